@@ -1,0 +1,28 @@
+"""Small-vocabulary speech recognition and its evaluation: arrays in, arrays and dataclasses out."""
+
+from importlib import import_module
+from typing import Any
+
+# Each public name loads its module on first use, so that importing the package costs nothing.
+_HOMES = {
+    "Corpus": "corpus",
+    "Recording": "recording",
+    "RecognizerError": "errors",
+    "Report": "report",
+    "TemplateSet": "template_set",
+    "dtw_matrix": "warping",
+    "dtw_path": "warping",
+    "evaluate": "evaluation",
+    "load_corpus": "corpus",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'recognizer' has no attribute {name!r}")
+    return getattr(import_module(f"recognizer.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

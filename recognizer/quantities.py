@@ -1,0 +1,21 @@
+"""The working sample rate, and type aliases that carry units."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+RATE = 8000
+"""Samples a second of telephone-band audio, which is what every front end gets."""
+
+Seconds: TypeAlias = float
+Decibels: TypeAlias = float
+Hertz: TypeAlias = float
+
+Samples: TypeAlias = NDArray[np.float32]
+"""Mono audio, shape (samples,), full scale ±1."""
+
+Matrix: TypeAlias = NDArray[np.floating]
+Words: TypeAlias = tuple[str, ...]
+Span: TypeAlias = tuple[int, int]
+"""First sample, and one past the last, at `RATE`."""

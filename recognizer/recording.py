@@ -1,0 +1,33 @@
+"""What an evaluation knows about a recording, apart from its audio."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from recognizer.quantities import Samples, Span, Words
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    id: str
+    """Unique in its corpus. It names the recording in predictions and never affects them."""
+    speaker: str
+    words: Words
+    take: int
+    content: str
+    """`audio.telephone.fingerprint` of the audio: equal for the same sound stored twice."""
+    path: str = ""
+    """Where it came from, relative to the corpus. It ranks takes that share a number."""
+    sitting: str = ""
+    crop: Span | None = None
+    """Endpoints set by a person, which replace the endpointer's."""
+
+
+class AudioSource(Protocol):
+    """Where an evaluation gets its sound: a `Corpus` in memory, or the web app's storage."""
+
+    def audio(self, recordings: Sequence[Recording]) -> list[Samples]:
+        """The telephone-band audio of each recording."""
+
+    def noise(self, name: str) -> Samples:
+        """The telephone-band audio of a noise file that the settings name."""

@@ -1,0 +1,48 @@
+"""Stages: what follows a front end, to normalise, select, project or quantise. One module each."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from recognizer.features import Frames, FrontEnd
+from recognizer.matchers import Example, Matcher
+from recognizer.registry import Part, Registry
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that a stage may learn from. It never holds a test recording."""
+
+    examples: Sequence[Example]
+    """As the earlier stages left them. Empty for a stage that does not learn."""
+    front_end: FrontEnd
+    matcher: Matcher
+    seed: int = 0
+    noisy: Callable[[float], Sequence[Example]] | None = None
+    """The same examples with training noise at an SNR in dB, for choices that depend on noise."""
+
+
+@dataclass(frozen=True)
+class Transform:
+    """A fitted stage."""
+
+    apply: Callable[[Sequence[Frames]], list[Frames]]
+    """From one speaker's recordings, in one noise condition, to as many."""
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    """What a result should say about the fit, as JSON values: the coefficients chosen, the bit rate."""
+
+
+@dataclass(frozen=True)
+class Stage(Part):
+    learns: ClassVar[bool] = False
+    """Whether `fit` reads the training examples, so that it is refitted for each fold."""
+    per_speaker: ClassVar[bool] = False
+    """Whether a recording's output depends on the speaker's other, unlabelled, audio."""
+    after_derivatives: ClassVar[bool] = False
+    """Whether it acts on what the matcher gets, instead of on the statics that a client would send."""
+
+    def fit(self, training: Training) -> Transform:
+        raise NotImplementedError
+
+
+STAGES: Registry[Stage] = Registry("stage", __name__)
