@@ -1,0 +1,34 @@
+"""What the benchmarks share: where the public audio is, timing, and tables."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+
+def public_audio(*parts: str) -> Path:
+    path = Path(os.environ.get("SPEECHLAB_TEST_DATA", "")).joinpath(*parts).resolve()
+    if not path.exists():
+        sys.exit(f"Set SPEECHLAB_TEST_DATA to a folder that holds {'/'.join(parts)}.")
+    return path
+
+
+def best_time(
+    work: Callable[[], object], *, repeats: int = 3, clock: Callable[[], float] = time.process_time
+) -> float:
+    """The fewest seconds that `work` takes. The default clock is CPU time, which suits one thread."""
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        work()
+        times.append(clock() - start)
+    return min(times)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print Markdown, a row at a time."""
+    print("", *header, "", sep=" | ")
+    print("", *["---"] * len(header), "", sep=" | ")
+    for row in rows:
+        print("", *row, "", sep=" | ", flush=True)
