@@ -1,0 +1,73 @@
+"""A corpus in memory: its recordings and their telephone-band audio."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognizer.audio.decode import decode
+from recognizer.audio.telephone import fingerprint, from_pcm, to_pcm, to_telephone
+from recognizer.errors import AudioError, CorpusError
+from recognizer.layouts import Refusal, read_layout
+from recognizer.quantities import Samples
+from recognizer.recording import Recording
+
+
+@dataclass
+class Corpus:
+    recordings: list[Recording] = field(default_factory=list)
+    refused: list[Refusal] = field(default_factory=list)
+    duplicates: int = 0
+    """Files left out because an earlier one has the same bytes."""
+    pcm: dict[str, NDArray[np.int16]] = field(default_factory=dict, repr=False)
+    """The audio of each `Recording.content`."""
+
+    def __len__(self) -> int:
+        return len(self.recordings)
+
+    def __iter__(self) -> Iterator[Recording]:
+        return iter(self.recordings)
+
+    def __repr__(self) -> str:
+        speakers = len({recording.speaker for recording in self})
+        return f"<Corpus: {len(self)} recordings, {speakers} speakers, {len(self.refused)} files refused>"
+
+    def select(self, keep: Callable[[Recording], bool]) -> "Corpus":
+        """The recordings for which `keep` is true. The audio is shared, not copied."""
+        return replace(self, recordings=[recording for recording in self if keep(recording)])
+
+    def audio(self, recordings: Sequence[Recording]) -> list[Samples]:
+        return [from_pcm(self.pcm[recording.content]) for recording in recordings]
+
+    def noise(self, name: str) -> Samples:
+        try:
+            return from_pcm(to_pcm(to_telephone(decode(Path(name).read_bytes()))))
+        except (OSError, AudioError) as error:
+            raise AudioError(f"The noise file {name!r} cannot be used: {error}") from error
+
+
+def load_corpus(path: str | PathLike[str], pattern: str | None = None) -> Corpus:
+    """Read a folder, a zip or a table of files. Known layouts need no pattern."""
+    listing = read_layout(path, pattern)
+    corpus, seen = Corpus(refused=listing.refused), set()
+    for entry in listing.entries:
+        try:
+            data = listing.files.read(entry.path)
+            if (digest := sha256(data).digest()) in seen:
+                corpus.duplicates += 1
+                continue
+            samples = to_telephone(decode(data))
+        except (AudioError, CorpusError) as error:
+            corpus.refused.append(Refusal(entry.path, str(error)))
+            continue
+        seen.add(digest)
+        content = fingerprint(samples)
+        corpus.pcm[content] = to_pcm(samples)
+        corpus.recordings.append(
+            Recording(entry.path, entry.speaker, entry.words, entry.take, content, entry.path, entry.sitting)
+        )
+    return corpus
