@@ -1,0 +1,9 @@
+"""The most that one audio file may hold. Past these it is refused, before the rest is decoded."""
+
+MAX_BYTES = 256 << 20
+MAX_SECONDS = 1200
+MAX_VALUES = 60_000_000
+"""Samples over all channels, which bounds memory: ten minutes of 48 kHz stereo fit."""
+MAX_CHANNELS = 8
+MIN_RATE = 4000
+MAX_RATE = 192_000

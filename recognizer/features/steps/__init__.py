@@ -1,0 +1,1 @@
+"""The steps that front ends share: framing, cepstra, linear prediction and derivatives."""
