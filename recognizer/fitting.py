@@ -108,13 +108,14 @@ class Trainer:
         ]
 
     def transform(
-        self, transforms: Sequence[Transform], frames: Mapping[int, Frames]
+        self, transforms: Sequence[Transform], frames: Mapping[int, Frames], *, tests: bool = False
     ) -> Mapping[int, Frames]:
         for step in transforms:
+            apply = step.apply if tests else step.references or step.apply
             frames = {
                 index: transformed
                 for run in self.by_speaker(frames)
-                for index, transformed in zip(run, step.apply([frames[i] for i in run]), strict=True)
+                for index, transformed in zip(run, apply([frames[i] for i in run]), strict=True)
             }
         return frames
 
@@ -138,8 +139,15 @@ class Trainer:
         ]
 
     def _noisy_examples(self, indices: Indices, transforms: list[Transform], snr: Decibels) -> list[Example]:
-        frames = self.prepared(indices.tolist(), self.unit.conditions.training_at(snr))
+        frames = self.prepared(indices.tolist(), self.unit.conditions.noisy(snr))
         return self._examples(indices, self.transform(transforms, frames))
+
+    def fit_all(self) -> tuple[Fit, Model]:
+        """Stages and a model fitted on the whole scope, to recognise speech from outside it."""
+        usable = np.flatnonzero(self.isolated | self.matcher.trains_on_strings)
+        part = Round(usable[:0], usable, usable, None)
+        fit = self.fit_stages(part)
+        return fit, self.fit_matcher(part, fit)
 
     def lacking_templates(self, part: Round) -> set[int]:
         """The tests that hold a word of which they may meet no example."""

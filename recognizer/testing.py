@@ -58,7 +58,11 @@ def run_unit(unit: Unit, workspace: Workspace) -> list[Outcome]:
         for outcome in outcomes:
             frames = fit.frames
             if outcome.condition != unit.conditions.training:
-                frames = trainer.transform(fit.transforms, {i: noisy(outcome.condition)[i] for i in tests})
+                heard_as = noisy(outcome.condition)
+                frames = trainer.transform(fit.transforms, {i: heard_as[i] for i in tests}, tests=True)
+            elif any(step.references for step in fit.transforms):
+                clean = trainer.training_frames
+                frames = trainer.transform(fit.transforms, {i: clean[i] for i in tests}, tests=True)
             outcome.facts += [fit.facts] if fit.facts else []
             started = time.thread_time()
             for run in trainer.by_speaker(tests):

@@ -65,7 +65,8 @@ class Workspace:
             for recording, samples in zip(speaker.recordings, audio, strict=True):
                 # A crop made on clean audio would tell a noisy test where the word is.
                 crop = recording.crop if condition == CLEAN else None
-                clips.append(Clip(samples, *(crop or chain.endpointer.find(samples))))
+                start, end = crop or chain.endpointer.find(samples[condition.lead_in :])
+                clips.append(Clip(samples, start + condition.lead_in, end + condition.lead_in))
             return clips
 
         return self._clips.get((speaker.digest, condition, chain.endpointer), compute)

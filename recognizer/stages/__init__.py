@@ -30,6 +30,8 @@ class Transform:
     """From one speaker's recordings, in one noise condition, to as many."""
     facts: Mapping[str, Any] = field(default_factory=dict)
     """What a result should say about the fit, as JSON values: the coefficients chosen, the bit rate."""
+    references: Callable[[Sequence[Frames]], list[Frames]] | None = None
+    """For a learning stage, what training examples get in place of `apply`: packet loss spares them."""
 
 
 @dataclass(frozen=True)
