@@ -1,0 +1,49 @@
+"""System A's matcher."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognizer.features import Frames, FrontEnd
+from recognizer.matchers import MATCHERS
+from recognizer.matchers.templates import TemplateMatcher
+from recognizer.quantities import Matrix
+from recognizer.registry import option
+from recognizer.warping import Rules, Warping
+
+
+@MATCHERS.register("aligned")
+@dataclass(frozen=True)
+class Aligned(TemplateMatcher):
+    """Evenly spaced frames compared one to one, by squared difference."""
+
+    frames: int = option(20, "Frames spread over each word", low=2, high=200)
+    align: str = option("ends", "Line up the words' ends, or their loudest frames", choices=("ends", "peak"))
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(band=0)
+
+    def adjust(self, front_end: FrontEnd) -> FrontEnd:
+        return front_end.evenly_spaced(self.frames)
+
+    def vectors(self, frames: Frames) -> Matrix:
+        return frames.values[self._chosen(frames)]
+
+    def alignment(self, test: Frames, template: Frames) -> Warping:
+        diagonal = super().alignment(test, template)
+        local = Rules().align(test.values, template.values).local
+        rows, columns = self._chosen(test), self._chosen(template)
+        accumulated = np.full_like(local, np.inf)
+        accumulated[rows, columns] = diagonal.accumulated.diagonal()
+        return Warping(diagonal.cost, np.column_stack((rows, columns)), local, accumulated)
+
+    def _chosen(self, frames: Frames) -> NDArray[np.intp]:
+        last = self.frames - 1
+        nearest = (2 * np.arange(self.frames) * (len(frames) - 1) + last) // (2 * last)
+        if self.align == "ends":
+            return nearest
+        # The peak goes in the middle, and the edge frames repeat to fill the room on either side.
+        peak = frames.energy[nearest].argmax()
+        return nearest.take(peak + np.arange(-last, last + 1), mode="clip")

@@ -1,0 +1,148 @@
+"""Sixteen numbers that numba treats as one value, so that a kernel vectorises whatever its loops look like.
+
+Every operation is plain IEEE arithmetic within a lane: infinities are safe, and no lane affects another.
+LLVM maps a value onto one AVX-512 register, two of AVX2 or four of NEON. numba's cache watches only the
+file that holds a kernel, so delete `__pycache__` after changing an operation here.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike, NDArray
+
+LANES = 16
+CACHE_LINE = 64
+_INDEX = ir.IntType(32)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """An array that starts on a cache line, since a load that straddles two costs twice as much."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: types.Float) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
+
+
+def _address(context: Any, builder: Any, kind: types.Array, array: Any, row: Any) -> Any:
+    vector = context.get_value_type(Lanes(kind.dtype))
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, vector.as_pointer()), [row], inbounds=True)
+
+
+@intrinsic
+def load(_: Any, array: Any, row: Any) -> Any:
+    """`array.reshape(-1, LANES)[row]` of a contiguous array, unchecked."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, *args), align=4)
+
+    return Lanes(array.dtype)(array, types.intp), build
+
+
+@intrinsic
+def store(_: Any, array: Any, row: Any, value: Any) -> Any:
+    """The opposite of `load`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, array, *args[:2]), align=4)
+
+    return types.none(array, types.intp, Lanes(array.dtype)), build
+
+
+def _repeat(context: Any, builder: Any, kind: Lanes, number: Any) -> Any:
+    vector = context.get_value_type(kind)
+    first = builder.insert_element(vector(ir.Undefined), number, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+
+
+@intrinsic
+def fill(_: Any, like: Any, number: Any) -> Any:
+    """`number` in every lane, in the precision of the array or lanes `like`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _repeat(context, builder, signature.return_type, args[1])
+
+    return Lanes(like.dtype)(like, like.dtype), build
+
+
+@intrinsic
+def spread(_: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index]` of a contiguous array in every lane, unchecked."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        number = builder.load(builder.gep(data, [args[1]], inbounds=True))
+        return _repeat(context, builder, signature.return_type, number)
+
+    return Lanes(array.dtype)(array, types.intp), build
+
+
+def _lanewise(function: Any, arity: int, emit: Callable[..., Any]) -> Any:
+    """Make `function` of `arity` lanes compile to what `emit(builder, *values)` builds."""
+
+    def result(*kinds: Any) -> Any:
+        return kinds[0] if isinstance(kinds[0], Lanes) and len(set(kinds)) == 1 else None
+
+    typers = {
+        1: lambda a: result(a),
+        2: lambda a, b: result(a, b),
+        3: lambda a, b, c: result(a, b, c),
+        4: lambda a, b, c, d: result(a, b, c, d),
+    }
+    type_callable(function)(lambda context: typers[arity])
+    lower_builtin(function, *[Lanes] * arity)(lambda context, builder, _, args: emit(builder, *args))
+    return function
+
+
+def _operation(arity: int, emit: Callable[..., Any]) -> Any:
+    def compiled_only(*lanes: Any) -> Any:
+        raise TypeError("lanes exist only in compiled code")
+
+    return _lanewise(compiled_only, arity, emit)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *values: Any) -> Any:
+        vector = values[0].type
+        kind = ir.FunctionType(vector, [vector] * len(values))
+        full_name = f"llvm.{name}.v{LANES}{vector.element.intrinsic_name}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), values)
+
+    return emit
+
+
+def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+_lanewise(operator.add, 2, ir.IRBuilder.fadd)
+_lanewise(operator.sub, 2, ir.IRBuilder.fsub)
+_lanewise(operator.mul, 2, ir.IRBuilder.fmul)
+_lanewise(operator.truediv, 2, ir.IRBuilder.fdiv)
+absolute = _operation(1, _llvm("fabs"))
+root = _operation(1, _llvm("sqrt"))
+multiply_add = _operation(3, _llvm("fmuladd"))
+"""`a * b + c`."""
+if_less = _operation(4, _if_less)
+"""`c if a < b else d`."""
+least = _operation(2, lambda builder, a, b: _if_less(builder, a, b, a, b))
+greatest = _operation(2, lambda builder, a, b: _if_less(builder, b, a, a, b))

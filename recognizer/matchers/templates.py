@@ -1,0 +1,132 @@
+"""What the matchers that keep every example as a template share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from recognizer.features import Frames
+from recognizer.matchers import Apart, Example, Hypothesis, Matcher
+from recognizer.quantities import Matrix
+from recognizer.warping import Rules, Warping
+
+CANDIDATES = 5
+MAX_BLOCK_CELLS = 4_000_000
+"""How many distances are held at once."""
+
+
+@dataclass(frozen=True)
+class TemplateMatcher(Matcher):
+    """A subclass gives its `rules`, and may change what is warped and how a word's templates are scored."""
+
+    @property
+    def rules(self) -> Rules:
+        raise NotImplementedError
+
+    @property
+    def neighbours(self) -> int:
+        """A word costs the mean distance of this many of its nearest templates, or of all that it has."""
+        return 1
+
+    def vectors(self, frames: Frames) -> Matrix:
+        """The sequence that stands for a recording."""
+        return frames.values
+
+    def tie_break(self, distances: Matrix) -> float:
+        """Of words that cost the same, the one wins whose templates' distances give the least here."""
+        return 0.0
+
+    def distances(self, tests: Sequence[Frames], templates: Sequence[Frames]) -> Matrix:
+        """Shape (tests, templates), float32, infinite where no path exists."""
+        matrix = np.empty((len(tests), len(templates)), np.float32)
+        if matrix.size:
+            for rows, block in Templates(self, templates).distances(tests):
+                matrix[rows] = block
+        return matrix
+
+    def alignment(self, test: Frames, template: Frames) -> Warping:
+        """The path behind one of `distances`, as indices of the frames given."""
+        return self.rules.align(self.vectors(test), self.vectors(template))
+
+    def fit(self, examples: Sequence[Example]) -> "TemplateModel":
+        return TemplateModel(self, examples)
+
+
+class Templates:
+    """Recordings packed once for the kernel."""
+
+    def __init__(self, matcher: TemplateMatcher, templates: Sequence[Frames]) -> None:
+        from recognizer.matchers.kernels.packing import Joined, Packed
+
+        self._matcher = matcher
+        self._index = {frames: index for index, frames in enumerate(templates)}
+        self._packed = Packed(Joined.of([matcher.vectors(frames) for frames in templates]), matcher.rules)
+
+    def distances(
+        self, tests: Sequence[Frames], apart: Apart | None = None
+    ) -> Iterator[tuple[slice, Matrix]]:
+        """The distance matrix, some rows at a time. Pairs that are kept apart are infinite."""
+        from recognizer.matchers.kernels.packing import Joined
+
+        height = max(1, MAX_BLOCK_CELLS // len(self._packed.order))
+        for top in range(0, len(tests), height):
+            rows = slice(top, top + height)
+            queries = Joined.of([self._matcher.vectors(frames) for frames in tests[rows]])
+            allowed = None if apart is None else apart.allowed(rows)
+            own = [self._index.get(frames, -1) for frames in tests[rows]]
+            if -1 in own or len(set(own)) < len(own):
+                block = self._packed.costs(queries, allowed)
+            else:
+                block = self._packed.costs_among(queries, np.array(own), allowed)
+            yield rows, block if allowed is None else np.where(allowed, block, np.inf)
+
+
+class TemplateModel:
+    def __init__(self, matcher: TemplateMatcher, examples: Sequence[Example]) -> None:
+        self._matcher = matcher
+        self.templates = Templates(matcher, [example.frames for example in examples])
+        columns: dict[str, list[int]] = {}
+        for index, example in enumerate(examples):
+            columns.setdefault(example.words[0], []).append(index)
+        self.words = sorted(columns)
+        self._columns = [np.array(columns[word]) for word in self.words]
+
+    def recognise(self, tests: Sequence[Frames], apart: Apart | None = None) -> list[Hypothesis]:
+        return [one for _, block in self.templates.distances(tests, apart) for one in self.decide(block)]
+
+    def word_costs(self, distances: Matrix) -> Matrix:
+        """From shape (tests, templates) to (tests, `words`)."""
+        count = self._matcher.neighbours
+        costs = np.empty((len(distances), len(self.words)))
+        for word, columns in enumerate(self._columns):
+            own = distances.take(columns, axis=1)
+            if count == 1:
+                costs[:, word] = own.min(axis=1)
+                continue
+            nearest = np.sort(own, axis=1)[:, :count]
+            found = np.isfinite(nearest)
+            found[:, 0] = True
+            costs[:, word] = nearest.mean(axis=1, where=found, dtype=np.float64)
+        return costs
+
+    def decide(self, distances: Matrix) -> list[Hypothesis]:
+        costs = self.word_costs(distances)
+        hypotheses = []
+        for row, cost, ranked in zip(
+            distances, costs.tolist(), costs.argsort(kind="stable").tolist(), strict=True
+        ):
+            if cost[ranked[0]] == np.inf:
+                hypotheses.append(Hypothesis(()))
+                continue
+            if len(ranked) > 1 and cost[ranked[0]] == cost[ranked[1]]:
+                ranked.sort(key=lambda word: (cost[word], self._tie_break(row, word)))
+            best = tuple(
+                (self.words[word], cost[word]) for word in ranked[:CANDIDATES] if cost[word] < np.inf
+            )
+            columns = self._columns[ranked[0]]
+            hypotheses.append(Hypothesis((best[0][0],), best, int(columns[row[columns].argmin()])))
+        return hypotheses
+
+    def _tie_break(self, distances: Matrix, word: int) -> float:
+        own = distances[self._columns[word]]
+        return self._matcher.tie_break(own[np.isfinite(own)])
