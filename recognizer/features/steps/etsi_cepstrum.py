@@ -26,7 +26,9 @@ def filter_bank() -> Matrix:
     """23 triangles whose end bins have weight too, shape (129, 23)."""
     b = np.floor(FFT_SIZE * mel_spaced(LOWEST, RATE / 2, BANDS + 2) / RATE + 0.5)
     bins = np.arange(FFT_SIZE // 2 + 1)
-    return np.stack([np.interp(bins, b[k : k + 3] + [-1, 0, 1], [0, 1, 0]) for k in range(BANDS)], axis=1)
+    return np.stack(
+        [np.interp(bins, [b[k] - 1, b[k + 1], b[k + 2] + 1], [0, 1, 0]) for k in range(BANDS)], axis=1
+    )
 
 
 def cepstrum(spectra: Matrix, least_log: float) -> Matrix:

@@ -1,0 +1,1 @@
+"""What the reducing stages share: linear maps, class statistics and recognition trials."""

@@ -1,0 +1,60 @@
+"""The linear map that every reducing stage comes down to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from recognizer.errors import SpecError
+from recognizer.features import Frames
+from recognizer.quantities import Matrix
+from recognizer.registry import option
+from recognizer.stages import Stage, Training, Transform
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    matrix: Matrix
+    """Shape (coefficients in, coefficients out), float32."""
+    names: tuple[str, ...]
+
+    def __call__(self, recordings: Sequence[Frames]) -> list[Frames]:
+        return [frames.with_values(frames.values @ self.matrix, self.names) for frames in recordings]
+
+
+def onto(columns: Matrix, prefix: str) -> Transform:
+    """Project onto these directions, each turned so that its largest weight is positive."""
+    signs = np.sign(columns[np.abs(columns).argmax(axis=0), np.arange(columns.shape[1])])
+    names = tuple(f"{prefix}{number}" for number in range(1, columns.shape[1] + 1))
+    return Transform(Projection((columns * signs).astype(np.float32), names), {"dimensions": len(names)})
+
+
+def keeping(names: tuple[str, ...], chosen: Sequence[int]) -> Transform:
+    """Keep these coefficients, in the front end's order."""
+    columns = sorted(chosen)
+    kept = tuple(names[i] for i in columns)
+    facts = {"dimensions": len(kept), "kept": list(kept), "dropped": [n for n in names if n not in kept]}
+    return Transform(Projection(np.eye(len(names), dtype=np.float32)[:, columns], kept), facts)
+
+
+def speech_values(training: Training) -> Matrix:
+    """All the training frames that reach the matcher, shape (frames, coefficients)."""
+    return np.concatenate([e.frames.values[e.frames.keep] for e in training.examples], dtype=np.float64)
+
+
+@dataclass(frozen=True)
+class Reduction(Stage):
+    """A stage that learns how to get by with `dims` statics."""
+
+    learns: ClassVar[bool] = True
+    dims: int = option(10, "How many statics to keep.", low=1, high=1024)
+
+    def fit(self, training: Training) -> Transform:
+        names = training.examples[0].frames.names
+        if self.dims > len(names):
+            raise SpecError(f"{self.name} cannot keep {self.dims} dimensions: it is given only {len(names)}")
+        return self.reduce(training, names)
+
+    def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
+        raise NotImplementedError

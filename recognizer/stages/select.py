@@ -1,0 +1,95 @@
+"""Stages that keep some of the statics as they are. A static that goes takes its derivatives with it."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from recognizer.errors import SpecError
+from recognizer.features import Frames
+from recognizer.registry import option
+from recognizer.stages import STAGES, Stage, Training, Transform
+from recognizer.stages.learning.classes import Scatter, as_matched, covariance, states
+from recognizer.stages.learning.projection import Reduction, keeping, speech_values
+from recognizer.stages.learning.trials import Subset, Trials, eliminate
+
+TRIAL_LEVELS = (15, 5)
+
+
+@STAGES.register("drop")
+@dataclass(frozen=True)
+class Drop(Stage):
+    """Leave out the statics named, as in `drop:c11,c12`."""
+
+    names: str = option("c12", "The statics to leave out, separated by commas.")
+
+    def fit(self, training: Training) -> Transform:
+        return Transform(self.without, {"dropped": self._unwanted()})
+
+    def without(self, recordings: Sequence[Frames]) -> list[Frames]:
+        if not recordings:
+            return []
+        names, unwanted = recordings[0].names, self._unwanted()
+        if unknown := [name for name in unwanted if name not in names]:
+            raise SpecError(f"drop: there is no coefficient {unknown[0]!r}; there are {', '.join(names)}")
+        if not (chosen := [i for i, name in enumerate(names) if name not in unwanted]):
+            raise SpecError("drop would leave no coefficient at all")
+        return keeping(names, chosen).apply(recordings)
+
+    def _unwanted(self) -> list[str]:
+        return re.findall(r"[^\s,;/]+", self.names.lower())
+
+
+@STAGES.register("f-ratio")
+@dataclass(frozen=True)
+class FRatio(Reduction):
+    """Keep the statics that vary most between the parts of words, against their variance within them."""
+
+    def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
+        scatter = Scatter.of(speech_values(training), states(as_matched(training)))
+        ratios = scatter.total.diagonal() / scatter.within.diagonal() - 1
+        return keeping(names, np.argsort(-ratios, kind="stable")[: self.dims].tolist())
+
+
+@STAGES.register("svd-qrcp")
+@dataclass(frozen=True)
+class SvdQrcp(Reduction):
+    """Keep the statics that best span the principal components, by QR with column pivoting."""
+
+    def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
+        from scipy.linalg import qr
+
+        leading = np.linalg.eigh(covariance(speech_values(training)))[1][:, -self.dims :]
+        return keeping(names, qr(leading.T, mode="r", pivoting=True)[1][: self.dims].tolist())
+
+
+@STAGES.register("greedy")
+@dataclass(frozen=True)
+class Greedy(Reduction):
+    """Drop statics one by one, each time the one that recognition of noisy training data misses least."""
+
+    def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
+        trials = Trials.within(training)
+        tests = [example for snr in TRIAL_LEVELS for example in trials.tests(snr)]
+        data = hashlib.sha256(repr((training.front_end, training.matcher)).encode())
+        for example in (*trials.learn, *tests):
+            data.update(repr((example.words, example.speaker)).encode())
+            data.update(example.frames.values.tobytes() + example.frames.keep.tobytes())
+        known = _known_errors(data.digest())
+
+        def errors(subset: Subset) -> int:
+            if subset not in known:
+                change = keeping(names, subset).apply
+                known[subset] = trials.errors(trials.model(change), tests, change)
+            return known[subset]
+
+        return keeping(names, eliminate(len(names), self.dims, errors))
+
+
+@lru_cache(maxsize=256)
+def _known_errors(data: bytes) -> dict[Subset, int]:
+    """The trials already made on these data: the way down to 7 statics passes through 10."""
+    return {}

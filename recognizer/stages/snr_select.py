@@ -1,0 +1,59 @@
+"""Choosing which statics to send by how noisy each recording seems."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from recognizer.features import Frames
+from recognizer.matchers import Example
+from recognizer.quantities import Decibels, Matrix
+from recognizer.stages import STAGES, Training, Transform
+from recognizer.stages.learning.classes import covariance
+from recognizer.stages.learning.projection import Reduction, speech_values
+from recognizer.stages.learning.trials import Subset, Trials, eliminate
+
+LEVELS = (20, 10, 0)
+
+
+@STAGES.register("snr-select")
+@dataclass(frozen=True)
+class SnrSelect(Reduction):
+    """Send the statics that suit a recording's estimated SNR; the server predicts the others from them."""
+
+    def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
+        trials, values = Trials.within(training), speech_values(training)
+        model = trials.model()
+        fill = partial(_filled_in, values.mean(axis=0), covariance(values))
+
+        def errors(tests: list[Example], sent: Subset) -> int:
+            return trials.errors(model, tests, partial(fill, sent))
+
+        subsets, typical = [], []
+        for snr in LEVELS:
+            tests = trials.tests(snr)
+            subsets.append(eliminate(len(names), self.dims, partial(errors, tests)))
+            typical.append(np.median([dynamic_range(e.frames) for e in tests or trials.learn]))
+
+        def send(frames: Frames) -> Frames:
+            nearest = np.abs(np.subtract(typical, dynamic_range(frames))).argmin()
+            return fill(subsets[nearest], [frames])[0]
+
+        kept = {str(snr): [names[i] for i in subset] for snr, subset in zip(LEVELS, subsets, strict=True)}
+        facts = {"dimensions": self.dims, "kept_by_snr": kept}
+        return Transform(lambda recordings: list(map(send, recordings)), facts, references=list)
+
+
+def dynamic_range(frames: Frames) -> Decibels:
+    """How far the word rises above its floor. Noisy training data tell which SNR that stands for."""
+    floor, peak = np.percentile(frames.energy, [5, 95])
+    return float(peak - floor)
+
+
+def _filled_in(mean: Matrix, spread: Matrix, sent: Subset, recordings: Sequence[Frames]) -> list[Frames]:
+    """The recordings with each coefficient that is not `sent` replaced by its regression on the rest."""
+    columns = list(sent)
+    weights = np.linalg.lstsq(spread[np.ix_(columns, columns)], spread[columns])[0]
+    weights[:, columns] = np.eye(len(columns))
+    return [f.with_values(mean + (f.values[:, columns] - mean[columns]) @ weights) for f in recordings]
