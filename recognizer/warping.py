@@ -186,7 +186,7 @@ def _arrays(sequences: Iterable[ArrayLike], name: str) -> list[Matrix]:
             raise RecognizerError(f"{name.format(index)} must hold real numbers, not {array.dtype}")
         if not array.size or not 1 <= array.ndim <= 2:
             raise RecognizerError(
-                f"{name.format(index)} must have shape (frames, dimensions) and not be empty, not {array.shape}"
+                f"{name.format(index)} must be (frames, dimensions), with some of each, not {array.shape}"
             )
         arrays.append(array if array.ndim == 2 else array[:, None])
     return arrays
@@ -201,8 +201,8 @@ def _join(groups: list[list[Matrix]], names: tuple[str, str]) -> list["Joined"]:
         for index, array in enumerate(group):
             if array.shape[1] != width:
                 raise RecognizerError(
-                    f"{name.format(index)} has {array.shape[1]} dimensions and {names[0].format(0)} has {width};"
-                    " the shape must be (frames, dimensions)"
+                    f"{name.format(index)} has {array.shape[1]} dimensions and {names[0].format(0)}"
+                    f" has {width}; the shape must be (frames, dimensions)"
                 )
     with np.errstate(over="ignore"):
         joined = [Joined.of(group) for group in groups]

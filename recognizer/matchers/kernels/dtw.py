@@ -7,13 +7,14 @@ four distances, and the recurrence, whose every cell waits for the last, hides b
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from recognizer.matchers.kernels.lanes import (
     LANES,
     absolute,
     fill,
     if_less,
+    inlined,
+    kernel,
     least,
     load,
     multiply_add,
@@ -29,12 +30,6 @@ SYMMETRIC1, SYMMETRIC2, SYMMETRIC_P1, ASYMMETRIC_P1, ASYMMETRIC = range(5)
 DOWN, PER_COLUMN = ROWS, ROWS + 1
 # For each row of a strip and each lane: its first and last column, and the last where a path may start.
 FIRST, LAST, OPENS, PER_ROW = range(4)
-
-# Nothing here allocates, and leaving out reference counts shortens both the compilation and the loops.
-kernel = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
-inlined = njit(
-    forceinline=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
-)  # type: ignore[call-overload]
 
 
 @kernel

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
@@ -20,6 +20,12 @@ from numpy.typing import DTypeLike, NDArray
 LANES = 16
 CACHE_LINE = 64
 _INDEX = ir.IntType(32)
+_MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
+
+# Kernels allocate nothing, and leaving out reference counts shortens both their compilation and their loops.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+kernel = njit(cache=True, nogil=True, **_OPTIONS)
+inlined = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
@@ -96,6 +102,23 @@ def spread(_: Any, array: Any, index: Any) -> Any:
     return Lanes(array.dtype)(array, types.intp), build
 
 
+@intrinsic
+def gather(_: Any, array: Any, indices: Any, row: Any) -> Any:
+    """`array[indices.reshape(-1, LANES)[row]]` of contiguous arrays, unchecked."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        table = context.make_array(indices)(context, builder, args[1]).data
+        table = builder.gep(table, [builder.mul(args[2], args[2].type(LANES))])
+        vector = context.get_value_type(signature.return_type)(ir.Undefined)
+        for lane in map(_INDEX, range(LANES)):
+            index = builder.load(builder.gep(table, [lane]))
+            vector = builder.insert_element(vector, builder.load(builder.gep(data, [index])), lane)
+        return vector
+
+    return Lanes(array.dtype)(array, indices, types.intp), build
+
+
 def _lanewise(function: Any, arity: int, emit: Callable[..., Any]) -> Any:
     """Make `function` of `arity` lanes compile to what `emit(builder, *values)` builds."""
 
@@ -134,6 +157,18 @@ def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
 
+def _power_of_two(builder: Any, exponent: Any) -> Any:
+    whole = ir.VectorType(_INDEX, LANES)
+    biased = builder.add(builder.fptosi(exponent, whole), whole([_EXPONENT_BIAS] * LANES))
+    return builder.bitcast(builder.shl(biased, whole([_MANTISSA_BITS] * LANES)), exponent.type)
+
+
+def _binary_exponent(builder: Any, value: Any) -> Any:
+    whole = ir.VectorType(_INDEX, LANES)
+    biased = builder.lshr(builder.bitcast(value, whole), whole([_MANTISSA_BITS] * LANES))
+    return builder.sitofp(builder.sub(biased, whole([_EXPONENT_BIAS] * LANES)), value.type)
+
+
 _lanewise(operator.add, 2, ir.IRBuilder.fadd)
 _lanewise(operator.sub, 2, ir.IRBuilder.fsub)
 _lanewise(operator.mul, 2, ir.IRBuilder.fmul)
@@ -146,3 +181,8 @@ if_less = _operation(4, _if_less)
 """`c if a < b else d`."""
 least = _operation(2, lambda builder, a, b: _if_less(builder, a, b, a, b))
 greatest = _operation(2, lambda builder, a, b: _if_less(builder, b, a, a, b))
+nearest_whole = _operation(1, _llvm("rint"))
+power_of_two = _operation(1, _power_of_two)
+"""Of whole numbers from -126 to 127, in single precision."""
+binary_exponent = _operation(1, _binary_exponent)
+"""`floor(log2(a))` of positive numbers in single precision."""

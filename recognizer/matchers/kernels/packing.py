@@ -62,7 +62,7 @@ def for_metric(sequences: Joined, metric: str) -> Joined:
 
 
 class Packed:
-    """Templates sorted by length and interleaved in blocks, as `[frame][dimension][lane]`. It never changes."""
+    """Templates sorted by length and interleaved in blocks, as `[frame][dimension][lane]`."""
 
     def __init__(self, templates: Joined, rules: "Rules") -> None:
         templates = for_metric(templates, rules.metric)

@@ -1,0 +1,62 @@
+"""System C's matcher. The models themselves are in `markov`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognizer.errors import SpecError
+from recognizer.matchers import MATCHERS, Example, Matcher
+from recognizer.registry import option
+
+if TYPE_CHECKING:
+    from recognizer.matchers.markov.model import WordModels
+
+
+@MATCHERS.register("hmm")
+@dataclass(frozen=True)
+class Hmm(Matcher):
+    """Whole-word hidden Markov models with Gaussian mixtures, for single words and strings."""
+
+    topology: str = option(
+        "auto",
+        "Sized to the data, or Aurora 2's 16 states of 3 Gaussians and its training",
+        choices=("auto", "aurora"),
+    )
+    states: int = option(0, "States in a word; 0 leaves it to the topology", low=0, high=64)
+    gaussians: int = option(0, "Gaussians in a state; 0 leaves it to the topology", low=0, high=32)
+    silence: bool = option(True, "Allow silence around words and pauses between them")
+    loop: bool = option(False, "Recognise any number of words; corpora with strings turn this on")
+    penalty: float = option(0.0, "Log likelihood that each word of a string costs", low=-1000, high=1000)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.states == 1:
+            raise SpecError("states must be at least 2, or a repeated word would look like a long one")
+
+    @property
+    def learns(self) -> bool:
+        return True
+
+    @property
+    def decodes_strings(self) -> bool:
+        return True
+
+    @property
+    def trains_on_strings(self) -> bool:
+        return True
+
+    def for_strings(self) -> "Hmm":
+        return replace(self, loop=True)
+
+    def fit(self, examples: Sequence[Example]) -> "WordModels":
+        from recognizer.matchers.markov.training import train
+
+        return train(self, examples)
+
+
+def state_labels(examples: Sequence[Example], matcher: Hmm | None = None) -> list[NDArray[np.int32]]:
+    """A class for each frame of each example: its state, in models trained on them. 0 to 2 are silence."""
+    return (matcher or Hmm(gaussians=1)).fit(examples).align(examples)

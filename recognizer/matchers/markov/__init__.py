@@ -1,0 +1,1 @@
+"""Whole-word hidden Markov models: their graphs, Gaussians, training and decoding."""
