@@ -2,8 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
+from django.core.cache import cache
 from hypothesis import settings
 
+from tests.support.instance import Instance
 from tests.support.needs import need
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -16,3 +18,24 @@ def shared():
     folder = Path(os.environ.get("SPEECHLAB_TEST_DATA", "")).resolve()
     need((folder / "corpora").is_dir(), "public audio in SPEECHLAB_TEST_DATA")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder(request):
+    """A test that uses the database has its own files and rate limits too."""
+    if {"db", "transactional_db"} & set(request.fixturenames) or request.node.get_closest_marker("django_db"):
+        django_settings = request.getfixturevalue("settings")
+        django_settings.DATA = request.getfixturevalue("tmp_path_factory").mktemp("data")
+        stored = django_settings.STORAGES["default"] | {
+            "OPTIONS": {"location": django_settings.DATA / "files"}
+        }
+        django_settings.STORAGES = django_settings.STORAGES | {"default": stored}
+        cache.clear()
+
+
+@pytest.fixture
+def instance(tmp_path):
+    """An empty instance that has not been started."""
+    made = Instance(tmp_path)
+    yield made
+    made.stop()

@@ -1,0 +1,1 @@
+"""The SpeechLab web app."""

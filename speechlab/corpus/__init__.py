@@ -1,0 +1,1 @@
+"""Studies, speakers and recordings: storage, preprocessing, import and export."""

@@ -1,0 +1,29 @@
+"""How the corpus tells the apps above it what happened. Receivers run inside the transaction."""
+
+from collections.abc import Iterable
+
+from django.db.models import F
+from django.dispatch import Signal
+
+from speechlab.corpus.models import Study
+
+dataset_changed = Signal()
+"""Sent with `study` and `speaker_ids` when recordings, labels, crops, decisions or consent have changed."""
+
+erasing = Signal()
+"""Sent just before recordings are deleted for good. Receivers remove whatever holds those voices.
+
+Arguments: `study`; `speaker_ids`, everyone under whom the recordings were ever filed; `recording_ids`, a
+set; and `withdrawn_ids`, the speakers who are being deleted too.
+"""
+
+
+def lock(study: Study) -> None:
+    """Wait for any other transaction that is changing the study. SQLite has only one at a time anyway."""
+    Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values("pk").first()
+
+
+def changed(study: Study, speaker_ids: Iterable[int]) -> None:
+    """Call this in the transaction of every change to a dataset. It puts finished runs out of date."""
+    Study.objects.filter(pk=study.pk).update(revision=F("revision") + 1)
+    dataset_changed.send(Study, study=study, speaker_ids=set(speaker_ids))

@@ -1,0 +1,87 @@
+"""Where a study's files are kept. Everything lies under the study's own folder."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from recognizer.audio.telephone import from_pcm, to_pcm, to_telephone
+from recognizer.quantities import Samples
+from speechlab.corpus.models import Study
+
+STUDIES = "studies"
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def study_path(study: Study, *parts: str) -> str:
+    return "/".join([STUDIES, study.folder.hex, *parts])
+
+
+def original_path(study: Study, digest: str) -> str:
+    return study_path(study, "originals", digest[:2], digest)
+
+
+def telephone_path(study: Study, fingerprint: str) -> str:
+    return study_path(study, "telephone", fingerprint[:2], fingerprint)
+
+
+def read(path: str) -> bytes:
+    with default_storage.open(path) as file:
+        return file.read()
+
+
+def write(path: str, data: bytes) -> None:
+    """Store something that can be rebuilt."""
+    default_storage.save(path, ContentFile(data))
+
+
+def walk(folder: str) -> Iterator[str]:
+    """The path of every file under a folder."""
+    with suppress(FileNotFoundError):
+        folders, names = default_storage.listdir(folder)
+        yield from (f"{folder}/{name}" for name in names)
+        for inner in folders:
+            yield from walk(f"{folder}/{inner}")
+
+
+def delete_folder(folder: str) -> None:
+    for path in walk(folder):
+        default_storage.delete(path)
+
+
+def save_originals(study: Study, originals: Mapping[str, bytes]) -> None:
+    """Store files, given by their SHA-256, durably."""
+    paths = {original_path(study, digest): data for digest, data in originals.items()}
+    for path, data in paths.items():
+        if not (default_storage.exists(path) and default_storage.size(path) == len(data)):
+            write(path, data)
+    if hasattr(default_storage, "flush"):  # an object store has answered only once it is durable
+        default_storage.flush(paths)
+
+
+def read_original(study: Study, digest: str) -> bytes:
+    return read(original_path(study, digest))
+
+
+def save_telephone(study: Study, fingerprint: str, samples: Samples) -> None:
+    write(telephone_path(study, fingerprint), to_pcm(samples))
+
+
+def read_telephone(study: Study, fingerprint: str) -> Samples:
+    """Telephone-band audio. If it is missing or damaged, it is made again from the original."""
+    with suppress(FileNotFoundError):
+        if sha256(pcm := read(telephone_path(study, fingerprint))) == fingerprint:
+            return from_pcm(pcm)
+    from recognizer.audio.decode import decode
+
+    owner = study.recordings.filter(fingerprint=fingerprint).first()
+    if not (owner := owner or study.noises.filter(fingerprint=fingerprint).first()):
+        raise FileNotFoundError("The recording has been erased.")
+    samples = to_telephone(decode(read_original(study, owner.sha256)))
+    save_telephone(study, fingerprint, samples)
+    return samples

@@ -1,0 +1,281 @@
+import secrets
+import uuid
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from recognizer.quantities import RATE, Seconds, Span, Words
+from recognizer.vocabulary import PRESETS, Vocabulary, Word
+
+PSEUDONYM_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike
+
+
+def words_as_json(words: Any) -> list[dict[str, Any]]:
+    return [{"label": word.label, "prompt": word.prompt, "aliases": list(word.aliases)} for word in words]
+
+
+def english_digits() -> list[dict[str, Any]]:
+    return words_as_json(PRESETS["en"].words)
+
+
+def new_pseudonym() -> str:
+    return "".join(secrets.choice(PSEUDONYM_LETTERS) for _ in range(8))
+
+
+class Study(models.Model):
+    slug = models.SlugField(max_length=60, unique=True)
+    title = models.CharField(max_length=200)
+    folder = models.UUIDField(default=uuid.uuid4, editable=False, unique=True)
+    words = models.JSONField(default=english_digits, help_text="Each has a label, a prompt and aliases.")
+    language = models.CharField(max_length=35, blank=True, help_text="A language tag, such as en or ar.")
+    takes = models.PositiveSmallIntegerField("takes per word", default=5)
+    sittings = models.PositiveSmallIntegerField(default=1)
+    strings = models.PositiveSmallIntegerField("word strings per sitting", default=0)
+    string_length = models.PositiveSmallIntegerField("words per string", default=4)
+    instructions = models.TextField(blank=True)
+    consent_text = models.TextField(blank=True)
+    consent_version = models.PositiveIntegerField(default=1, editable=False)
+    licence = models.CharField(max_length=200, blank=True)
+    credit = models.TextField(blank=True, help_text="Who made any imported audio. Exports repeat it.")
+    details_asked = models.JSONField(default=list, blank=True)
+    feedback = models.BooleanField("show contributors their results", default=True)
+    synthetic = models.BooleanField("holds synthetic speech", default=False)
+    revision = models.PositiveBigIntegerField(default=0, editable=False)
+    created = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        ordering = ["title"]
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.title
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        if not self._state.adding and options.get("update_fields") is None:
+            # Only `events.changed` moves the revision; a stale copy must not move it back.
+            fields = self._meta.concrete_fields
+            options["update_fields"] = [f.name for f in fields if f.name not in ("id", "revision")]
+        super().save(**options)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(Word(w["label"], w["prompt"], tuple(w["aliases"])) for w in self.words)
+
+    @property
+    def labels(self) -> list[str]:
+        return [word["label"] for word in self.words]
+
+
+class Role(models.IntegerChoices):
+    """Each may do all that the lower ones may."""
+
+    VIEWER = 1
+    CURATOR = 2
+    OWNER = 3
+
+
+class Membership(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_per_study")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.study}"
+
+
+class Speaker(models.Model):
+    DETAILS = ("gender", "age", "accent")
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="speakers")
+    name = models.CharField(max_length=100, help_text="As imported, or a contributor's pseudonym.")
+    pseudonym = models.CharField(max_length=20, default=new_pseudonym, editable=False)
+    details = models.JSONField(default=dict, blank=True)
+    consent_analysis = models.BooleanField(default=True)
+    consent_release = models.BooleanField(default=False)
+    merged_into = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="merged")
+    created = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "name"], name="one_name_per_study"),
+            models.UniqueConstraint(fields=["study", "pseudonym"], name="one_pseudonym_per_study"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Sitting(models.Model):
+    """One speaker at one time on one device. It stays with its speaker when they are merged into another."""
+
+    speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="sittings")
+    name = models.CharField(max_length=100, blank=True, help_text="Cross-sitting tests compare by this.")
+    device = models.CharField(max_length=100, blank=True)
+    capture = models.JSONField(default=dict, blank=True, help_text="What the browser reported.")
+    started = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name or f"sitting {self.pk}"
+
+
+class RecordingQuerySet(models.QuerySet["Recording"]):
+    def current(self) -> "RecordingQuerySet":
+        """Preprocessed, and not replaced by a redo."""
+        return self.filter(state=Recording.State.READY, superseded=False)
+
+    def accepted(self) -> "RecordingQuerySet":
+        """The dataset as curated: a recording counts, flagged or not, until someone rejects it."""
+        return self.current().exclude(status=Recording.Status.REJECTED)
+
+    def collected(self) -> "RecordingQuerySet":
+        """The dataset as it was before curators or recognition had any say."""
+        return self.filter(state=Recording.State.READY, collected=True)
+
+
+class Recording(models.Model):
+    class State(models.TextChoices):
+        PENDING = "pending"
+        READY = "ready"
+        UNUSABLE = "unusable"
+
+    class Status(models.TextChoices):
+        UNREVIEWED = "unreviewed"
+        ACCEPTED = "accepted"
+        REJECTED = "rejected"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="recordings")
+    speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="recordings")
+    sitting = models.ForeignKey(Sitting, models.CASCADE, related_name="recordings")
+    transcript = models.CharField(max_length=1000, help_text="Labels, separated by spaces.")
+    original_transcript = models.CharField(max_length=1000, editable=False)
+    take = models.PositiveBigIntegerField()
+    source_path = models.TextField(blank=True, editable=False)
+    client_id = models.UUIDField(null=True, blank=True, unique=True, editable=False)
+    created = models.DateTimeField(default=timezone.now, editable=False)
+
+    # The original file.
+    sha256 = models.CharField(max_length=64, editable=False)
+    size = models.PositiveIntegerField(editable=False)
+    container = models.CharField(max_length=50, blank=True, editable=False)
+    rate = models.PositiveIntegerField(default=0, editable=False)
+    channels = models.PositiveSmallIntegerField(default=0, editable=False)
+
+    # What preprocessing found. Positions count samples of the telephone-band audio.
+    state = models.CharField(max_length=10, choices=State, default=State.PENDING, editable=False)
+    problem = models.TextField(blank=True, editable=False)
+    fingerprint = models.CharField(max_length=64, blank=True, editable=False)
+    length = models.PositiveIntegerField(default=0, editable=False)
+    start = models.PositiveIntegerField(default=0, editable=False)
+    end = models.PositiveIntegerField(default=0, editable=False)
+    level = models.FloatField(null=True, editable=False)
+    clipping = models.FloatField(null=True, editable=False)
+    snr = models.FloatField(null=True, editable=False)
+    bandwidth = models.FloatField(null=True, editable=False)
+    flags = models.CharField(max_length=200, blank=True, editable=False, help_text="Separated by spaces.")
+
+    # What people decided.
+    status = models.CharField(max_length=10, choices=Status, default=Status.UNREVIEWED)
+    reject_reason = models.CharField(max_length=200, blank=True)
+    crop_start = models.PositiveIntegerField(null=True, blank=True)
+    crop_end = models.PositiveIntegerField(null=True, blank=True)
+    replaces = models.ForeignKey("self", models.SET_NULL, null=True, editable=False, related_name="redos")
+    superseded = models.BooleanField(default=False, editable=False)
+    collected = models.BooleanField(default=True, editable=False)
+    version = models.PositiveIntegerField(default=0, editable=False, help_text="Rises with every edit.")
+
+    objects = RecordingQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["study", "sha256"]),
+            models.Index(fields=["study", "state", "superseded", "status", "speaker", "transcript"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.transcript}, take {self.take}"
+
+    @property
+    def words(self) -> Words:
+        return tuple(self.transcript.split(" "))
+
+    @property
+    def flag_list(self) -> list[str]:
+        return self.flags.split()
+
+    @property
+    def crop(self) -> Span | None:
+        return None if self.crop_start is None or self.crop_end is None else (self.crop_start, self.crop_end)
+
+    @property
+    def span(self) -> Span:
+        """Where the speech is: a person's crop, or else the automatic endpoints."""
+        return self.crop or (self.start, self.end)
+
+    @property
+    def duration(self) -> Seconds:
+        return self.length / RATE
+
+
+class Noise(models.Model):
+    """A noise file that runs of this study can mix in. Its name never comes to mean other audio."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="noises")
+    name = models.CharField(max_length=200)
+    sha256 = models.CharField(max_length=64, editable=False)
+    fingerprint = models.CharField(max_length=64, editable=False)
+    length = models.PositiveIntegerField(editable=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_noise_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Release(models.Model):
+    """A named version of the dataset. Only erasure changes it."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="releases")
+    name = models.SlugField(max_length=60)
+    notes = models.TextField(blank=True)
+    created = models.DateTimeField(default=timezone.now, editable=False)
+    erased = models.PositiveIntegerField(default=0, editable=False, help_text="Recordings erased since.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_release_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ReleaseItem(models.Model):
+    """A recording as it stood at a release."""
+
+    release = models.ForeignKey(Release, models.CASCADE, related_name="items")
+    recording = models.ForeignKey(Recording, models.CASCADE, related_name="release_items")
+    speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="+")
+    transcript = models.CharField(max_length=1000)
+    take = models.PositiveBigIntegerField()
+    crop_start = models.PositiveIntegerField(null=True, blank=True)
+    crop_end = models.PositiveIntegerField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.transcript}, take {self.take}"
+
+
+class Erasure(models.Model):
+    """That a speaker withdrew or deleted a take. `restore` applies later ones to a backup again."""
+
+    study_folder = models.UUIDField()
+    pseudonym = models.CharField(max_length=20)
+    sha256 = models.CharField(max_length=64, blank=True, help_text="Of one take; empty for all of them.")
+    when = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.pseudonym} on {self.when:%Y-%m-%d}"

@@ -1,0 +1,80 @@
+"""A study as the recogniser sees it: plain recordings, and a source of their audio."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from django.db.models import QuerySet, Value
+from django.db.models.fields import IntegerField
+
+import recognizer.recording
+from recognizer.audio.telephone import fingerprint, to_telephone
+from recognizer.errors import AudioError, SpecError
+from recognizer.quantities import Samples
+from speechlab.corpus import files
+from speechlab.corpus.models import Noise, Recording, ReleaseItem, Study
+
+Plain = recognizer.recording.Recording
+_NO_CROP = Value(None, IntegerField())
+
+
+class StudyAudio:
+    """The `AudioSource` of a study."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+
+    def audio(self, recordings: Sequence[Plain]) -> list[Samples]:
+        return [files.read_telephone(self.study, recording.content) for recording in recordings]
+
+    def noise(self, name: str) -> Samples:
+        if not (noise := self.study.noises.filter(name=name).first()):
+            raise SpecError(f"{self.study} has no noise called {name!r}")
+        return files.read_telephone(self.study, noise.fingerprint)
+
+
+def as_curated(recordings: QuerySet[Recording]) -> list[Plain]:
+    """These rows with their present labels and crops. An id is the row's, as text."""
+    return _plain(recordings, "", "transcript", "crop_start", "crop_end")
+
+
+def as_collected(recordings: QuerySet[Recording]) -> list[Plain]:
+    return _plain(recordings, "", "original_transcript", _NO_CROP, _NO_CROP)
+
+
+def as_released(items: QuerySet[ReleaseItem]) -> list[Plain]:
+    return _plain(items, "recording__", "transcript", "crop_start", "crop_end")
+
+
+def _plain(rows: QuerySet, via: str, *decided: str | Value) -> list[Plain]:
+    fixed = (f"{via}{field}" for field in ("pk", "fingerprint", "source_path", "sitting__name"))
+    columns = rows.values_list(*fixed, "speaker__name", "take", *decided)
+    return [
+        Plain(
+            str(pk),
+            speaker,
+            tuple(words.split(" ")),
+            take,
+            content,
+            path,
+            sitting,
+            (start, end) if end else None,
+        )
+        for pk, content, path, sitting, speaker, take, words, start, end in columns.iterator(5000)
+    ]
+
+
+def add_noise(study: Study, file_name: str, data: bytes) -> Noise:
+    """Keep a noise file under its name without folders. The same file again changes nothing."""
+    from recognizer.audio.decode import decode
+
+    name, digest = PurePath(file_name).name[-200:], files.sha256(data)
+    if known := study.noises.filter(name=name).first():
+        if known.sha256 != digest:
+            raise AudioError(f"{study} already has a different noise called {name!r}; rename the file")
+        return known
+    samples = to_telephone(decode(data))
+    files.save_originals(study, {digest: data})
+    files.save_telephone(study, content := fingerprint(samples), samples)
+    return Noise.objects.create(
+        study=study, name=name, sha256=digest, fingerprint=content, length=len(samples)
+    )

@@ -1,0 +1,1 @@
+"""Pages for import, export and releases."""

@@ -1,0 +1,1 @@
+"""Template sets, runs and their results."""

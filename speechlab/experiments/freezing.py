@@ -1,0 +1,84 @@
+"""Fixes which recordings a run uses, with their labels and crops."""
+
+from collections.abc import Callable, Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from recognizer.speakers import Speaker, by_speaker
+from speechlab.corpus import events, source
+from speechlab.corpus.models import Erasure, Study
+from speechlab.experiments.models import Run, Snapshot
+
+
+def _within(run: Run, rows: QuerySet) -> QuerySet:
+    rows = rows.filter(speaker__consent_analysis=True)
+    return rows.filter(speaker__in=run.speaker_ids) if run.speaker_ids else rows
+
+
+def chosen_recordings(run: Run) -> list[source.Plain]:
+    """What the run would freeze now. It need not have been saved."""
+    if run.release:
+        return source.as_released(_within(run, run.release.items.all()))
+    return source.as_curated(_within(run, run.study.recordings.accepted()))
+
+
+def freeze(run: Run, submit: Callable[[Run], None]) -> None:
+    """If curation has made the dataset differ from what was collected, submit a twin run on the latter."""
+    study = run.study
+    while True:
+        erasures = Erasure.objects.count()
+        revision = Study.objects.values_list("revision", flat=True).get(pk=study.pk)
+        curated = by_speaker(chosen_recordings(run))
+        collected = _collected(run) or curated
+        differs = [s.digest for s in curated] != [s.digest for s in collected]
+        with transaction.atomic():
+            events.lock(study)
+            if Erasure.objects.count() != erasures:
+                continue  # what was read may hold a voice that has gone since
+            used = {recording.id for speaker in curated for recording in speaker.recordings}
+            excluded = sum(
+                recording.id not in used for speaker in collected for recording in speaker.recordings
+            )
+            unfrozen = Run.objects.filter(pk=run.pk, revision=None)
+            if not unfrozen.update(revision=revision, recordings=len(used), excluded=excluded):
+                return
+            run.snapshots.set(_snapshots(study, curated))
+            if not differs:
+                return
+            size = sum(len(speaker.recordings) for speaker in collected)
+            twin = Run.objects.create(
+                study=study, twin_of=run, settings_json=run.settings_json, revision=revision, recordings=size
+            )
+            twin.snapshots.set(_snapshots(study, collected))
+            submit(twin)
+            return
+
+
+def _collected(run: Run) -> list[Speaker]:
+    rows = _within(run, run.study.recordings.collected())
+    if run.release:
+        rows = rows.filter(created__lte=run.release.created)
+    return by_speaker(source.as_collected(rows))
+
+
+def _snapshots(study: Study, speakers: Sequence[Speaker]) -> list[int]:
+    known = dict(Snapshot.objects.filter(speaker__study=study).values_list("digest", "pk"))
+    ids = dict(study.speakers.values_list("name", "pk"))
+    new = Snapshot.objects.bulk_create(
+        Snapshot(
+            speaker_id=ids[speaker.name],
+            name=speaker.name,
+            digest=speaker.digest,
+            size=len(speaker.recordings),
+            rows=[Snapshot.row(recording) for recording in speaker.recordings],
+        )
+        for speaker in speakers
+        if speaker.digest not in known
+    )
+    known |= {snapshot.digest: snapshot.pk for snapshot in new}
+    return [known[speaker.digest] for speaker in speakers]
+
+
+def frozen_recordings(run: Run) -> list[source.Plain]:
+    return [recording for snapshot in run.snapshots.iterator(50) for recording in snapshot.read()]

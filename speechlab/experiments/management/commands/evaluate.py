@@ -1,0 +1,106 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from recognizer.conditions import CHANNELS, GENERATED
+from recognizer.recipes import PRESETS
+from recognizer.settings import Settings
+from speechlab.corpus.commands import InstanceCommand, find_study
+from speechlab.corpus.models import Study
+from speechlab.corpus.source import add_noise
+from speechlab.experiments import runs, summaries
+from speechlab.experiments.models import Run
+from speechlab.jobs.models import Queue
+from speechlab.jobs.workers import work_once
+
+
+class Command(InstanceCommand):
+    help = "Evaluate a study. With no features and no matchers, use the recommended recipe for the protocol."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+        add("--study", required=True, metavar="SLUG")
+        add("--features", **several, metavar="F", help="such as mfcc or etsi-afe+hlda:dims=9")
+        add("--matchers", **several, metavar="M", help="such as dtw or hmm")
+        add(
+            "--protocol",
+            metavar="P",
+            help="loo (the default), takes:K, cross-sitting, pooled, loso or split:K",
+        )
+        add("--preset", choices=PRESETS, help="a published system, with its endpointer and protocol")
+        add("--endpoints", metavar="E", help="adaptive (the default), attack-decay or none")
+        add("--noise", **several, help=f"files, noises of the study, or {', '.join(GENERATED)}")
+        add("--snr", **several, help="levels in dB, or clean")
+        add("--training-noise", **several, help="noises for multi-condition training")
+        add("--channel", choices=CHANNELS, default="none")
+        add("--seed", type=int, default=0)
+        add("--speakers", **several, metavar="NAME", help="only these speakers")
+        add("--release", metavar="NAME", help="a named release, in place of the dataset as it is now")
+        add("--reproduce", type=int, metavar="RUN", help="the settings and frozen recordings of this run")
+        add("--json", action="store_true", help="print the whole report as JSON")
+        add("--trn", type=Path, metavar="DIR", help="write transcripts for sclite here")
+
+    def handle(self, **options: Any) -> None:
+        study = find_study(options["study"])
+        while work_once([Queue.UPLOADS]):
+            pass
+        run = (
+            self._reproduce(study, options["reproduce"])
+            if options["reproduce"]
+            else self._start(study, options)
+        )
+
+        def progress() -> tuple[int, int]:
+            state = summaries.progress(run)
+            return state.done, state.total
+
+        while run.active:  # an erasure makes it start again
+            self.wait_for(run.group, f"Run {run.pk}", progress)
+            run.refresh_from_db()
+        if run.status != Run.Status.DONE:
+            raise CommandError(run.error or f"{run} was {run.status}.")
+        report = runs.library_report(run)
+        self.stdout.write(json.dumps(report.to_dict()) if options["json"] else str(report))
+        if options["trn"]:
+            try:
+                report.write_trn(options["trn"])
+            except OSError as error:
+                raise CommandError(f"Cannot write to {options['trn']}: {error.strerror}.") from error
+
+    def _reproduce(self, study: Study, number: int) -> Run:
+        if not (run := study.runs.filter(pk=number).first()):
+            raise CommandError(f"{study} has no run {number}.")
+        return runs.reproduce(run)
+
+    def _start(self, study: Study, options: dict[str, Any]) -> Run:
+        speakers = dict(study.speakers.filter(name__in=options["speakers"]).values_list("name", "pk"))
+        if unknown := [name for name in options["speakers"] if name not in speakers]:
+            raise CommandError(f"{study} has no speaker {unknown[0]!r}.")
+        release = study.releases.filter(name=options["release"]).first()
+        if options["release"] and not release:
+            raise CommandError(f"{study} has no release {options['release']!r}.")
+        settings = Settings(
+            **{
+                name: options[name]
+                for name in ("features", "matchers", "protocol", "endpoints", "snr", "channel", "seed")
+            },
+            noise=tuple(_noise(study, name) for name in options["noise"]),
+            training_noise=tuple(_noise(study, name) for name in options["training_noise"]),
+        )
+        return runs.start(
+            study,
+            settings.with_preset(options["preset"]),
+            speaker_ids=list(speakers.values()),
+            release=release,
+        )
+
+
+def _noise(study: Study, name: str) -> str:
+    """Workers may be on other hosts, so a noise file goes into the study's storage."""
+    if name.lower() in GENERATED or not Path(name).is_file():
+        return name
+    return add_noise(study, name, Path(name).read_bytes()).name

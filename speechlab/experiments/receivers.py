@@ -1,0 +1,80 @@
+"""Keeps template sets and runs in step with the corpus."""
+
+from typing import Any
+
+from django.db.models import F
+from django.dispatch import receiver
+
+from recognizer.scoring import tally_speakers
+from speechlab.corpus import events
+from speechlab.corpus.models import Speaker, Study
+from speechlab.experiments import runs, summaries, tasks, template_sets
+from speechlab.experiments.models import Run, Score, Snapshot, TemplateSet
+
+WITHDRAWN = "<withdrawn>"
+
+
+@receiver(events.dataset_changed)
+def reevaluate(study: Study, **_: Any) -> None:
+    runs.evaluate_when_settled(study)
+
+
+@receiver(events.erasing)
+def erase(
+    study: Study, speaker_ids: set[int], recording_ids: set[int], withdrawn_ids: set[int], **_: Any
+) -> None:
+    """Finished runs lose those predictions and say so. Unfinished ones start again without them."""
+    template_sets.discard(list(TemplateSet.objects.filter(speaker__in=speaker_ids)))
+    gone = set(map(str, recording_ids))
+    affected = _erase_from_snapshots(speaker_ids, gone, withdrawn_ids)
+    Score.objects.filter(speaker__in=withdrawn_ids).delete()
+    _erase_from_scores(speaker_ids, gone)
+    _forget_names(study, set(Speaker.objects.filter(pk__in=withdrawn_ids).values_list("name", flat=True)))
+    for run in Run.objects.filter(pk__in=affected):
+        run.generation += 1
+        if run.status in (Run.Status.DONE, Run.Status.CANCELLED):
+            summaries.save_results(summaries.summed_results(run))
+        else:
+            run.steps.all().delete()
+            run.results.all().delete()
+            run.status, run.started = Run.Status.QUEUED, None
+            tasks.submit(run)
+        run.save(update_fields=["generation", "status", "started"])
+    summaries.delete_unused(study)
+
+
+def _erase_from_snapshots(speaker_ids: set[int], gone: set[str], withdrawn_ids: set[int]) -> set[int]:
+    """Returns the ids of the runs that lose something."""
+    affected: set[int] = set()
+    for snapshot in Snapshot.objects.filter(speaker__in=speaker_ids).iterator(20):
+        rows = [] if snapshot.speaker_id in withdrawn_ids else [r for r in snapshot.rows if r[0] not in gone]
+        if not (lost := len(snapshot.rows) - len(rows)):
+            continue
+        affected.update(snapshot.runs.values_list("pk", flat=True))
+        snapshot.runs.update(erased=F("erased") + lost, recordings=F("recordings") - lost)
+        Snapshot.objects.filter(pk=snapshot.pk).update(rows=rows, size=len(rows), digest="")
+    Snapshot.objects.filter(speaker__in=speaker_ids, size=0).delete()
+    return affected
+
+
+def _erase_from_scores(speaker_ids: set[int], gone: set[str]) -> None:
+    for score in Score.objects.filter(speaker__in=speaker_ids).iterator(20):
+        kept = [prediction for prediction in score.read() if prediction.recording not in gone]
+        if not kept:
+            score.delete()
+        elif len(kept) < len(score.rows):
+            tally = tally_speakers(kept)[score.name]
+            # Stored predictions do not name the winning template's speaker, so these counts stay.
+            tally.speaker_confusion = score.tally.speaker_confusion
+            score.write(kept, tally)
+            score.save()
+
+
+def _forget_names(study: Study, names: set[str]) -> None:
+    """Other speakers' results under `pooled` name whose templates won."""
+    naming = Score.objects.filter(unit__study=study, counts__has_key="speaker_confusion").only("counts")
+    for score in naming.iterator(200) if names else ():
+        for row in score.counts["speaker_confusion"].values():
+            if mistaken := sum(row.pop(name, 0) for name in names):
+                row[WITHDRAWN] = row.get(WITHDRAWN, 0) + mistaken
+                score.save(update_fields=["counts"])

@@ -1,0 +1,99 @@
+"""Adds a run's scores up into its results, and ends the run."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Count, Q, Sum
+from django.utils import timezone
+
+from recognizer.scoring import Tally
+from speechlab.corpus import events
+from speechlab.corpus.models import Study
+from speechlab.experiments.models import Milestone, Result, Run, Snapshot
+
+AUTOMATIC_RUNS_KEPT = 3
+_SUMMED = ["words", "errors", "untested", "seconds", "notes", "facts", "counts", "speakers"]
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+    """Units. There are none until the run has been planned."""
+    share: float
+    """Of the work, by the units' sizes."""
+    left: timedelta | None
+
+
+def progress(run: Run) -> Progress:
+    finished, now = Q(unit__finished__isnull=False), timezone.now()
+    sums = run.steps.aggregate(
+        total=Count("pk"),
+        done=Count("pk", filter=finished),
+        size=Sum("unit__size", default=0),
+        size_done=Sum("unit__size", filter=finished, default=0),
+        size_computed=Sum("unit__size", filter=Q(unit__finished__gte=run.started or now), default=0),
+    )
+    left = None
+    if run.active and run.started and sums["size_computed"]:
+        left = (now - run.started) * (sums["size"] - sums["size_done"]) / sums["size_computed"]
+    share = sums["size_done"] / sums["size"] if sums["size"] else float(not run.active)
+    return Progress(sums["done"], sums["total"], share, left)
+
+
+def summed_results(run: Run, *, confusions: bool = True) -> list[Result]:
+    """The run's results with the counts so far, unsaved. Without confusions it is quick enough to poll."""
+    results = list(run.results.all())
+    outcomes = defaultdict(list)
+    finished = run.steps.exclude(unit__finished=None).order_by("position")
+    for system, each in finished.values_list("system", "unit__outcomes"):
+        outcomes[system].append(each)
+    for result in results:
+        rows = result.scores.values_list("speaker", "words", "errors", "untested")
+        result.speakers = {str(speaker): counts for speaker, *counts in rows}
+        result.words, result.errors, result.untested = (
+            sum(c[i] for c in result.speakers.values()) for i in range(3)
+        )
+        parts = [each[result.condition] for each in outcomes[result.system]]
+        result.seconds = sum(part["seconds"] for part in parts)
+        result.notes = sorted({note for part in parts for note in part["notes"]})
+        result.facts = [facts for part in parts for facts in part["facts"]]
+        if confusions:
+            result.counts = vars(
+                Tally.total(map(Tally.from_dict, result.scores.values_list("counts", flat=True)))
+            )
+    return results
+
+
+def save_results(results: list[Result]) -> None:
+    for result in results:
+        result.save(update_fields=_SUMMED)
+
+
+def finish_if_complete(run: Run) -> None:
+    planned = Run.objects.filter(pk=run.pk, generation=run.generation, started__isnull=False)
+    unended = planned.filter(status__in=[Run.Status.RUNNING, Run.Status.FAILED])
+    if not unended.exists() or run.steps.filter(unit__finished=None).exists():
+        return
+    results = summed_results(run)
+    with transaction.atomic():
+        events.lock(run.study)
+        if not unended.update(status=Run.Status.DONE, error="", finished=timezone.now()):
+            return
+        save_results(results)
+        if run.automatic:
+            totals = [[r.features, r.matcher, r.words, r.errors] for r in results]
+            size = {"recordings": run.recordings, "speakers": run.snapshots.count()}
+            Milestone.objects.filter(study=run.study, **size).delete()
+            Milestone.objects.create(study=run.study, totals=totals, **size)
+            ended = run.study.runs.filter(automatic=True).exclude(status__in=Run.ACTIVE).order_by("-pk")
+            Run.objects.filter(pk__in=list(ended.values_list("pk", flat=True)[AUTOMATIC_RUNS_KEPT:])).delete()
+            delete_unused(run.study)
+
+
+def delete_unused(study: Study) -> None:
+    """Delete the units and snapshots that no run needs. The caller holds the study's lock."""
+    study.units.filter(steps=None).only("pk").delete()
+    Snapshot.objects.filter(speaker__study=study, runs=None).only("pk").delete()

@@ -1,0 +1,71 @@
+"""Stores each speaker's features, so that no process computes them a second time."""
+
+import io
+from contextlib import suppress
+from zipfile import BadZipFile
+
+import numpy as np
+from django.db import transaction
+
+from recognizer.chain import Chain
+from recognizer.features import Frames
+from recognizer.speakers import Speaker
+from speechlab.corpus import erasure, events, files
+from speechlab.corpus.models import Recording, Study
+from speechlab.experiments.models import TemplateSet
+
+VERSIONS_KEPT = 2
+"""Of one speaker and front end: as curated and as collected."""
+_ARRAYS = ("values", "times", "energy", "keep")
+
+
+class StoredFeatures:
+    """The `FeatureStore` of a study."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+
+    def _path(self, key: str) -> str:
+        return files.study_path(self.study, "template-sets", f"{key}.npz")
+
+    def load(self, key: str) -> list[Frames] | None:
+        with (
+            suppress(FileNotFoundError, BadZipFile, EOFError),
+            np.load(io.BytesIO(files.read(self._path(key)))) as kept,
+        ):
+            names, cuts = tuple(kept["names"].tolist()), kept["ends"][:-1]
+            columns = (np.split(kept[name], cuts) for name in _ARRAYS)
+            return [Frames(values, names, *rest) for values, *rest in zip(*columns, strict=True)]
+        return None
+
+    def save(self, key: str, speaker: Speaker, chain: Chain, statics: list[Frames]) -> None:
+        arrays = {name: np.concatenate([getattr(frames, name) for frames in statics]) for name in _ARRAYS}
+        arrays |= {
+            "names": np.array(statics[0].names),
+            "ends": np.cumsum([len(frames) for frames in statics]),
+        }
+        np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
+        files.write(path := self._path(key), packed.getvalue())
+        ids = [int(recording.id) for recording in speaker.recordings]
+        with transaction.atomic():
+            events.lock(self.study)
+            owner = self.study.speakers.filter(name=speaker.name).first()
+            if not owner or not _all_exist(ids):  # erased while the features were being computed
+                erasure.delete_files([path])
+                return
+            kind = {"speaker": owner, "features": chain.front_end.spec, "endpoints": chain.endpointer.spec}
+            TemplateSet.objects.get_or_create(
+                key=key, defaults={**kind, "recordings": len(ids), "path": path}
+            )
+            discard(list(TemplateSet.objects.filter(**kind).order_by("-pk")[VERSIONS_KEPT:]))
+
+
+def _all_exist(ids: list[int]) -> bool:
+    chunks = (ids[first : first + erasure.CHUNK] for first in range(0, len(ids), erasure.CHUNK))
+    return all(Recording.objects.filter(pk__in=chunk).count() == len(chunk) for chunk in chunks)
+
+
+def discard(template_sets: list[TemplateSet]) -> None:
+    if template_sets:
+        erasure.delete_files([template_set.path for template_set in template_sets])
+        TemplateSet.objects.filter(pk__in=[template_set.pk for template_set in template_sets]).delete()

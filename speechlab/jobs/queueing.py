@@ -1,0 +1,66 @@
+"""Declaring tasks and putting jobs in the queue."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from speechlab.jobs.models import Job, Queue
+
+LONGEST_POSTPONEMENT = timedelta(seconds=60)
+
+
+class GiveUp(Exception):
+    """Raised by a task when another attempt cannot help. The message is shown to people."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """A function of JSON arguments that is safe to run twice, even at once."""
+
+    function: Callable[..., Any]
+    queue: Queue
+    on_failure: Callable[..., None] | None = None
+    """Called with the cause and the task's arguments when a job has failed for good."""
+
+    def __call__(self, **arguments: Any) -> Any:
+        return self.function(**arguments)
+
+    def enqueue(
+        self, *, group: str = "", key: str = "", delay: float = 0, priority: int = 0, **arguments: Any
+    ) -> Job:
+        """Add a job as part of the current transaction.
+
+        If one with the same `key` is still queued, it is postponed to the new time instead, so that a burst
+        of changes leads to one job. It is never postponed by more than `LONGEST_POSTPONEMENT`.
+        """
+        due = timezone.now() + timedelta(seconds=delay)
+        waiting = Job.objects.filter(key=key, state=Job.State.QUEUED)
+        with transaction.atomic(savepoint=False):
+            if key and (job := waiting.first()):
+                due = min(due, job.created + timedelta(seconds=delay) + LONGEST_POSTPONEMENT)
+                if waiting.filter(pk=job.pk).update(due=due, sent=None):
+                    return job
+            return self.enqueue_many([arguments], group=group, key=key, priority=priority, due=due)[0]
+
+    def enqueue_many(self, calls: Iterable[dict[str, Any]], **fields: Any) -> list[Job]:
+        name = f"{self.function.__module__}.{self.function.__name__}"
+        jobs = Job.objects.bulk_create(Job(task=name, arguments=c, queue=self.queue, **fields) for c in calls)
+        # Long work is sent by the sweeper, a little at a time, so that priorities hold.
+        if settings.REDIS_URL and self.queue == Queue.UPLOADS:
+            from speechlab.jobs.broker import publish
+
+            transaction.on_commit(partial(publish, [job for job in jobs if job.due <= timezone.now()]))
+        return jobs
+
+
+def task(
+    queue: Queue = Queue.EVALUATION, *, on_failure: Callable[..., None] | None = None
+) -> Callable[[Callable[..., Any]], Task]:
+    """Make a module-level function a `Task`."""
+    return lambda function: Task(function, queue, on_failure)

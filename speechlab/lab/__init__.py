@@ -1,0 +1,1 @@
+"""Pages for distributed recognition: noise, fewer coefficients and fewer bits."""

@@ -1,0 +1,23 @@
+import signal
+from argparse import ArgumentParser
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+
+from speechlab.corpus.commands import InstanceCommand
+from speechlab.jobs.models import Queue
+from speechlab.jobs.workers import supervise
+
+
+class Command(InstanceCommand):
+    help = "Run workers without a web server: on Celery if REDIS_URL is set."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--queues", nargs="+", choices=Queue.values, default=Queue.values)
+        parser.add_argument("--processes", type=int, default=settings.WORKERS or 1, help="for each queue")
+
+    def handle(self, **options: Any) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            supervise(dict.fromkeys(options["queues"], options["processes"]))

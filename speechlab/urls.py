@@ -1,0 +1,9 @@
+from django.contrib import admin
+from django.urls import include, path
+
+APPS = ("accounts", "operations", "corpus", "studio", "curation", "exchange", "lab", "api", "dashboards")
+
+urlpatterns = [
+    *(path("", include(f"speechlab.{app}.urls")) for app in APPS),
+    path("admin/", admin.site.urls),
+]

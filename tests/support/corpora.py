@@ -1,0 +1,47 @@
+"""Small corpora for tests of import and export."""
+
+import io
+import zipfile
+import zlib
+
+import numpy as np
+
+from recognizer.audio.telephone import to_wav
+
+
+def sound(seed):
+    """A WAV file of a noise burst between silences, different for each seed."""
+    noise = np.random.default_rng(zlib.crc32(str(seed).encode())).normal(size=3200)
+    return to_wav((noise * np.repeat([0.001, 0.1, 0.1, 0.001], 800)).astype(np.float32))
+
+
+def contents(files):
+    """`files` is names, which get a sound each, or a mapping from names to bytes, text or None for a sound."""
+    named = files if isinstance(files, dict) else dict.fromkeys(files)
+    return {
+        name: sound(name) if data is None else data.encode() if isinstance(data, str) else data
+        for name, data in named.items()
+    }
+
+
+def make_folder(folder, files):
+    for name, data in contents(files).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
+def make_zip(files, compression=zipfile.ZIP_DEFLATED):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", compression) as archive:
+        for name, data in contents(files).items():
+            archive.writestr(name, data)
+    return packed.getvalue()
+
+
+def fsdd_names(words="012", speakers=("ann", "bob"), takes=3):
+    return [f"{word}_{speaker}_{take}.wav" for word in words for speaker in speakers for take in range(takes)]
+
+
+def understood(listing):
+    return {entry.path: (entry.speaker, " ".join(entry.words), entry.take) for entry in listing.entries}

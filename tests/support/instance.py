@@ -1,0 +1,116 @@
+"""A real instance in processes of its own, for tests and benchmarks that go through the front door."""
+
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+MANAGE = Path(__file__).resolve().parents[2] / "manage.py"
+ADMIN, PASSWORD = "admin", "a long test password"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=90, what="the condition"):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.1)
+    return value
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Instance:
+    def __init__(self, folder, **environment):
+        self.data, self.log = Path(folder) / "data", Path(folder) / "serve.log"
+        self.data.mkdir(parents=True, exist_ok=True)
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.process = None
+        self.environment = os.environ | {
+            "DJANGO_SETTINGS_MODULE": "speechlab.settings",
+            "SPEECHLAB_DATA": str(self.data),
+            "SPEECHLAB_SETTLE_SECONDS": "1",
+            "SPEECHLAB_WORKERS": "1",
+            "DATABASE_URL": "",
+            "REDIS_URL": "",
+            **environment,
+        }
+
+    def command(self, *arguments):
+        return [sys.executable, str(MANAGE), *map(str, arguments)]
+
+    def manage(self, *arguments, check=True):
+        done = subprocess.run(self.command(*arguments), env=self.environment, capture_output=True, text=True)
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    def python(self, code):
+        """Run code in the instance, with every model imported and its tables made. Returns what it prints."""
+        ready = "from speechlab.corpus.commands import migrate; migrate()\n"
+        return self.manage("shell", "--verbosity=0", "--command", ready + code).stdout.strip()
+
+    def create_admin(self):
+        self.python(f"User.objects.create_superuser({ADMIN!r}, password={PASSWORD!r})")
+
+    def start(self, *options, sample=False):
+        arguments = [
+            "serve",
+            "--port",
+            self.port,
+            "--web-processes=1",
+            *options,
+            *["--no-sample"] * (not sample),
+        ]
+        starts = self.output().count("SpeechLab is at")
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self.command(*arguments), env=self.environment, stdout=log, stderr=log
+            )
+        wait_until(lambda: self.output().count("SpeechLab is at") > starts or self.process.poll() is not None)
+        assert self.process.poll() is None, self.output()
+        return self
+
+    def output(self):
+        return self.log.read_text() if self.log.exists() else ""
+
+    def setup_link(self):
+        return wait_until(lambda: re.findall(r"http\S+/t/setup/\S+", self.output()))[-1]
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def stop(self, how=signal.SIGINT):
+        """Stop it by Ctrl-C, or as `how` says, and wait until none of its processes is left."""
+        if self.process and self.process.poll() is None:
+            children = self.children()
+            self.process.send_signal(how)
+            self.process.wait(30)
+            wait_until(lambda: not any(map(_alive, children)), 30, "the instance's processes to end")
+
+    def sign_in(self, page, name=ADMIN, password=PASSWORD):
+        page.goto(f"{self.url}/login/")
+        page.get_by_label("Username").fill(name)
+        page.get_by_label("Password").fill(password)
+        page.get_by_role("button", name="Sign in").click()
+        page.wait_for_url(f"{self.url}/**")
+
+
+def _alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
