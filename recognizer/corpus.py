@@ -6,9 +6,6 @@ from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
-
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import fingerprint, from_pcm, to_pcm, to_telephone
 from recognizer.errors import AudioError, CorpusError
@@ -23,8 +20,8 @@ class Corpus:
     refused: list[Refusal] = field(default_factory=list)
     duplicates: int = 0
     """Files left out because an earlier one has the same bytes."""
-    pcm: dict[str, NDArray[np.int16]] = field(default_factory=dict, repr=False)
-    """The audio of each `Recording.content`."""
+    pcm: dict[str, bytes] = field(default_factory=dict, repr=False)
+    """The 16-bit audio of each `Recording.content`."""
 
     def __len__(self) -> int:
         return len(self.recordings)
@@ -45,7 +42,7 @@ class Corpus:
 
     def noise(self, name: str) -> Samples:
         try:
-            return from_pcm(to_pcm(to_telephone(decode(Path(name).read_bytes()))))
+            return to_telephone(decode(Path(name).read_bytes()))
         except (OSError, AudioError) as error:
             raise AudioError(f"The noise file {name!r} cannot be used: {error}") from error
 
@@ -70,4 +67,7 @@ def load_corpus(path: str | PathLike[str], pattern: str | None = None) -> Corpus
         corpus.recordings.append(
             Recording(entry.path, entry.speaker, entry.words, entry.take, content, entry.path, entry.sitting)
         )
+    corpus.refused.sort()
+    if not corpus.recordings:
+        raise CorpusError("No file holds usable audio. {}: {}.".format(*corpus.refused[0]))
     return corpus

@@ -1,20 +1,34 @@
 """The words of a study: presets, pasted word lists, and the spellings that mean the same word."""
 
 import csv
+import io
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import dropwhile, product
 
 from recognizer.errors import CorpusError
 from recognizer.quantities import Words
 
 MAX_WORDS = 1000
 MAX_WORD_LENGTH = 64
+MAX_PROMPT_LENGTH = 200
 MAX_ALIASES = 20
+MAX_TITLE_LINES = 10
 MAX_LIST_LENGTH = 200_000
 
 # Direction marks, zero-width spaces and byte order marks come along with pasted text.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u00ad"))
+_SEPARATORS = "\t;|,،，、"
+_HEADINGS = {
+    **dict.fromkeys(("label", "labels", "word", "words"), "label"),
+    **dict.fromkeys(("prompt", "prompts"), "prompt"),
+    **dict.fromkeys(("alias", "aliases"), "aliases"),
+}
+_COMMENT = re.compile(r"# +\w|sep=.$")
+_BULLET = re.compile(r"^([-*•–]|\d+[.)])\s+(?=\w)")
+_LABEL_THEN = re.compile(r"([^\s=:,;|]+) *(?:=|: | - ) *(\S.*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,13 +81,110 @@ class Vocabulary:
 
 
 def read_word_list(text: str) -> list[Word]:
-    """Words on one line, or a line for each: `label`, `label, prompt` or `label, prompt, aliases...`."""
-    words = []
-    for row in csv.reader(line for line in text.splitlines() if line.strip()):
-        cells = [cell.strip() for cell in row]
-        words.append(Word(to_label(cells[0]), cells[1] if len(cells) > 1 else cells[0], tuple(cells[2:])))
+    """Words on one line, or a line for each: `label`, `label, prompt` or `label, prompt, aliases...`.
+
+    Tabs, semicolons, `|`, `=` and `:` also separate. A header row may name the columns in any order.
+    """
+    if len(text) > MAX_LIST_LENGTH:
+        raise CorpusError(f"The word list is longer than {MAX_LIST_LENGTH:,} characters.")
+    lines = [line.strip(" ") for line in text.translate(_INVISIBLE).splitlines()]
+    try:
+        words = _under_header(lines) or [_word(*cells) for cells in _rows(lines)]
+    except csv.Error as error:
+        raise CorpusError(f"The word list cannot be read: {error}.") from None
+    return _checked(list(dict.fromkeys(words)))
+
+
+def write_word_list(words: Iterable[Word]) -> str:
+    """Text that `read_word_list` reads back as `words`."""
+    text = io.StringIO()
+    rows = [(word.label, word.prompt, *word.aliases) for word in words]
+    csv.writer(text, lineterminator="\n").writerows([("label", "prompt", "aliases"), *rows])
+    return text.getvalue()
+
+
+def _split(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [" ".join(cell.split()) for cell in cells]
+
+
+def _under_header(lines: list[str]) -> list[Word]:
+    """The words of a table with a header row, which may have a title above it. Empty without one."""
+    for (number, line), separator in product(enumerate(lines[:MAX_TITLE_LINES]), _SEPARATORS):
+        header = [_HEADINGS.get(cell.lower()) for cell in _split(line, separator)]
+        if "label" not in header or not {"prompt", "aliases"} & set(header):
+            continue
+        words = []
+        for line in lines[number + 1 :]:
+            cells = _split(line, separator)
+            if not any(cells) or _COMMENT.match(line) or cells == _split(lines[number], separator):
+                continue
+            row = dict(
+                zip(reversed(header), reversed((cells + [""] * len(header))[: len(header)]), strict=True)
+            )
+            words.append(
+                _word(row["label"], row.get("prompt", ""), row.get("aliases", ""), *cells[len(header) :])
+            )
+        if not words:
+            raise CorpusError("The word list has a header but no words.")
+        return words
+    return []
+
+
+def _rows(lines: list[str]) -> list[list[str]]:
+    lines = [line for line in lines if line.strip(_SEPARATORS + " ") and not _COMMENT.match(line)]
+    if len(lines) > 1 and (lines[0].endswith(":") or _HEADINGS.get(lines[0].lower()) == "label"):
+        del lines[0]
+    lines = [_BULLET.sub("", line) for line in lines]
+    if len(lines) == 1 and not _LABEL_THEN.match(lines[0]):
+        return [[cell] for cell in _cells(lines[0], _SEPARATORS + " ") if cell]
+    if all(re.fullmatch(r"\d+ +[^\W\d].*", line) for line in lines):  # 0 zero
+        lines = [line.replace(" ", "=", 1) for line in lines]
+    rows = []
+    for line in lines:
+        labelled = _LABEL_THEN.match(line)
+        cells = [labelled[1], *_cells(labelled[2], _SEPARATORS)] if labelled else _cells(line, _SEPARATORS)
+        rows.append(list(dropwhile(lambda cell: not cell, cells)))
+    if all(cell.isdecimal() for row in rows for cell in row if cell):  # Numbers that run over lines.
+        return [[cell] for row in rows for cell in row if cell]
+    return [row for row in rows if row]
+
+
+def _cells(line: str, separators: str) -> list[str]:
+    return _split(line, next((separator for separator in separators if separator in line), ","))
+
+
+def _word(label: str, prompt: str = "", *aliases: str) -> Word:
+    each = (alias.strip() for cell in aliases for alias in re.split(r"[,;|/،、]", cell))
+    return Word(to_label(label or prompt), prompt or label, tuple(dict.fromkeys(filter(None, each))))
+
+
+def _checked(words: list[Word]) -> list[Word]:
     if not words:
         raise CorpusError("The word list is empty.")
+    if len(words) > MAX_WORDS:
+        raise CorpusError(f"The list has {len(words):,} words; the limit is {MAX_WORDS:,}.")
+    owners: dict[str, Word] = {}
+    for word in words:
+        spellings = (word.label, *word.aliases)
+        if not word.label:
+            raise CorpusError("A row of the word list has no label.")
+        if max(map(len, spellings)) > MAX_WORD_LENGTH or len(word.prompt) > MAX_PROMPT_LENGTH:
+            raise CorpusError(
+                f"{word.label[:30]!r} is too long: a word may have {MAX_WORD_LENGTH} characters and a prompt "
+                f"{MAX_PROMPT_LENGTH}. Put one word on each line."
+            )
+        if len(word.aliases) > MAX_ALIASES:
+            raise CorpusError(
+                f"{word.label!r} has more than {MAX_ALIASES} aliases. Put one word on each line."
+            )
+        if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in "".join((word.prompt, *spellings))):
+            raise CorpusError(f"{word.label!r} has control characters.")
+        for spelling in spellings:
+            if (owner := owners.setdefault(spelling_key(spelling), word)) is not word:
+                raise CorpusError(
+                    f"{spelling!r} is in the list twice, for {owner.label!r} and {word.label!r}."
+                )
     return words
 
 

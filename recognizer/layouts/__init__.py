@@ -1,34 +1,109 @@
-"""Who says what in each file of a corpus, from the files' names or from a table beside them."""
+"""Who says what in each file of a corpus, from the files' names or from manifests beside them."""
 
-import csv
+import posixpath
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from recognizer.errors import CorpusError
-from recognizer.layouts.files import Files
-from recognizer.layouts.listing import Entry, Listing, Refusal
+from recognizer.layouts.files import Archive, Files, Folder, Refusal
+from recognizer.layouts.labels import settle
+from recognizer.layouts.listing import UNNAMED_SPEAKER, WORD_LIST, Entry, Listing, looks_like_audio
+from recognizer.layouts.manifests import reader_for
+from recognizer.layouts.names import guess_names, read_names
 from recognizer.layouts.pattern import Pattern
-from recognizer.vocabulary import to_label
+from recognizer.layouts.tables import find_manifests, read_manifests, refuse_unlisted
+from recognizer.layouts.text import read_text
+from recognizer.vocabulary import Word, read_word_list
 
-__all__ = ["Entry", "Listing", "Refusal", "read_layout"]
+__all__ = ["Entry", "Listing", "Refusal", "list_files", "read_layout"]
 
-KNOWN = ["{word}/{speaker}_nohash_{take}", "{word}/{speaker}_NO_{take}", "{word}_{speaker}_{take}"]
+# What corpora come with, and nobody expects to be imported.
+_COMPANION = re.compile(
+    r"(^|/)(_background_noise_/.*|(readme|licen[cs]e|copying|citation|sha256sums)(\.\w+)?"
+    r"|(testing_list|validation_list|audiomnist_meta|vocabulary)\.txt|croissant\.json)$",
+    re.IGNORECASE,
+)
 
 
-def read_layout(path: str | PathLike[str], pattern: str | None = None) -> Listing:
-    files = Files(Path(path))
-    if pattern is None and "metadata.csv" in files.names:
-        rows = csv.DictReader(files.read("metadata.csv").decode().splitlines())
-        entries = [Entry(row["file_name"], row["speaker"], tuple(row["text"].split()), 0) for row in rows]
-        return Listing(files, "table", sorted(entries, key=lambda entry: entry.path))
-    for text in [pattern] if pattern else KNOWN:
-        compiled, listing = Pattern(text), Listing(files, text)
-        for name in files.names:
-            if found := compiled.match(name):
-                words = (to_label(found["word"]),)
-                listing.entries.append(Entry(name, found["speaker"], words, int(found.get("take", 0))))
-            else:
-                listing.refused.append(Refusal(name, f"The name does not fit {text}."))
-        if listing.entries:
-            return listing
-    raise CorpusError(f"No layout fits {path}.")
+def read_layout(path: str | PathLike[str], pattern: str | None = None, words: Sequence[Word] = ()) -> Listing:
+    """List a folder, a zip, a manifest or one audio file. A spelling of one of `words` gets its label."""
+    source = Path(path).expanduser()
+    if source.is_dir():
+        return list_files(Folder(source), pattern, words)
+    if not source.is_file():
+        raise CorpusError(f"There is no file or folder at {str(path)!r}.")
+    if source.suffix.lower() == ".zip":
+        return list_files(Archive(source, source.stem), pattern, words)
+    if looks_like_audio(source.name):
+        return list_files(Folder(source.parent, [source.name]), pattern, words)
+    if not reader_for(source.name) and source.suffix.lower() not in (".txt", ".json"):
+        raise CorpusError(f"{source.name!r} is not a folder, a zip, a CSV or TSV table, or a manifest.")
+    if pattern:
+        raise CorpusError(
+            "A table names its own words and speakers: give a pattern only with a folder or zip."
+        )
+    listing = read_manifests(Folder(source.parent), [source.name])
+    return _finish(listing, words, from_names=False)
+
+
+def list_files(files: Files, pattern: str | None = None, words: Sequence[Word] = ()) -> Listing:
+    """A pattern comes before manifests, and manifests before the known layouts."""
+    names = [name for name in files.names if not _COMPANION.search(name)]
+    audio = [name for name in names if not reader_for(name)]
+    if not audio:
+        problem = f" {files.refused[0].path}: {files.refused[0].reason}." if files.refused else ""
+        raise CorpusError(f"There are no audio files in {files.title or 'the upload'}.{problem}")
+    if pattern:
+        listing = read_names(files, audio, Pattern(pattern))
+    elif (tables := read_manifests(files, find_manifests(files))).entries:
+        refuse_unlisted(tables, audio)
+        listing = tables
+    else:
+        try:
+            listing = guess_names(files, audio)
+        except CorpusError as error:
+            raise (_nothing_usable(tables) if tables.refused else error) from None
+        listing.refused += tables.refused
+    listing.refused += files.refused
+    return _finish(listing, words, from_names=bool(pattern) or listing is not tables)
+
+
+def _finish(listing: Listing, words: Sequence[Word], *, from_names: bool) -> Listing:
+    if not from_names:
+        _take_speakers_from_names(listing)
+    settle(listing, words or _own_words(listing.files), from_names=from_names)
+    if not listing.entries:
+        raise _nothing_usable(listing)
+    return listing
+
+
+def _take_speakers_from_names(listing: Listing) -> None:
+    """A table of labels alone must not turn FSDD's six speakers into one."""
+    if paths := [entry.path for entry in listing.entries if entry.speaker == UNNAMED_SPEAKER]:
+        with suppress(CorpusError):
+            named = {entry.path: entry for entry in guess_names(listing.files, paths).entries}
+            listing.entries = [
+                replace(entry, speaker=named.get(entry.path, entry).speaker) for entry in listing.entries
+            ]
+
+
+def _own_words(files: Files) -> list[Word]:
+    for name in files.names:
+        if posixpath.basename(name) == WORD_LIST and name.count("/") <= 1:
+            try:
+                return read_word_list(read_text(files, name))
+            except CorpusError as error:
+                raise CorpusError(f"{name}: {error}") from None
+    return []
+
+
+def _nothing_usable(listing: Listing) -> CorpusError:
+    if not listing.refused:
+        return CorpusError("The table lists no recordings.")
+    path, reason = listing.refused[0]
+    more = f" {len(listing.refused) - 1} more were refused." if len(listing.refused) > 1 else ""
+    return CorpusError(f"Nothing can be imported. {path}: {reason}.{more}")

@@ -1,10 +1,9 @@
 """What a layout says about the files of a corpus, before any audio is read."""
 
-from collections.abc import Mapping
+import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from recognizer.layouts.files import Files
+from recognizer.layouts.files import Files, Refusal
 from recognizer.quantities import Words
 from recognizer.vocabulary import Word
 
@@ -12,6 +11,14 @@ NO_TAKE = -1
 """The take of an entry whose layout gives none, until `read_layout` numbers it."""
 
 UNNAMED_SPEAKER = "unknown"
+INDEX = "index.csv"
+CROISSANT = "croissant.json"
+WORD_LIST = "vocabulary.txt"
+"""Three files of every export. Any corpus may have the last, to give its words' prompts and aliases."""
+
+DETAILS = ("age", "gender", "accent", "native_language")
+_AUDIO_NAME = re.compile(r"\.(wave?|flac|mp[34]|og[ga]|opus|webm|m4a|aac|aiff?|au|caf|sph|amr|wma)$", re.I)
+"""Only for telling which files a person meant as audio. Decoding goes by content."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +29,8 @@ class Entry:
     words: Words
     take: int = NO_TAKE
     sitting: str = ""
-    details: Mapping[str, str] = field(default_factory=dict)
-    """What the corpus says of the speaker: `age`, `gender`, `accent`, `native_language`."""
-
-
-class Refusal(NamedTuple):
-    path: str
-    reason: str
+    details: dict[str, str] = field(default_factory=dict)
+    """What the corpus says of the speaker, under the names in `DETAILS`."""
 
 
 @dataclass(slots=True)
@@ -42,3 +44,16 @@ class Listing:
     """What a person should check, though nothing was refused for it."""
     vocabulary: list[Word] = field(default_factory=list)
     """The words that the entries use, in order."""
+
+    def refuse(self, path: str, reason: str) -> None:
+        self.refused.append(Refusal(path, reason))
+
+
+def looks_like_audio(name: str) -> bool:
+    return bool(_AUDIO_NAME.search(name))
+
+
+def spoken(text: str) -> Words:
+    """A label as a transcript: `4 0 7` is three words, and `thank you` is one."""
+    parts = text.split()
+    return tuple(parts) if all(part.isdecimal() for part in parts) else (" ".join(parts),)

@@ -16,7 +16,7 @@ def sound(seed):
 
 
 def contents(files):
-    """`files` is names, which get a sound each, or a mapping from names to bytes, text or None for a sound."""
+    """`files` is names, which get a sound each, or maps names to bytes, text, or None for a sound."""
     named = files if isinstance(files, dict) else dict.fromkeys(files)
     return {
         name: sound(name) if data is None else data.encode() if isinstance(data, str) else data

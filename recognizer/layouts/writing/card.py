@@ -1,0 +1,149 @@
+"""The descriptions that go with an export: a dataset card for people, and Croissant metadata for programs."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from recognizer.layouts.listing import INDEX
+from recognizer.layouts.writing.dataset import Dataset, Written
+from recognizer.layouts.writing.formats import INDEX_COLUMNS, Format, by_split
+
+_CROISSANT_TERMS = (
+    "citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key "
+    "md5 parentField path recordSet references regex repeated replace separator source subField transform"
+)
+_CONTEXT = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "conformsTo": "dct:conformsTo",
+    "data": {"@id": "cr:data", "@type": "@json"},
+    "examples": {"@id": "cr:examples", "@type": "@json"},
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    **{term: f"cr:{term}" for term in _CROISSANT_TERMS.split()},
+}
+_TYPES = {"take": "sc:Integer", "duration": "sc:Float"}
+_MEDIA_TYPES = {"mp3": "audio/mpeg", "m4a": "audio/mp4"}
+_HUB_LICENCE = re.compile(r"cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-[234]\.0|mit|apache-2\.0")
+
+
+def dataset_card(dataset: Dataset, rows: Sequence[Written], layout: Format) -> str:
+    licence = "-".join(dataset.licence.lower().split())
+    header = {
+        "pretty_name": dataset.title,
+        "license": licence if _HUB_LICENCE.fullmatch(licence) else "other" if licence else "unknown",
+        "task_categories": ["automatic-speech-recognition"],
+        **({"language": [dataset.language.split("-")[0]]} if dataset.language else {}),
+    }
+    counts = Counter(word for row in rows for word in row.clip.words)
+    splits = [
+        (
+            split,
+            len({row.speaker for row in part}),
+            len(part),
+            f"{sum(row.duration for row in part) / 60:.1f}",
+        )
+        for split, part in by_split(rows).items()
+    ]
+    words = [(word.label, word.prompt, counts[word.label]) for word in dataset.vocabulary]
+    version = f"Release {_plain(dataset.version)}, exported" if dataset.version else "Exported"
+    paragraphs = [
+        # JSON is YAML, and its quoting keeps a title from becoming more keys.
+        "\n".join(
+            ["---", *(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in header.items())]
+        )
+        + "\n---",
+        f"# {_plain(dataset.title)}",
+        _plain(dataset.description),
+        f"{_summary(rows)} {dataset.audio} {version} from SpeechLab on {dataset.date.isoformat()}.",
+        "## Licence and consent",
+        f"Licence: {_plain(dataset.licence) or 'none stated; ask the owner before using or sharing this'}.",
+        *map(_plain, dataset.notes),
+        "A voice can identify a person. Do not try to find out who the speakers are.",
+        "## Splits",
+        "No speaker is in more than one split.",
+        _markdown_table(("Split", "Speakers", "Recordings", "Minutes"), splits),
+        "## Words",
+        _markdown_table(("Label", "Prompt", "Times spoken"), words),
+        "## Files",
+        f"The layout is: {layout.title}. `{INDEX}` lists every recording, and `croissant.json` describes it. "
+        "`sha256sum -c SHA256SUMS` checks the files. In tables, a cell that a spreadsheet would run as a "
+        "formula starts with an added `'`. From this folder:",
+        f"```python\n{layout.usage}\n```",
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def croissant(dataset: Dataset, rows: Sequence[Written], index_sha256: str) -> str:
+    def field(name: str, data_type: str, source: dict) -> dict:
+        return {"@type": "cr:Field", "@id": name, "name": name, "dataType": data_type, "source": source}
+
+    columns = [
+        field(
+            f"recordings/{column}",
+            _TYPES.get(column, "sc:Text"),
+            {"fileObject": {"@id": INDEX}, "extract": {"column": column}},
+        )
+        for column in INDEX_COLUMNS
+    ]
+    kinds = sorted({(row.path.split("/")[0], row.path.rsplit(".", 1)[1]) for row in rows})
+    audio = [
+        field(
+            f"audio/{name}", data_type, {"fileSet": {"@id": "audio-files"}, "extract": {"fileProperty": part}}
+        )
+        for name, data_type, part in (("name", "sc:Text", "filename"), ("audio", "sc:AudioObject", "content"))
+    ]
+    metadata = {
+        "@context": _CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": dataset.title,
+        "description": f"{dataset.description} {_summary(rows)} {dataset.audio}".strip(),
+        "license": dataset.licence,
+        "inLanguage": dataset.language,
+        "version": dataset.version,
+        "datePublished": dataset.date.isoformat(),
+        "distribution": [
+            {
+                "@type": "cr:FileObject",
+                "@id": INDEX,
+                "name": INDEX,
+                "contentUrl": INDEX,
+                "encodingFormat": "text/csv",
+                "sha256": index_sha256,
+            },
+            {
+                "@type": "cr:FileSet",
+                "@id": "audio-files",
+                "name": "audio-files",
+                "encodingFormat": sorted({_MEDIA_TYPES.get(kind, f"audio/{kind}") for _, kind in kinds}),
+                "includes": [f"*.{kind}" for kind in sorted({kind for _, kind in kinds})],
+            },
+        ],
+        "recordSet": [
+            {"@type": "cr:RecordSet", "@id": "recordings", "name": "recordings", "field": columns},
+            {"@type": "cr:RecordSet", "@id": "audio", "name": "audio", "field": audio},
+        ],
+    }
+    return (
+        json.dumps({key: value for key, value in metadata.items() if value}, ensure_ascii=False, indent=2)
+        + "\n"
+    )
+
+
+def _summary(rows: Sequence[Written]) -> str:
+    return f"Recordings: {len(rows):,}. Speakers: {len({row.speaker for row in rows}):,}."
+
+
+def _markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    cells = [header, ["---"] * len(header), *([_plain(str(cell)) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def _plain(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return re.sub(r"[\\`*_\[\]<>|#&]", r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,93 @@
+import io
+import os
+import zipfile
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from recognizer import load_corpus
+from recognizer.errors import CorpusError
+from recognizer.layouts import files, read_layout
+from recognizer.layouts.files import Archive
+from tests.support.corpora import fsdd_names, make_folder, make_zip
+
+
+def test_a_zip_gives_the_recordings_of_its_folder(tmp_path):
+    names = [f"données/{name}" for name in fsdd_names()]
+    (tmp_path / "corpus.ZIP").write_bytes(make_zip([*names, "__MACOSX/données/._0_ann_0.wav"]))
+    zipped = load_corpus(tmp_path / "corpus.ZIP")
+    assert zipped.recordings == load_corpus(make_folder(tmp_path / "folder", names)).recordings
+    assert zipped.refused == []
+
+
+def test_utf8_names_are_read_though_the_zip_does_not_declare_them():
+    packed = make_zip(["XX_ann_0.wav"]).replace(b"XX_ann", "é_ann".encode())
+    assert Archive(io.BytesIO(packed)).names == ["é_ann_0.wav"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("../7_a_0.wav", "outside"),
+        ("/7_a_0.wav", "outside"),
+        ("a/" * 30 + "7_a_0.wav", "folders deep"),
+        ("a" * 500, "longer than"),
+        ("7_a\x1b_0.wav", "control characters"),
+    ],
+)
+def test_unsafe_paths_are_refused_and_cannot_be_read(name, cause):
+    archive = Archive(io.BytesIO(make_zip([name])))
+    assert cause in archive.refused[0].reason
+    with pytest.raises(CorpusError, match="not in the corpus"):
+        archive.read(name)
+
+
+@pytest.mark.parametrize(
+    ("limit", "cause"),
+    [("MAX_ENTRIES", "more than 5 files"), ("MAX_ARCHIVE_BYTES", "larger"), ("MAX_UNPACKED_BYTES", "unpack")],
+)
+def test_a_zip_past_a_limit_is_refused_before_it_is_read(monkeypatch, limit, cause):
+    monkeypatch.setattr(files, limit, 5)
+    with pytest.raises(CorpusError, match=cause):
+        Archive(io.BytesIO(make_zip(fsdd_names())))
+
+
+def test_a_zip_that_swells_beyond_what_audio_can_is_refused(monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 1 << 20)
+    with pytest.raises(CorpusError, match="100 times"):
+        Archive(io.BytesIO(make_zip({"0_a_0.wav": bytes(4 << 20)})))
+
+
+def test_methods_without_a_bound_on_their_output_are_refused():
+    with pytest.raises(CorpusError, match="Deflate"):
+        Archive(io.BytesIO(make_zip(["0_a_0.wav"], zipfile.ZIP_BZIP2))).read("0_a_0.wav")
+
+
+SMALL_ZIP = make_zip({"0_a_0.wav": b"first" * 9, "é/1_a_0.wav": b"second"})
+
+
+@settings(max_examples=400)
+@given(st.dictionaries(st.integers(0, len(SMALL_ZIP) - 1), st.integers(0, 255), min_size=1, max_size=4))
+def test_a_damaged_zip_gives_its_true_content_or_a_refusal(damage):
+    packed = bytes(damage.get(index, byte) for index, byte in enumerate(SMALL_ZIP))
+    with suppress(CorpusError):
+        archive = Archive(io.BytesIO(packed))
+        assert {archive.read(name) for name in archive.names} <= {b"first" * 9, b"second"}
+
+
+def test_link_loops_and_pipes_do_not_hang_a_folder(tmp_path):
+    make_folder(tmp_path, fsdd_names())
+    (tmp_path / "again").symlink_to(tmp_path)
+    (tmp_path / "0_ann_8.wav").symlink_to("0_ann_8.wav")
+    os.mkfifo(tmp_path / "0_ann_9.wav")
+    corpus = load_corpus(tmp_path)
+    assert (len(corpus), [path for path, _ in corpus.refused]) == (18, ["0_ann_8.wav", "0_ann_9.wav"])
+
+
+def test_a_missing_or_empty_folder_says_so(tmp_path):
+    with pytest.raises(CorpusError, match="no file or folder"):
+        read_layout(tmp_path / "missing")
+    with pytest.raises(CorpusError, match="no audio files"):
+        read_layout(tmp_path)

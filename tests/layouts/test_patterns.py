@@ -1,0 +1,86 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from recognizer.errors import CorpusError
+from recognizer.layouts.pattern import Pattern
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "fields"),
+    [
+        (
+            "{word}/{speaker}_NO_{take}",
+            "a/b/one/07_NO_10.FLAC",
+            {"word": "one", "speaker": "07", "take": "10"},
+        ),
+        (
+            "{word}_{speaker}_{take}",
+            "7_mary_2_ann_3.wav",
+            {"word": "7", "speaker": "mary_2_ann", "take": "3"},
+        ),
+        ("{speaker}/{word}_{speaker}_{take}", "01/3_01_9.wav", {"speaker": "01", "word": "3", "take": "9"}),
+        ("{speaker}/{word}_{speaker}_{take}", "01/3_02_9.wav", None),
+        (
+            "{speaker}\\{word}{take}.wav",
+            "Zoë K/سبعة12.mp3",
+            {"speaker": "Zoë K", "word": "سبعة", "take": "12"},
+        ),
+        ("{} ({word}){}", "Memo 4 (yes).m4a", {"word": "yes"}),
+        ("{speaker}.{word}.{take}", "ann.7.12", {"speaker": "ann", "word": "7", "take": "12"}),
+        ("{word}_{take}", "7_3 copy.wav", None),
+        ("{speaker}/{word}", "7.wav", None),
+    ],
+)
+def test_a_pattern_describes_the_end_of_a_path(pattern, path, fields):
+    assert Pattern(pattern).match(path) == fields
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        ("{speaker}_{take}", "no {word}"),
+        ("{word}_{name}", "unknown field {name}"),
+        ("{word}_{take", "unmatched brace"),
+        ("{word}{speaker}", "nothing between"),
+        ("{word}" + "x" * 200, "limit is 200"),
+    ],
+)
+def test_a_bad_pattern_is_refused_with_its_cause(pattern, cause):
+    with pytest.raises(CorpusError, match=re.escape(cause)):
+        Pattern(pattern)
+
+
+@pytest.mark.timeout(10)
+def test_many_open_fields_do_not_make_matching_explode():
+    assert Pattern("{}_" * 60 + "{word}!").match("_" * 400) is None
+
+
+PIECES = st.sampled_from([*"{}/\\_.(*[1aé\n\0", "{word}", "{speaker}", "{take}", "{sitting}", "{}", "{x}"])
+
+
+@settings(max_examples=500)
+@given(st.lists(PIECES | st.text(max_size=2), max_size=10).map("".join), st.text("ab1_/.é", max_size=20))
+def test_any_text_is_a_pattern_or_is_refused(text, path):
+    try:
+        fields = Pattern(text).match(path)
+    except CorpusError:
+        return
+    assert fields is None or (fields["word"] and "/" not in "".join(fields.values()))
+
+
+@settings(max_examples=500)
+@given(
+    st.permutations(["{word}", "{speaker}", "{take}", "{}"]),
+    st.lists(st.sampled_from(["_", "-", "_a"]), min_size=3, max_size=3),
+    st.lists(st.text("a1_-", max_size=3) | st.just("12"), min_size=4, max_size=4),
+)
+def test_matching_agrees_with_a_backtracking_regular_expression(fields, joints, values):
+    def joined(parts):
+        return "".join(part + joint for part, joint in zip(parts, [*joints, ""], strict=True))
+
+    regexes = {"{take}": r"(?P<take>\d+)", "{}": ".*?"}
+    expected = re.fullmatch(joined([regexes.get(f, f"(?P<{f[1:-1]}>.+?)") for f in fields]), joined(values))
+    assert Pattern(joined(fields)).match(joined(values)) == (expected and expected.groupdict())

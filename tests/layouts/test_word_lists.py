@@ -1,0 +1,90 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from recognizer.errors import CorpusError
+from recognizer.vocabulary import PRESETS, Vocabulary, Word, read_word_list, write_word_list
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "yes\nno\nstop",
+        "yes no  stop",
+        "yes, no, stop,",
+        "\ufeffyes;no;stop\r\n\r\n",
+        "Commands:\n- yes\n- no\n- stop",
+        "1. yes\n2) no\n3. stop\n",
+        "word\nyes\n\n# not this\nno\nstop\nyes",
+        "yes، no، stop",
+    ],
+)
+def test_plain_lists_as_people_type_them(text):
+    assert read_word_list(text) == [Word(word, word) for word in ("yes", "no", "stop")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0, zero, oh, nought\n1, one",
+        "0\tzero\toh, nought\n1\tone\t",
+        "0 = zero, oh, nought\n01: one",
+        "0 zero | oh | nought\n1 one",
+        'Digits\n\nPrompt;Label;Aliases\nzero;0;"oh/nought"\n;;\none;1;',
+    ],
+)
+def test_labels_with_prompts_and_aliases(text):
+    assert read_word_list(text) == [Word("0", "zero", ("oh", "nought")), Word("1", "one")]
+
+
+def test_a_phrase_is_one_word():
+    vocabulary = Vocabulary(read_word_list("thank you\nyes"))
+    assert vocabulary.transcribe(("Thank", "you")) == ("thank_you",)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (" \n", "empty"),
+        ("0, zero, oh\n1, one, OH", "'OH' is in the list twice"),
+        ("a" * 65, "too long"),
+        ("\n".join(f"w{number}" for number in range(1001)), "limit is 1,000"),
+        ("a " * 200_000, "longer than"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_bad_list_says_why(text, cause):
+    with pytest.raises(CorpusError, match=cause):
+        read_word_list(text)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "label"),
+    [
+        ("en", " OH ", "0"),
+        ("en", "007", "7"),
+        ("ar", "٧", "7"),
+        ("de", "FU\u0308NF", "5"),
+        ("en", "ten", None),
+    ],
+)
+def test_spellings_resolve_to_labels(language, text, label):
+    assert Vocabulary(PRESETS[language].words).resolve(text) == label
+
+
+@pytest.mark.parametrize("language", PRESETS)
+def test_presets_are_ten_distinct_digits(language):
+    words = read_word_list(write_word_list(PRESETS[language].words))
+    assert words == list(PRESETS[language].words)
+    assert [word.label for word in words] == list("0123456789")
+
+
+@settings(max_examples=500)
+@given(st.text('ab07 ,;\t\n"=:#-.é\u200f\0', max_size=25))
+def test_any_text_is_refused_or_gives_words_that_can_be_written_back(text):
+    try:
+        words = read_word_list(text)
+    except CorpusError:
+        return
+    assert all(word.label.split() == [word.label] for word in words)
+    assert read_word_list(write_word_list(words)) == words
