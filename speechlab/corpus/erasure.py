@@ -119,14 +119,17 @@ def _erase(study: Study, recordings: QuerySet[Recording], withdrawn: set[int]) -
     events.changed(study, affected - withdrawn)
 
 
-def _log(erasure: Erasure) -> None:
-    erasure.save()
+def log_line(erasure: Erasure) -> str:
     fields = ("study_folder", "pseudonym", "sha256", "when")
-    line = json.dumps({field: str(getattr(erasure, field)) for field in fields})
+    return json.dumps({field: str(getattr(erasure, field)) for field in fields}) + "\n"
 
+
+def _log(erasure: Erasure) -> None:
     def append() -> None:
         with (settings.DATA / LOG_NAME).open("a") as log:
-            print(line, file=log, flush=True)
+            log.write(log_line(erasure))
+            log.flush()
             os.fsync(log.fileno())
 
+    erasure.save()
     transaction.on_commit(append, robust=True)

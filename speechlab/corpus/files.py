@@ -1,7 +1,7 @@
 """Where a study's files are kept. Everything lies under the study's own folder."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 
 from django.core.files.base import ContentFile
@@ -60,6 +60,10 @@ def save_originals(study: Study, originals: Mapping[str, bytes]) -> None:
     for path, data in paths.items():
         if not (default_storage.exists(path) and default_storage.size(path) == len(data)):
             write(path, data)
+    flush(paths)
+
+
+def flush(paths: Collection[str]) -> None:
     if hasattr(default_storage, "flush"):  # an object store has answered only once it is durable
         default_storage.flush(paths)
 

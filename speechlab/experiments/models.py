@@ -1,3 +1,4 @@
+from operator import attrgetter
 from typing import Any
 
 from django.conf import settings
@@ -189,10 +190,9 @@ class Score(models.Model):
         self.counts = {name: counts for name, counts in vars(tally).items() if counts}
         wrong = (p for p in predictions if p.words != p.reference and not p.untested)
         self.mistakes = {p.recording: p.errors for p in wrong}
+        details = attrgetter("untested", "template", "cost", "runner_up", "runner_up_cost")
         self.rows = [
-            [p.recording, " ".join(p.reference), " ".join(p.words), p.untested, p.template]
-            + [p.cost, p.runner_up, p.runner_up_cost]
-            for p in predictions
+            [p.recording, " ".join(p.reference), " ".join(p.words), *details(p)] for p in predictions
         ]
 
 
