@@ -1,0 +1,74 @@
+"""The three kinds of chart. `drawing.draw` turns any of them into SVG or PNG."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from recognizer.statistics import Interval
+
+WIDE, NARROW = 620, 330
+"""Pixels. A phone gets a chart laid out for its width, not a shrunken one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    x: float | str
+    """Text makes a category, placed in the order in which it first appears."""
+    y: float
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def percent(cls, x: float | str, share: Interval) -> "Point":
+        return cls(x, 100 * share.value, 100 * share.low, 100 * share.high)
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    """Unique on its page, and the stem of its files' names."""
+    title: str
+    """Says what it shows, also to those who cannot see it. It is not drawn."""
+
+    def height(self, width: int) -> int:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Lines(Chart):
+    x_label: str
+    y_label: str
+    series: Mapping[str, Sequence[Point]]
+    log_x: bool = False
+
+    def legend_columns(self, width: int) -> int:
+        longest = max(map(len, self.series), default=0)
+        return max(min(width // (50 + 7 * longest), len(self.series)), 1)
+
+    def height(self, width: int) -> int:
+        rows = -(-len(self.series) // self.legend_columns(width))
+        return (300 if width == WIDE else 250) + 19 * rows
+
+
+@dataclass(frozen=True)
+class Bars(Chart):
+    """A horizontal bar for each point, named by its `x`, from the top down."""
+
+    value_label: str
+    points: Sequence[Point]
+
+    def height(self, width: int) -> int:
+        return 60 + (24 if width == WIDE else 30) * len(self.points)
+
+
+@dataclass(frozen=True)
+class HeatMap(Chart):
+    row_label: str
+    column_label: str
+    value_label: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Sequence[Sequence[float | None]]
+    """If any is negative, the colours part at zero."""
+
+    def height(self, width: int) -> int:
+        return min(150 + 34 * len(self.rows), width - 40)
