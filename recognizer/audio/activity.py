@@ -1,18 +1,51 @@
-"""Which stretches of a clip are speech."""
+"""Which stretches of a clip are speech.
+
+A frame is sound if some band stands out from the clip's own background. Sounds that stay loud for as long
+as a vowel are the cores of words, and weaker sounds join them across gaps no longer than a stop consonant.
+"""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recognizer.audio.spectra import FREQUENCIES, decibels, frame, hamming, power_spectra, runs
-from recognizer.quantities import Samples, Span
+from recognizer.audio.spectra import FREQUENCIES, SILENCE, frame, hamming, power_spectra, runs
+from recognizer.quantities import Matrix, Samples, Span
 
 LENGTH, HOP = 160, 80
+BAND_EDGES = (170, 550, 1000, 1600, 2300, 3000, 3900)
+"""In hertz. Hum and rumble lie below the first."""
+_BANDS = np.stack([(low <= FREQUENCIES) & (high > FREQUENCIES) for low, high in pairwise(BAND_EDGES)], 1)
+_BANDS = _BANDS.astype(np.float32)
+_FRICATIVE_WEIGHTS = np.array([1, 1, 1, 2, 4, 4], np.float32)
+DIGITAL_SILENCE = 1e-7
+"""The power in a frame of rounding noise. Padding is this quiet; no room is."""
+
+# Ratios of power.
+ABOVE_BACKGROUND = 4.0
+CORE = 10 ** (-18 / 10)
+EDGE = 10 ** (-40 / 10)
+CLICK = 10 ** (-8 / 10)
+ABOVE_BUSTLE = 2.0
+
+# Durations in frames.
+SMOOTHING = 4
+BACKGROUND = 15
+VOWEL = 7
+CLOSURE = 16
+BURST_BEFORE = 5
+PAUSE = 22
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Activity:
     words: list[Span]
+    """Never empty."""
+    power: Matrix
+    """Of each frame, above the hum."""
+    trimmed: bool
+    """Whether the clip holds too little background to measure."""
 
     @property
     def span(self) -> Span:
@@ -20,13 +53,66 @@ class Activity:
 
 
 def find_activity(samples: Samples) -> Activity:
-    power = power_spectra(frame(samples, LENGTH, HOP), hamming(LENGTH))
-    level = decibels(power[:, FREQUENCIES > 200].sum(axis=1))
-    peak, floor = level.max(), np.sort(level)[len(level) // 10]
-    edge = max(peak - 40, min(floor + 6, peak - 20))
+    bands = power_spectra(frame(samples, LENGTH, HOP), hamming(LENGTH)) @ _BANDS
+    power = bands.sum(axis=1)
+    live = power > DIGITAL_SILENCE
+    excess = np.maximum(bands - ABOVE_BACKGROUND * _background(bands[live]), 0)
+    vowels = _sustained(excess.sum(axis=1))
+    at_rest = np.count_nonzero(live & (excess.sum(axis=1) <= 0.1 * power))
+    trimmed = bool(at_rest < BACKGROUND or vowels.max() <= SILENCE)
+    if trimmed:
+        excess, vowels = bands, _sustained(power)
+    peak = max(float(vowels.max()), SILENCE)
+    cores = vowels >= CORE * peak
+    sound = excess @ _FRICATIVE_WEIGHTS
+    threshold = min(max(EDGE * peak, ABOVE_BUSTLE * _bustle(sound, cores, live)), CORE * peak)
+    words = [
+        (first * HOP, len(samples) if last == len(power) else (last - 1) * HOP + LENGTH)
+        for first, last in _words(runs(sound >= threshold), cores, sound >= CLICK * peak)
+    ]
+    return Activity(words or [(0, len(samples))], power, trimmed)
+
+
+def _background(bands: Matrix) -> Matrix | float:
+    """The power that each band exceeds nine tenths of the time."""
+    if len(bands) < BACKGROUND:
+        return 0.0
+    smooth = sum(bands[shift : len(bands) - SMOOTHING + 1 + shift] for shift in range(SMOOTHING))
+    return np.sort(smooth, axis=0)[len(bands) // 10] / SMOOTHING
+
+
+def _sustained(power: Matrix) -> Matrix:
+    """The least power in the vowel-long stretch around each frame, which a click never fills."""
+    padded = np.zeros(len(power) + VOWEL - 1, power.dtype)
+    padded[VOWEL // 2 : VOWEL // 2 + len(power)] = power
+    return frame(padded, VOWEL, 1).min(axis=1)
+
+
+def _bustle(sound: Matrix, cores: NDArray[np.bool_], live: NDArray[np.bool_]) -> float:
+    """How far an unsteady background usually rises, judged well away from the words."""
+    near = np.convolve(cores, np.ones(2 * PAUSE + 1))[PAUSE:-PAUSE] > 0
+    far = sound[live & ~near]
+    return float(np.sort(far)[3 * len(far) // 4]) if len(far) >= BACKGROUND else 0.0
+
+
+def _words(sounds: list[Span], cores: NDArray[np.bool_], loud: NDArray[np.bool_]) -> list[Span]:
+    """Group sounds into words. Everything here is counted in frames."""
     words: list[Span] = []
-    for first, last in runs(level > edge):
-        if last - first > 4 and level[first:last].max() > peak - 15:
-            start = words.pop()[0] if words and first * HOP - words[-1][1] < 20 * HOP else first * HOP
-            words.append((start, min(len(samples), last * HOP + LENGTH)))
-    return Activity(words or [(0, len(samples))])
+    lead: Span | None = None
+    trailing = False
+    for first, last in sounds:
+        short = last - first < VOWEL
+        if cores[first:last].any():
+            if lead and first - lead[1] <= (BURST_BEFORE if lead[1] - lead[0] < VOWEL else CLOSURE):
+                first = lead[0]
+            if words and first - words[-1][1] < PAUSE:
+                first = words.pop()[0]
+            words.append((first, last))
+            lead, reach = None, last + CLOSURE
+        elif short and loud[first:last].any():
+            continue
+        elif words and first <= reach and last - first > 1:
+            words[-1] = words[-1][0], last
+        elif last - first > 1:
+            lead = first, last
+    return words

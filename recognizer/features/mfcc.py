@@ -1,4 +1,4 @@
-"""Mel-frequency cepstral coefficients."""
+"""Mel-frequency cepstral coefficients, weighted so that plain distances between frames work well."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,31 +11,51 @@ from recognizer.features.steps.cepstrum import cosines, mel_filters
 from recognizer.features.steps.derivatives import regression, weighted_neighbours, with_derivatives
 from recognizer.features.steps.framing import analyse, regular
 from recognizer.quantities import Matrix, Samples
+from recognizer.registry import option
 
 LENGTH, HOP = 200, 80
-BANDS, LOW, HIGH = 23, 80, 3800
-COUNT = 13
+PRE_EMPHASIS = 0.9
+BANDS, LOW, HIGH = 23, 120, 3900
+COUNT = 12
 NAMES = tuple(f"c{i}" for i in range(COUNT))
-FLOOR = 1e-5
-LIFTER = (1 + 11 * np.sin(np.pi * np.arange(COUNT) / 22)).astype(np.float32) / BANDS
+LIFTER = 14
+VELOCITY_REACH, VELOCITY_WEIGHT = 3, 5
+ACCELERATION_REACH, ACCELERATION_WEIGHT = 2, 2.5
+
+_WEIGHTS = (1 + LIFTER / 2 * np.sin(np.pi * np.arange(COUNT) / LIFTER)) / BANDS
+_TO_CEPSTRA = (cosines(BANDS, COUNT) * _WEIGHTS).astype(np.float32)
+_VELOCITY = VELOCITY_WEIGHT * regression(VELOCITY_REACH)
+_ACCELERATION = ACCELERATION_WEIGHT * regression(ACCELERATION_REACH)
 
 
 @FRONT_ENDS.register("mfcc")
 @dataclass(frozen=True)
 class Mfcc(FrontEnd):
-    """13 liftered mel cepstra and their velocities, whatever the level of the recording."""
+    """Twelve liftered mel cepstra and their velocities, whatever the level of the recording."""
+
+    floor: float = option(60.0, "Decibels under the loudest band at which detail is hidden", low=10, high=120)
+    centre: float = option(
+        0.5, "The share of the recording's mean cepstrum to remove, as due to the microphone", low=0, high=1
+    )
+    derivatives: int = option(1, "0 for none, 1 for velocities, 2 for accelerations too", low=0, high=2)
 
     def extract(self, clips: Sequence[Clip]) -> list[Frames]:
         spectra = analyse((regular(clip, LENGTH, HOP) for clip in clips), NAMES, _mel_spectra)
-        return [word.with_values(_cepstra(word.values)) for word in spectra]
+        # All of c0's mean goes: it is the level, which says nothing about the word.
+        shares = np.float32([1] + [self.centre] * (COUNT - 1))
+        return [word.with_values(self._cepstra(word.values, shares)) for word in spectra]
+
+    def _cepstra(self, mel: Matrix, shares: Matrix) -> Matrix:
+        cepstra = np.log(mel / max(mel.max(), SILENCE) + 10 ** (-self.floor / 10)) @ _TO_CEPSTRA
+        return cepstra - shares * cepstra.sum(axis=0) / len(cepstra)
 
     def derive(self, statics: Frames) -> Frames:
-        return with_derivatives(statics, 2 * weighted_neighbours(statics.values, regression(2)))
+        orders = [statics.values]
+        for weights in (_VELOCITY, _ACCELERATION)[: self.derivatives]:
+            orders.append(weighted_neighbours(orders[-1], weights))
+        return with_derivatives(statics, *orders[1:])
 
 
 def _mel_spectra(frames: Samples) -> Matrix:
-    return power_spectra(frames, hamming(LENGTH)) @ mel_filters(BANDS, LOW, HIGH)
-
-
-def _cepstra(mel: Matrix) -> Matrix:
-    return np.log(mel / max(mel.max(), SILENCE) + FLOOR) @ cosines(BANDS, COUNT) * LIFTER
+    emphasised = frames[:, 1:] - PRE_EMPHASIS * frames[:, :-1]
+    return power_spectra(emphasised, hamming(LENGTH - 1)) @ mel_filters(BANDS, LOW, HIGH)

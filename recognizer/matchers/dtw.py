@@ -2,16 +2,27 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from recognizer.features import Frames
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.templates import TemplateMatcher
+from recognizer.quantities import Matrix
 from recognizer.registry import option
-from recognizer.warping import METRICS, STEPS, Rules
+from recognizer.warping import METRICS, STEPS, Rules, Warping
+
+SKIP_COST = 0.625
+"""The cosine distance paid for each frame left out at an end: more than a match, less than a mismatch."""
 
 
 @MATCHERS.register("dtw")
 @dataclass(frozen=True)
 class Dtw(TemplateMatcher):
-    """DTW normalised by length, with a choice of frame distance, steps and path limits."""
+    """DTW normalised by length, which forgives stray or missing sound at the ends of a word.
+
+    Each sequence gets a spare frame at both ends, equally far from every real frame. Whatever the path
+    pairs with a spare frame is left out at that price, so the ordinary kernel does the work.
+    """
 
     metric: str = option("cosine", "Distance between frames", choices=METRICS)
     step: str = option("symmetric2", "Step pattern", choices=tuple(STEPS))
@@ -21,13 +32,38 @@ class Dtw(TemplateMatcher):
     )
     itakura: bool = option(False, "Keep the path inside the parallelogram of slopes ½ and 2")
     relax: int = option(0, "Frames that may be left out at each end", low=0, high=100)
-    k: int = option(1, "Nearest templates averaged for each word", low=1, high=1000)
+    k: int = option(3, "Nearest templates averaged for each word", low=1, high=1000)
+    skip: bool = option(True, "With the cosine distance, leave out ends that match badly, at a price")
+
+    @property
+    def _skips(self) -> bool:
+        return self.skip and self.metric == "cosine"
 
     @property
     def rules(self) -> Rules:
-        band = self.band or None
-        return Rules(self.metric, self.step, self.normalise, band, bool(band), self.itakura, self.relax)
+        band, metric = self.band or None, "sqeuclidean" if self._skips else self.metric
+        return Rules(metric, self.step, self.normalise, band, bool(band), self.itakura, self.relax)
 
     @property
     def neighbours(self) -> int:
         return self.k
+
+    def vectors(self, frames: Frames) -> Matrix:
+        values = frames.values
+        if not self._skips:
+            return values
+        # Between vectors of length √½, the squared distance is the cosine distance.
+        lengths = np.sqrt(2 * np.vecdot(values, values))[:, None]
+        vectors = np.zeros((len(values) + 2, values.shape[1] + 1), np.float32)
+        np.divide(values, lengths, out=vectors[1:-1, :-1], where=lengths > 0)
+        vectors[0, -1] = vectors[-1, -1] = (SKIP_COST - 0.5) ** 0.5
+        return vectors
+
+    def alignment(self, test: Frames, template: Frames) -> Warping:
+        """Frames that are left out at the ends are not on the path."""
+        padded = super().alignment(test, template)
+        if not self._skips:
+            return padded
+        path = padded.path - 1
+        real = ((path >= 0) & (path < (len(test), len(template)))).all(axis=1)
+        return Warping(padded.cost, path[real], padded.local[1:-1, 1:-1], padded.accumulated[1:-1, 1:-1])
