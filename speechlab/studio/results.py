@@ -1,0 +1,59 @@
+"""What a contributor gets back: their results, and live recognition."""
+
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import require_POST
+
+from speechlab.corpus.models import Recording
+from speechlab.studio import feedback
+from speechlab.studio.contributors import contributor_view, show
+from speechlab.studio.models import Contributor
+from speechlab.studio.own_takes import whereabouts
+from speechlab.studio.prompts import prompt_text
+
+MAX_DOUBTFUL = 20
+
+
+def _check_allowed(contributor: Contributor) -> None:
+    if not contributor.gets_feedback:
+        raise Http404("This study shows no results to this contributor.")
+
+
+@contributor_view
+def results(request: HttpRequest, contributor: Contributor) -> HttpResponse:
+    _check_allowed(contributor)
+    return show(request, contributor, "results", **whereabouts(request, contributor))
+
+
+@contributor_view
+def scores(request: HttpRequest, contributor: Contributor) -> HttpResponse:
+    """The part of the results page that asks for itself again until every take has been preprocessed."""
+    _check_allowed(contributor)
+    if pending := contributor.recordings.filter(state=Recording.State.PENDING).count():
+        return show(request, contributor, "scores", pending=pending)
+    study, found = contributor.study, feedback.feedback_for(contributor)
+    heard, rows = feedback.matrix(study, found.tally)
+    doubtful = [
+        {
+            "pk": int(each.recording),
+            "said": prompt_text(study, " ".join(each.reference)),
+            "wrong": bool(each.errors),
+            "rival": prompt_text(study, " ".join(each.words) if each.errors else each.runner_up or ""),
+        }
+        for each in found.doubtful[:MAX_DOUBTFUL]
+    ]
+    right = found.tally.words - found.tally.errors
+    return show(
+        request, contributor, "scores", found=found, right=right, heard=heard, rows=rows, doubtful=doubtful
+    )
+
+
+@contributor_view
+def live(request: HttpRequest, contributor: Contributor) -> HttpResponse:
+    _check_allowed(contributor)
+    return show(request, contributor, "live", has_templates=contributor.recordings.accepted().exists())
+
+
+@contributor_view
+@require_POST
+def recognise(request: HttpRequest, contributor: Contributor) -> JsonResponse:
+    raise Http404
