@@ -99,7 +99,6 @@ def _words(sounds: list[Span], cores: NDArray[np.bool_], loud: NDArray[np.bool_]
     """Group sounds into words. Everything here is counted in frames."""
     words: list[Span] = []
     lead: Span | None = None
-    trailing = False
     for first, last in sounds:
         short = last - first < VOWEL
         if cores[first:last].any():
