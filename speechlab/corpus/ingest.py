@@ -27,12 +27,13 @@ def receive(
     take: int | None = None,
     replaces: Recording | None = None,
     prompted_by_recognition: bool = False,
+    flags: Sequence[str] = (),
 ) -> tuple[Recording, bool]:
     """Store an upload durably and queue its preprocessing. Returns the recording and whether it is new.
 
     Sending a `client_id` again returns the first recording. `take` defaults to the next free number.
     A redo supersedes `replaces` once it proves usable; if recognition prompted it, the earlier take stays
-    in the dataset as collected.
+    in the dataset as collected. `flags` are faults that the recorder saw, kept beside those measured.
     """
     if not 0 < len(data) <= MAX_BYTES:
         raise AudioError(f"the file has {len(data):,} bytes; it must have from 1 to {MAX_BYTES:,}")
@@ -61,6 +62,7 @@ def receive(
                 client_id=client_id,
                 sha256=digest,
                 size=len(data),
+                flags=" ".join(flags),
                 replaces=replaces,
                 collected=not replaces or (replaces.collected and not prompted_by_recognition),
             )
@@ -97,7 +99,7 @@ def preprocess_upload(recording_id: int) -> None:
     files.save_telephone(study, found.fingerprint, found.samples)
     with transaction.atomic():
         events.lock(study)
-        if not waiting.update(**measurements(found)):
+        if not waiting.update(**measurements(found, recording.flag_list)):
             discard_unused(study, [], [found.fingerprint])
             return
         if recording.replaces_id:
@@ -120,7 +122,7 @@ def _supersede(redo: Recording) -> None:
     )
 
 
-def measurements(found: Preprocessed) -> dict[str, object]:
+def measurements(found: Preprocessed, flags: Sequence[str] = ()) -> dict[str, object]:
     """The fields of a recording that preprocessing fills."""
     quality = found.quality
     return {
@@ -137,7 +139,7 @@ def measurements(found: Preprocessed) -> dict[str, object]:
         "clipping": quality.clipping,
         "snr": quality.snr,
         "bandwidth": quality.bandwidth,
-        "flags": " ".join(quality.flags),
+        "flags": " ".join(dict.fromkeys([*quality.flags, *flags])),
     }
 
 

@@ -4,13 +4,15 @@ import os
 import re
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
+import psycopg
 
 MANAGE = Path(__file__).resolve().parents[2] / "manage.py"
 ADMIN, PASSWORD = "admin", "a long test password"
@@ -63,6 +65,15 @@ class Instance:
         """Run code in the instance, with every model imported and its tables made. Returns what it prints."""
         ready = "from speechlab.corpus.commands import migrate; migrate()\n"
         return self.manage("shell", "--verbosity=0", "--command", ready + code).stdout.strip()
+
+    def query(self, sql):
+        """Rows straight from the database, without the cost of starting a process."""
+        url = self.environment["DATABASE_URL"]
+        database = (
+            psycopg.connect(url) if url else sqlite3.connect(self.data / "speechlab.sqlite3", timeout=30)
+        )
+        with closing(database):
+            return database.execute(sql).fetchall()
 
     def create_admin(self):
         self.python(f"User.objects.create_superuser({ADMIN!r}, password={PASSWORD!r})")
