@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.errors import SpecError
-from recognizer.matchers import MATCHERS, Example, Matcher
+from recognizer.matchers import MATCHERS, Example, Matcher, Model
 from recognizer.registry import option
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ class Hmm(Matcher):
     silence: bool = option(True, "Allow silence around words and pauses between them")
     loop: bool = option(False, "Recognise any number of words; corpora with strings turn this on")
     penalty: float = option(0.0, "Log likelihood that each word of a string costs", low=-1000, high=1000)
+    adapt: bool = option(False, "Adapt to each test speaker, from their unlabelled recordings")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,6 +40,10 @@ class Hmm(Matcher):
     @property
     def learns(self) -> bool:
         return True
+
+    @property
+    def adapts(self) -> bool:
+        return self.adapt
 
     @property
     def decodes_strings(self) -> bool:
@@ -51,7 +56,13 @@ class Hmm(Matcher):
     def for_strings(self) -> "Hmm":
         return replace(self, loop=True)
 
-    def fit(self, examples: Sequence[Example]) -> "WordModels":
+    def fit(self, examples: Sequence[Example]) -> Model:
+        from recognizer.matchers.markov.adaptation import AdaptingModels
+
+        models = self.train(examples)
+        return AdaptingModels(models) if self.adapt else models
+
+    def train(self, examples: Sequence[Example]) -> "WordModels":
         from recognizer.matchers.markov.training import train
 
         return train(self, examples)
@@ -59,4 +70,4 @@ class Hmm(Matcher):
 
 def state_labels(examples: Sequence[Example], matcher: Hmm | None = None) -> list[NDArray[np.int32]]:
     """A class for each frame of each example: its state, in models trained on them. 0 to 2 are silence."""
-    return (matcher or Hmm(gaussians=1)).fit(examples).align(examples)
+    return (matcher or Hmm(gaussians=1)).train(examples).align(examples)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer.features import Frames
-from recognizer.matchers import Apart, Example, Hypothesis, Matcher
+from recognizer.matchers import Apart, Example, Hypothesis, Matcher, Model
 from recognizer.quantities import Matrix
 from recognizer.warping import Rules, Warping
 
@@ -48,7 +48,7 @@ class TemplateMatcher(Matcher):
         """The path behind one of `distances`, as indices of the frames given."""
         return self.rules.align(self.vectors(test), self.vectors(template))
 
-    def fit(self, examples: Sequence[Example]) -> "TemplateModel":
+    def fit(self, examples: Sequence[Example]) -> Model:
         return TemplateModel(self, examples)
 
 

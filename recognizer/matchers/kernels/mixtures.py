@@ -76,7 +76,7 @@ def emit(
                 continue
             g = first[p] if first[p] > ready else ready
             while g < first[p + 1]:
-                # A tile may run into the next mixture, which is then ready, but never past the last Gaussian.
+                # A tile may run into the next mixture, which is then ready, but never past the end.
                 g1, g2, g3 = g + (g < last), g + 2 * (g + 1 < last), g + 3 * (g + 2 < last)
                 s0 = s1 = s2 = s3 = fill(scores, 0)
                 for k in range(width):

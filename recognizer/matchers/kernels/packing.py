@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.matchers.kernels import dtw
+from recognizer.matchers.kernels import dtw, one_pass
 from recognizer.matchers.kernels.lanes import LANES, aligned_zeros
 from recognizer.quantities import Matrix
 
@@ -133,3 +133,20 @@ class Packed:
         square = costs.take(own, axis=1)
         costs[:, own] = np.minimum(square, square.T)
         return costs
+
+    def connect(self, test: Matrix, entry: Matrix) -> list[int]:
+        """The string of templates that fits the test best, if any does, when each costs its `entry`."""
+        by_lane = np.full(self.lane_lengths.size, np.inf, np.float32)
+        by_lane[self.place] = entry
+        cells = aligned_zeros((len(self.frames), one_pass.PER_FRAME, LANES))
+        cells[:, one_pass.TOTAL] = np.inf
+        ends = np.zeros((len(test), 2), np.int64)
+        frames, metric = for_metric(Joined.of([test]), self.rules.metric).frames, _METRICS[self.rules.metric]
+        cost = one_pass.connect(
+            frames, self.frames, self.block_starts, self.lane_lengths, metric, by_lane, cells, ends
+        )
+        string, stop = [], len(test) if np.isfinite(cost) else 0
+        while stop:
+            lane, stop = ends[stop - 1]
+            string.append(int(self.order[lane]))
+        return string[::-1]

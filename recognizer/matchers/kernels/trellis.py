@@ -133,7 +133,7 @@ def viterbi(
     routes: Any,
     path: Any,
 ) -> None:
-    """Fill `path` with the best node for each frame, and `reach[0]` with the best total that ends at each node.
+    """Fill `path` with the best node for each frame, and `reach[0]` with the best total to end at each.
 
     The nodes `exits` lead to the hub.
     """

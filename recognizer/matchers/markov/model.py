@@ -76,7 +76,7 @@ class WordModels:
     def decode(
         self, graph: Graph, recordings: Sequence[Matrix]
     ) -> Iterator[tuple[NDArray[np.int64], Matrix]]:
-        """For each standardised recording: its best path, and the best log likelihood that ends at each node."""
+        """Each standardised recording's best path, and the best log likelihood to end at each node."""
         longest, nodes = max(map(len, recordings), default=0), len(graph.states)
         emissions = Emissions(self.gaussians, longest)
         used, rows = emissions.select(graph.mixtures)

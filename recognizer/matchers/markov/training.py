@@ -1,5 +1,6 @@
 """From examples to word models: their size, the flat start and the rounds of splitting."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from recognizer.matchers.markov.baum_welch import Group, expect, maximise
 from recognizer.matchers.markov.gaussians import Gaussians
 from recognizer.matchers.markov.graphs import JUMP, SILENCE, Topology
 from recognizer.matchers.markov.model import Standardiser, WordModels, by_transcript
+from recognizer.quantities import Matrix, Words
 
 if TYPE_CHECKING:
     from recognizer.matchers.hmm import Hmm
@@ -23,8 +25,10 @@ FRAMES_PER_STATE = 3
 STATES = (3, 24)
 FRAMES_PER_GAUSSIAN = 100
 MAX_GAUSSIANS = 4
-FLOOR, PRIOR = 0.1, 20.0
+FLOOR, PRIOR = 0.1, 50.0
 FIRST_PASSES, PASSES = 5, 3
+MAX_SAYINGS = 400
+"""Of each word. The largest models that `auto` makes have no use for more."""
 QUIET_SHARE = 0.05
 """The share of each recording's frames, the quietest, from which silence starts."""
 
@@ -38,6 +42,7 @@ class Round:
 
 def train(matcher: "Hmm", examples: Sequence[Example]) -> WordModels:
     aurora = matcher.topology == "aurora"
+    examples = examples if aurora or matcher.gaussians > MAX_GAUSSIANS else _enough(examples)
     fixed = matcher.states or (AURORA_STATES if aurora else 0)
     durations = _durations(examples)
     sizes = {word: fixed or _states(frames) for word, frames in durations.items()}
@@ -84,6 +89,23 @@ def _rounds(most: int) -> list[Round]:
     return [Round(1, 1, FIRST_PASSES), *(Round(count, 2 * count, PASSES) for count in counts)]
 
 
+def _enough(examples: Sequence[Example]) -> list[Example]:
+    """Examples until each word has `MAX_SAYINGS`, taken from each speaker in turn and from all their takes."""
+    turns: Counter[tuple[str, Words]] = Counter()
+    queue = []
+    for index in np.random.default_rng(0).permutation(len(examples)).tolist():
+        key = examples[index].speaker, examples[index].words
+        turns[key] += 1
+        queue.append((turns[key], index))
+    said: Counter[str] = Counter()
+    chosen = []
+    for _, index in sorted(queue, key=lambda entry: entry[0]):
+        if any(said[word] < MAX_SAYINGS for word in examples[index].words):
+            said.update(examples[index].words)
+            chosen.append(index)
+    return [examples[index] for index in sorted(chosen)]
+
+
 def _durations(examples: Sequence[Example]) -> dict[str, list[float]]:
     """The frames in each saying of each word. The words of a string are taken to be equally long."""
     durations: dict[str, list[float]] = {}
@@ -105,7 +127,7 @@ def _standardiser(examples: Sequence[Example]) -> Standardiser:
     return Standardiser(mean, np.where(deviation > 0, deviation, 1).astype(np.float32))
 
 
-def _quiet_mean(examples: Sequence[Example]) -> np.ndarray:
+def _quiet_mean(examples: Sequence[Example]) -> Matrix:
     recordings = (example.frames for example in examples)
     quiet = [f.values[f.energy.argsort(kind="stable")[: 1 + int(QUIET_SHARE * len(f))]] for f in recordings]
     return np.concatenate(quiet).mean(axis=0, dtype=np.float64)
