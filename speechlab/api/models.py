@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from speechlab.accounts.tokens import digest, new_token
+
+PREFIX = "slab_"
+"""Lets people and secret scanners tell what a stray token is."""
+
+
+class Token(models.Model):
+    """Lets a script act as its user, with whatever roles the user has at the time."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=100, help_text="What will use it, so that you know which to revoke.")
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created = models.DateTimeField(default=timezone.now, editable=False)
+    last_used = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def issue(cls, user: Any, name: str) -> str:
+        """Make a token and return its secret, which is not stored."""
+        secret = PREFIX + new_token()
+        cls.objects.create(user=user, name=name, digest=digest(secret))
+        return secret

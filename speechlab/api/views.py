@@ -1,0 +1,51 @@
+"""The page on which people make and revoke their tokens."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from speechlab.accounts.tokens import public_link
+from speechlab.api.models import Token
+from speechlab.api.root import api
+
+MAX_TOKENS = 100
+
+
+class TokenForm(forms.ModelForm):
+    class Meta:
+        model = Token
+        fields = ["name"]
+
+
+@never_cache
+def tokens(request: HttpRequest) -> HttpResponse:
+    """A new secret is shown in the answer itself: a redirect would have to store it somewhere."""
+    user: Any = request.user
+    form, secret = TokenForm(request.POST if request.method == "POST" else None), None
+    if form.is_valid() and user.api_tokens.count() >= MAX_TOKENS:
+        form.add_error(None, f"You have {MAX_TOKENS} tokens, which is the limit. Revoke one first.")
+    if form.is_valid():
+        form, secret = TokenForm(), Token.issue(user, form.cleaned_data["name"])
+    routes = [
+        (method.upper(), path, operation["summary"])
+        for path, methods in api.get_openapi_schema()["paths"].items()
+        for method, operation in methods.items()
+    ]
+    context = {"form": form, "secret": secret, "tokens": user.api_tokens.all(), "routes": routes}
+    return render(
+        request, "api/tokens.html", context | {"root": public_link(request, reverse("api:api-root"))}
+    )
+
+
+@require_POST
+def revoke(request: HttpRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(Token, pk=pk, user=request.user)
+    token.delete()
+    messages.success(request, f"The token “{token}” no longer works.")
+    return redirect("api:tokens")

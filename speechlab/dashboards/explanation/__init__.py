@@ -1,0 +1,1 @@
+"""Why a recording was recognised as it was."""
