@@ -65,6 +65,11 @@ class Trainer:
     def rounds(self) -> list[Round]:
         return [part for fold in self.unit.system.rules.cut(self.unit.scope) for part in self._split(fold)]
 
+    @cached_property
+    def in_folds(self) -> list[int]:
+        """The recordings that the protocol holds out at some point, in order."""
+        return sorted(index for part in self.rounds for index in part.test.tolist())
+
     def _split(self, fold: Fold) -> Iterator[Round]:
         train = fold.train if self.matcher.trains_on_strings else fold.train[self.isolated[fold.train]]
         contents = self._contents

@@ -51,7 +51,7 @@ class Settings:
         """Every combination, or SpecError with the reason why one cannot apply."""
         if (asked := max(len(self.features), 1) * max(len(self.matchers), 1)) > MAX_SYSTEMS:
             raise SpecError(f"a run takes at most {MAX_SYSTEMS} combinations, not {asked}")
-        return list(
+        systems = list(
             dict.fromkeys(
                 System(feature, matcher, self.protocol or recipe.protocol, self.endpoints or recipe.endpoints)
                 for recipe in self._recipes(strings)
@@ -59,6 +59,9 @@ class Settings:
                 for matcher in self.matchers or recipe.matchers
             )
         )
+        for system in systems:
+            system.chain.front_end.require()
+        return systems
 
     def _recipes(self, strings: bool) -> Iterator[Recipe]:
         for name in self.features or [DEFAULT_FEATURE if self.matchers else RECOMMENDED]:

@@ -42,12 +42,11 @@ def run_unit(unit: Unit, workspace: Workspace) -> list[Outcome]:
         r.approximate for r in trainer.rounds
     )
     outcomes = [Outcome(condition, notes=notes) for condition in unit.conditions.tests]
-    in_folds = sorted(index for part in trainer.rounds for index in part.test.tolist())
-    untested = _untested(trainer, in_folds)
+    untested = untested_reasons(trainer)
 
     @cache
     def noisy(condition: Condition) -> dict[int, Frames]:
-        return trainer.prepared(in_folds, condition)
+        return trainer.prepared(trainer.in_folds, condition)
 
     for part in trainer.rounds:
         tests = [index for index in part.test.tolist() if index not in untested]
@@ -82,9 +81,9 @@ def run_unit(unit: Unit, workspace: Workspace) -> list[Outcome]:
     return outcomes
 
 
-def _untested(trainer: Trainer, in_folds: list[int]) -> dict[int, str]:
-    """The reason for each recording that cannot be tested."""
-    scope, reasons = trainer.unit.scope, {}
+def untested_reasons(trainer: Trainer) -> dict[int, str]:
+    """The reason for each recording that cannot be tested. It needs no audio."""
+    scope, in_folds, reasons = trainer.unit.scope, trainer.in_folds, {}
     if left_out := trainer.unit.system.rules.left_out:
         reasons = dict.fromkeys(set(scope.spoken_by(scope.tested).tolist()) - set(in_folds), left_out)
     for part in trainer.rounds:

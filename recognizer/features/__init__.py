@@ -51,6 +51,14 @@ class Frames:
 
 @dataclass(frozen=True)
 class FrontEnd(Part):
+    @property
+    def loads_named_model(self) -> bool:
+        """Whether its settings make the process download or read a model of the user's choice."""
+        return False
+
+    def require(self) -> None:
+        """Raise SpecError, saying what to install, if it cannot run here."""
+
     def extract(self, clips: Sequence[Clip]) -> list[Frames]:
         """The statics of each clip. Clips come in batches for speed only: none affects another."""
         raise NotImplementedError

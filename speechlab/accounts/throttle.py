@@ -1,6 +1,6 @@
 """Rate limits. Each web process counts for itself, so no upload waits on a shared counter."""
 
-import time
+from time import time
 
 from django.conf import settings
 from django.core.cache import cache
@@ -25,7 +25,7 @@ def client_address(request: HttpRequest) -> str:
 
 def limit(what: str, who: object, most: int, seconds: int = 60) -> None:
     """Count one of `what`, such as "uploads", against `who`; raise TooManyRequests past the limit."""
-    window, elapsed = divmod(int(time.time()), seconds)
+    window, elapsed = divmod(int(time()), seconds)
     key = digest(f"{what} {who} {window}")
     cache.add(key, 0, seconds + 1)
     if cache.incr(key) > most:

@@ -8,6 +8,7 @@ from django.db.models.fields import IntegerField
 
 import recognizer.recording
 from recognizer.audio.telephone import fingerprint, to_telephone
+from recognizer.conditions import check_noise
 from recognizer.errors import AudioError, SpecError
 from recognizer.quantities import Samples
 from speechlab.corpus import files
@@ -72,7 +73,7 @@ def add_noise(study: Study, file_name: str, data: bytes) -> Noise:
         if known.sha256 != digest:
             raise AudioError(f"{study} already has a different noise called {name!r}; rename the file")
         return known
-    samples = to_telephone(decode(data))
+    check_noise(name, samples := to_telephone(decode(data)))
     files.save_originals(study, {digest: data})
     files.save_telephone(study, content := fingerprint(samples), samples)
     return Noise.objects.create(

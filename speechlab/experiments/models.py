@@ -160,6 +160,7 @@ class Score(models.Model):
     name = models.CharField(max_length=100)
     words = models.PositiveIntegerField()
     errors = models.PositiveIntegerField()
+    tested = models.PositiveIntegerField(help_text="Recordings, like `untested`.")
     untested = models.PositiveIntegerField()
     counts = models.JSONField(help_text="The speaker's tally, with the confusion matrix.")
     mistakes = models.JSONField(help_text="Errors by recording id, for the recordings that have any.")
@@ -187,6 +188,7 @@ class Score(models.Model):
 
     def write(self, predictions: list[Prediction], tally: Tally) -> None:
         self.words, self.errors, self.untested = tally.words, tally.errors, tally.untested
+        self.tested = len(predictions) - tally.untested
         self.counts = {name: counts for name, counts in vars(tally).items() if counts}
         wrong = (p for p in predictions if p.words != p.reference and not p.untested)
         self.mistakes = {p.recording: p.errors for p in wrong}
@@ -212,6 +214,7 @@ class Result(models.Model):
     uses_speaker = models.BooleanField(help_text="Whether it normalises by the test speaker's audio.")
     words = models.PositiveIntegerField(default=0)
     errors = models.PositiveIntegerField(default=0)
+    tested = models.PositiveIntegerField(default=0, help_text="Recordings, like `untested`.")
     untested = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(default=0, help_text="CPU time spent matching.")
     notes = models.JSONField(default=list)

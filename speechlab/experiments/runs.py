@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from recognizer import report
 from recognizer.chain import System
+from recognizer.errors import SpecError
 from recognizer.recipes import CORE
 from recognizer.scoring import Prediction, Tally
 from recognizer.settings import Settings
@@ -31,7 +32,9 @@ def start(
     automatic: bool = False,
 ) -> Run:
     """Queue a run. Raises SpecError with the reason if a combination cannot apply."""
-    settings.systems()
+    named_model = any(system.chain.front_end.loads_named_model for system in settings.systems())
+    if named_model and author and not author.is_superuser:
+        raise SpecError("only an administrator can make the server load another model than the default")
     with transaction.atomic():
         run = Run.objects.create(
             study=study,

@@ -1,6 +1,7 @@
 """Adds a run's scores up into its results, and ends the run."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -14,7 +15,8 @@ from speechlab.corpus.models import Study
 from speechlab.experiments.models import Milestone, Result, Run, Snapshot
 
 AUTOMATIC_RUNS_KEPT = 3
-_SUMMED = ["words", "errors", "untested", "seconds", "notes", "facts", "counts", "speakers"]
+_COUNTS = ("words", "errors", "untested", "tested")
+_SUMMED = [*_COUNTS, "seconds", "notes", "facts", "counts", "speakers"]
 
 
 @dataclass(frozen=True)
@@ -43,19 +45,20 @@ def progress(run: Run) -> Progress:
     return Progress(sums["done"], sums["total"], share, left)
 
 
-def summed_results(run: Run, *, confusions: bool = True) -> list[Result]:
-    """The run's results with the counts so far, unsaved. Without confusions it is quick enough to poll."""
-    results = list(run.results.all())
+def summed_results(
+    run: Run, results: Iterable[Result] | None = None, *, confusions: bool = True
+) -> list[Result]:
+    """Some or all of a run's results with the counts so far, unsaved. Confusions take most of the time."""
+    results = list(run.results.all() if results is None else results)
     outcomes = defaultdict(list)
-    finished = run.steps.exclude(unit__finished=None).order_by("position")
-    for system, each in finished.values_list("system", "unit__outcomes"):
+    finished = run.steps.filter(system__in={result.system for result in results}).exclude(unit__finished=None)
+    for system, each in finished.order_by("position").values_list("system", "unit__outcomes"):
         outcomes[system].append(each)
     for result in results:
-        rows = result.scores.values_list("speaker", "words", "errors", "untested")
-        result.speakers = {str(speaker): counts for speaker, *counts in rows}
-        result.words, result.errors, result.untested = (
-            sum(c[i] for c in result.speakers.values()) for i in range(3)
-        )
+        rows = list(result.scores.values_list("speaker", *_COUNTS))
+        result.speakers = {str(speaker): counts[:3] for speaker, *counts in rows}
+        for column, name in enumerate(_COUNTS, start=1):
+            setattr(result, name, sum(row[column] for row in rows))
         parts = [each[result.condition] for each in outcomes[result.system]]
         result.seconds = sum(part["seconds"] for part in parts)
         result.notes = sorted({note for part in parts for note in part["notes"]})

@@ -42,9 +42,7 @@ def write(target: IO[bytes]) -> None:
                 archive.open(FILES + path, "w", force_zip64=True) as copy,
             ):
                 copy.writelines(stored.chunks())
-        archive.writestr(
-            erasure.LOG_NAME, "".join(map(erasure.log_line, Erasure.objects.filter(when__gte=started)))
-        )
+        archive.writestr(erasure.LOG_NAME, "".join(map(erasure.log_line, Erasure.objects.all())))
         archive.writestr("secret-key", settings.SECRET_KEY)
         manifest = {"format": FORMAT, "started": started.isoformat(), "schema": tables.schema_version()}
         archive.writestr(MANIFEST, json.dumps(manifest))
@@ -58,12 +56,13 @@ def restore(path: Path, logs: Sequence[Path]) -> int:
             manifest = _checked_manifest(archive)
             lines = archive.read(erasure.LOG_NAME).decode().splitlines()
             lines += [line for log in logs for line in log.read_text().splitlines()]
-            later = [e for e in _erasures(lines) if e.when >= datetime.fromisoformat(manifest["started"])]
+            logged = list(_erasures(lines))
             _unpack(archive, manifest)
     except (OSError, BadZipFile) as error:
         raise CommandError(f"Cannot restore {path}: {error}.") from error
     migrate()
-    applied = sum(map(erasure.apply_again, later))
+    already = set(Erasure.objects.values_list("when", flat=True))
+    applied = sum(erasure.apply_again(entry) for entry in logged if entry.when not in already)
     for orphan in audit.orphans():  # uploaded while the backup was being made
         default_storage.delete(orphan)
     return applied

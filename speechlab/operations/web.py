@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import socket
+import threading
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 from speechlab.accounts.tokens import digest
+from speechlab.experiments.live import warm_up
 
 THREADS = 16
 CERTIFICATE_LIFE = timedelta(days=365)  # iOS refuses one that lasts over 825 days
@@ -34,6 +36,7 @@ class WebServer(BaseApplication):
             "loglevel": "error",
             "control_socket_disable": True,
             "certfile": certificate and str(certificate),
+            "post_worker_init": lambda _: threading.Thread(target=warm_up, daemon=True).start(),
             "keyfile": key and str(key),
             "bind": f"fd://{os.dup(listener.fileno())}",
         }

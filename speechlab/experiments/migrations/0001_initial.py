@@ -263,6 +263,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100)),
                 ("words", models.PositiveIntegerField()),
                 ("errors", models.PositiveIntegerField()),
+                ("tested", models.PositiveIntegerField(help_text="Recordings, like `untested`.")),
                 ("untested", models.PositiveIntegerField()),
                 ("counts", models.JSONField(help_text="The speaker's tally, with the confusion matrix.")),
                 (
@@ -313,6 +314,7 @@ class Migration(migrations.Migration):
                 ),
                 ("words", models.PositiveIntegerField(default=0)),
                 ("errors", models.PositiveIntegerField(default=0)),
+                ("tested", models.PositiveIntegerField(default=0, help_text="Recordings, like `untested`.")),
                 ("untested", models.PositiveIntegerField(default=0)),
                 ("seconds", models.FloatField(default=0, help_text="CPU time spent matching.")),
                 ("notes", models.JSONField(default=list)),

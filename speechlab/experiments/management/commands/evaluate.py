@@ -8,16 +8,16 @@ from django.core.management import CommandError
 from recognizer.conditions import CHANNELS, GENERATED
 from recognizer.recipes import PRESETS
 from recognizer.settings import Settings
-from speechlab.corpus.commands import InstanceCommand, find_study
+from speechlab.corpus.commands import find_study
 from speechlab.corpus.models import Study
-from speechlab.corpus.source import add_noise
-from speechlab.experiments import runs, summaries
+from speechlab.experiments import runs
+from speechlab.experiments.commands import RunCommand, stored_noise
 from speechlab.experiments.models import Run
 from speechlab.jobs.models import Queue
 from speechlab.jobs.workers import work_once
 
 
-class Command(InstanceCommand):
+class Command(RunCommand):
     help = "Evaluate a study. With no features and no matchers, use the recommended recipe for the protocol."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -53,16 +53,7 @@ class Command(InstanceCommand):
             if options["reproduce"]
             else self._start(study, options)
         )
-
-        def progress() -> tuple[int, int]:
-            state = summaries.progress(run)
-            return state.done, state.total
-
-        while run.active:  # an erasure makes it start again
-            self.wait_for(run.group, f"Run {run.pk}", progress)
-            run.refresh_from_db()
-        if run.status != Run.Status.DONE:
-            raise CommandError(run.error or f"{run} was {run.status}.")
+        self.finish(run)
         report = runs.library_report(run)
         self.stdout.write(json.dumps(report.to_dict()) if options["json"] else str(report))
         if options["trn"]:
@@ -88,8 +79,8 @@ class Command(InstanceCommand):
                 name: options[name]
                 for name in ("features", "matchers", "protocol", "endpoints", "snr", "channel", "seed")
             },
-            noise=tuple(_noise(study, name) for name in options["noise"]),
-            training_noise=tuple(_noise(study, name) for name in options["training_noise"]),
+            noise=tuple(stored_noise(study, name) for name in options["noise"]),
+            training_noise=tuple(stored_noise(study, name) for name in options["training_noise"]),
         )
         return runs.start(
             study,
@@ -97,10 +88,3 @@ class Command(InstanceCommand):
             speaker_ids=list(speakers.values()),
             release=release,
         )
-
-
-def _noise(study: Study, name: str) -> str:
-    """Workers may be on other hosts, so a noise file goes into the study's storage."""
-    if name.lower() in GENERATED or not Path(name).is_file():
-        return name
-    return add_noise(study, name, Path(name).read_bytes()).name
