@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Literal
 
 import numpy as np
@@ -47,6 +48,10 @@ class Noise:
     voices: tuple[Recording, ...] = ()
     """What babble is made of."""
 
+    @property
+    def label(self) -> str:
+        return PurePath(self.name).name
+
     def sound(self, part: str, speaker: str, source: AudioSource, seed: int) -> Samples:
         """The noise for `training` or for `test`. The two never share a stretch."""
         from recognizer.audio import noise
@@ -73,7 +78,7 @@ class Condition:
 
     @property
     def noise(self) -> str | None:
-        return self.noises[0].name if len(self.noises) == 1 else None
+        return self.noises[0].label if len(self.noises) == 1 else None
 
     @property
     def snr(self) -> Decibels | None:
@@ -152,7 +157,11 @@ def plan_conditions(
         raise SpecError(f"an evaluation takes at most {MAX_CONDITIONS} noise conditions, not {count}")
 
     def find(names: Sequence[str | os.PathLike[str]]) -> tuple[Noise, ...]:
-        return tuple(dict.fromkeys(_find_noise(os.fspath(name), recordings, source) for name in names))
+        found: dict[str, Noise] = {}
+        for each in (_find_noise(os.fspath(name), recordings, source) for name in names):
+            if found.setdefault(each.label, each).content != each.content:
+                raise SpecError(f"two different noises are called {each.label!r}; rename one")
+        return tuple(found.values())
 
     training = Condition(channel="none" if channel == "none" else "g712")
     if training_noise:
@@ -184,6 +193,8 @@ def read_level(snr: Decibels | str | None) -> Decibels | None:
 
 def check_noise(name: str, samples: Samples) -> None:
     """Refuse a file that cannot give one stretch to training and another to tests."""
+    if PurePath(name).name.strip().lower() in GENERATED:
+        raise AudioError(f"{name!r} is the name of a generated noise; rename the file")
     if len(samples) < SHORTEST_NOISE:
         raise AudioError(
             f"noise {name!r} lasts {len(samples) / RATE:.2f} s; it needs at least {SHORTEST_NOISE / RATE:g} s"

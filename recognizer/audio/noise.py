@@ -52,12 +52,12 @@ class Mixer:
         return mixed
 
     def _place(self, length: int, random: np.random.Generator) -> tuple[int, Decibels]:
-        starts = random.integers(len(self._noise), size=_DRAWS)
+        starts: list[int] = random.integers(len(self._noise), size=_DRAWS).tolist()
         for start in starts:
             level = rms_level(_looped(self._weighted, start, length))
             if level >= self._quietest:
                 return start, level
-        start = np.abs(self._weighted).argmax() - length // 2
+        start = int(np.abs(self._weighted).argmax()) - length // 2
         return start, rms_level(_looped(self._weighted, start, length))
 
 

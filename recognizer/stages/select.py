@@ -24,7 +24,7 @@ TRIAL_LEVELS = (15, 5)
 class Drop(Stage):
     """Leave out the statics named, as in `drop:c11,c12`."""
 
-    names: str = option("c12", "The statics to leave out, separated by commas.")
+    names: str = option("c11", "The statics to leave out, separated by commas.")
 
     def fit(self, training: Training) -> Transform:
         return Transform(self.without, {"dropped": self._unwanted()})

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from recognizer.quantities import Matrix
 
@@ -51,7 +52,7 @@ def _teager_contour(u: Matrix, teager: Matrix, contour: Matrix) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _find_peaks(contour: Matrix, peaks: Matrix) -> int:
+def _find_peaks(contour: Matrix, peaks: NDArray[np.int64]) -> int:
     """Write the peaks in rising order, and return how many there are."""
     highest = 0
     for n in range(LENGTH):

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recognizer.audio.spectra import FREQUENCIES, frame, hamming, mean_square, power_spectra
 from recognizer.conditions import LEAD_IN
@@ -44,6 +45,6 @@ def _background(samples: Samples) -> Samples:
 
 
 @cache
-def _white_noise() -> tuple[Matrix, Matrix]:
+def _white_noise() -> tuple[Matrix, NDArray[np.complex128]]:
     """The frequencies and spectrum of one fixed stretch of noise with unit variance."""
     return np.fft.rfftfreq(LEAD_IN, 1 / RATE), np.fft.rfft(np.random.default_rng(0).standard_normal(LEAD_IN))

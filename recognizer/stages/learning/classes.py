@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.matchers import Example
+from recognizer.matchers.hmm import state_labels
 from recognizer.quantities import Matrix
 from recognizer.stages import Training
 
@@ -55,9 +56,4 @@ def as_matched(training: Training) -> list[Example]:
 
 def states(examples: Sequence[Example]) -> NDArray[np.integer]:
     """The class of every frame of the examples."""
-    numbers = {word: i for i, word in enumerate(sorted({w for e in examples for w in e.words}))}
-    labels = []
-    for e in examples:
-        place = np.arange(len(e.frames)) * 8 * len(e.words) // len(e.frames)
-        labels.append(np.array([numbers[w] for w in e.words])[place // 8] * 8 + place % 8)
-    return np.concatenate(labels)
+    return np.concatenate(state_labels(examples))

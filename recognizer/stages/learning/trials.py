@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-import numpy as np
-
 from recognizer.conditions import seeded
 from recognizer.features import Frames
 from recognizer.matchers import Example, Model
@@ -66,6 +64,6 @@ def eliminate(count: int, wanted: int, errors: Callable[[Subset], int]) -> Subse
     while len(kept) > wanted:
         costs = [errors(kept[:i] + kept[i + 1 :]) for i in range(len(kept))]
         leaving = min(max((len(kept) - ONE_AT_A_TIME + 1) // 2, 1), len(kept) - wanted)
-        order = np.lexsort((-np.arange(len(kept)), costs))
+        order = sorted(range(len(kept)), key=lambda i: (costs[i], -i))
         kept = tuple(kept[i] for i in sorted(order[leaving:]))
     return kept

@@ -1,0 +1,51 @@
+"""The features that the reduction study compares, and the claims that it tests."""
+
+from dataclasses import dataclass
+
+from recognizer.features.steps.etsi_cepstrum import NAMES
+
+MATCHER, PROTOCOL, ENDPOINTS = "hmm", "loso:folds=5", "none"
+NOISE = ("pink", "car", "babble")
+
+BASIC, ADVANCED = "etsi-basic", "etsi-afe"
+METHODS = ("greedy", "snr-select", "f-ratio", "svd-qrcp", "pca", "lda", "hlda")
+DIMENSIONS = (11, 10, 9, 7, 5)
+REMOVALS = {name: f"{ADVANCED}+drop:{name}" for name in NAMES}
+REDUCED = {(method, dims): f"{ADVANCED}+{method}:dims={dims}" for method in METHODS for dims in DIMENSIONS}
+
+FULL_RATE, HALF_RATE, QUARTER_RATE = (
+    f"{ADVANCED}+{stage}" for stage in ("vq:bits=44", "tc:bits=43,block=2", "tc:bits=42")
+)
+CODED = {
+    "Split VQ": (FULL_RATE, f"{ADVANCED}+vq:bits=22", f"{ADVANCED}+vq:bits=11"),
+    "Split VQ, 50 frames a second": tuple(f"{ADVANCED}+vq:bits={bits},block=2" for bits in (43, 21, 11)),
+    "Transform coding": (HALF_RATE, QUARTER_RATE, f"{ADVANCED}+tc:bits=21"),
+}
+FEATURES = (
+    ADVANCED,
+    BASIC,
+    *REMOVALS.values(),
+    *REDUCED.values(),
+    *(feature for family in CODED.values() for feature in family),
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That the 0-20 dB mean WER of `features` is at most `limit` above that of `baseline`, relatively."""
+
+    text: str
+    features: str
+    baseline: str
+    limit: float = 0.08
+
+
+CLAIMS = (
+    Claim(
+        "The advanced front end makes at least 35% fewer errors than the basic one", ADVANCED, BASIC, -0.35
+    ),
+    Claim("10 chosen statics cost under 8% more errors than all 13", REDUCED["greedy", 10], ADVANCED),
+    Claim("9 HLDA statics cost under 8% more errors than all 13", REDUCED["hlda", 9], ADVANCED),
+    Claim("2,200 bit/s costs under 8% more errors than 4,400", HALF_RATE, FULL_RATE),
+    Claim("1,100 bit/s costs under 8% more errors than 4,400", QUARTER_RATE, FULL_RATE),
+)

@@ -1,0 +1,25 @@
+from typing import Any
+
+from django import forms
+
+from recognizer.reduction import systems
+from speechlab.corpus.models import Study
+from speechlab.lab import noises
+
+
+class ReductionForm(forms.Form):
+    noise = forms.MultipleChoiceField(
+        label="Noises",
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one noise."},
+    )
+    matcher = forms.CharField(initial=systems.MATCHER, help_text="Such as hmm, hmm:aurora or dtw.")
+    protocol = forms.CharField(help_text="Such as loso:folds=5 or split:5.")
+
+    def __init__(self, study: Study, data: Any = None) -> None:
+        uploaded = list(study.noises.values_list("name", flat=True)[:4])
+        several = noises.usable(study).values("speaker").distinct()[:2].count() > 1
+        generated = [name for name in systems.NOISE if several or name != "babble"]
+        initial = {"noise": uploaded or generated, "protocol": systems.PROTOCOL if several else "split:1"}
+        super().__init__(data, initial=initial)
+        self.fields["noise"].choices = [(name, name) for name in noises.names(study)]  # type: ignore[attr-defined]

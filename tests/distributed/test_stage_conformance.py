@@ -1,0 +1,66 @@
+"""What every registered stage must do, with its default settings."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import recognizer
+from recognizer.features import FRONT_ENDS
+from recognizer.stages import STAGES
+from recognizer.stages.learning.classes import as_matched
+
+pytestmark = pytest.mark.parametrize("name", sorted(STAGES.parts))
+
+
+def fitted(name, training):
+    stage = STAGES.parse(name)
+    return stage.fit(training if stage.learns else replace(training, examples=()))
+
+
+@pytest.fixture
+def few(name, training):
+    examples = as_matched(training) if STAGES.parts[name].after_derivatives else training.examples
+    return replace(training, examples=examples[::6])
+
+
+def test_frames_keep_their_times_and_the_input_is_untouched(name, few):
+    given = [example.frames for example in few.examples]
+    copies = [frames.values.copy() for frames in given]
+    transform = fitted(name, few)
+    json.dumps(transform.facts, allow_nan=False)
+    for before, copy, after in zip(given, copies, transform.apply(given), strict=True):
+        assert (before.values == copy).all()
+        assert after.values.dtype == np.float32
+        assert after.values.shape == (len(after.times), len(set(after.names)))
+        assert np.isfinite(after.values).all()
+        assert np.isin(after.times, before.times).all()
+        assert after.keep.any()
+
+
+def test_a_refit_gives_the_same_and_other_recordings_matter_only_if_declared(name, few):
+    given = [example.frames for example in few.examples]
+    together = fitted(name, few).apply(given)[0]
+    again = fitted(name, few).apply(given if STAGES.parts[name].per_speaker else given[:1])[0]
+    assert again.values == pytest.approx(together.values, abs=1e-4)
+
+
+@pytest.mark.parametrize("length", [1, 30])
+def test_one_constant_recording_is_enough_to_fit(name, training, length):
+    example = training.examples[0]
+    frames = replace(example.frames, keep=np.arange(len(example.frames)) < length).kept()
+    frames = frames.with_values(np.ones_like(frames.values))
+    transform = fitted(name, replace(training, examples=[replace(example, frames=frames)]))
+    assert np.isfinite(transform.apply([training.examples[1].frames])[0].values).all()
+
+
+def test_it_follows_every_front_end(name, digits):
+    corpus = digits.select(lambda r: r.speaker == digits.recordings[0].speaker and r.words[0] in "01")
+    front_ends = sorted(set(FRONT_ENDS.parts) - {"whisper"})
+    if name == "drop":  # Its default names a cepstrum.
+        front_ends = ["etsi-afe", "etsi-basic", "lpcc", "mfcc", "plp"]
+    features = [f"{front_end}+{name}" for front_end in front_ends]
+    report = recognizer.evaluate(corpus, features, ["dtw"], "split:1", threads=1)
+    assert [result.total.words for result in report.results] == [2] * len(features)
+    assert all(p.words for result in report.results for p in result.predictions)
