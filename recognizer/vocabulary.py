@@ -26,7 +26,7 @@ _HEADINGS = {
     **dict.fromkeys(("prompt", "prompts"), "prompt"),
     **dict.fromkeys(("alias", "aliases"), "aliases"),
 }
-_COMMENT = re.compile(r"# +\w|sep=.$")
+_COMMENT = re.compile(r"# +\w|sep=.$|```")
 _BULLET = re.compile(r"^([-*•–]|\d+[.)])\s+(?=\w)")
 _LABEL_THEN = re.compile(r"([^\s=:,;|]+) *(?:=|: | - ) *(\S.*)")
 

@@ -1,6 +1,6 @@
 """Who says what in each file of a corpus, from the files' names or from manifests beside them."""
 
-import posixpath
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +11,7 @@ from pathlib import Path
 from recognizer.errors import CorpusError
 from recognizer.layouts.files import Archive, Files, Folder, Refusal
 from recognizer.layouts.labels import settle
-from recognizer.layouts.listing import UNNAMED_SPEAKER, WORD_LIST, Entry, Listing, looks_like_audio
+from recognizer.layouts.listing import CROISSANT, UNNAMED_SPEAKER, WORD_LIST, Entry, Listing, looks_like_audio
 from recognizer.layouts.manifests import reader_for
 from recognizer.layouts.names import guess_names, read_names
 from recognizer.layouts.pattern import Pattern
@@ -78,6 +78,7 @@ def _finish(listing: Listing, words: Sequence[Word], *, from_names: bool) -> Lis
     settle(listing, words or _own_words(listing.files), from_names=from_names)
     if not listing.entries:
         raise _nothing_usable(listing)
+    listing.about = _about(listing.files)
     return listing
 
 
@@ -91,14 +92,26 @@ def _take_speakers_from_names(listing: Listing) -> None:
             ]
 
 
+def _at_top(files: Files, base: str) -> str | None:
+    """A zip often has one folder around everything."""
+    return next((name for name in files.names if name.split("/", 1)[-1] == base), None)
+
+
 def _own_words(files: Files) -> list[Word]:
-    for name in files.names:
-        if posixpath.basename(name) == WORD_LIST and name.count("/") <= 1:
-            try:
-                return read_word_list(read_text(files, name))
-            except CorpusError as error:
-                raise CorpusError(f"{name}: {error}") from None
-    return []
+    try:
+        return read_word_list(read_text(files, name)) if (name := _at_top(files, WORD_LIST)) else []
+    except CorpusError as error:
+        raise CorpusError(f"{WORD_LIST}: {error}") from None
+
+
+def _about(files: Files) -> dict[str, str]:
+    keys = {"licence": "license", "credit": "creditText", "language": "inLanguage"}
+    try:
+        stated = json.loads(read_text(files, name)) if (name := _at_top(files, CROISSANT)) else {}
+        texts = {key: stated[term] for key, term in keys.items() if isinstance(stated.get(term), str)}
+    except (ValueError, AttributeError, RecursionError):
+        raise CorpusError(f"{CROISSANT} is not a JSON object.") from None
+    return {key: "".join(filter(str.isprintable, " ".join(text.split()))) for key, text in texts.items()}
 
 
 def _nothing_usable(listing: Listing) -> CorpusError:

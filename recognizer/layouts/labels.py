@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from hashlib import sha256
 from statistics import median_high
 
 from recognizer.errors import CorpusError
@@ -21,8 +22,10 @@ from recognizer.vocabulary import (
     to_label,
 )
 
-MAX_SPEAKER_LENGTH = 128
-MAX_TRANSCRIPT_WORDS = 100
+MAX_SPEAKER_LENGTH = 200
+MAX_TRANSCRIPT_LENGTH = 1000
+KEPT_NAME_LENGTH = 100
+"""Longer names, such as Common Voice's client ids, end in a hash of the whole."""
 MAX_STRAY_FILES = 3
 STRAY_RATIO = 5
 """A word in a few file names is a slip if the typical word has this many times as many."""
@@ -36,6 +39,7 @@ def settle(listing: Listing, known: Sequence[Word], *, from_names: bool) -> None
     listing.entries.sort(key=lambda entry: entry.path)
     _keep(listing, _problem)
     _spell(listing, Vocabulary(known))
+    _keep(listing, _problem)  # A label can be longer than its alias.
     new = {word for entry in listing.entries for word in entry.words} - {word.label for word in known}
     if from_names:
         _refuse_strays(listing, new)
@@ -70,8 +74,8 @@ def _keep(listing: Listing, problem: Callable[[Entry], str | None]) -> None:
 def _problem(entry: Entry) -> str | None:
     if not entry.words or not all(map(to_label, entry.words)) or not entry.speaker.strip():
         return "the word or the speaker is blank"
-    if len(entry.words) > MAX_TRANSCRIPT_WORDS:
-        return f"the transcript has more than {MAX_TRANSCRIPT_WORDS} words"
+    if len(" ".join(entry.words)) > MAX_TRANSCRIPT_LENGTH:
+        return f"the transcript is longer than {MAX_TRANSCRIPT_LENGTH} characters"
     if max(map(len, entry.words)) > MAX_WORD_LENGTH:
         return f"a word is longer than {MAX_WORD_LENGTH} characters"
     if max(len(entry.speaker), len(entry.sitting)) > MAX_SPEAKER_LENGTH:
@@ -100,6 +104,7 @@ def _spell(listing: Listing, vocabulary: Vocabulary) -> None:
         replace(
             entry,
             speaker=_composed(speakers[entry.speaker]),
+            sitting=_composed(entry.sitting),
             words=tuple(words[word] for word in labels(entry.words)),
         )
         for entry in entries
@@ -113,7 +118,8 @@ def _bare(word: str) -> str:
 
 
 def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip()
+    name = unicodedata.normalize("NFC", name).strip()
+    return name if len(name) <= KEPT_NAME_LENGTH else f"{name[:16]}-{sha256(name.encode()).hexdigest()[:12]}"
 
 
 def _commonest(spellings: Iterable[str], key: Callable[[str], str]) -> dict[str, str]:
@@ -163,6 +169,7 @@ def _number_takes(listing: Listing) -> None:
         key = entry.speaker, entry.words
         following[key] = max(following[key], entry.take + 1)
     unnumbered = [index for index, entry in enumerate(listing.entries) if entry.take == NO_TAKE]
+    listing.takes_given = len(unnumbered) < len(listing.entries)
     for index in sorted(unnumbered, key=lambda index: _natural(listing.entries[index].path)):
         entry = listing.entries[index]
         listing.entries[index] = replace(entry, take=following[entry.speaker, entry.words])

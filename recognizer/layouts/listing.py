@@ -16,7 +16,7 @@ CROISSANT = "croissant.json"
 WORD_LIST = "vocabulary.txt"
 """Three files of every export. Any corpus may have the last, to give its words' prompts and aliases."""
 
-DETAILS = ("age", "gender", "accent", "native_language")
+DETAILS = ("age", "gender", "accent")
 _AUDIO_NAME = re.compile(r"\.(wave?|flac|mp[34]|og[ga]|opus|webm|m4a|aac|aiff?|au|caf|sph|amr|wma)$", re.I)
 """Only for telling which files a person meant as audio. Decoding goes by content."""
 
@@ -44,6 +44,10 @@ class Listing:
     """What a person should check, though nothing was refused for it."""
     vocabulary: list[Word] = field(default_factory=list)
     """The words that the entries use, in order."""
+    takes_given: bool = True
+    """False if the corpus numbers no take, so that they were counted from 0."""
+    about: dict[str, str] = field(default_factory=dict)
+    """The corpus's `licence`, `credit` and `language`, where it states them."""
 
     def refuse(self, path: str, reason: str) -> None:
         self.refused.append(Refusal(path, reason))

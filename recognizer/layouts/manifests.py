@@ -33,7 +33,6 @@ COLUMNS = {
     "age": "age",
     "gender": "gender sex",
     "accent": "accent accents",
-    "native_language": "nativelanguage firstlanguage",
 }
 """The headings that each key goes by, best first, in lower case without spaces or punctuation."""
 
@@ -109,7 +108,7 @@ def _cells(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 def _body(rows: Iterator[tuple[int, list[str]]], headings: list[str], columns: dict[str, int]) -> Rows:
     for number, cells in rows:
-        if cells == headings or (cells[0].startswith("#") and not any(cells[1:])):
+        if cells == headings or (cells[0].startswith(("#", "```")) and not any(cells[1:])):
             continue
         if any(cells[len(headings) :]):
             raise CorpusError(
@@ -120,7 +119,7 @@ def _body(rows: Iterator[tuple[int, list[str]]], headings: list[str], columns: d
         }
         if any("\n" in cell for cell in row.values()):
             raise CorpusError(
-                f"a cell that ends on line {number} runs over several lines; is a quote left open?"
+                f"a cell that ends on line {number} runs over several lines; look for a quote left open"
             )
         yield number, row
 

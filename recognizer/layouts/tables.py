@@ -23,6 +23,8 @@ from recognizer.layouts.listing import (
 from recognizer.layouts.pattern import MAX_TAKE_DIGITS, without_extension
 from recognizer.vocabulary import spelling_key
 
+MAX_DETAIL_LENGTH = 100
+
 _TITLES: dict[Callable, str] = {manifests.read_kaldi: "Kaldi", manifests.read_json_lines: "JSON lines"}
 _AUDIO_FOLDERS = ("", "clips", "audio", "wav", "wavs", "recordings")
 _WHOLE_NUMBER = re.compile(rf"(\d{{1,{MAX_TAKE_DIGITS}}})(?:[.,]0+)?")
@@ -91,7 +93,7 @@ def _entry(path: str, row: manifests.Row) -> Entry:
     take = _WHOLE_NUMBER.fullmatch(row.get("take", ""))
     if row.get("take") and not take:
         raise CorpusError(f"the take {row['take'][:20]!r} is not a whole number")
-    details = {key: row[key] for key in DETAILS if row.get(key)}
+    details = {key: row[key] for key in DETAILS if 0 < len(row.get(key, "")) <= MAX_DETAIL_LENGTH}
     return Entry(path, speaker, words, int(take[1]) if take else NO_TAKE, row.get("sitting", ""), details)
 
 

@@ -18,7 +18,7 @@ from recognizer.layouts.writing.formats import FORMATS, Format, index
 from recognizer.layouts.writing.splits import split_speakers
 from recognizer.vocabulary import write_word_list
 
-__all__ = ["FORMATS", "Clip", "Dataset", "Sound", "export_files", "write_folder", "zip_chunks"]
+__all__ = ["FORMATS", "Clip", "Dataset", "Sound", "export_files", "write_folder", "write_zip", "zip_chunks"]
 
 MAX_NAME_BYTES = 100
 """Of a word or a speaker in a file name. File systems allow 255 for the whole name."""
@@ -48,6 +48,18 @@ def write_folder(files: NamedFiles, folder: Path) -> None:
         for child in folder.iterdir():
             shutil.rmtree(child) if child.is_dir() else child.unlink()
         raise
+
+
+def write_zip(files: NamedFiles, path: Path) -> None:
+    if path.exists():
+        raise CorpusError(f"{str(path)!r} is in the way: export to a new name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        try:
+            file.writelines(zip_chunks(files))
+        except BaseException:
+            path.unlink()
+            raise
 
 
 def zip_chunks(files: NamedFiles) -> Iterator[bytes]:

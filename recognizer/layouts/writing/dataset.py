@@ -38,9 +38,10 @@ class Dataset:
     description: str = ""
     language: str = ""
     licence: str = ""
+    credit: str = ""
     version: str = ""
     notes: Sequence[str] = ()
-    """Paragraphs for the dataset card: credit, consent, erasures."""
+    """Paragraphs for the dataset card: consent, erasures."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,13 +31,13 @@ class Format:
     """Code that loads the export from its own folder."""
 
 
-def index(rows: Sequence[Written], folder: str = "") -> str:
-    """The table that every export has, with paths that start from `folder`."""
+def index(rows: Sequence[Written]) -> str:
+    """The table that every export has."""
     return _table(
         INDEX_COLUMNS,
         (
             (
-                row.path.removeprefix(folder),
+                row.path,
                 row.clip.speaker,
                 row.text,
                 row.clip.take,
@@ -95,8 +95,20 @@ def _kaldi(rows: Sequence[Written], dataset: Dataset, root: str) -> Manifests:
 
 
 def _audiofolder(rows: Sequence[Written], dataset: Dataset, root: str) -> Manifests:
+    # From a CSV, `datasets` would guess types: 7 a number, and the German word "null" a missing value.
+    def record(row: Written) -> dict[str, object]:
+        details = {key: row.clip.details.get(key, "") for key in DETAILS}
+        name = posixpath.basename(row.path)
+        return {
+            "file_name": name,
+            "speaker": row.clip.speaker,
+            "text": row.text,
+            "take": row.clip.take,
+            **details,
+        }
+
     for split, part in by_split(rows).items():
-        yield f"{split}/metadata.csv", index(part, f"{split}/")
+        yield f"{split}/metadata.jsonl", _lines(json.dumps(record(row), ensure_ascii=False) for row in part)
 
 
 def _nemo(rows: Sequence[Written], dataset: Dataset, root: str) -> Manifests:

@@ -1,0 +1,32 @@
+"""A release freezes the accepted recordings with their labels, speakers and crops."""
+
+import re
+from itertools import islice
+
+from django.db import transaction
+
+from recognizer.errors import CorpusError
+from speechlab.corpus import events
+from speechlab.corpus.models import Release, ReleaseItem, Study
+
+CHUNK = 2000
+
+
+@transaction.atomic
+def make_release(study: Study, name: str, notes: str = "") -> Release:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,59}", name):
+        raise CorpusError(
+            f"{name[:70]!r} cannot name a release: use up to 60 letters, digits, dots, - and _."
+        )
+    events.lock(study)
+    if study.releases.filter(name__iexact=name).exists():
+        raise CorpusError(f"There is already a release called {name}, and a release never changes.")
+    if not (accepted := study.recordings.accepted()).exists():
+        raise CorpusError("The study has no accepted recordings to release.")
+    release = study.releases.create(name=name, notes=notes)
+    rows = accepted.values("id", "speaker_id", "transcript", "take", "crop_start", "crop_end").iterator(CHUNK)
+    while chunk := list(islice(rows, CHUNK)):
+        ReleaseItem.objects.bulk_create(
+            ReleaseItem(release=release, recording_id=row.pop("id"), **row) for row in chunk
+        )
+    return release
