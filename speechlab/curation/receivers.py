@@ -1,0 +1,41 @@
+"""Keeps the review queue, the log and merged speakers in step with the corpus."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q
+from django.dispatch import receiver
+
+from speechlab.corpus import events
+from speechlab.corpus.erasure import CHUNK
+from speechlab.corpus.models import Study
+from speechlab.curation import screening, speakers
+from speechlab.curation.models import Change, Edit, Filing
+
+
+@receiver(events.dataset_changed)
+def follow_change(study: Study, speaker_ids: set[int], **_: Any) -> None:
+    screening.ask(study, speaker_ids)
+    if lowered := speakers.keep_strictest_consent(speaker_ids):
+        events.changed(study, lowered)
+
+
+@receiver(events.erasing)
+def erase(
+    study: Study, speaker_ids: set[int], recording_ids: set[int], withdrawn_ids: set[int], **_: Any
+) -> None:
+    """A change goes with the last of its recordings, since a reason for rejecting may describe a person."""
+    ids = sorted(recording_ids)
+    for first in range(0, len(ids), CHUNK):
+        Edit.objects.filter(recording__in=ids[first : first + CHUNK]).delete()
+    emptied = Q(speaker=None) & ~Exists(Edit.objects.filter(change=OuterRef("pk")))
+    Change.objects.filter(emptied, study=study).delete()
+    screening.ask(study, speaker_ids)
+    former = set(Filing.objects.filter(speaker__in=speaker_ids).values_list("under", flat=True))
+    if former - speaker_ids:
+        events.erasing.send(
+            Study,
+            study=study,
+            speaker_ids=speaker_ids | former,
+            recording_ids=recording_ids,
+            withdrawn_ids=withdrawn_ids,
+        )

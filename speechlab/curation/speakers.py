@@ -1,0 +1,109 @@
+"""Changes to speakers: merging two, and editing one. `edits.undo` takes either back."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import F, Max, Q, QuerySet
+
+from speechlab.corpus import events
+from speechlab.corpus.models import Speaker
+from speechlab.curation.changes import Conflict, Refused, changing, log_and_set, restore
+from speechlab.curation.models import Change, Filing
+from speechlab.studio.models import Consent
+
+CONSENTS = ("consent_analysis", "consent_release")
+
+
+def merge(source: Speaker, target: Speaker, user: Any) -> Change:
+    """File all of `source`'s recordings under `target`, whose consent becomes the stricter of the two."""
+    study = target.study
+    with changing(study):
+        if source.pk == target.pk:
+            raise Refused("Choose two different speakers.")
+        if study.speakers.filter(pk__in=[source.pk, target.pk], merged_into=None).count() != 2:
+            raise Conflict("One of these speakers has been merged or erased since you opened the page.")
+        change = Change(study=study, user=user, action=Change.Action.MERGE, speaker=source, target=target)
+        change.before = _own_consent(target)
+        before = {row.pop("pk"): row for row in source.recordings.values("pk", "speaker_id", "take")}
+        # Takes are ranked by number, so the newcomers go after the target's own.
+        last = target.recordings.aggregate(last=Max("take"))["last"]
+        log_and_set(change, before, speaker=target, take=F("take") + (0 if last is None else last + 1))
+        group = study.speakers.filter(Q(pk=source.pk) | Q(merged_into=source))
+        Filing.objects.bulk_create(Filing(speaker=speaker, under=target) for speaker in group)
+        group.update(merged_into=target)
+        events.changed(study, [source.pk, target.pk])
+        return change
+
+
+def keep_strictest_consent(speaker_ids: Iterable[int]) -> set[int]:
+    """Lower the consent of any speaker to that of everyone merged into them. Returns who was lowered."""
+    ids, lowered = list(speaker_ids), set()
+    merged = Speaker.objects.filter(Q(pk__in=ids) | Q(merged_into__in=ids), merged_into__isnull=False)
+    for row in merged.values("merged_into", *CONSENTS):
+        for field in CONSENTS:
+            target = Speaker.objects.filter(pk=row["merged_into"], **{field: True})
+            if not row[field] and target.update(**{field: False}):
+                lowered.add(row["merged_into"])
+    return lowered
+
+
+def consent_is_fixed(speaker: Speaker) -> bool:
+    """A contributor's consent is theirs to change, and a merge's follows from its speakers."""
+    return hasattr(speaker, "contributor") or bool(speaker.merged_into_id) or speaker.merged.exists()
+
+
+def edit(speaker: Speaker, user: Any, values: dict[str, Any]) -> Change:
+    with changing(speaker.study):
+        before = _set(speaker, values)
+        return speaker.study.changes.create(
+            user=user, action=Change.Action.SPEAKER, speaker=speaker, values=values, before=before
+        )
+
+
+def revert(change: Change) -> None:
+    """The work of undoing, for a change that `edits.undo` has just marked as undone."""
+    speaker = Speaker.objects.get(pk=change.speaker_id or 0)
+    if change.target_id:
+        _unmerge(change, speaker, change.target_id)
+    elif _set(speaker, change.before) != change.values:
+        raise Conflict("This speaker has been changed again since. Undo that first.")
+
+
+def _set(speaker: Speaker, values: dict[str, Any]) -> dict[str, Any]:
+    if values.keys() & CONSENTS and consent_is_fixed(speaker):
+        raise Refused("The consent of a contributor, or of merged speakers, cannot be edited.")
+    row = Speaker.objects.filter(pk=speaker.pk)
+    before = row.values(*values).get()
+    row.update(**values)
+    events.changed(speaker.study, [speaker.pk])
+    return before
+
+
+def _unmerge(change: Change, source: Speaker, target_id: int) -> None:
+    if source.merged_into_id != target_id:
+        raise Conflict("These speakers have been merged into another since. Undo that merge first.")
+    group = {source.pk}
+    while more := set(_merges_into(group).values_list("speaker", flat=True)) - group:
+        group |= more
+    restore(change.edits.all())
+    since = change.study.recordings.filter(speaker=target_id, sitting__speaker__in=group)
+    since.update(speaker=source, version=F("version") + 1)
+    Speaker.objects.filter(pk__in=group).update(merged_into=source)
+    Speaker.objects.filter(pk=source.pk).update(merged_into=None)
+    Speaker.objects.filter(pk=target_id).update(**_contributor_consent(target_id) or change.before)
+    events.changed(change.study, [source.pk, target_id])
+
+
+def _merges_into(speaker_ids: Iterable[int]) -> QuerySet[Change]:
+    return Change.objects.filter(target__in=speaker_ids, undone=None)
+
+
+def _own_consent(speaker: Speaker) -> dict[str, bool]:
+    """What the speaker's consent would be without the merges that may have lowered it."""
+    earlier = _merges_into([speaker.pk]).first()
+    return earlier.before if earlier else dict(Speaker.objects.values(*CONSENTS).get(pk=speaker.pk))
+
+
+def _contributor_consent(speaker_id: int) -> dict[str, bool] | None:
+    given = Consent.objects.filter(contributor__speaker=speaker_id).order_by("pk").last()
+    return {"consent_analysis": given.analysis, "consent_release": given.release} if given else None

@@ -1,0 +1,104 @@
+"""One speaker: their sittings, asking for words again, merging and erasing."""
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from speechlab.corpus import erasure
+from speechlab.corpus.access import study_view
+from speechlab.corpus.models import Role, Sitting, Speaker, Study
+from speechlab.curation import speakers, wording
+from speechlab.curation.changes import Refused
+from speechlab.curation.views.coverage import count_takes, target_of
+from speechlab.curation.views.editing import report
+from speechlab.curation.views.lists import speaker_options
+from speechlab.studio import word_requests
+
+
+def _unmerged(study: Study, pk: object) -> Speaker:
+    valid = str(pk).isdecimal() and len(str(pk)) < 19
+    return get_object_or_404(study.speakers, pk=pk if valid else 0, merged_into=None)
+
+
+@study_view()
+def speaker(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    person = get_object_or_404(study.speakers, pk=pk)
+    if person.merged_into_id:
+        return redirect("curation:speaker", study.slug, person.merged_into_id)
+    has, target = count_takes(person.recordings.accepted())[pk], target_of(study)
+    asked = word_requests.open_requests([pk]).get(pk, {})
+    words = [
+        {
+            "label": label,
+            "has": has[label],
+            "ask": asked.get(label, 0) if asked else max(target - has[label], 0),
+        }
+        for label in study.labels
+    ]
+    sittings = Sitting.objects.filter(speaker__in=[person, *(merged := list(person.merged.all()))])
+    context = {
+        "study": study,
+        "speaker": person,
+        "merged": merged,
+        "takes": has.total(),
+        "target": target,
+        "words": words,
+        "asked": asked,
+        "most": word_requests.MAX_TAKES_ASKED,
+        "reachable": pk in word_requests.reachable(study),
+        "sittings": sittings.annotate(size=Count("recordings")).order_by("started", "pk"),
+        "others": speaker_options(study, without=pk),
+    }
+    return render(request, "curation/speaker.html", context)
+
+
+@require_POST
+@study_view(Role.CURATOR)
+def ask(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    person, most = _unmerged(study, pk), word_requests.MAX_TAKES_ASKED
+    typed = {label: request.POST.get(f"takes-{label}", "").strip() or "0" for label in study.labels}
+    if pk not in word_requests.reachable(study):
+        messages.error(request, "This speaker was imported, so there is no contributor to ask.")
+    elif not all(text.isdecimal() and len(text) < 9 and int(text) <= most for text in typed.values()):
+        messages.error(
+            request, f"Nothing was asked. Give a whole number of takes from 0 to {most} for each word."
+        )
+    else:
+        word_requests.ask_again(person, wanted := {label: int(text) for label, text in typed.items()})
+        told = "They will be prompted when they next open their link. Tell them that it is waiting."
+        messages.success(request, told if any(wanted.values()) else "Nothing is asked of them now.")
+    return redirect("curation:speaker", study.slug, pk)
+
+
+@study_view(Role.CURATOR)
+def merge(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    source, target = _unmerged(study, pk), _unmerged(study, request.GET.get("into"))
+    if request.method == "POST":
+        try:
+            change = speakers.merge(source, target, request.user)
+            report(request, wording.describe(change) + ".", change)
+        except Refused as refusal:
+            messages.error(request, str(refusal))
+        return redirect("curation:speaker", study.slug, target.pk)
+    context = {
+        "study": study,
+        "source": source,
+        "target": target,
+        "sides": [(side, side.recordings.accepted().order_by("transcript")[:3]) for side in (source, target)],
+    }
+    return render(request, "curation/merge.html", context)
+
+
+@study_view(Role.OWNER)
+def erase(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    person = get_object_or_404(study.speakers, pk=pk)
+    confirmed = request.POST.get("name", "").strip() == person.name.strip()
+    if request.method == "POST" and confirmed:
+        erasure.withdraw(person)
+        messages.success(request, "The speaker and all their recordings have been erased.")
+        return redirect("curation:coverage", study.slug)
+    takes = (study.recordings.filter(speaker=pk) | study.recordings.filter(sitting__speaker=pk)).count()
+    context = {"study": study, "speaker": person, "takes": takes, "mistyped": request.method == "POST"}
+    return render(request, "curation/erase.html", context)
