@@ -127,6 +127,16 @@ def draw_weights(size: int) -> NDArray[np.uint8]:
     return weights
 
 
+def expanded_tail(size: int) -> float:
+    """The share of draws to leave beyond each bound, when two or more units are drawn (Hesterberg 2015).
+
+    Plain percentiles are too narrow with few units. These move out as Student's t does from the normal.
+    """
+    freedom = size - 1
+    t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)  # Fisher's series
+    return NormalDist().cdf(-t * math.sqrt(size / freedom))
+
+
 def _tested(counts: ArrayLike, words: ArrayLike) -> tuple[NDArray, NDArray]:
     """Speakers with tested words, in an order that does not depend on how they were given."""
     counts, words = np.asarray(counts, dtype=np.int64), np.asarray(words, dtype=np.int64)
@@ -136,19 +146,14 @@ def _tested(counts: ArrayLike, words: ArrayLike) -> tuple[NDArray, NDArray]:
 
 
 def _bootstrap(counts: NDArray, words: NDArray) -> tuple[float, float]:
-    """Bounds on sum(counts) / sum(words), by Hesterberg's expanded percentiles.
-
-    Plain percentiles are too narrow with few speakers; these are moved out as Student's t is from the normal.
-    """
+    """Bounds on sum(counts) / sum(words)."""
     size = min(len(words), MOST_BLOCKS)
     if size == 1:
         return (float(counts[0] / words[0]),) * 2
     block = np.random.default_rng(0).permutation(len(words)) % size
     sums = np.stack([np.bincount(block, counts), np.bincount(block, words)], axis=1)
     drawn = (draw_weights(size).astype(np.float32) @ sums.astype(np.float32)).astype(float)
-    freedom = size - 1
-    t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)  # Fisher's series
-    tail = NormalDist().cdf(-t * math.sqrt(size / freedom))
+    tail = expanded_tail(size)
     low, high = np.quantile(drawn[:, 0] / drawn[:, 1], [tail, 1 - tail])
     return float(low), float(high)
 

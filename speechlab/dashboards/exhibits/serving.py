@@ -1,4 +1,4 @@
-"""A page serves its own tables and charts, so that they need no addresses and no access rules of their own."""
+"""A page serves its own tables and charts, so that they need no addresses or access rules of their own."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

@@ -33,11 +33,15 @@ class Table:
     rows: Sequence[Sequence[Value | Cell]]
     """The first value names the row. Rates are in percent, and their headings say so."""
     style: str = ""
+    blank: Value = None
+    """What a cell that HTML leaves empty holds in a file, such as the zeros of a confusion matrix."""
 
     def plain(self) -> Iterator[list[Value]]:
         """The header, then each row."""
         for row in (self.header, *self.rows):
-            yield [cell.value if isinstance(cell, Cell) else cell for cell in row]
+            yield [
+                cell.value if isinstance(cell, Cell) else self.blank if cell is None else cell for cell in row
+            ]
 
     def html(self, *, links: bool = True) -> SafeString:
         """Built here and not by a template, which would take a second over 100 words by 100."""
