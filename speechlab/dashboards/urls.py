@@ -1,4 +1,34 @@
-from django.urls import URLPattern
+from django.urls import include, path
+
+from speechlab.dashboards.views import compare, data, home, leaderboard, results, runs, speakers
+
+ACTIONS = ("again", "reproduce", "cancel", "keep", "delete")
+
+run_pages = [
+    path("", leaderboard.run_page, name="run"),
+    path("progress/", leaderboard.progress, name="progress"),
+    path("speakers/", speakers.overview, name="speakers"),
+    path("speakers/<int:speaker_id>/", speakers.speaker_page, name="speaker"),
+    path("results/<int:position>/", results.result_page, name="result"),
+    path("results/<int:position>/recordings/", results.cell, name="cell"),
+    *(path(f"{action}/", runs.act, {"action": action}, name=f"{action}_run") for action in ACTIONS),
+]
+study_pages = [
+    path("", home.study_results, name="study"),
+    path("live/", home.live, name="live"),
+    path("compare/", compare.compare, name="compare"),
+    path("how-much-data/", data.growth, name="growth"),
+    path("sweeps/<int:pk>/", data.sweep_page, name="sweep"),
+    path("runs/", runs.run_list, name="runs"),
+    path("runs/new/", runs.new_run, name="new_run"),
+    path("runs/new/size/", runs.size, name="run_size"),
+    path("runs/<int:pk>/", include(run_pages)),
+]
 
 app_name = "dashboards"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("s/<slug:slug>/", include(study_pages)),
+    path("", include("speechlab.dashboards.explanation.urls")),
+    path("", include("speechlab.dashboards.downloads.urls")),
+]

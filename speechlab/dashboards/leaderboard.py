@@ -1,0 +1,172 @@
+"""A run's leaderboard: the verdict, the grid, the ranking and the noise conditions."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from recognizer.conditions import MEAN_LEVELS
+from recognizer.protocols import PROTOCOLS
+from speechlab.corpus.formatting import percent as percentage
+from speechlab.dashboards import lookups
+from speechlab.dashboards.exhibits.charts import Bars, Point
+from speechlab.dashboards.exhibits.tables import Cell, Table, Value, percent, shade
+from speechlab.dashboards.standings import Standing, ranked
+from speechlab.dashboards.wording import counted, interval_text, p_cell
+from speechlab.experiments.models import Result, Run
+
+MOST_BARS = 20
+MOST_COLUMNS = 4
+"""A grid with more matchers than this, and fewer features, is turned on its side."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    corner: str
+    columns: list[str]
+    rows: list[tuple[str, list[tuple[Standing | None, str]]]]
+    """A name, then each cell with its shade."""
+
+
+def grid(rows: Sequence[Standing]) -> Grid:
+    variants = lookups.variants([row.result for row in rows])
+    cells = {(r.result.features + v, r.result.matcher): r for r, v in zip(rows, variants, strict=True)}
+    down, across = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
+    corner = "Features"
+    if len(across) > max(MOST_COLUMNS, len(down)):
+        corner, down, across, cells = "Matcher", across, down, {key[::-1]: row for key, row in cells.items()}
+    worst = max((row.wer.value for row in rows if row.wer), default=0) if len(rows) > 1 else 0
+
+    def cell(row: Standing | None) -> tuple[Standing | None, str]:
+        return row, shade(row.result.wer if row else None, worst)
+
+    return Grid(corner, across, [(name, [cell(cells.get((name, c))) for c in across]) for name in down])
+
+
+def grid_table(shown: Grid) -> Table:
+    """The grid for a paper."""
+
+    def text(row: Standing | None) -> str | None:
+        if not (row and row.wer):
+            return None
+        marks = ("**" if row.best else "*" * row.tied) + "†" * row.result.uses_speaker
+        return f"{100 * row.wer.value:.2f} ({interval_text(row.wer).removesuffix('%')}){marks}"
+
+    title = "WER (%) with 95% intervals. ** best; * cannot be told from the best; † speaker-normalised"
+    rows = [[name, *(text(row) for row, _ in cells)] for name, cells in shown.rows]
+    return Table("grid", title, [shown.corner, *shown.columns], rows)
+
+
+def protocol_summary(result: Result) -> str:
+    protocol = PROTOCOLS.parts.get(result.protocol.partition(":")[0].strip().lower())
+    return protocol.summary() if protocol else ""
+
+
+def leader(rows: Sequence[Standing]) -> Standing | None:
+    best = lookups.best_of(row.result for row in rows)
+    return next((row for row in rows if row.result is best and row.wer), None)
+
+
+def verdict(rows: Sequence[Standing]) -> list[str]:
+    """Which method wins, and how surely."""
+    if not (top := leader(rows)) or not top.wer:
+        return []
+    speakers = sum(1 for words, *_ in top.result.speakers.values() if words)
+    rate = f"{percentage(top.wer.value, 2)} (95% interval {interval_text(top.wer)})"
+    basis = f"on {counted(top.result.words, 'word')} from {counted(speakers, 'speaker')}"
+    alike = [
+        r for r in rows if (r.result.protocol, r.result.words) == (top.result.protocol, top.result.words)
+    ]
+    rivals = [row for row in alike if row.p is not None]
+    if not rivals:
+        return [f"{top.label} has a word error rate of {rate} {basis}."]
+    tied = [row for row in rivals if row.tied]
+    if not tied:
+        sureness = "It is significantly better than " + (
+            rivals[0].label if len(rivals) == 1 else "every other"
+        )
+    elif len(tied) == 1:
+        sureness = f"{tied[0].label} cannot be told from it"
+    else:
+        sureness = f"{len(tied)} of the {len(rivals)} others cannot be told from it"
+    if tied and speakers > 1:
+        sureness += f" with {speakers:,} speakers"
+    sentences = [f"{top.label} has the lowest word error rate, {rate}, {basis}.", f"{sureness}."]
+    if apart := sum(1 for row in rows if row.wer) - len(alike):
+        sentences.append(f"{counted(apart, 'result')} tested other recordings or another protocol.")
+    return sentences
+
+
+def ranking(run: Run, rows: Sequence[Standing]) -> Table:
+    header = ["System", "WER %", "95% low", "95% high", "As collected %", "p against best", "Errors", "Words"]
+    header += ["Tested", "Untested", "Excluded", "ms per word", "Notes"]
+    return Table("leaderboard", "Every result, best first", header, [_line(run, row) for row in ranked(rows)])
+
+
+def _line(run: Run, row: Standing) -> list[Value | Cell]:
+    result, cell = row.result, lookups.address("cell", row.result)
+    bounds = [percent(row.wer.low), percent(row.wer.high)] if row.wer else [None, None]
+    collected = None
+    if row.collected and row.collected.words:
+        collected = Cell(percent(row.collected.wer), lookups.address("result", row.collected))
+    notes = ["best"] if row.best else ["as good as the best"] * row.tied
+    return [
+        Cell(row.label, row.address, "system"),
+        Cell(percent(result.wer), style="total"),
+        *bounds,
+        collected,
+        p_cell(row.p),
+        Cell(result.errors, f"{cell}?only=errors" * bool(result.errors)),
+        result.words,
+        Cell(result.tested, f"{cell}?only=tested" * bool(result.tested)),
+        Cell(result.untested, f"{cell}?only=untested" * bool(result.untested)),
+        run.excluded,
+        row.milliseconds,
+        Cell(", ".join(notes + ["speaker-normalised"] * result.uses_speaker), style="nowrap"),
+    ]
+
+
+def chart(rows: Sequence[Standing]) -> Bars | None:
+    points = [Point.percent(row.label, row.wer) for row in ranked(rows) if row.wer]
+    title = "WER with 95% intervals" + f", best {MOST_BARS} of {len(points)}" * (len(points) > MOST_BARS)
+    return Bars("wer", title, "WER (%)", points[:MOST_BARS]) if len(points) > 1 else None
+
+
+def conditions(run: Run) -> list[tuple[int, str]]:
+    """The number and name of each noise condition."""
+    first = run.results.filter(system=0).only("run", "condition", "noise", "snr")
+    return [(result.condition, lookups.condition_name(result)) for result in first]
+
+
+def noise_table(run: Run) -> Table | None:
+    """A row for each system and noise and a column for each SNR, with the best 0-20 dB mean first."""
+    results = list(run.results.defer("counts", "speakers", "facts", "notes"))
+    if not any(result.noise and result.words for result in results):
+        return None
+    levels = list(dict.fromkeys(result.snr if result.noise else None for result in results))
+    noises = list(dict.fromkeys(result.noise for result in results if result.noise))
+    averaged = [level for level in levels if level in MEAN_LEVELS]
+    systems = defaultdict(list)
+    for result in results:
+        systems[result.system].append(result)
+
+    def mean(own: Sequence[Result], levels: Sequence[float | None]) -> float | None:
+        rates = [r.wer for r in own if r.snr in levels and r.wer is not None]
+        return 100 * fmean(rates) if rates else None
+
+    def line(label: str, noise: str, own: list[Result]) -> list[Value | Cell]:
+        cells = []
+        for level in levels:
+            first, *others = (result for result in own if result.snr == level)
+            link = "" if others else lookups.address("result", first)
+            cells.append(Cell(wer := mean(own, [level]), link, shade(wer, 100)))
+        return [label, noise, *cells, *[Cell(mean(own, averaged), style="total")] * bool(averaged)]
+
+    named = zip(lookups.labels([own[0] for own in systems.values()]), systems.values(), strict=True)
+    lines = []
+    for label, own in sorted(named, key=lambda entry: mean(entry[1], averaged or levels) or 0):
+        lines += [line(label, noise, [r for r in own if r.noise in (noise, "")]) for noise in noises]
+        lines += [line(label, "mean of the noises", own)] * (len(noises) > 1)
+    header = ["System", "Noise", *("Clean" if level is None else f"{level:g} dB" for level in levels)]
+    header += [f"Mean, {min(averaged):g}–{max(averaged):g} dB"] if averaged else []  # type: ignore[type-var]
+    return Table("noise", "WER (%) by noise and SNR", header, lines)

@@ -1,0 +1,1 @@
+"""A run before it starts: the form that chooses it, and its size."""

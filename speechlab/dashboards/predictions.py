@@ -1,0 +1,137 @@
+"""The recordings behind a number. Only the speakers on the page in hand have their predictions read."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from recognizer.scoring import NONE, Prediction, align
+from speechlab.corpus.models import Recording, Study
+from speechlab.experiments.models import Result, Score
+
+PER_PAGE = 30
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A prediction as a page lists it."""
+
+    result: Result
+    speaker_id: int
+    prediction: Prediction
+
+    @cached_property
+    def pairs(self) -> list[tuple[str, str]]:
+        return align(self.prediction.reference, self.prediction.words)
+
+    @property
+    def spoken(self) -> str:
+        return f"{' '.join(self.prediction.reference)} by {self.prediction.speaker}"
+
+    @property
+    def address(self) -> str:
+        run = self.result.run
+        return reverse(
+            "dashboards:explain",
+            args=[run.study.slug, run.pk, self.result.position, self.prediction.recording],
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A sequence for Paginator. A string that holds the same confusion twice counts twice and shows once."""
+
+    result: Result
+    sizes: dict[int, int]
+    """How much each score holds of the selection, by its id, in the order shown."""
+    times: Callable[[Prediction], int]
+
+    def __len__(self) -> int:
+        return sum(self.sizes.values())
+
+    def __getitem__(self, wanted: slice) -> list[Shown]:
+        starts, passed = {}, 0
+        for pk, size in self.sizes.items():
+            if size and passed < wanted.stop and passed + size > wanted.start:
+                starts[pk] = passed
+            passed += size
+        shown = []
+        scores = Score.objects.only("name", "speaker", "rows").in_bulk(starts)
+        for pk, place in starts.items():
+            for prediction in scores[pk].read() if pk in scores else ():
+                times = self.times(prediction)
+                if times and place < wanted.stop and place + times > wanted.start:
+                    shown.append(Shown(self.result, scores[pk].speaker_id, prediction))
+                place += times
+        return shown
+
+
+def _scores(result: Result, speaker: int | None) -> QuerySet[Score]:
+    return (result.scores if speaker is None else result.scores.filter(speaker=speaker)).order_by("name")
+
+
+def of_kind(result: Result, kind: str, speaker: int | None = None) -> Selection:
+    """The recordings that are `errors`, `untested` or `tested`."""
+    scores = _scores(result, speaker)
+    if kind == "errors":
+        sizes = {pk: len(own) for pk, own in scores.filter(errors__gt=0).values_list("pk", "mistakes")}
+        return Selection(result, sizes, lambda p: not p.untested and p.words != p.reference)
+    return Selection(
+        result, dict(scores.values_list("pk", kind)), lambda p: bool(p.untested) == (kind == "untested")
+    )
+
+
+def confused(result: Result, wanted: Callable[[str, str], bool], speaker: int | None = None) -> Selection:
+    """The recordings in the cells of the confusion matrix for which `wanted(said, heard)` holds."""
+
+    def size(counts: Mapping[str, Any]) -> int:
+        rows = counts.get("confusion", {}).items()
+        return sum(n for said, row in rows for heard, n in row.items() if wanted(said, heard))
+
+    def times(p: Prediction) -> int:
+        return 0 if p.untested else sum(wanted(*pair) for pair in align(p.reference, p.words))
+
+    sizes = {pk: size(counts) for pk, counts in _scores(result, speaker).values_list("pk", "counts")}
+    return Selection(result, sizes, times)
+
+
+KINDS_OF_ERROR: dict[str, Callable[[str, str], bool]] = {
+    "substitutions": lambda said, heard: said != heard and NONE not in (said, heard),
+    "deletions": lambda said, heard: heard == NONE,
+    "insertions": lambda said, heard: said == NONE,
+}
+
+
+def taken_for(result: Result, speaker: int, other: str | None) -> Selection:
+    """One speaker's recordings whose winning template was `other`'s; with None, anyone else's."""
+    owners = result.run.snapshots.filter(**{"speaker": speaker} if other is None else {"name": other})
+    templates = {recording.id for snapshot in owners for recording in snapshot.read()}
+
+    def times(p: Prediction) -> int:
+        return p.template is not None and (p.template in templates) == (other is not None)
+
+    scores = _scores(result, speaker).only("name", "rows")
+    return Selection(result, {score.pk: sum(map(times, score.read())) for score in scores}, times)
+
+
+def named(result: Result, recordings: Iterable[tuple[int, str]]) -> dict[str, Shown]:
+    """The predictions for these (speaker id, recording id), by recording id."""
+    wanted = defaultdict(set)
+    for speaker, recording in recordings:
+        wanted[speaker].add(recording)
+    return {
+        prediction.recording: Shown(result, score.speaker_id, prediction)
+        for score in result.scores.filter(speaker__in=wanted).only("name", "speaker", "rows")
+        for prediction in score.read()
+        if prediction.recording in wanted[score.speaker_id]
+    }
+
+
+def with_curation(study: Study, shown: list[Shown]) -> list[tuple[Shown, Recording | None]]:
+    """Each beside its recording as it is now, so that a list can say what has been dealt with."""
+    now = study.recordings.in_bulk([int(each.prediction.recording) for each in shown])
+    return [(each, now.get(int(each.prediction.recording))) for each in shown]

@@ -1,0 +1,185 @@
+"""For whom a system works: WER by speaker, and by gender, age, accent and device."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from django.urls import reverse
+
+from recognizer.statistics import Interval, wer_interval
+from speechlab.corpus.models import Sitting, Speaker
+from speechlab.dashboards import lookups
+from speechlab.dashboards.confusions import SPEAKERS, Confusions
+from speechlab.dashboards.exhibits.charts import Bars, Chart, HeatMap, Lines, Point
+from speechlab.dashboards.exhibits.tables import Cell, Table, Value, percent, shade
+from speechlab.dashboards.wording import interval_text
+from speechlab.experiments.models import Result, Run
+
+MOST_BARS = 30
+MOST_GROUPS = 12
+MOST_PICTURED = 40
+TRAITS = (*Speaker.DETAILS, "device")
+NOT_GIVEN, OTHERS, SEVERAL = "not given", "all others", "several devices"
+
+Groups = dict[str, dict[str, list[int]]]
+"""Speaker ids by trait and group."""
+
+
+def _wer(result: Result, speaker: int) -> float | None:
+    words, errors, *_ = result.speakers.get(str(speaker), (0, 0))
+    return 100 * errors / words if words else None
+
+
+def hardest_first(result: Result, names: Mapping[int, str]) -> list[int]:
+    """Speakers with nothing tested come last."""
+    return sorted(names, key=lambda pk: ((wer := _wer(result, pk)) is None, -(wer or 0), names[pk]))
+
+
+def heat_table(
+    results: Sequence[Result], chosen: Result, ids: Sequence[int], names: Mapping[int, str]
+) -> Table:
+    run = chosen.run
+    pages = [lookups.address("result", result) for result in results]
+    speakers = reverse("dashboards:speakers", args=[run.study.slug, run.pk])
+    rates = [[_wer(result, pk) for result in results] for pk in ids]
+    worst = max((wer for row in rates for wer in row if wer), default=0)
+    rows: list[list[Value | Cell]] = []
+    for pk, own in zip(ids, rates, strict=True):
+        words, _, untested, *_ = chosen.speakers.get(str(pk), (0, 0, 0))
+        cells = [
+            None if wer is None else Cell(wer, f"{page}?speaker={pk}", shade(wer, worst), text=f"{wer:.1f}")
+            for wer, page in zip(own, pages, strict=True)
+        ]
+        rows.append([Cell(names[pk], f"{speakers}{pk}/", "nowrap"), words, untested, *cells])
+    header = ["Speaker", "Words", "Untested", *lookups.labels(results)]
+    return Table("speakers", "WER (%) by speaker and system", header, rows, "matrix")
+
+
+def heat_picture(results: Sequence[Result], ids: Sequence[int], names: Mapping[int, str]) -> HeatMap | None:
+    if len(results) < 2 or not ids:
+        return None
+    shown = ids[:MOST_PICTURED]
+    title = "WER by speaker and system" + f", the {MOST_PICTURED} hardest speakers" * (len(ids) > len(shown))
+    values = [[_wer(result, pk) for pk in shown] for result in results]
+    columns = [names[pk] for pk in shown]
+    return HeatMap(
+        "speakers-picture", title, "", "Speaker", "WER (%)", lookups.labels(results), columns, values
+    )
+
+
+def sorted_chart(result: Result, ids: Sequence[int], names: Mapping[int, str]) -> Chart | None:
+    """A bar for each speaker; where there are too many to name, a curve from the hardest to the easiest."""
+    rates = {pk: wer for pk in ids if (wer := _wer(result, pk)) is not None}
+    title = f"WER by speaker under {result}"
+    if len(rates) > MOST_BARS:
+        curve = [Point(rank, wer) for rank, wer in enumerate(rates.values(), start=1)]
+        return Lines("by-speaker", title, "Speakers, hardest first", "WER (%)", {str(result): curve})
+    points = [Point.percent(names[pk], wer) for pk in rates if (wer := group_wer(result, [pk]))]
+    return Bars("by-speaker", f"{title}, with 95% intervals", "WER (%)", points) if points else None
+
+
+def group_wer(result: Result, ids: Iterable[int]) -> Interval | None:
+    counts = [result.speakers[key] for key in map(str, ids) if key in result.speakers]
+    return wer_interval([own[1] for own in counts], [own[0] for own in counts])
+
+
+def groups(run: Run, ids: Iterable[int]) -> Groups:
+    """The traits that anyone gave, each with its largest groups."""
+    traits = {pk: dict(details) for pk, details in run.study.speakers.values_list("pk", "details")}
+    traits = {pk: traits[pk] for pk in ids if pk in traits}
+    sittings = Sitting.objects.filter(speaker__study=run.study).exclude(device="")
+    for first, merged, device in sittings.values_list("speaker", "speaker__merged_into", "device"):
+        if (own := traits.get(first, traits.get(merged))) is not None:
+            own["device"] = device if own.get("device", device) == device else SEVERAL
+    found: Groups = {}
+    for trait in TRAITS:
+        members, spelt = defaultdict(list), {}
+        for pk, own in traits.items():
+            name = _group(trait, own.get(trait))
+            members[spelt.setdefault(name.casefold(), name)].append(pk)
+        unknown = members.pop(NOT_GIVEN, [])
+        if not members:
+            continue
+        largest = sorted(members, key=lambda name: -len(members[name]))
+        rest = [pk for name in largest[MOST_GROUPS:] for pk in members[name]]
+        kept = {name: members[name] for name in sorted(largest[:MOST_GROUPS], key=str.casefold)}
+        found[trait] = {name: own for name, own in (kept | {OTHERS: rest, NOT_GIVEN: unknown}).items() if own}
+    return found
+
+
+def _group(trait: str, given: object) -> str:
+    text = " ".join(str(given or "").split())
+    if trait == "age" and text.isdecimal() and len(text) <= 3:
+        return f"{int(text) // 10 * 10}–{int(text) // 10 * 10 + 9}"
+    return text or NOT_GIVEN
+
+
+def breakdowns(result: Result, found: Groups) -> list[Table]:
+    page = reverse("dashboards:speakers", args=[result.run.study.slug, result.run_id])
+    tables = []
+    for trait, members in found.items():
+        rows: list[list[Value | Cell]] = []
+        for name, ids in members.items():
+            if wer := group_wer(result, ids):
+                words = [n for pk in ids if (n := result.speakers.get(str(pk), [0])[0])]
+                link = lookups.with_query(page, result=result.position, by=trait, group=name) + "#everyone"
+                rate = Cell(percent(wer.value), style="total")
+                rows.append([Cell(name, link), len(words), sum(words), rate, 100 * wer.low, 100 * wer.high])
+        header = [trait.capitalize(), "Speakers", "Words", "WER %", "95% low", "95% high"]
+        tables += [Table(f"by-{trait}", f"WER by {trait}", header, rows)] * bool(rows)
+    return tables
+
+
+def verdict(result: Result, ids: Sequence[int], names: Mapping[int, str]) -> list[str]:
+    """`ids` has the hardest first."""
+    rates = [wer for pk in ids if (wer := _wer(result, pk)) is not None]
+    if not rates:
+        return []
+    if rates[0] == rates[-1]:
+        return [f"Under {result}, every speaker tested has a WER of {rates[0]:.2f}%."]
+    sentences = [f"Under {result}, WER runs from {rates[-1]:.2f}% to {rates[0]:.2f}%, for {names[ids[0]]}."]
+    if faultless := rates.count(0):
+        sentences.append(f"It makes no error on {faultless:,} of the {len(rates):,} speakers tested.")
+    return sentences
+
+
+def who_spoke(result: Result, names: Mapping[int, str]) -> Confusions | None:
+    """Whose template won, under a protocol that scores it."""
+    ids, cell = {name: pk for pk, name in names.items()}, lookups.address("cell", result)
+    if not (counts := result.tally.speaker_confusion):
+        return None
+
+    def link(name: str, other: str | None) -> str:
+        return lookups.with_query(cell, speaker=ids.get(name), taken_for=other or "")
+
+    return Confusions(counts, sorted(ids), link, SPEAKERS)
+
+
+def recognition_verdict(who: Confusions | None) -> list[str]:
+    rows = who.counts.items() if who else ()
+    wrong = wer_interval([row.total() - row[name] for name, row in rows], [row.total() for _, row in rows])
+    if not wrong:
+        return []
+    right = Interval(1 - wrong.value, 1 - wrong.high, 1 - wrong.low)
+    return [f"The speaker recognition rate is {right.value:.2%} (95% interval {interval_text(right)})."]
+
+
+def systems_table(results: Sequence[Result], speaker: int) -> Table:
+    """One speaker under every system, beside everyone."""
+    rows: list[list[Value | Cell]] = []
+    named = zip(results, lookups.labels(results), strict=True)
+    for result, label in sorted(named, key=lambda e: ((wer := _wer(e[0], speaker)) is None, wer or 0)):
+        words, errors, untested, *_ = result.speakers.get(str(speaker), (0, 0, 0))
+        wer, cell = group_wer(result, [speaker]), lookups.address("cell", result, speaker=speaker)
+        rows.append(
+            [
+                Cell(label, lookups.address("result", result, speaker=speaker), "system"),
+                Cell(_wer(result, speaker), style="total"),
+                *([100 * wer.low, 100 * wer.high] if wer else [None, None]),
+                percent(result.wer),
+                Cell(errors, f"{cell}&only=errors" * bool(errors)),
+                Cell(words, f"{cell}&only=tested" * bool(words)),
+                Cell(untested, f"{cell}&only=untested" * bool(untested)),
+            ]
+        )
+    header = ["System", "WER %", "95% low", "95% high", "Everyone %", "Errors", "Words", "Untested"]
+    return Table("systems", "This speaker under every system", header, rows)

@@ -1,0 +1,84 @@
+"""Which results of a run are best, how surely, and what they come to on the dataset as collected."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognizer import statistics
+from speechlab.dashboards import lookups
+from speechlab.experiments.models import Result, Run
+
+
+@dataclass(eq=False)
+class Standing:
+    result: Result
+    label: str
+    wer: statistics.Interval | None
+    collected: Result | None
+    """The same before curation; None until that is finished."""
+    best: bool = False
+    p: float | None = None
+    """Against the best, after Holm's correction. None where there is nothing to compare."""
+
+    @property
+    def tied(self) -> bool:
+        return self.p is not None and self.p >= statistics.ALPHA
+
+    @property
+    def milliseconds(self) -> float | None:
+        """CPU time spent matching, per word."""
+        return 1000 * self.result.seconds / self.result.words if self.result.words else None
+
+    @property
+    def address(self) -> str:
+        return lookups.address("result", self.result)
+
+
+def standings(run: Run, results: Sequence[Result]) -> list[Standing]:
+    """One for each result, in order. Results compete only if they tested the same recordings."""
+    collected = {result.position: result for result in results}
+    if (twin := run.as_collected) != run:
+        finished = twin.results.filter(run__status=Run.Status.DONE, position__in=collected)
+        collected = {result.position: result for result in finished.defer("counts", "speakers", "facts")}
+    rows, leagues = [], defaultdict(list)
+    for result, label in zip(results, lookups.labels(results), strict=True):
+        ids, words, errors = per_speaker(result)
+        row = Standing(result, label, statistics.wer_interval(errors, words), collected.get(result.position))
+        rows.append(row)
+        if row.wer and lookups.is_summed(run):
+            leagues[result.protocol, result.condition, ids.tobytes(), words.tobytes()].append((row, errors))
+    for league in leagues.values():
+        (best, fewest), *others = sorted(league, key=lambda entry: entry[0].result.errors)
+        p_values = [paired_p(best.result, row.result, errors - fewest) for row, errors in others]
+        for (row, _), p in zip(others, statistics.holm(p_values), strict=True):
+            row.p, row.best = p, row.result.errors == best.result.errors
+        best.best = bool(others)
+    return rows
+
+
+def ranked(rows: Sequence[Standing]) -> list[Standing]:
+    return sorted(rows, key=lambda row: (row.wer is None, row.wer.value if row.wer else 0))
+
+
+def per_speaker(result: Result) -> NDArray[np.int64]:
+    """Rows of ids, words and errors, with a column for each speaker who was tested, by id."""
+    counts = sorted((int(pk), own[0], own[1]) for pk, own in result.speakers.items() if own[0])
+    return np.array(counts, dtype=np.int64).reshape(-1, 3).T
+
+
+def interval_of(result: Result) -> statistics.Interval | None:
+    _, words, errors = per_speaker(result)
+    return statistics.wer_interval(errors, words)
+
+
+def paired_p(first: Result, second: Result, differences: NDArray[np.int64]) -> float:
+    """The test over speakers; for a single speaker, McNemar's over recordings."""
+    if len(differences) > 1:
+        return statistics.paired_test(differences)
+    a, b = (
+        {pk for own in r.scores.values_list("mistakes", flat=True) for pk in own} for r in (first, second)
+    )
+    return statistics.mcnemar(len(b - a), len(a - b))

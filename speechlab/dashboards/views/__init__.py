@@ -1,0 +1,1 @@
+"""Thin views, a module for each question that the pages answer."""

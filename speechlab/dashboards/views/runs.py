@@ -1,0 +1,98 @@
+"""Listing, starting and ending runs."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from recognizer.errors import RecognizerError
+from speechlab.corpus.access import study_view
+from speechlab.corpus.models import Role, Study
+from speechlab.dashboards import lookups
+from speechlab.dashboards.planning.form import RunForm, initial_like
+from speechlab.experiments import runs
+from speechlab.experiments.models import Result, Run
+
+PER_PAGE = 25
+
+
+@study_view()
+def run_list(request: HttpRequest, study: Study) -> HttpResponse:
+    first = Result.objects.filter(condition=0).defer("counts", "speakers", "facts", "notes")
+    listed = lookups.listed_runs(study).select_related("author")
+    listed = listed.prefetch_related(Prefetch("results", first, to_attr="systems"), "sweeps")
+    page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
+    rows = [(run, lookups.best_of(run.systems), sorted({r.protocol for r in run.systems})) for run in page]  # type: ignore[attr-defined]
+    context = {"study": study, "page": page, "rows": rows, "busy": any(run.active for run in page)}
+    return render(request, "dashboards/runs.html", context)
+
+
+@study_view(Role.CURATOR)
+def new_run(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method != "POST":
+        like = lookups.number(request, "like")
+        form = RunForm(study, initial=initial_like(lookups.run_of(study, like)) if like else None)
+    elif (form := RunForm(study, request.POST)).is_valid():
+        return _start(request, study, form)
+    return render(request, "dashboards/new_run.html", {"study": study, "form": form})
+
+
+@transaction.atomic
+def _start(request: HttpRequest, study: Study, form: RunForm) -> HttpResponse:
+    title, several = form.cleaned_data["title"], len(form.planned) > 1
+    started = [
+        _start_like(request, run, ": ".join(filter(None, [title, several and _varied(run)])))
+        for run in form.planned
+    ]
+    if not several:
+        return redirect("dashboards:run", study.slug, started[0].pk)
+    templates = form.cleaned_data["protocol"] == "takes"
+    sweep = study.sweeps.create(title=title or f"Sweep of {len(started)} runs", templates=templates)
+    sweep.runs.set(started)
+    return redirect("dashboards:sweep", study.slug, sweep.pk)
+
+
+def _varied(run: Run) -> str:
+    return ", ".join(filter(None, [run.settings.protocol, run.settings.endpoints]))[:48]
+
+
+def _start_like(request: HttpRequest, run: Run, title: str) -> Run:
+    chosen = {"speaker_ids": run.speaker_ids, "release": run.release}
+    return runs.start(run.study, run.settings, author=request.user, title=title, **chosen)
+
+
+@require_POST
+@study_view(Role.CURATOR)
+def size(request: HttpRequest, study: Study) -> HttpResponse:
+    form = RunForm(study, request.POST)
+    form.full_clean()
+    return render(request, "dashboards/run_size.html", {"form": form})
+
+
+@require_POST
+@study_view(Role.CURATOR)
+def act(request: HttpRequest, study: Study, pk: int, action: str) -> HttpResponse:
+    run = lookups.run_of(study, pk)
+    run = run.twin_of or run
+    try:
+        match action:
+            case "again":
+                run = _start_like(request, run, run.title)
+            case "reproduce":
+                run = runs.reproduce(run, author=request.user)
+            case "cancel":
+                runs.cancel(run)
+            case "keep":
+                study.runs.filter(pk=run.pk).update(automatic=False)
+                messages.success(request, f"{run} will be kept, and its addresses with it.")
+            case "delete":
+                messages.success(request, f"{run} was deleted. Its recordings were kept.")
+                runs.delete(run)
+                study.sweeps.filter(runs=None).delete()
+                return redirect("dashboards:runs", study.slug)
+    except RecognizerError as error:
+        messages.error(request, f"This cannot run again: {error}.")
+    return redirect("dashboards:run", study.slug, run.pk)

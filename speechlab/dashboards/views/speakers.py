@@ -1,0 +1,87 @@
+"""For whom does it work?"""
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from speechlab.corpus.access import study_view
+from speechlab.corpus.models import Study
+from speechlab.dashboards import confusions, lookups, predictions, speakers
+from speechlab.dashboards.exhibits.serving import show
+from speechlab.experiments.models import Result, Run
+
+PER_PAGE = 30
+MOST_COLUMNS = 24
+ERRORS_SHOWN = 10
+
+
+def _results(request: HttpRequest, run: Run) -> tuple[list[Result], Result | None]:
+    """Those of one condition, best first, and the one that the query chooses."""
+    position, condition = lookups.number(request, "result"), lookups.number(request, "condition") or 0
+    if position is not None:
+        condition = get_object_or_404(run.results.only("run", "condition"), position=position).condition
+    results = sorted(lookups.results_of(run, condition=condition), key=lambda r: (-r.words, r.errors))
+    return results, next((r for r in results if position in (None, r.position)), None)
+
+
+@study_view()
+def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    run = lookups.run_of(study, pk)
+    results, chosen = _results(request, run)
+    context = {"study": study, "run": run, "result": chosen}
+    if not chosen:
+        return show(request, "dashboards/speakers.html", context)
+    names = lookups.speaker_names(run)
+    ids = listed = speakers.hardest_first(chosen, names)
+    groups = speakers.groups(run, ids)
+    if group := request.GET.get("group"):
+        listed = groups.get(request.GET.get("by", ""), {}).get(group, [])
+    if sought := request.GET.get("q", "").strip().casefold():
+        listed = [pk for pk in listed if sought in names[pk].casefold()]
+    page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
+    columns = list(dict.fromkeys([chosen, *results]))
+    whole = request.GET.get("exhibit", "").startswith("speakers.")  # a download is not cut into pages
+    rows, shown = (listed, columns) if whole else (list(page), columns[:MOST_COLUMNS])
+    who = speakers.who_spoke(chosen, names)
+    context |= {
+        "condition": chosen.condition,
+        "choices": list(zip(results, lookups.labels(results), strict=True)),
+        "verdict": speakers.verdict(chosen, ids, names) + speakers.recognition_verdict(who),
+        "page": page,
+        "several_pages": len(ids) > PER_PAGE,
+        "hidden_columns": len(columns) - len(shown),
+        "heat": speakers.heat_table(shown, chosen, rows, names),
+        "picture": speakers.heat_picture(columns[:MOST_COLUMNS], ids, names),
+        "exhibits": [speakers.sorted_chart(chosen, ids, names), *speakers.breakdowns(chosen, groups)],
+        "has_groups": bool(groups),
+        "who": who and [who.listing() if who.large else who.matrix(), who.pairs(), who.picture()],
+    }
+    return show(request, "dashboards/speakers.html", context)
+
+
+@study_view()
+def speaker_page(request: HttpRequest, study: Study, pk: int, speaker_id: int) -> HttpResponse:
+    run = lookups.run_of(study, pk)
+    results, chosen = _results(request, run)
+    if not chosen or not (snapshot := run.snapshots.filter(speaker=speaker_id).defer("rows").first()):
+        raise Http404("This run has nothing of that speaker.")
+    score = chosen.scores.filter(speaker=speaker_id).defer("rows").first()
+    words = confusions.of_words(chosen, score.tally, speaker_id) if score and score.words else None
+    errors = predictions.of_kind(chosen, "errors", speaker_id)
+    context = {
+        "study": study,
+        "run": run,
+        "result": chosen,
+        "condition": chosen.condition,
+        "choices": list(zip(results, lookups.labels(results), strict=True)),
+        "name": snapshot.name,
+        "speaker": snapshot.speaker,
+        "details": [(trait, next(iter(own))) for trait, own in speakers.groups(run, [speaker_id]).items()],
+        "score": score,
+        "wer": speakers.group_wer(chosen, [speaker_id]),
+        "systems": speakers.systems_table(results, speaker_id),
+        "matrix": words and (words.listing() if words.large else words.matrix()),
+        "shown": predictions.with_curation(study, errors[0:ERRORS_SHOWN]),
+        "more": len(errors) > ERRORS_SHOWN and lookups.address("cell", chosen, speaker=speaker_id),
+    }
+    return show(request, "dashboards/speaker.html", context)
