@@ -51,7 +51,7 @@ def link_and_code(request: HttpRequest, name: str, token: str) -> dict[str, Any]
 @study_view(Role.OWNER)
 @never_cache
 def invitations(request: HttpRequest, study: Study) -> HttpResponse:
-    data = request.POST if request.method == "POST" else None
+    data = request.POST if request.method == "POST" and not study.synthetic else None
     form = InvitationForm(data, instance=Invitation(study_id=study.pk), label_suffix="")
     if form.is_valid():
         if hours := form.cleaned_data["hours"]:

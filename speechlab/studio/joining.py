@@ -104,6 +104,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     study = invitation.study
     returning = None if invitation.shared else contributors.remembered(request, study.slug)
     context = {"study": study, "slug": study.slug, "invitation": invitation, "returning": returning}
+    context["signed_out"] = not returning
     if not invitation.is_open:
         response = render(request, "studio/closed.html", context, status=410)
     else:
@@ -148,5 +149,5 @@ def leave(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     """Hand the device to the next speaker."""
     invitation = contributor.invitation
     token = invitation and invitation.is_open and invitation.token
-    response = redirect("studio:join", token) if token else redirect("studio:left")
+    response = redirect("studio:join", token) if token else redirect("studio:left", contributor.study.slug)
     return contributors.forget(response, contributor.study.slug)

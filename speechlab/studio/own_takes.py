@@ -98,4 +98,4 @@ def withdraw(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     if request.method != "POST":
         return show(request, contributor, "withdraw", count=contributor.recordings.count())
     erasure.withdraw(contributor.speaker)
-    return forget(redirect("studio:withdrawn"), contributor.study.slug)
+    return forget(redirect("studio:withdrawn", contributor.study.slug), contributor.study.slug)

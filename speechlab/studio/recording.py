@@ -26,10 +26,12 @@ def plan(request: HttpRequest, contributor: Contributor) -> JsonResponse:
 
     `stored` lets the browser tell which of its unsent takes are already counted here.
     """
-    progress = prompts.progress_of(contributor)
     asked = [int(pk) for pk in request.GET.getlist("redo")[:MAX_REDOS] if pk.isdecimal() and len(pk) < 19]
-    stored = list(contributor.recordings.values_list("client_id", flat=True))
-    todo = prompts.redos(contributor, asked) if asked else prompts.remaining(contributor, progress)
+    ids = contributor.recordings.order_by("pk").values_list("client_id", flat=True)
+    stored = None
+    while stored != (stored := list(ids.all())):  # again if an upload landed meanwhile
+        progress = prompts.progress_of(contributor)
+        todo = prompts.redos(contributor, asked) if asked else prompts.remaining(contributor, progress)
     return JsonResponse(
         {
             "ticket": contributor.ticket,

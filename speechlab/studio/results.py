@@ -1,9 +1,14 @@
 """What a contributor gets back: their results, and live recognition."""
 
+from math import isfinite
+
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
+from recognizer.errors import AudioError
+from speechlab.accounts.throttle import limit
 from speechlab.corpus.models import Recording
+from speechlab.experiments import live
 from speechlab.studio import feedback
 from speechlab.studio.contributors import contributor_view, show
 from speechlab.studio.models import Contributor
@@ -11,6 +16,7 @@ from speechlab.studio.own_takes import whereabouts
 from speechlab.studio.prompts import prompt_text
 
 MAX_DOUBTFUL = 20
+RECOGNITIONS_A_MINUTE = 300
 
 
 def _check_allowed(contributor: Contributor) -> None:
@@ -43,12 +49,20 @@ def scores(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     ]
     right = found.tally.words - found.tally.errors
     return show(
-        request, contributor, "scores", found=found, right=right, heard=heard, rows=rows, doubtful=doubtful
+        request,
+        contributor,
+        "scores",
+        found=found,
+        right=right,
+        heard=heard,
+        rows=rows,
+        doubtful=doubtful,
+        untested=found.tally.untested_reasons.most_common(),
     )
 
 
 @contributor_view
-def live(request: HttpRequest, contributor: Contributor) -> HttpResponse:
+def try_live(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     _check_allowed(contributor)
     return show(request, contributor, "live", has_templates=contributor.recordings.accepted().exists())
 
@@ -56,4 +70,17 @@ def live(request: HttpRequest, contributor: Contributor) -> HttpResponse:
 @contributor_view
 @require_POST
 def recognise(request: HttpRequest, contributor: Contributor) -> JsonResponse:
-    raise Http404
+    """Match the audio in the request's body against the contributor's own takes. Nothing is stored."""
+    _check_allowed(contributor)
+    limit("recognitions", contributor.pk, RECOGNITIONS_A_MINUTE)
+    try:
+        heard = live.recognise(contributor.speaker, request.body)
+    except live.NoTemplates:
+        return JsonResponse({"error": "There are no takes of single words to match against."}, status=409)
+    except AudioError as error:
+        return JsonResponse({"error": f"That could not be used: {error}."}, status=400)
+    study = contributor.study
+    candidates = [
+        {"text": prompt_text(study, word), "cost": cost} for word, cost in heard.candidates if isfinite(cost)
+    ]
+    return JsonResponse({"word": heard.word and prompt_text(study, heard.word), "candidates": candidates})

@@ -20,7 +20,7 @@ for_contributors = [
     path("plan", recording.plan, name="plan"),
     path("results/", results.results, name="results"),
     path("results/scores", results.scores, name="scores"),
-    path("live/", results.live, name="live"),
+    path("live/", results.try_live, name="live"),
     path("live/recognise", results.recognise, name="recognise"),
     path("takes/", own_takes.takes, name="takes"),
     path("takes/all.zip", own_takes.download, name="download"),
@@ -37,7 +37,9 @@ urlpatterns = [
     path("t/join/<slug:token>", joining.join, name="join"),
     path("t/resume/<slug:token>", joining.resume, name="resume"),
     path("studio/upload", uploads.upload, name="upload"),
-    path("studio/left/", farewell, name="left"),
-    path("studio/withdrawn/", farewell, {"withdrawn": True}, name="withdrawn"),
+    path("studio/<slug:slug>/left/", farewell, {"signed_out": True}, name="left"),
+    path(
+        "studio/<slug:slug>/withdrawn/", farewell, {"withdrawn": True, "signed_out": True}, name="withdrawn"
+    ),
     path("studio/<slug:slug>/<slug:pseudonym>/", include(for_contributors)),
 ]
