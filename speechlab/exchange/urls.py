@@ -1,4 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from speechlab.exchange import import_views, views
 
 app_name = "exchange"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("import/", import_views.new, name="new"),
+    path("s/<slug:slug>/exchange/", views.index, name="index"),
+    path("s/<slug:slug>/import/", import_views.receive, name="receive"),
+    path("s/<slug:slug>/import/<int:pk>/", import_views.upload, name="upload"),
+    path("s/<slug:slug>/import/<int:pk>/discard/", import_views.discard, name="discard"),
+    path("s/<slug:slug>/export/", views.export, name="export"),
+    path("s/<slug:slug>/releases/", views.release, name="release"),
+]

@@ -1,0 +1,72 @@
+"""The study's import and export page, its downloads and its releases."""
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_GET, require_POST
+
+from recognizer.errors import CorpusError
+from recognizer.layouts.writing import export_files, zip_chunks
+from speechlab.corpus.access import study_view
+from speechlab.corpus.exporting.releases import make_release
+from speechlab.corpus.exporting.selection import dataset, exportable
+from speechlab.corpus.models import Role, Study
+from speechlab.exchange.forms import ExportForm, ReleaseForm
+from speechlab.exchange.staging import MAX_UPLOAD_BYTES
+
+UPLOADS_SHOWN = 8
+
+
+@study_view()
+def index(request: HttpRequest, study: Study) -> HttpResponse:
+    return _page(request, study)
+
+
+@study_view(Role.CURATOR)
+@require_GET
+def export(request: HttpRequest, study: Study) -> HttpResponseBase:
+    form = ExportForm(study, request.GET)
+    if form.is_valid():
+        format, audio, release = (form.cleaned_data[name] for name in ("format", "audio", "release"))
+        try:
+            files = export_files(dataset(study, release, audio), format)
+        except CorpusError as error:
+            form.add_error(None, str(error))
+        else:
+            name = "-".join(str(part) for part in (study.slug, release, format) if part)
+            headers = {"Content-Disposition": content_disposition_header(True, f"{name}.zip")}
+            headers["Cache-Control"] = "no-store"
+            return StreamingHttpResponse(zip_chunks(files), content_type="application/zip", headers=headers)
+    return _page(request, study, 400, export_form=form)
+
+
+@study_view(Role.CURATOR)
+@require_POST
+def release(request: HttpRequest, study: Study) -> HttpResponse:
+    form = ReleaseForm(request.POST)
+    if form.is_valid():
+        try:
+            made = make_release(study, **form.cleaned_data)
+        except CorpusError as error:
+            form.add_error("name", str(error))
+        else:
+            messages.success(request, f"Release {made} is frozen. Runs and exports can now name it.")
+            return redirect("exchange:index", study.slug)
+    return _page(request, study, 400, release_form=form)
+
+
+def _page(request: HttpRequest, study: Study, status: int = 200, **forms: object) -> HttpResponse:
+    rows, withheld = exportable(study)
+    context = {
+        "study": study,
+        "largest": MAX_UPLOAD_BYTES,
+        "uploads": study.uploads.all()[:UPLOADS_SHOWN],
+        "exportable": rows.count(),
+        "withheld": withheld,
+        "releases": study.releases.annotate(size=Count("items")).order_by("-pk"),
+        "export_form": ExportForm(study),
+        "release_form": ReleaseForm(),
+    }
+    return render(request, "exchange/index.html", context | forms, status=status)
