@@ -16,6 +16,7 @@ from ninja.errors import HttpError, ValidationError
 from recognizer.errors import RecognizerError
 from speechlab.api import recordings, runs, studies
 from speechlab.api.authentication import Bearer
+from speechlab.lab import api as streams
 from speechlab.operations.guards import accepts_up_to
 
 MAX_BODY_BYTES = 25 * 2**20
@@ -36,7 +37,7 @@ api = NinjaAPI(
     docs_url=None,
     urls_namespace="api",
 )
-for module in (studies, recordings, runs):
+for module in (studies, recordings, runs, streams):
     api.add_router("", module.router)
 
 

@@ -1,0 +1,41 @@
+"""The commands that repeat a run, quoted for a POSIX shell."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from django.conf import settings
+
+from recognizer.settings import Settings
+from speechlab.experiments.models import Run
+
+
+def exact_command(run: Run) -> str:
+    """On the recordings, labels and crops that the run froze."""
+    return _evaluate(run, _option("reproduce", [run.pk]))
+
+
+def settings_command(run: Run) -> str | None:
+    """On the dataset as it is when the command runs. None if the run's choice of data cannot be named."""
+    names = list(run.study.speakers.filter(pk__in=run.speaker_ids).values_list("name", flat=True))
+    if run.twin_of_id or (run.speaker_ids and not names):
+        return None
+    defaults, words = asdict(Settings()), []
+    for name, value in asdict(run.settings).items():
+        if value != defaults[name]:
+            values = value if isinstance(value, tuple) else [value]
+            words += _option(name.replace("_", "-"), ["clean" if each is None else each for each in values])
+    words += _option("speakers", sorted(names)) + _option("release", [run.release] if run.release else [])
+    return _evaluate(run, words)
+
+
+def _evaluate(run: Run, words: list[str]) -> str:
+    program = ["speechlab"] if settings.INSTALLED else ["python", "manage.py"]
+    return shlex.join([*program, "evaluate", *_option("study", [run.study.slug]), *words])
+
+
+def _option(name: str, values: Sequence[object]) -> list[str]:
+    texts = list(map(str, values))
+    if any(text.startswith("-") for text in texts):  # apart, it would be read as an option
+        return [f"--{name}={text}" for text in texts]
+    return [f"--{name}", *texts] if texts else []

@@ -1,0 +1,87 @@
+"""One stored prediction, and the unit of its run in which to repeat it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+from django.http import Http404
+
+from recognizer.chain import System
+from recognizer.conditions import CLEAN, Condition, Conditions
+from recognizer.planning import Unit
+from recognizer.protocols import Scope
+from recognizer.scoring import Prediction
+from recognizer.speakers import Speaker
+from speechlab.corpus.models import Recording
+from speechlab.experiments.models import Result, Score
+from speechlab.experiments.tasks import plan_of
+
+MOST_AT_ONCE = 3000
+"""The most recordings whose features a web process reads for one explanation."""
+
+
+@dataclass(frozen=True)
+class Case:
+    result: Result
+    recording: Recording
+    """As it is now, which may not be as it was tested."""
+    score: Score
+    prediction: Prediction
+
+    @classmethod
+    def find(cls, result: Result, recording: Recording) -> "Case":
+        """Since the run, a merge may have filed the recording under someone else."""
+        scores = result.scores.defer("counts")
+        likely = scores.filter(speaker__in=[recording.speaker_id, recording.sitting.speaker_id])
+        for score in chain(likely, scores.iterator(50)):
+            if str(recording.pk) in (ids := [row[0] for row in score.rows]):
+                return cls(result, recording, score, score.read()[ids.index(str(recording.pk))])
+        raise Http404("This result has no prediction for that recording.")
+
+    @cached_property
+    def system(self) -> System:
+        result = self.result
+        return System(result.features, result.matcher, result.protocol, result.endpoints)
+
+    def planned_unit(self) -> tuple[Unit, Condition]:
+        """The run's own unit. Planning reads every frozen recording, so this is for a job."""
+        plan = plan_of(self.result.run)
+        own = (unit for unit in plan.units if unit.system == self.system)
+        unit = next(unit for unit in own if any(s.name == self.score.name for s in unit.scope.tested))
+        return unit, plan.conditions.tests[self.result.condition]
+
+    def quick_unit(self) -> Unit | None:
+        """The same unit from its own speakers' snapshots, if it is small and nothing in it is dear."""
+        if not self._is_plain:
+            return None
+        sizes = dict(self.result.run.snapshots.values_list("name", "size"))
+        names = [Speaker(name, ()) for name in sorted(sizes)]
+        scopes = self.system.rules.scopes(names, self.result.run.settings.seed)
+        known = next(s.known for s in scopes if any(tested.name == self.score.name for tested in s.tested))
+        if sum(sizes[speaker.name] for speaker in known) > MOST_AT_ONCE:
+            return None
+        return self._unit({speaker.name for speaker in known})
+
+    def winners_unit(self) -> Unit | None:
+        """A unit with only the winning template's speaker, which finds the same template at the same cost."""
+        winner = Recording.objects.filter(pk=self.prediction.template or None)
+        owners = {pk for pair in winner.values_list("speaker", "sitting__speaker") for pk in pair}
+        snapshots = self.result.run.snapshots.filter(speaker__in=owners, size__lte=MOST_AT_ONCE)
+        for snapshot in snapshots if self._is_plain else ():
+            if any(row[0] == self.prediction.template for row in snapshot.rows):
+                return self._unit({snapshot.name})
+        return None
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether the stored features of the speakers in the unit are all that it needs."""
+        settings, parts = self.result.run.settings, self.system.chain
+        acoustics = self.result.noise or settings.training_noise or settings.channel != "none"
+        return not (acoustics or parts.learns or parts.matcher.decodes_strings)
+
+    def _unit(self, known: set[str]) -> Unit:
+        run = self.result.run
+        snapshots = run.snapshots.filter(name__in=[*known, self.score.name])
+        speakers = {snapshot.name: Speaker(snapshot.name, tuple(snapshot.read())) for snapshot in snapshots}
+        scope = Scope((speakers[self.score.name],), tuple(speakers[name] for name in sorted(known)))
+        return Unit(self.system, scope, Conditions(CLEAN, (CLEAN,)), False, run.settings.seed)

@@ -1,0 +1,112 @@
+"""The page shows at once what the run stored. The working follows in a request of its own."""
+
+from base64 import b64decode
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
+
+from recognizer.conditions import CLEAN
+from recognizer.errors import RecognizerError
+from recognizer.scoring import align
+from speechlab.accounts.throttle import limit
+from speechlab.corpus.access import study_view
+from speechlab.corpus.models import Study
+from speechlab.corpus.playback import ranged
+from speechlab.dashboards import lookups
+from speechlab.dashboards.explanation import jobs
+from speechlab.dashboards.explanation.cases import Case
+from speechlab.jobs.models import Job
+
+JOBS_A_MINUTE = 30
+NOTHING_NEW = 204
+
+
+def _case(study: Study, pk: int, position: int, recording_id: int) -> Case:
+    result = get_object_or_404(
+        lookups.run_of(study, pk).results.defer("facts", "counts", "speakers"), position=position
+    )
+    return Case.find(result, get_object_or_404(study.recordings.select_related("sitting"), pk=recording_id))
+
+
+@study_view()
+def explain(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
+    case = _case(study, **address)
+    prediction, recording, run = case.prediction, case.recording, case.result.run
+    frozen = next(
+        r for r in run.snapshots.get(speaker=case.score.speaker_id).read() if r.id == prediction.recording
+    )
+    changes = {
+        f"relabelled “{recording.transcript}”": recording.words != frozen.words,
+        "recropped": recording.crop != frozen.crop,
+        "rejected": recording.status == recording.Status.REJECTED,
+        "replaced by a redo": recording.superseded,
+    }
+    context = {
+        "study": study,
+        "run": run,
+        "result": case.result,
+        "recording": recording,
+        "prediction": prediction,
+        "speaker_id": case.score.speaker_id,
+        "take": frozen.take,
+        "condition": lookups.condition_name(case.result),
+        "wrong": prediction.words != prediction.reference,
+        "suggestion": " ".join(prediction.words) if prediction.words != recording.words else "",
+        "pairs": align(prediction.reference, prediction.words),
+        "changes": [change for change, made in changes.items() if made],
+        "template": study.recordings.filter(pk=prediction.template or None).first(),
+        "neighbours": _neighbouring_errors(case),
+    }
+    return render(request, "dashboards/explanation/page.html", context)
+
+
+def _neighbouring_errors(case: Case) -> dict[str, int | None]:
+    """The errors before and after this one, by speaker and then by recording."""
+    here, erring = case.recording.pk, case.result.scores.filter(errors__gt=0)
+    own = list(map(int, case.score.mistakes))
+    mistakes = erring.values_list("mistakes", flat=True)
+    before = [pk for pk in own if pk < here] or mistakes.filter(name__lt=case.score.name).order_by(
+        "name"
+    ).last()
+    after = [pk for pk in own if pk > here] or mistakes.filter(name__gt=case.score.name).order_by(
+        "name"
+    ).first()
+    return {
+        "Previous": max(map(int, before or ()), default=None),
+        "Next": min(map(int, after or ()), default=None),
+    }
+
+
+@never_cache
+@study_view()
+def working(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
+    """The pictures; or, while a job makes them, what can be had at once and a notice that asks again."""
+    from speechlab.dashboards.explanation.working import render_working, repeat
+
+    case, asking_again = _case(study, **address), "again" in request.GET
+    job = jobs.job_of(case)
+    if job and job.state == Job.State.DONE:
+        return HttpResponse(job.result["html"])
+    if job and asking_again and job.state != Job.State.FAILED:
+        return HttpResponse(status=NOTHING_NEW)
+    context = {"failure": job.error if job and asking_again else "", "case": case}
+    try:
+        if unit := case.quick_unit():
+            return HttpResponse(render_working(case, repeat(case, unit, CLEAN)))
+        if not context["failure"]:
+            limit("explanations", request.user.pk, JOBS_A_MINUTE)
+            jobs.request_job(case)
+        if unit := case.winners_unit():
+            context["preview"] = render_working(case, repeat(case, unit, CLEAN), preview=True)
+    except RecognizerError as error:
+        context["failure"] = str(error)
+    return render(request, "dashboards/explanation/waiting.html", context)
+
+
+@study_view()
+def heard(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
+    """The test with the noise and channel of its result."""
+    if not (job := jobs.job_of(_case(study, **address))) or job.state != Job.State.DONE:
+        raise Http404("Open the explanation first.")
+    return ranged(request, b64decode(job.result["audio"]))

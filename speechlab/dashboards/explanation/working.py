@@ -1,0 +1,148 @@
+"""Repeats a prediction and renders the working. Import it inside a function: it loads the kernels."""
+
+import json
+import math
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.safestring import SafeString
+
+from recognizer.conditions import Condition
+from recognizer.explanation import Explanation, Sound, explain
+from recognizer.matchers.aligned import Aligned
+from recognizer.matchers.templates import TemplateMatcher
+from recognizer.planning import Unit
+from recognizer.warping import STEPS
+from recognizer.workspace import Workspace
+from speechlab.corpus.source import StudyAudio
+from speechlab.dashboards.exhibits.tables import shade
+from speechlab.dashboards.explanation.cases import Case
+from speechlab.dashboards.explanation.panels import match_panel, sound_panel
+from speechlab.dashboards.explanation.pictures import COSTS, FEATURES, Scale
+from speechlab.experiments.template_sets import StoredFeatures
+
+WORDS_MAPPED = 20
+TEMPLATES_MAPPED = 10
+ROUNDING = 1e-4
+"""The kernels add in single precision, and in an order that depends on the company that a test keeps."""
+
+
+def repeat(case: Case, unit: Unit, condition: Condition) -> Explanation:
+    study = case.result.run.study
+    return explain(
+        unit, condition, case.prediction.recording, Workspace(StudyAudio(study), StoredFeatures(study))
+    )
+
+
+def reproduces(case: Case, explanation: Explanation) -> bool:
+    stored, heard = case.prediction, explanation.heard
+    costs = zip((stored.cost, stored.runner_up_cost), heard.costs, strict=False)
+    return heard.words == stored.words and all(
+        then is None or math.isclose(then, now, rel_tol=ROUNDING, abs_tol=1e-6) for then, (_, now) in costs
+    )
+
+
+def render_working(
+    case: Case, explanation: Explanation, *, own_audio: bool = False, preview: bool = False
+) -> SafeString:
+    """With `preview`, the explanation knows only some templates, so only the stored winner is drawn."""
+    test, result, matches = explanation.test, case.result, explanation.matches
+    study, matcher = result.run.study, case.system.chain.matcher
+    if preview:
+        matches = [m for m in matches if m.template and m.template.recording.id == case.prediction.template]
+    sounds = [test, *(match.template for match in matches if match.template)]
+    features = Scale.of(FEATURES, (sound.frames.values for sound in sounds), (1, 99))
+    context: dict[str, Any] = {
+        "study": study,
+        "result": result,
+        "preview": preview,
+        "wrong": case.prediction.words != case.prediction.reference,
+        "reproduces": preview or reproduces(case, explanation),
+        "heard": explanation.heard.words,
+        "fitted_on": explanation.fitted_on,
+        "adapts": matcher.adapts,
+        "features": features,
+        "sounds": [sound_panel(sound, features) | _about(case, sound) for sound in sounds],
+        "templates": sum(map(len, explanation.distances.values())),
+        "map": [] if preview else _distance_map(explanation),
+        "words": len(explanation.costs),
+        "said_is_missing": bool(explanation.distances) and test.recording.words[0] not in explanation.costs,
+    }
+    if own_audio:
+        address = [study.slug, result.run_id, result.position, case.recording.pk]
+        context["sounds"][0]["audio"] = reverse("dashboards:explain_heard", args=address)
+    if matches:
+        # A state that fits very badly would otherwise leave no shades for the ones that matter.
+        local = Scale.of(COSTS, (m.warping.local for m in matches), (0, 99 if matches[0].template else 80))
+        total = Scale.of(COSTS, (m.warping.accumulated for m in matches))
+        panels = [match_panel(match, test, features, local, total) for match in matches]
+        for panel in panels:
+            panel["role"] = _role(case, panel["words"])
+            panel["data"] = json.dumps(
+                {name: panel.get(name) for name in ("width", "height", "steps", "states")}
+            )
+        context |= {"matches": panels, "local": local, "total": total}
+        context["trimmed"] = any(
+            panel["steps"][0][:2] != [0, 0]
+            or panel["steps"][-1][:2] != [panel["width"] - 1, panel["height"] - 1]
+            for panel in panels
+            if panel["steps"]
+        )
+    if isinstance(matcher, TemplateMatcher) and explanation.distances:
+        context |= {"matcher": matcher, "warps": not isinstance(matcher, Aligned), "moves": _moves(matcher)}
+    return render_to_string("dashboards/explanation/working.html", context)
+
+
+def _role(case: Case, words: tuple[str, ...]) -> str:
+    return (
+        "winner"
+        if words == case.prediction.words
+        else "correct"
+        if words == case.prediction.reference
+        else "second"
+    )
+
+
+def _about(case: Case, sound: Sound) -> dict[str, str]:
+    recording = sound.recording
+    return {
+        "role": "test" if recording.id == case.prediction.recording else _role(case, recording.words),
+        "audio": reverse("corpus:audio", args=[case.result.run.study.slug, recording.id]),
+    }
+
+
+def _moves(matcher: TemplateMatcher) -> list[str]:
+    """The terms of the recurrence, such as `D(i−1, j) + d(i, j)`."""
+
+    def cell(up: int, back: int) -> str:
+        return f"(i{f'−{up}' if up else ''}, j{f'−{back}' if back else ''})"
+
+    return [
+        " + ".join([f"D{cell(*source)}", *(f"{f'{w:g}·' * (w != 1)}d{cell(i, j)}" for i, j, w in paid[::-1])])
+        for source, paid in STEPS[matcher.rules.step]
+    ]
+
+
+def _distance_map(explanation: Explanation) -> list[dict[str, Any]]:
+    """A row for each of the best words and for the word said, with its nearest templates."""
+    said, costs = explanation.test.recording.words, explanation.costs
+    words = [word for rank, word in enumerate(costs) if rank < WORDS_MAPPED or (word,) == said]
+    nearest = {word: explanation.distances.get(word, [])[:TEMPLATES_MAPPED] for word in words}
+    shown = [distance for row in nearest.values() for _, distance in row]
+    least, spread = min(shown, default=0), max(shown, default=0) - min(shown, default=0)
+    columns = max(map(len, nearest.values()), default=0)
+
+    def cell(template: Any, distance: float) -> dict[str, Any]:
+        closeness = (1 - (distance - least) / (spread or 1)) ** 4
+        return {"template": template, "distance": distance, "shade": shade(round(closeness, 2), 1, "good")}
+
+    return [
+        {
+            "word": word,
+            "cost": costs[word],
+            "said": (word,) == said,
+            "cells": [cell(*each) for each in row] + [None] * (columns - len(row)),
+        }
+        for word, row in nearest.items()
+    ]
