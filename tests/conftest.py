@@ -12,6 +12,13 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker("database")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public audio: corpora, noise and formats."""
@@ -23,7 +30,7 @@ def shared():
 @pytest.fixture(autouse=True)
 def _own_data_folder(request):
     """A test that uses the database has its own files and rate limits too."""
-    if {"db", "transactional_db"} & set(request.fixturenames) or request.node.get_closest_marker("django_db"):
+    if request.node.get_closest_marker("database"):
         django_settings = request.getfixturevalue("settings")
         django_settings.DATA = request.getfixturevalue("tmp_path_factory").mktemp("data")
         stored = django_settings.STORAGES["default"] | {

@@ -11,6 +11,7 @@ for _name in [name for name in os.environ if name.startswith("SPEECHLAB_") and "
     del os.environ[_name]
 os.environ |= {
     "SPEECHLAB_DATA": _data,
+    "SPEECHLAB_FSDD_URL": "file:///no-test-may-download.zip",
     "REDIS_URL": "",
     "DATABASE_URL": os.environ.get("SPEECHLAB_TEST_DATABASE_URL", ""),
 }

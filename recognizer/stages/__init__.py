@@ -43,6 +43,10 @@ class Stage(Part):
     after_derivatives: ClassVar[bool] = False
     """Whether it acts on what the matcher gets, instead of on the statics that a client would send."""
 
+    def names_after(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        """The coefficients that it leaves of these, as far as is known before a fit. May raise SpecError."""
+        return names
+
     def fit(self, training: Training) -> Transform:
         raise NotImplementedError
 

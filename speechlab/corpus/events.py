@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from django.db import connection
 from django.db.models import F
 from django.dispatch import Signal
 
@@ -20,7 +21,8 @@ set; and `withdrawn_ids`, the speakers who are being deleted too.
 
 def lock(study: Study) -> None:
     """Wait for any other transaction that is changing the study. SQLite has only one at a time anyway."""
-    Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values("pk").first()
+    if connection.features.has_select_for_update:
+        Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values("pk").first()
 
 
 def changed(study: Study, speaker_ids: Iterable[int]) -> None:

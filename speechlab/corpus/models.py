@@ -242,7 +242,7 @@ class Release(models.Model):
     """A named version of the dataset. Only erasure changes it."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="releases")
-    name = models.SlugField(max_length=60)
+    name = models.CharField(max_length=60)
     notes = models.TextField(blank=True)
     created = models.DateTimeField(default=timezone.now, editable=False)
     erased = models.PositiveIntegerField(default=0, editable=False, help_text="Recordings erased since.")

@@ -51,6 +51,11 @@ def _plan(run: Run, version: object) -> planning.Plan:
     return planning.plan(frozen_recordings(run), StudyAudio(run.study), run.settings)
 
 
+@lru_cache(maxsize=1)
+def _speaker_ids(run: Run, version: object) -> dict[str, int]:
+    return dict(run.snapshots.values_list("name", "speaker"))
+
+
 def plan_of(run: Run) -> planning.Plan:
     try:
         return _plan(run, (run.generation, run.created))
@@ -144,8 +149,7 @@ def run_batch(run_id: int, generation: int, positions: list[int]) -> None:
 
 
 def _record_outcomes(run: Run, unit: Unit, planned: planning.Unit, outcomes: list[Outcome]) -> None:
-    tested = run.snapshots.filter(name__in=[speaker.name for speaker in planned.scope.tested])
-    ids, scores, speaker = dict(tested.values_list("name", "speaker")), [], attrgetter("speaker")
+    ids, scores, speaker = _speaker_ids(run, run.created), [], attrgetter("speaker")
     for condition, outcome in enumerate(outcomes):
         tallies = tally_speakers(outcome.predictions)
         for name, predictions in groupby(sorted(outcome.predictions, key=speaker), speaker):

@@ -23,11 +23,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition, seconds=90, what="the condition"):
+def wait_until(condition, seconds=90, what="the condition", pause=0.1):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
 
 
@@ -48,6 +48,7 @@ class Instance:
             "SPEECHLAB_DATA": str(self.data),
             "SPEECHLAB_SETTLE_SECONDS": "1",
             "SPEECHLAB_WORKERS": "1",
+            "SPEECHLAB_FSDD_URL": "file:///no-test-may-download.zip",
             "DATABASE_URL": "",
             "REDIS_URL": "",
             **environment,
@@ -65,6 +66,11 @@ class Instance:
         """Run code in the instance, with every model imported and its tables made. Returns what it prints."""
         ready = "from speechlab.corpus.commands import migrate; migrate()\n"
         return self.manage("shell", "--verbosity=0", "--command", ready + code).stdout.strip()
+
+    def python_in_background(self, code):
+        return subprocess.Popen(
+            self.command("shell", "--verbosity=0", "--command", code), env=self.environment
+        )
 
     def query(self, sql):
         """Rows straight from the database, without the cost of starting a process."""

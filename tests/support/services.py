@@ -1,11 +1,16 @@
 """Redis and PostgreSQL servers of a test's own, on loopback."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+
+import boto3
+from botocore.exceptions import BotoCoreError, ClientError
 
 from tests.support.instance import free_port, listening, wait_until
 from tests.support.needs import need
@@ -57,7 +62,7 @@ class PostgreSQL(Service):
 
     def prepare(self):
         # Debian keeps the server's programs off the path.
-        folders = [os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
+        folders = [*map(str, Path("/usr/lib/postgresql").glob("*/bin")), os.environ["PATH"]]
         initdb = shutil.which("initdb", path=os.pathsep.join(folders))
         need(initdb, "PostgreSQL")
         self.programs = Path(initdb).parent
@@ -79,3 +84,53 @@ class PostgreSQL(Service):
             ).returncode
             == 0
         )
+
+
+class S3(Service):
+    """SeaweedFS, with one bucket."""
+
+    def prepare(self):
+        need(shutil.which("weed"), "SeaweedFS")
+        self.environment = {
+            "SPEECHLAB_S3_BUCKET": "speechlab",
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}",
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": "test-secret",
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        keys = {"accessKey": "test", "secretKey": "test-secret"}
+        identity = {"name": "test", "credentials": [keys], "actions": ["Admin", "Read", "Write", "List"]}
+        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        address = self.environment["AWS_ENDPOINT_URL"]
+        self.bucket = (
+            boto3.Session("test", "test-secret", region_name="us-east-1")
+            .resource("s3", endpoint_url=address)
+            .Bucket("speechlab")
+        )
+
+    def command(self):
+        parts = ("master.port", "volume.port", "filer.port")
+        ports = [
+            f"-{name}={free_port()}" for name in (*parts, *(f"{part}.grpc" for part in parts), "s3.port.grpc")
+        ]
+        return [
+            *("weed", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
+            *(
+                "-master.volumeSizeLimitMB=1000",
+                "-volume.max=20",
+                "-volume.minFreeSpace=1MiB",
+                "-master.raftHashicorp",
+            ),
+            *("-s3", "-s3.config=s3.json", f"-s3.port={self.port}", "-s3.port.iceberg=0", *ports),
+            *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
+        ]
+
+    def ready(self):
+        with suppress(BotoCoreError, ClientError):
+            if listening(self.port):
+                if not list(self.bucket.meta.client.list_buckets()["Buckets"]):
+                    self.bucket.create()
+                self.bucket.put_object(Key="probe", Body=b"x").delete()
+                return True
+        return False

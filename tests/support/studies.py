@@ -52,7 +52,7 @@ def work(*, automatic=True, allow_errors=False):
     """Run every queued job here and now. Without `automatic`, no evaluation starts by itself."""
     while True:
         if not automatic:
-            Job.objects.filter(task__endswith="evaluate_automatically").delete()
+            Job.objects.filter(task__regex="(evaluate_automatically|screen_study)$").delete()
         if not work_once() and not Job.objects.filter(state="queued").update(due=timezone.now()):
             break
     errors = list(Job.objects.exclude(error="").values_list("task", "error"))

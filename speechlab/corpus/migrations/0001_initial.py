@@ -47,7 +47,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.SlugField(max_length=60)),
+                ("name", models.CharField(max_length=60)),
                 ("notes", models.TextField(blank=True)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 (

@@ -1,0 +1,81 @@
+from uuid import uuid4
+
+import numpy as np
+import pytest
+from django.core.files.storage import default_storage
+
+from recognizer.audio.telephone import to_wav
+from recognizer.errors import AudioError
+from speechlab.corpus import files, ingest
+from speechlab.corpus.models import Sitting
+from tests.support.studies import clip, make_study, work
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def sitting():
+    make_study(takes=0)
+    return Sitting.objects.earliest("pk")
+
+
+def upload(sitting, take, **options):
+    recording, _ = ingest.receive(sitting, clip(take=take), ("3",), **options)
+    work(automatic=False)
+    recording.refresh_from_db()
+    return recording
+
+
+def test_an_upload_is_kept_as_it_came_and_preprocessed_in_a_job(sitting):
+    recording, new = ingest.receive(sitting, clip(), ("3",))
+    assert (new, recording.state) == (True, "pending")
+    assert files.read_original(recording.study, recording.sha256) == clip()
+    work(automatic=False)
+    recording.refresh_from_db()
+    assert recording.state == "ready"
+    assert 0 <= recording.start < recording.end <= recording.length
+
+
+def test_sending_a_take_again_stores_it_once_and_only_for_its_speaker(sitting):
+    first = upload(sitting, 0, client_id=(client_id := uuid4()))
+    assert ingest.receive(sitting, clip(), ("3",), client_id=client_id) == (first, False)
+    assert upload(sitting, 1).take == 1
+    with pytest.raises(AudioError, match="already in use"):
+        ingest.receive(Sitting.objects.latest("pk"), clip(), ("3",), client_id=client_id)
+
+
+@pytest.mark.parametrize("prompted", [False, True])
+def test_a_redo_supersedes_and_counts_as_collected_unless_recognition_prompted_it(sitting, prompted):
+    first = upload(sitting, 0)
+    redo = upload(sitting, 1, replaces=first, prompted_by_recognition=prompted)
+    assert (redo.take, list(redo.study.recordings.accepted())) == (first.take, [redo])
+    assert list(redo.study.recordings.collected()) == [first if prompted else redo]
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+@pytest.mark.parametrize("chained", [False, True])
+def test_of_two_redos_the_later_counts_whichever_is_preprocessed_first(sitting, order, chained):
+    first = upload(sitting, 0)
+    second, _ = ingest.receive(sitting, clip(take=1), ("3",), replaces=first)
+    third, _ = ingest.receive(sitting, clip(take=2), ("3",), replaces=second if chained else first)
+    for index in order:
+        ingest.preprocess_upload(recording_id=(second, third)[index].pk)
+    assert list(first.study.recordings.accepted()) == list(first.study.recordings.collected()) == [third]
+
+
+def test_a_silent_redo_says_why_and_leaves_the_first_take(sitting):
+    first = upload(sitting, 0)
+    redo, _ = ingest.receive(sitting, to_wav(np.zeros(4000, np.float32)), ("3",), replaces=first)
+    work(automatic=False)
+    redo.refresh_from_db()
+    assert (redo.state, "silent" in redo.problem) == ("unusable", True)
+    assert list(first.study.recordings.accepted()) == [first]
+
+
+@pytest.mark.parametrize("harm", ["deleted", "cut"])
+def test_lost_or_damaged_derived_audio_is_made_again(sitting, harm):
+    recording = upload(sitting, 0)
+    whole = files.read_telephone(recording.study, recording.fingerprint)
+    path = files.telephone_path(recording.study, recording.fingerprint)
+    files.write(path, b"\0\0") if harm == "cut" else default_storage.delete(path)
+    assert np.array_equal(files.read_telephone(recording.study, recording.fingerprint), whole)

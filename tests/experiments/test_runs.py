@@ -1,0 +1,158 @@
+import io
+import json
+import shutil
+
+import pytest
+from django.core.management import CommandError, call_command
+
+import recognizer
+from recognizer.settings import Settings
+from speechlab.corpus import events
+from speechlab.experiments import runs, summaries, tasks
+from speechlab.experiments.models import Run, Score, TemplateSet, Unit
+from speechlab.jobs.models import Job
+from speechlab.jobs.workers import work_once
+from tests.support.studies import SAMPLE, add_speaker, make_study, work
+
+pytestmark = pytest.mark.django_db
+QUICK = Settings("linear17", "aligned")
+
+
+def finished(study, settings=QUICK, **options):
+    run = runs.start(study, settings, **options)
+    work(automatic=False)
+    return Run.objects.get(pk=run.pk, status="done")
+
+
+def edit(study, **changes):
+    recording = study.recordings.accepted().filter(speaker__name="synth-a").earliest("pk")
+    study.recordings.filter(pk=recording.pk).update(**changes)
+    events.changed(study, [recording.speaker_id])
+
+
+def command(*arguments):
+    call_command(
+        "evaluate", "--study", "digits", *arguments, stdout=(out := io.StringIO()), stderr=io.StringIO()
+    )
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    "protocol", ["loo", "takes:1", "cross-sitting", "pooled", "loso", "loso:folds=2", "split:1"]
+)
+def test_the_command_and_the_library_agree(protocol, tmp_path):
+    study = make_study(speakers=("synth-a", "synth-b", "synth-c"))
+    for path in study.recordings.values_list("source_path", flat=True):
+        shutil.copy(SAMPLE / path, tmp_path)
+    features, matchers = ["linear17", "mfcc+pca:dims=3"], ["aligned", "dtw"]
+    expected = recognizer.evaluate(
+        recognizer.load_corpus(tmp_path), features, matchers, protocol, noise=["pink"], snr=["clean", 0]
+    )
+    noise = ["--noise", "pink", "--snr", "clean", "0"]
+    printed = command(
+        "--features", *features, "--matchers", *matchers, "--protocol", protocol, *noise, "--json"
+    )
+    assert json.loads(printed) == expected.to_dict()
+
+
+def test_the_command_writes_transcripts_and_names_what_is_wrong(tmp_path):
+    make_study()
+    assert "WER" in command("--features", "mfcc", "--trn", tmp_path)
+    reference, hypothesis = ((tmp_path / name).read_text().splitlines() for name in ("ref.trn", "hyp.trn"))
+    assert len(reference) == len(hypothesis) == 18
+    assert reference[0] == "0 (synth.a-000000)"
+    for arguments, message in (
+        (["--matchers", "dwt"], "unknown matcher 'dwt'"),
+        (["--speakers", "nobody"], "no speaker 'nobody'"),
+        (["--noise", "absent.wav"], "no noise called 'absent.wav'"),
+        (["--study", "digit"], "no study 'digit'. There are: digits"),
+    ):
+        with pytest.raises(CommandError, match=message):
+            command(*arguments)
+
+
+def test_twelve_combinations_run_unasked_and_only_for_speakers_who_changed():
+    study = make_study()
+    work()
+    assert study.runs.get().results.filter(words=18, protocol="loo").count() == 12
+    before = set(Unit.objects.values_list("pk", "finished"))
+    built = set(TemplateSet.objects.values_list("speaker__name", "key"))
+    add_speaker(study, "synth-c")
+    work()
+    assert study.runs.latest("pk").results.filter(words=27).count() == 12
+    assert len(set(Unit.objects.values_list("pk", "finished")) - before) == 12
+    assert {name for name, _ in set(TemplateSet.objects.values_list("speaker__name", "key")) - built} == {
+        "synth-c"
+    }
+
+
+def test_old_automatic_runs_are_pruned_and_chosen_ones_stay(monkeypatch):
+    monkeypatch.setattr(runs, "CORE", runs.CORE.__class__(("linear17",), ("aligned",)))
+    study = make_study()
+    chosen = finished(study)
+    for take in range(5):
+        edit(study, crop_start=take, crop_end=2000)
+        work()
+    assert study.runs.filter(automatic=True).count() == summaries.AUTOMATIC_RUNS_KEPT
+    assert not Unit.objects.filter(steps=None).exists()
+    assert chosen.results.get().scores.count() == 2
+
+
+def test_later_edits_put_a_run_out_of_date_without_changing_it():
+    study = make_study()
+    run = finished(study)
+    report = runs.library_report(run).to_dict()
+    assert not run.out_of_date
+    edit(study, transcript="2")
+    again = runs.reproduce(run)
+    work()
+    run = Run.objects.get(pk=run.pk)
+    assert run.out_of_date
+    assert runs.library_report(run).to_dict() == runs.library_report(again).to_dict() == report
+    assert runs.library_report(finished(study)).to_dict() != report
+
+
+def test_rejecting_a_take_leaves_the_wer_as_collected_in_sight():
+    study = make_study()
+    untouched = finished(study)
+    assert untouched.as_collected == untouched
+    edit(study, status="rejected")
+    run = finished(study)
+    assert (run.results.get().words, run.excluded) == (17, 1)
+    assert run.as_collected.results.get().counts == untouched.results.get().counts
+
+
+def test_a_speaker_who_has_not_consented_to_analysis_is_left_out():
+    study = make_study()
+    study.speakers.filter(name="synth-b").update(consent_analysis=False)
+    assert list(runs.library_report(finished(study)).results[0].speakers) == ["synth-a"]
+
+
+def test_jobs_that_run_twice_count_nothing_twice():
+    study = make_study()
+    run = runs.start(study, QUICK)
+    while job := Job.objects.filter(group=run.group, state="queued").first():
+        getattr(tasks, job.task.rpartition(".")[2])(**job.arguments)
+        work_once(group=run.group)
+    assert (run.results.get().words, Score.objects.count()) == (18, 2)
+
+
+def test_a_cancelled_run_keeps_its_partial_results():
+    run = runs.start(make_study(), QUICK)
+    work_once(group=run.group)
+    work_once(group=run.group)
+    run.refresh_from_db()
+    assert summaries.progress(run).share == 0.5
+    runs.cancel(run)
+    work(automatic=False)
+    run.refresh_from_db()
+    assert (run.status, run.results.get().words) == ("cancelled", 9)
+
+
+def test_a_run_past_the_size_limit_fails_with_the_reason(monkeypatch):
+    monkeypatch.setattr(tasks, "MAX_PREDICTIONS", 10)
+    run = runs.start(make_study(), QUICK)
+    work(automatic=False, allow_errors=True)
+    run.refresh_from_db()
+    assert run.status == "failed"
+    assert "18 predictions, and the limit is 10" in run.error

@@ -1,0 +1,61 @@
+"""Faults with PostgreSQL, Redis, S3, and Celery workers that share no folder with the web server."""
+
+import json
+import urllib.request
+
+import pytest
+import redis
+from celery import Celery
+
+from tests.faults.scene import ENVIRONMENT, Scene
+from tests.support.instance import wait_until
+from tests.support.production import production
+from tests.support.studies import clip
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with production(tmp_path_factory.mktemp("production"), **ENVIRONMENT) as made:
+        made.scene = Scene(made.web)
+        yield made
+        made.scene.check_files()
+
+
+def test_hosts_share_only_the_services(site):
+    site.scene.upload()
+    site.scene.check_takes()
+    assert not [path for host in site.hosts for path in host.data.glob("files/**/*")]
+    assert clip("0") in [
+        each.get()["Body"].read() for each in site.s3.bucket.objects.all() if each.size == len(clip("0"))
+    ]
+    assert json.load(urllib.request.urlopen(f"{site.web.url}/health")) == {"database": True, "workers": True}
+
+
+def test_a_killed_celery_process(site):
+    with site.scene.run_under_way() as worker:
+        worker.kill()
+
+
+def test_redis_flushed_and_restarted(site):
+    with site.scene.run_under_way():
+        redis.Redis.from_url(site.redis.url).flushall()
+        site.redis.stop()
+        site.scene.upload()
+        site.redis.start()
+
+
+def test_postgresql_restarted(site):
+    with site.scene.run_under_way():
+        site.postgresql.stop()
+        with pytest.raises(urllib.request.HTTPError, match="503"):
+            urllib.request.urlopen(f"{site.web.url}/health")
+        site.postgresql.start()
+
+
+def test_every_job_delivered_twice(site):
+    with site.scene.run_under_way(), Celery(broker=site.redis.url, set_as_current=False) as sender:
+        for job_id, queue in site.web.query("SELECT id, queue FROM jobs_job"):
+            sender.send_task("speechlab.execute", [job_id], queue=queue)
+    wait_until(lambda: not redis.Redis.from_url(site.redis.url).llen("evaluation"))
+    last_run = "(SELECT 'run-' || max(id) FROM experiments_run)"
+    assert site.scene.one(f'SELECT max(claims) FROM jobs_job WHERE "group" = {last_run}') == 1

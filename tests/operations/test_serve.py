@@ -1,0 +1,69 @@
+import socket
+import ssl
+import subprocess
+import sys
+import urllib.request
+
+from speechlab.jobs.models import Job
+from tests.support import tasks
+from tests.support.instance import wait_until
+from tests.support.studies import work
+
+HEAVY = ("numba", "librosa", "scipy", "sklearn", "matplotlib", "av", "torch")
+
+
+def test_a_first_start_evaluates_the_sample_and_keeps_its_secrets_private(instance):
+    instance.start(sample=True)
+    assert "Create the administrator" in urllib.request.urlopen(instance.setup_link()).read().decode()
+    wait_until(lambda: instance.query("SELECT 1 FROM experiments_run WHERE status = 'done'"), 240)
+    assert instance.query("SELECT count(*), min(words) FROM experiments_result") == [(12, 200)]
+    assert (instance.data / "secret-key").stat().st_mode & 0o077 == 0
+    assert "Traceback" not in instance.output()
+
+
+def test_https_serves_a_certificate_for_its_address(instance):
+    instance.start("--https", "--host", "127.0.0.1", "--no-workers")
+    (stored,) = instance.data.glob("certificate-*.pem")
+    trusting = ssl.create_default_context(cafile=stored)
+    trusting.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    response = urllib.request.urlopen(instance.setup_link(), context=trusting)
+    assert response.url.startswith("https://127.0.0.1:")
+    assert "Secure" in response.headers["Set-Cookie"]
+    assert stored.stat().st_mode & 0o077 == 0
+
+
+def test_a_port_in_use_is_named(instance):
+    with socket.create_server(("127.0.0.1", instance.port)):
+        refused = instance.manage("serve", "--port", instance.port, check=False)
+    assert f"Cannot listen on 127.0.0.1, port {instance.port}" in refused.stderr
+
+
+def test_the_deployment_checks_are_clean_behind_a_tls_proxy(instance):
+    instance.environment["SPEECHLAB_URL"] = "https://speech.example.org"
+    assert "no issues" in instance.manage("check", "--deploy", "--fail-level", "WARNING").stdout
+    assert "No changes" in instance.manage("makemigrations", "--check", "--dry-run").stdout
+
+
+def test_pages_and_their_forms_load_without_the_heavy_libraries(instance):
+    program = f"""
+import sys, django
+django.setup()
+import speechlab.urls
+from recognizer.chain import ENDPOINTERS, FRONT_ENDS, MATCHERS, STAGES
+[registry.parts for registry in (ENDPOINTERS, FRONT_ENDS, MATCHERS, STAGES)]
+print(*set({HEAVY}) & set(sys.modules))
+"""
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], env=instance.environment, capture_output=True, check=True
+    )
+    assert loaded.stdout.split() == []
+
+
+def test_the_status_page_shows_a_failure_with_its_cause_and_retries_it(admin_client):
+    job = tasks.act.enqueue(how="hopelessly")
+    work(allow_errors=True)
+    page = admin_client.get("/status/").text
+    assert "It cannot be done." in page
+    assert "No worker is running" in page
+    admin_client.post(f"/status/jobs/{job.pk}/retry")
+    assert Job.objects.get().state == "queued"

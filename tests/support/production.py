@@ -1,0 +1,30 @@
+"""The production shape on one machine: each host is a process with a data folder of its own."""
+
+import subprocess
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+
+from tests.support.instance import Instance
+from tests.support.services import S3, PostgreSQL, Redis
+
+
+@contextmanager
+def production(folder, *, web_processes=2, evaluators=1, **environment):
+    with ExitStack() as stack:
+        s3, postgresql, redis = (stack.enter_context(service()) for service in (S3, PostgreSQL, Redis))
+        environment |= s3.environment | {
+            "DATABASE_URL": postgresql.url,
+            "REDIS_URL": redis.url,
+            "SPEECHLAB_SECRET_KEY": "the same on every host",
+        }
+        web, *workers = hosts = [
+            Instance(folder / name, **environment) for name in ("web", "uploads", "evaluation")
+        ]
+        for host in hosts:
+            stack.callback(host.stop)
+        web.start("--no-workers", f"--web-processes={web_processes}")
+        for host, queue, processes in zip(workers, ("uploads", "evaluation"), (1, evaluators), strict=True):
+            with host.log.open("a") as log:
+                command = host.command("worker", "--queues", queue, "--processes", processes)
+                host.process = subprocess.Popen(command, env=host.environment, stdout=log, stderr=log)
+        yield SimpleNamespace(web=web, hosts=hosts, s3=s3, postgresql=postgresql, redis=redis)
