@@ -62,7 +62,7 @@ def _sentence(kind: str, recording: Recording) -> str:
         "cut-off": "Cut off: the speech runs into the start or the end",
         "clipped": "Clipped: too loud for the microphone",
         "noisy": f"Noisy: the speech is {recording.snr or 0:.0f} dB above the background",
-        "narrow-band": f"Narrow-band microphone: little sound above {(recording.bandwidth or 0) / 1000:.1f} kHz",
+        "narrow-band": f"Narrow-band microphone: little sound above {recording.bandwidth or 0:,.0f} Hz",
     }.get(kind, KINDS[kind])
 
 

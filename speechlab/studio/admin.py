@@ -1,0 +1,13 @@
+from django.contrib import admin
+
+from speechlab.administration import Deletable, Guarded
+from speechlab.studio.models import Consent, Contributor, Invitation, PersonalCode, WordRequest
+
+admin.site.register([Consent, Contributor, PersonalCode], Guarded)
+admin.site.register(WordRequest, Deletable)
+
+
+@admin.register(Invitation)
+class InvitationAdmin(Deletable):
+    editable = ("label", "expires", "revoked")
+    list_display = ["__str__", "study", "expires", "revoked"]
