@@ -17,7 +17,7 @@ from recognizer.quantities import Matrix
 
 MARGIN = 0.85
 """The threshold, as a share of the doubt that is typical of a word without templates."""
-LONE_WORD_REACH = 2.0
+LONE_WORD_REACH = 3.0
 """With no other word to compare, their cost is taken as this many times that between the word's own takes."""
 MAX_TRIALS = 200
 

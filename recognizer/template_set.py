@@ -191,7 +191,7 @@ class TemplateSet:
 
     @cached_property
     def _probe(self) -> Frames:
-        """The features of a fixed sound, which show whether a file was made with the front end as it is now."""
+        """The features of a fixed sound, which show whether the front end has changed since a save."""
         noise = np.random.RandomState(0).normal(0, 0.1, RATE // 2) * np.hanning(RATE // 2)
         return self._frames(noise.astype(np.float32), whole=True)
 

@@ -1,6 +1,6 @@
 """Dynamic time warping of sequences of vectors: every pair's cost, or one pair's path."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -35,7 +35,7 @@ STEPS: dict[str, list[tuple[tuple[int, int], list[tuple[int, int, float]]]]] = {
 MAX_PATH_CELLS = 100_000_000
 # Single precision serves unless squares would leave its range, or rounding would blur the frames' movement.
 SINGLE_RANGE = (1e-9, 1e12)
-MAX_OFFSET_IN_STEPS = 1000
+MAX_OFFSET_IN_STEPS = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,18 +142,18 @@ def dtw_matrix(
     from recognizer.matchers.kernels.packing import Packed
 
     rules = Rules(metric, step, normalize, band, slanted, itakura, relax)
-    groups = [_arrays(sequences, "sequences[{}]")]
-    if others is not None:
-        groups.append(_arrays(others, "others[{}]"))
-    if not all(groups):
-        return np.empty((len(groups[0]), len(groups[-1])))
-    joined = _join(groups, ("sequences[{}]", "others[{}]"))
+    rows, columns = list(sequences), [] if others is None else list(others)
+    count = len(rows)
+    if not rows or not (columns or others is None):
+        return np.empty((count, len(columns)))
+    joined = _join(rows + columns, lambda k: f"sequences[{k}]" if k < count else f"others[{k - count}]")
+    first, second = joined.split(count)
     if others is None:
-        costs = Packed(joined[0], rules).costs_among(joined[0], np.arange(len(joined[0])))
-    elif rules.symmetric and len(joined[0]) > len(joined[1]):
-        costs = Packed(joined[0], rules).costs(joined[1]).T  # The larger group fills the lanes better.
+        costs = Packed(first, rules).costs_among(first, np.arange(count))
+    elif rules.symmetric and count > len(columns):
+        costs = Packed(first, rules).costs(second).T  # The larger group fills the lanes better.
     else:
-        costs = Packed(joined[1], rules).costs(joined[0])
+        costs = Packed(second, rules).costs(first)
     return costs.astype(np.float64, order="C")
 
 
@@ -171,49 +171,51 @@ def dtw_path(
 ) -> Warping:
     """The best path between two sequences, under the options of `dtw_matrix`."""
     rules = Rules(metric, step, normalize, band, slanted, itakura, relax)
-    first, second = _join([_arrays([a], "a"), _arrays([b], "b")], ("a", "b"))
-    return rules.align(first.frames, second.frames, first.frames.dtype.type)
+    joined = _join([a, b], lambda k: "ab"[k])
+    first, second = np.split(joined.frames, joined.starts[1:2])
+    return rules.align(first, second, joined.frames.dtype.type)
 
 
-def _arrays(sequences: Iterable[ArrayLike], name: str) -> list[Matrix]:
-    arrays = []
+def _join(sequences: list[ArrayLike], name: Callable[[int], str]) -> "Joined":
+    """At least one sequence, checked, in the precision that they need. `name` is for messages."""
+    from recognizer.matchers.kernels.packing import Joined
+
+    try:
+        with np.errstate(over="ignore"):
+            joined = Joined.of(sequences)  # type: ignore[arg-type]
+        usual = joined.frames.ndim == 2 and joined.frames.size and joined.lengths.all()
+    except (TypeError, ValueError):
+        usual = False
+    if not usual:
+        return _join(list(_checked(sequences, name)), name)
+    peak, first = max(joined.frames.max(), -joined.frames.min()), joined.frames[: joined.starts[1]]
+    if SINGLE_RANGE[0] < peak < SINGLE_RANGE[1]:
+        movement = np.abs(first[1:] - first[:-1]).sum() / first.size
+        if peak < MAX_OFFSET_IN_STEPS * movement or all(np.asarray(s).dtype == np.float32 for s in sequences):
+            return joined
+    return Joined.of(list(_checked(sequences, name)), np.float64)
+
+
+def _checked(sequences: list[ArrayLike], name: Callable[[int], str]) -> Iterator[Matrix]:
+    width = None
     for index, sequence in enumerate(sequences):
         try:
             array = np.asarray(sequence)
         except ValueError:
-            raise RecognizerError(f"the frames of {name.format(index)} differ in size") from None
+            raise RecognizerError(f"the frames of {name(index)} differ in size") from None
         if array.dtype.kind not in "fiub":
-            raise RecognizerError(f"{name.format(index)} must hold real numbers, not {array.dtype}")
+            raise RecognizerError(f"{name(index)} must hold real numbers, not {array.dtype}")
         if not array.size or not 1 <= array.ndim <= 2:
             raise RecognizerError(
-                f"{name.format(index)} must be (frames, dimensions), with some of each, not {array.shape}"
+                f"{name(index)} must be (frames, dimensions), with some of each, not {array.shape}"
             )
-        arrays.append(array if array.ndim == 2 else array[:, None])
-    return arrays
-
-
-def _join(groups: list[list[Matrix]], names: tuple[str, str]) -> list["Joined"]:
-    """The groups in one precision, once their widths agree and their values are finite."""
-    from recognizer.matchers.kernels.packing import Joined
-
-    width = groups[0][0].shape[1]
-    for group, name in zip(groups, names, strict=False):
-        for index, array in enumerate(group):
-            if array.shape[1] != width:
-                raise RecognizerError(
-                    f"{name.format(index)} has {array.shape[1]} dimensions and {names[0].format(0)}"
-                    f" has {width}; the shape must be (frames, dimensions)"
-                )
-    with np.errstate(over="ignore"):
-        joined = [Joined.of(group) for group in groups]
-    peak = np.max([(one.frames.max(), -one.frames.min()) for one in joined])
-    if SINGLE_RANGE[0] < peak < SINGLE_RANGE[1]:
-        longest = groups[0][joined[0].lengths.argmax()].astype(np.float64, copy=False)
-        movement = np.abs(longest[1:] - longest[:-1]).sum() / longest.size
-        if peak < MAX_OFFSET_IN_STEPS * movement or all(a.dtype == np.float32 for g in groups for a in g):
-            return joined
-    for group, name in zip(groups, names, strict=False):
-        for index, array in enumerate(group):
-            if not np.isfinite(array).all():
-                raise RecognizerError(f"{name.format(index)} holds NaN or infinity")
-    return [Joined.of(group, np.float64) for group in groups]
+        if not np.isfinite(array).all():
+            raise RecognizerError(f"{name(index)} holds NaN or infinity")
+        array = array.reshape(len(array), -1)
+        width = width or array.shape[1]
+        if array.shape[1] != width:
+            raise RecognizerError(
+                f"{name(index)} has {array.shape[1]} dimensions and {name(0)} has {width};"
+                " the shape must be (frames, dimensions)"
+            )
+        yield array

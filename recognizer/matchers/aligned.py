@@ -23,21 +23,25 @@ class Aligned(TemplateMatcher):
 
     @property
     def rules(self) -> Rules:
-        return Rules(band=0)
+        return Rules()
 
     def adjust(self, front_end: FrontEnd) -> FrontEnd:
         return front_end.evenly_spaced(self.frames)
 
     def vectors(self, frames: Frames) -> Matrix:
-        return frames.values[self._chosen(frames)]
+        """The word as one long frame, which leaves the kernel nothing to warp."""
+        return frames.values[self._chosen(frames)].reshape(1, -1)
 
     def alignment(self, test: Frames, template: Frames) -> Warping:
-        diagonal = super().alignment(test, template)
-        local = Rules().align(test.values, template.values).local
-        rows, columns = self._chosen(test), self._chosen(template)
+        from scipy.spatial.distance import cdist
+
+        local = cdist(test.values, template.values, "sqeuclidean")
+        path = self._chosen(test), self._chosen(template)
         accumulated = np.full_like(local, np.inf)
-        accumulated[rows, columns] = diagonal.accumulated.diagonal()
-        return Warping(diagonal.cost, np.column_stack((rows, columns)), local, accumulated)
+        accumulated[path] = local[path].cumsum()
+        return Warping(
+            float(self.distances([test], [template])[0, 0]), np.column_stack(path), local, accumulated
+        )
 
     def _chosen(self, frames: Frames) -> NDArray[np.intp]:
         last = self.frames - 1

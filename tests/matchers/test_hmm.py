@@ -1,8 +1,12 @@
+from collections import Counter
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.hmm import Hmm, state_labels
+from recognizer.matchers.markov import training
 from recognizer.matchers.markov.baum_welch import expect, maximise
 from tests.matchers.toy_speech import WORDS, strings, takes
 
@@ -52,3 +56,11 @@ def test_state_labels_find_the_silence_and_keep_words_apart():
     assert [len(states) for states in labels] == [len(example.frames) for example in examples]
     assert all(states[:7].max() <= 2 < states[10:25].min() for states in labels[:40])
     assert set(labels[0]) & set(labels[1]) <= {0, 1, 2}
+
+
+def test_a_large_corpus_is_thinned_evenly_over_speakers_and_keeps_rare_words(monkeypatch):
+    monkeypatch.setattr(training, "MAX_SAYINGS", 6)
+    one, two = takes(1)[:2]
+    crowd = [one] * 50 + [replace(one, speaker="ben")] * 4 + [two]
+    kept = Counter((example.words[0], example.speaker) for example in training.thin(crowd))
+    assert kept == {("one", "anna"): 3, ("one", "ben"): 3, ("two", "anna"): 1}

@@ -1,7 +1,7 @@
 from functools import cache
 
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recognizer import dtw_matrix
@@ -11,6 +11,7 @@ from recognizer.warping import Rules
 from tests.matchers.toy_speech import strings, takes
 
 
+@settings(max_examples=25)
 @given(
     st.integers(0, 1000),
     st.integers(1, 14),

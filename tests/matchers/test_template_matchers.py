@@ -54,7 +54,7 @@ def test_peak_alignment_undoes_a_shift():
     assert MATCHERS.parse("aligned").distances([early], [late]) == 60
 
 
-@pytest.mark.parametrize("spec", ["aligned", "aligned:align=peak", "dtw-basic", "dtw"])
+@pytest.mark.parametrize("spec", ["aligned", "aligned:align=peak", "dtw-basic", "one-pass"])
 def test_the_alignment_explains_the_distance(spec):
     matcher, (a, b) = MATCHERS.parse(spec), [one.frames for one in takes(count=1)[:2]]
     warping = matcher.alignment(a, b)

@@ -1,128 +1,105 @@
-"""The DTW kernel: one query against sixteen templates at a time, one template to a lane.
+"""The DTW kernel, for every step pattern and limit: one query against sixteen templates at a time.
 
-It sweeps four query frames along the templates together. Each template frame that it loads then serves
-four distances, and the recurrence, whose every cell waits for the last, hides behind their arithmetic.
+It works down the query in strips. `strip[j + 1]` holds column j: its distances, which the totals then
+replace, and what the strip above left for it. `strip[0]` stands for column -1.
 """
 
 from typing import Any
 
 import numpy as np
 
+from recognizer.matchers.kernels.distances import ROWS, measure
 from recognizer.matchers.kernels.lanes import (
     LANES,
-    absolute,
     fill,
+    greatest,
     if_less,
     inlined,
     kernel,
     least,
     load,
     multiply_add,
-    root,
-    spread,
     store,
 )
 
-ROWS = 4
-SQUARED, EUCLIDEAN, CITYBLOCK = range(3)
 SYMMETRIC1, SYMMETRIC2, SYMMETRIC_P1, ASYMMETRIC_P1, ASYMMETRIC = range(5)
-# The scratch array has this many vectors for each column: the strip's totals, and what leaves it downwards.
-DOWN, PER_COLUMN = ROWS, ROWS + 1
-# For each row of a strip and each lane: its first and last column, and the last where a path may start.
-FIRST, LAST, OPENS, PER_ROW = range(4)
-
-
-@kernel
-def interleave(frames: Any, starts: Any, lengths: Any, block_starts: Any, packed: Any) -> None:
-    """Copy sequence `k` of `frames` to lane `k % LANES` of block `k // LANES`."""
-    for k in range(len(starts)):
-        source, target, lane = starts[k], block_starts[k // LANES], k % LANES
-        for j in range(lengths[k]):
-            for dimension in range(frames.shape[1]):
-                packed[target + j, dimension, lane] = frames[source + j, dimension]
+# From the row above a strip: its totals, and what they offer downwards.
+ABOVE, DOWN, PER_COLUMN = range(ROWS, ROWS + 3)
+# For each row: its first and last column, the last where a path may start, and its offer to the next column.
+FIRST, LAST, OPENS, RIGHT, PER_ROW = range(5)
 
 
 @inlined
-def local_distances(queries: Any, rows: Any, packed: Any, column: int, metric: int) -> Any:
-    """From four frames of `queries` to one frame of each lane."""
-    width = queries.shape[1]
-    d0 = d1 = d2 = d3 = fill(packed, 0)
-    for k in range(width):
-        y = load(packed, column * width + k)
-        e0 = y - spread(queries, rows[0] * width + k)
-        e1 = y - spread(queries, rows[1] * width + k)
-        e2 = y - spread(queries, rows[2] * width + k)
-        e3 = y - spread(queries, rows[3] * width + k)
-        if metric == CITYBLOCK:
-            d0, d1, d2, d3 = d0 + absolute(e0), d1 + absolute(e1), d2 + absolute(e2), d3 + absolute(e3)
-        else:
-            d0, d1 = multiply_add(e0, e0, d0), multiply_add(e1, e1, d1)
-            d2, d3 = multiply_add(e2, e2, d2), multiply_add(e3, e3, d3)
-    if metric == EUCLIDEAN:
-        return root(d0), root(d1), root(d2), root(d3)
-    return d0, d1, d2, d3
-
-
-@inlined
-def _cell(
-    d: Any, diagonal: Any, left: Any, above: Any, step: int, edge: bool, j: int, limits: Any, row: int
-) -> Any:
+def _cell(d: Any, diagonal: Any, left: Any, above: Any, step: int) -> Any:
     """A cell's total, and what it offers to the cell on its right and to the one below.
 
     A step that spans two cells is split in two: the first cell offers its share and the second adds its own.
     """
-    one, two, half = fill(d, 1), fill(d, 2), fill(d, 0.5)
     if step <= SYMMETRIC2:
-        total = least(least(left, above) + d, multiply_add(two if step == SYMMETRIC2 else one, d, diagonal))
+        total = least(least(left, above) + d, multiply_add(fill(d, 1 + step), d, diagonal))
         right = down = total
     elif step == SYMMETRIC_P1:
-        right = down = multiply_add(two, d, diagonal)
+        right = down = multiply_add(fill(d, 2), d, diagonal)
         total = least(least(left, above) + d, down)
     elif step == ASYMMETRIC_P1:
-        right, down = multiply_add(half, d, diagonal), diagonal + d
-        total = least(least(multiply_add(half, d, left), above + d), down)
+        right, down = multiply_add(fill(d, 0.5), d, diagonal), diagonal + d
+        total = least(least(multiply_add(fill(d, 0.5), d, left), above + d), down)
     else:
         total = down = least(least(left, above), diagonal) + d
         right = diagonal
-    if edge:
-        column, never = fill(d, j), fill(d, np.inf)
-        total = if_less(load(limits, row * PER_ROW + OPENS), column, total, least(total, d))
-        total = if_less(column, load(limits, row * PER_ROW + FIRST), never, total)
-        total = if_less(load(limits, row * PER_ROW + LAST), column, never, total)
-        if step <= SYMMETRIC2:
-            right = down = total
-        elif step == ASYMMETRIC:
-            down = total
     return total, right, down
 
 
 @inlined
-def _slack(length: int, relax: int) -> int:
-    """How many frames may be left out at each end. The middle frame never may."""
-    return relax if 2 * relax < length else (length - 1) >> 1
+def _accumulate(strip: Any, start: int, stop: int, step: int, edge: bool, limits: Any) -> None:
+    never = fill(strip, np.inf)
+    for row in range(ROWS):
+        store(limits, row * PER_ROW + RIGHT, never)
+        store(strip, start * PER_COLUMN + row, never)
+    corner = load(strip, start * PER_COLUMN + ABOVE)
+    for j in range(start, stop):
+        slot, column = (j + 1) * PER_COLUMN, fill(strip, j)
+        diagonal, corner, down = corner, load(strip, slot + ABOVE), load(strip, slot + DOWN)
+        for row in range(ROWS):
+            d, own = load(strip, slot + row), row * PER_ROW
+            total, right, down = _cell(d, diagonal, load(limits, own + RIGHT), down, step)
+            if edge:
+                total = if_less(load(limits, own + OPENS), column, total, least(total, d))
+                total = if_less(column, load(limits, own + FIRST), never, total)
+                total = if_less(load(limits, own + LAST), column, never, total)
+                if step <= SYMMETRIC2:
+                    right = down = total
+                elif step == ASYMMETRIC:
+                    down = total
+            store(strip, slot + row, total)
+            store(limits, own + RIGHT, right)
+            diagonal = load(strip, slot - PER_COLUMN + row)
+        store(strip, slot + ABOVE, load(strip, slot + ROWS - 1))
+        store(strip, slot + DOWN, down)
 
 
 @inlined
-def _set_limits(limits: Any, top: int, n: int, lengths: Any, block: int, window: Any) -> Any:
-    """Describe the strip that starts at row `top`, and return the columns that any lane needs."""
+def _set_limits(limits: Any, top: int, n: int, m: Any, window: Any) -> Any:
+    """Describe the strip at row `top` for templates of lengths `m`. Return the columns that any one needs."""
     band, slanted, itakura, relax = window
-    start, stop = np.inf, 0.0
+    end = m - fill(m, 1)
     for row in range(ROWS):
-        i = top + row
-        for lane in range(LANES):
-            m = lengths[block, lane]
-            first, last = 0.0, m - 1.0
-            if band >= 0:
-                centre = i * m / n if slanted else i
-                first, last = np.fmax(first, np.ceil(centre - band)), np.fmin(last, np.floor(centre + band))
-            if itakura:
-                to_go = n - 1 - i
-                first = np.fmax(first, np.fmax(np.ceil((i - relax) / 2), m - 1.0 - 2 * to_go - relax))
-                last = np.fmin(last, np.fmin(2.0 * i + relax, m - 1 - np.ceil((to_go - relax) / 2)))
-            limits[row, FIRST, lane], limits[row, LAST, lane] = first, last
-            limits[row, OPENS, lane] = _slack(m, relax) if i == 0 else 0 if i <= _slack(n, relax) else -1
-            start, stop = np.fmin(start, first), np.fmax(stop, last + 1)
-    return int(start), int(stop)
+        i, to_go = top + row, n - 1 - top - row
+        first, last = fill(m, 0), end
+        if band >= 0:
+            centre = fill(m, i) + fill(m, i * slanted) * (m - fill(m, n)) / fill(m, n)
+            first, last = greatest(first, centre - fill(m, band)), least(last, centre + fill(m, band))
+        if itakura:
+            first = greatest(first, greatest(fill(m, (i - relax) / 2), end - fill(m, 2 * to_go + relax)))
+            last = least(last, least(fill(m, 2 * i + relax), end - fill(m, (to_go - relax) / 2)))
+        opens = (
+            fill(m, 0 if i <= relax and 2 * i < n else -1) if i else least(fill(m, relax), end / fill(m, 2))
+        )
+        store(limits, row * PER_ROW + FIRST, first)
+        store(limits, row * PER_ROW + LAST, last)
+        store(limits, row * PER_ROW + OPENS, opens)
+    # Lanes are sorted longest first, and both limits grow with the row and with the length.
+    return int(limits[0, FIRST, LANES - 1]), int(limits[ROWS - 1, LAST, 0]) + 1
 
 
 @kernel
@@ -136,7 +113,7 @@ def warp(
     metric: int,
     step: int,
     window: Any,
-    scratch: Any,
+    strip: Any,
     limits: Any,
     totals: Any,
     trace: Any,
@@ -146,66 +123,46 @@ def warp(
     `window` is (band or -1, slanted, Itakura, relax). Unless `trace` is empty, it gets every cell of lane 0.
     """
     band, _, itakura, relax = window
-    limited = band >= 0 or itakura != 0
     never = fill(packed, np.inf)
     for block in range(len(lengths)):
-        origin = block_starts[block]
-        columns = block_starts[block + 1] - origin
-        for query in range(len(wanted)):
-            if not wanted[query, block]:
+        templates = packed[block_starts[block] : block_starts[block + 1]]
+        columns = len(templates)
+        for q in range(len(wanted)):
+            if not wanted[q, block]:
                 continue
-            base = query_starts[query]
-            n = query_starts[query + 1] - base
+            query, result = queries[query_starts[q] : query_starts[q + 1]], totals[q, block]
+            n, done = len(query), 0
             for j in range(columns + 1):
-                store(scratch, j * PER_COLUMN + ROWS - 1, never)
-                store(scratch, j * PER_COLUMN + DOWN, never)
-            done = 0
+                store(strip, j * PER_COLUMN + ABOVE, never)
+                store(strip, j * PER_COLUMN + DOWN, never)
+            store(strip, PER_COLUMN + DOWN, fill(strip, 0))  # Every pattern then starts from d(0, 0).
             for top in range(0, n, ROWS):
                 start, stop = 0, columns
-                if limited or top <= relax:
-                    start, stop = _set_limits(limits, top, n, lengths, block, window)
+                edge = band >= 0 or itakura != 0 or (relax > 0 and top <= relax)
+                if edge:
+                    start, stop = _set_limits(limits, top, n, load(lengths, block), window)
                     if step > SYMMETRIC2:  # A step may pass through a cell just outside the window.
                         start, stop = start - (start > 0), stop + (stop < columns)
-                    start = start if start < columns else columns
-                # Column j lives in slot j + 1, after a slot that stands for column -1.
-                corner = load(scratch, start * PER_COLUMN + ROWS - 1)
+                    if start >= stop:
+                        break
+                measure(query, top, templates, metric, strip, start, stop)
+                _accumulate(strip, start, stop, step, edge, limits)
                 for j in range(done, start):
-                    store(scratch, (j + 1) * PER_COLUMN + ROWS - 1, never)
+                    store(strip, (j + 1) * PER_COLUMN + ABOVE, never)
                 done = start
-                here, end = base + top, base + n - 1
-                rows = (
-                    here,
-                    here + (here < end),
-                    here + 2 if here + 2 < end else end,
-                    here + 3 if here + 3 < end else end,
-                )
-                g0 = g1 = g2 = left0 = left1 = left2 = left3 = never
-                for j in range(start, stop):
-                    d0, d1, d2, d3 = local_distances(queries, rows, packed, origin + j, metric)
-                    edge = limited or (top <= relax and j <= relax)
-                    slot = (j + 1) * PER_COLUMN
-                    down = load(scratch, slot + DOWN)
-                    t0, left0, down = _cell(d0, corner, left0, down, step, edge, j, limits, 0)
-                    t1, left1, down = _cell(d1, g0, left1, down, step, edge, j, limits, 1)
-                    t2, left2, down = _cell(d2, g1, left2, down, step, edge, j, limits, 2)
-                    t3, left3, down = _cell(d3, g2, left3, down, step, edge, j, limits, 3)
-                    corner, g0, g1, g2 = load(scratch, slot + ROWS - 1), t0, t1, t2
-                    store(scratch, slot, t0)
-                    store(scratch, slot + 1, t1)
-                    store(scratch, slot + 2, t2)
-                    store(scratch, slot + 3, t3)
-                    store(scratch, slot + DOWN, down)
-                for i in range(top, top + ROWS if top + ROWS < n else n):
-                    if len(trace):
-                        for j in range(start, stop):
-                            trace[i, j] = scratch[j + 1, i - top, 0]
-                    if i < n - 1 - _slack(n, relax):
-                        continue
-                    for lane in range(LANES):
-                        m = lengths[block, lane]
-                        for j in range(m - 1 - (_slack(m, relax) if i == n - 1 else 0), m):
-                            if (
-                                start <= j < stop
-                                and scratch[j + 1, i - top, lane] < totals[query, block, lane]
-                            ):
-                                totals[query, block, lane] = scratch[j + 1, i - top, lane]
+                if len(trace) or top + ROWS + relax >= n:
+                    for i in range(top, top + ROWS if top + ROWS < n else n):
+                        for j in range(start, stop if len(trace) else 0):
+                            trace[i, j] = strip[j + 1, i - top, 0]
+                        if n - 1 - i <= relax and 2 * (n - 1 - i) < n:
+                            _finish(strip, i - top, start, stop, lengths[block], relax * (i == n - 1), result)
+
+
+@inlined
+def _finish(strip: Any, row: int, start: int, stop: int, lengths: Any, relax: int, result: Any) -> None:
+    """Paths may end in a lane's last column, or up to `relax` before it but not in the first half."""
+    for lane in range(LANES):
+        m = int(lengths[lane])
+        for j in range(m - 1 - (relax if 2 * relax < m else (m - 1) >> 1), m):
+            if start <= j < stop and strip[j + 1, row, lane] < result[lane]:
+                result[lane] = strip[j + 1, row, lane]

@@ -5,6 +5,7 @@ LLVM maps a value onto one AVX-512 register, two of AVX2 or four of NEON. numba'
 file that holds a kernel, so delete `__pycache__` after changing an operation here.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -30,10 +31,8 @@ inlined = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """An array that starts on a cache line, since a load that straddles two costs twice as much."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % CACHE_LINE
-    return raw[start : start + size].view(dtype).reshape(shape)
+    raw = np.zeros(math.prod(shape) + CACHE_LINE, dtype)
+    return np.ndarray(shape, dtype, raw, -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % CACHE_LINE)
 
 
 class Lanes(types.Type):
@@ -177,6 +176,8 @@ absolute = _operation(1, _llvm("fabs"))
 root = _operation(1, _llvm("sqrt"))
 multiply_add = _operation(3, _llvm("fmuladd"))
 """`a * b + c`."""
+add_square = _operation(2, lambda builder, a, b: _llvm("fmuladd")(builder, b, b, a))
+"""`a + b * b`."""
 if_less = _operation(4, _if_less)
 """`c if a < b else d`."""
 least = _operation(2, lambda builder, a, b: _if_less(builder, a, b, a, b))

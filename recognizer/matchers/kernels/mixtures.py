@@ -5,6 +5,7 @@ from typing import Any
 
 from recognizer.matchers.kernels.lanes import (
     LANES,
+    add_square,
     binary_exponent,
     fill,
     greatest,
@@ -51,16 +52,15 @@ def log(x: Any) -> Any:
 
 
 @inlined
-def _add_square(total: Any, x: Any, terms: Any, at: int) -> Any:
-    z = multiply_add(x, spread(terms, 2 * at), spread(terms, 2 * at + 1))
-    return multiply_add(z, z, total)
+def _add_term(total: Any, x: Any, terms: Any, at: int) -> Any:
+    return add_square(total, multiply_add(x, spread(terms, 2 * at), spread(terms, 2 * at + 1)))
 
 
 @kernel
 def emit(
     frames: Any, terms: Any, heights: Any, first: Any, used: Any, across: Any, shares: Any, scores: Any
 ) -> None:
-    """The log likelihood `scores[mixture, frame]` of the `used` mixtures, and `shares[Gaussian, frame]` in it.
+    """The log likelihoods `scores[mixture, t]` of the `used` mixtures, and `shares[Gaussian, t]` in them.
 
     Mixture p has Gaussians `first[p]` to `first[p + 1]`, and the log density of Gaussian g is
     `heights[g] - Σ (x * terms[g, :, 0] + terms[g, :, 1])²`. `across` is scratch, (dimensions, LANES).
@@ -81,10 +81,10 @@ def emit(
                 s0 = s1 = s2 = s3 = fill(scores, 0)
                 for k in range(width):
                     x = load(across, k)
-                    s0 = _add_square(s0, x, terms, g * width + k)
-                    s1 = _add_square(s1, x, terms, g1 * width + k)
-                    s2 = _add_square(s2, x, terms, g2 * width + k)
-                    s3 = _add_square(s3, x, terms, g3 * width + k)
+                    s0 = _add_term(s0, x, terms, g * width + k)
+                    s1 = _add_term(s1, x, terms, g1 * width + k)
+                    s2 = _add_term(s2, x, terms, g2 * width + k)
+                    s3 = _add_term(s3, x, terms, g3 * width + k)
                 store(shares, g * stride + chunk, spread(heights, g) - s0)
                 store(shares, g1 * stride + chunk, spread(heights, g1) - s1)
                 store(shares, g2 * stride + chunk, spread(heights, g2) - s2)

@@ -1,13 +1,15 @@
 """Sequences laid out for the DTW kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.matchers.kernels import dtw, one_pass
+from recognizer.errors import RecognizerError
+from recognizer.matchers.kernels import distances, dtw, one_pass, plain_dtw
 from recognizer.matchers.kernels.lanes import LANES, aligned_zeros
 from recognizer.quantities import Matrix
 
@@ -15,10 +17,10 @@ if TYPE_CHECKING:
     from recognizer.warping import Rules
 
 _METRICS = {
-    "sqeuclidean": dtw.SQUARED,
-    "cosine": dtw.SQUARED,
-    "euclidean": dtw.EUCLIDEAN,
-    "cityblock": dtw.CITYBLOCK,
+    "sqeuclidean": distances.SQUARED,
+    "cosine": distances.SQUARED,
+    "euclidean": distances.EUCLIDEAN,
+    "cityblock": distances.CITYBLOCK,
 }
 _STEPS = {
     "symmetric1": dtw.SYMMETRIC1,
@@ -27,6 +29,7 @@ _STEPS = {
     "asymmetric-p1": dtw.ASYMMETRIC_P1,
     "asymmetric": dtw.ASYMMETRIC,
 }
+_NO_LIMITS = (-1, False, False, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +42,7 @@ class Joined:
     @classmethod
     def of(cls, sequences: Sequence[Matrix], dtype: type[np.floating] = np.float32) -> Self:
         frames = np.ascontiguousarray(np.concatenate(sequences, dtype=dtype))
-        return cls(frames, np.cumsum([0, *map(len, sequences)], dtype=np.int64))
+        return cls(frames, _starts(map(len, sequences)))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -48,8 +51,13 @@ class Joined:
     def lengths(self) -> NDArray[np.int64]:
         return self.starts[1:] - self.starts[:-1]
 
-    def part(self, rows: slice) -> Self:
-        return type(self)(self.frames, self.starts[rows.start : rows.stop + 1])
+    def split(self, count: int) -> tuple[Self, Self]:
+        """The first `count` sequences, and the rest."""
+        return type(self)(self.frames, self.starts[: count + 1]), type(self)(self.frames, self.starts[count:])
+
+
+def _starts(lengths: Iterable[int]) -> NDArray[np.int64]:
+    return np.fromiter(accumulate(lengths, initial=0), np.int64)
 
 
 def for_metric(sequences: Joined, metric: str) -> Joined:
@@ -57,8 +65,8 @@ def for_metric(sequences: Joined, metric: str) -> Joined:
     if metric != "cosine":
         return sequences
     frames = sequences.frames
-    norms = np.sqrt(2 * np.einsum("ij,ij->i", frames, frames))
-    return Joined(frames / np.where(norms > 0, norms, 1)[:, None], sequences.starts)
+    norms = np.sqrt(2 * np.einsum("ij,ij->i", frames, frames, dtype=np.float64))
+    return Joined(frames / np.where(norms > 0, norms, 1).astype(frames.dtype)[:, None], sequences.starts)
 
 
 class Packed:
@@ -69,23 +77,21 @@ class Packed:
         self.rules = rules
         self.lengths = templates.lengths
         # Longest first, so that the block with empty lanes is the cheapest.
-        self.order = np.argsort(-self.lengths, kind="stable")
-        self.place = np.argsort(self.order)
-        lengths = self.lengths[self.order]
-        self.lane_lengths = np.full((-(-len(lengths) // LANES), LANES), lengths[-1])
-        self.lane_lengths.ravel()[: len(lengths)] = lengths
-        self.block_starts = np.concatenate(([0], lengths[::LANES].cumsum()))
+        self.order = (-self.lengths).argsort(kind="stable")
+        self.place = self.order.argsort()
+        self.block_starts = _starts(self.lengths[self.order[::LANES]].tolist())
         frames = templates.frames
         self.frames = aligned_zeros((int(self.block_starts[-1]), frames.shape[1], LANES), frames.dtype)
-        dtw.interleave(frames, templates.starts[self.order], lengths, self.block_starts, self.frames)
+        self.lane_lengths = np.empty((len(self.block_starts) - 1, LANES), frames.dtype)
+        distances.interleave(
+            frames, templates.starts, self.order, self.block_starts, self.frames, self.lane_lengths
+        )
 
     def costs(
         self, queries: Joined, needed: NDArray[np.bool_] | None = None, trace: Matrix | None = None
     ) -> Matrix:
         """Shape (queries, templates). Pairs that are not `needed` may be left infinite."""
         rules, dtype, blocks = self.rules, self.frames.dtype, len(self.lane_lengths)
-        if queries.frames.shape[1] != self.frames.shape[1]:
-            raise ValueError(f"frames of {queries.frames.shape[1]} values meet {self.frames.shape[1]}")
         if needed is None:
             wanted = np.ones((len(queries), blocks), np.bool_)
         else:
@@ -94,26 +100,17 @@ class Packed:
             halves = by_lane.view(np.uint64)
             wanted = (halves[:, 0::2] | halves[:, 1::2]) != 0
         totals = np.full((len(queries), blocks, LANES), np.inf, dtype)
-        dtw.warp(
-            for_metric(queries, rules.metric).frames,
-            queries.starts,
-            self.frames,
-            self.block_starts,
-            self.lane_lengths,
-            wanted,
-            _METRICS[rules.metric],
-            _STEPS[rules.step],
-            (
-                -1 if rules.band is None else int(rules.band),
-                int(rules.slanted),
-                int(rules.itakura),
-                int(rules.relax),
-            ),
-            aligned_zeros((int(self.block_starts[1]) + 1, dtw.PER_COLUMN, LANES), dtype),
-            np.empty((dtw.ROWS, dtw.PER_ROW, LANES), dtype),
-            totals,
-            np.empty((0, 0), dtype) if trace is None else trace,
-        )
+        frames, longest = self._comparable(queries), int(self.block_starts[1])
+        metric, step = _METRICS[rules.metric], _STEPS[rules.step]
+        work = (frames, queries.starts, self.frames, self.block_starts, self.lane_lengths, wanted, metric)
+        window = (-1 if rules.band is None else rules.band, rules.slanted, rules.itakura, rules.relax)
+        if step <= dtw.SYMMETRIC2 and window == _NO_LIMITS and trace is None:
+            plain_dtw.warp(*work, 1 + step, aligned_zeros((longest, LANES), dtype), totals)
+        else:
+            strip = aligned_zeros((longest + 1, dtw.PER_COLUMN, LANES), dtype)
+            limits = aligned_zeros((distances.ROWS, dtw.PER_ROW, LANES), dtype)
+            trace = np.empty((0, 0), dtype) if trace is None else trace
+            dtw.warp(*work, step, tuple(map(int, window)), strip, limits, totals, trace)
         costs = totals.reshape(len(queries), -1).take(self.place, axis=1)
         if rules.normalize:
             costs /= rules.path_weight(queries.lengths.astype(dtype)[:, None], self.lengths.astype(dtype))
@@ -126,27 +123,35 @@ class Packed:
         if not self.rules.symmetric:
             return self.costs(queries, needed)
         needed = np.ones((len(own), len(self.order)), np.bool_) if needed is None else needed.copy()
-        computed = self.place[own][:, None] <= self.place[own]
-        mutual = needed.take(own, axis=1)
-        needed[:, own] = (mutual | mutual.T) & computed
+        place = self.place[own].astype(np.int32)
+        # A slice, where it will do, is several times quicker than a list of columns.
+        columns = slice(own[0], own[-1] + 1) if (np.diff(own) == 1).all() else own
+        mutual = needed[:, columns]
+        needed[:, columns] = (mutual | mutual.T) & (place[:, None] >= place)
         costs = self.costs(queries, needed)
-        square = costs.take(own, axis=1)
-        costs[:, own] = np.minimum(square, square.T)
+        square = costs[:, columns]
+        costs[:, columns] = np.minimum(square, square.T)
         return costs
 
     def connect(self, test: Matrix, entry: Matrix) -> list[int]:
         """The string of templates that fits the test best, if any does, when each costs its `entry`."""
         by_lane = np.full(self.lane_lengths.size, np.inf, np.float32)
         by_lane[self.place] = entry
-        cells = aligned_zeros((len(self.frames), one_pass.PER_FRAME, LANES))
-        cells[:, one_pass.TOTAL] = np.inf
+        strip = aligned_zeros((len(self.frames) + 1, one_pass.PER_COLUMN, LANES))
+        strip[:, one_pass.TOTAL] = np.inf
         ends = np.zeros((len(test), 2), np.int64)
-        frames, metric = for_metric(Joined.of([test]), self.rules.metric).frames, _METRICS[self.rules.metric]
+        frames, metric = self._comparable(Joined.of([test])), _METRICS[self.rules.metric]
         cost = one_pass.connect(
-            frames, self.frames, self.block_starts, self.lane_lengths, metric, by_lane, cells, ends
+            frames, self.frames, self.block_starts, self.lane_lengths, metric, by_lane, strip, ends
         )
         string, stop = [], len(test) if np.isfinite(cost) else 0
         while stop:
             lane, stop = ends[stop - 1]
             string.append(int(self.order[lane]))
         return string[::-1]
+
+    def _comparable(self, queries: Joined) -> Matrix:
+        width, expected = queries.frames.shape[1], self.frames.shape[1]
+        if width != expected:
+            raise RecognizerError(f"frames of {width} values cannot be compared with templates of {expected}")
+        return for_metric(queries, self.rules.metric).frames

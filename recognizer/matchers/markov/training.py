@@ -42,7 +42,7 @@ class Round:
 
 def train(matcher: "Hmm", examples: Sequence[Example]) -> WordModels:
     aurora = matcher.topology == "aurora"
-    examples = examples if aurora or matcher.gaussians > MAX_GAUSSIANS else _enough(examples)
+    examples = examples if aurora or matcher.gaussians > MAX_GAUSSIANS else thin(examples)
     fixed = matcher.states or (AURORA_STATES if aurora else 0)
     durations = _durations(examples)
     sizes = {word: fixed or _states(frames) for word, frames in durations.items()}
@@ -64,7 +64,7 @@ def train(matcher: "Hmm", examples: Sequence[Example]) -> WordModels:
     most = matcher.gaussians or (AURORA_GAUSSIANS if aurora else affordable)
     floor, prior = (AURORA_FLOOR, 0.0) if aurora else (FLOOR, PRIOR)
     groups: list[Group] = []
-    for number, step in enumerate(_aurora_rounds(most) if aurora else _rounds(most)):
+    for number, step in enumerate(_aurora_rounds(most) if aurora else rounds(most)):
         if number < 2:  # Pauses and jumps wait for the second round, when silence has a shape.
             groups = [
                 (topology.transcripts([words], pauses=number > 0), own) for words, own in recordings.items()
@@ -84,13 +84,13 @@ def _aurora_rounds(most: int) -> list[Round]:
     return [Round(1, 1, AURORA_PASSES), *growing, Round(most, 2 * most, AURORA_LAST_PASSES)]
 
 
-def _rounds(most: int) -> list[Round]:
+def rounds(most: int) -> list[Round]:
     counts = [min(2**doublings, most) for doublings in range((most - 1).bit_length() + 1)]
     return [Round(1, 1, FIRST_PASSES), *(Round(count, 2 * count, PASSES) for count in counts)]
 
 
-def _enough(examples: Sequence[Example]) -> list[Example]:
-    """Examples until each word has `MAX_SAYINGS`, taken from each speaker in turn and from all their takes."""
+def thin(examples: Sequence[Example]) -> list[Example]:
+    """Examples until each word has `MAX_SAYINGS`, drawn at random from each speaker in turn."""
     turns: Counter[tuple[str, Words]] = Counter()
     queue = []
     for index in np.random.default_rng(0).permutation(len(examples)).tolist():

@@ -1,0 +1,65 @@
+"""`dtw_matrix` against dtaidistance's C code, one thread each.
+
+For AVX2 alone, set both `NUMBA_CPU_NAME=haswell` and `NUMBA_CPU_FEATURES=`. Without the second, numba
+still uses every instruction that the processor has.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from dtaidistance import dtw_ndim
+
+import recognizer
+from benchmarks.harness import best_time, print_table, public_audio
+from recognizer.features import FRONT_ENDS, Clip
+
+Sequences = list[np.ndarray]
+TOLERANCE = 1e-5
+
+
+def fsdd_cepstra(count: int) -> Sequences:
+    corpus = recognizer.load_corpus(public_audio("corpora", "fsdd"))
+    audio = corpus.audio(corpus.recordings[:: len(corpus.recordings) // count])
+    statics = FRONT_ENDS.parse("mfcc").extract([Clip(samples, 0, len(samples)) for samples in audio])
+    return [frames.values.astype(np.float64) for frames in statics]
+
+
+def cases() -> Iterator[tuple[str, Sequences, Sequences | None]]:
+    speech, rng = fsdd_cepstra(500), np.random.default_rng(0)
+    width = speech[0].shape[1]
+    yield f"500 FSDD sequences, {width} dimensions", speech, None
+    for dimensions, stride in ((2, 1), (39, 2), (64, 2)):
+        mixing = rng.normal(size=(width, dimensions))
+        yield (
+            f"{500 // stride} of them, {dimensions} dimensions",
+            [one @ mixing for one in speech[::stride]],
+            None,
+        )
+    frames = np.concatenate(speech)
+    yield "500 sequences of 10 frames", np.split(frames[:5000], 500), None
+    yield "20 sequences of 1,000 frames", np.split(np.resize(frames, (20_000, width)), 20), None
+    yield "One query of median length against 50", [sorted(speech[::10], key=len)[25]], speech[5::10]
+
+
+def peer(sequences: Sequences, others: Sequences | None) -> np.ndarray:
+    """Its distances, which are square roots of costs: the upper triangle, or the block asked for."""
+    everything = sequences + (others or [])
+    block = ((0, len(sequences)), (len(sequences), len(everything))) if others else None
+    return dtw_ndim.distance_matrix(everything, block=block, compact=True, use_c=True, parallel=False)
+
+
+def measure(name: str, sequences: Sequences, others: Sequences | None) -> list[str]:
+    costs = recognizer.dtw_matrix(sequences, others)
+    costs = costs.ravel() if others else costs[np.triu_indices(len(costs), 1)]
+    results = []
+    theirs = best_time(lambda: results.append(peer(sequences, others)), repeats=200 if others else 2)
+    ours = best_time(lambda: recognizer.dtw_matrix(sequences, others), repeats=200 if others else 5)
+    error = np.abs(np.sqrt(costs) / results[0] - 1).max()
+    if not error < TOLERANCE:
+        raise SystemExit(f"{name}: the distances differ by {error:.1e}")
+    return [name, f"{1000 * theirs:.2f}", f"{1000 * ours:.2f}", f"{theirs / ours:.1f}x", f"{error:.0e}"]
+
+
+if __name__ == "__main__":
+    header = ["Work", "dtaidistance, ms", "dtw_matrix, ms", "Ratio", "Largest relative difference"]
+    print_table(header, (measure(*case) for case in cases()))
