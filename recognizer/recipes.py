@@ -20,7 +20,14 @@ PRESETS = {
     "system-c": Recipe(("etsi-afe",), ("hmm",), "none", "loso:folds=5"),
 }
 
+_TEMPLATES = Recipe(("mfcc",), ("dtw",))
+_ADAPTED_MODELS = Recipe(("mfcc:derivatives=2+cmvn",), ("hmm:adapt=true",))
+_STRINGS = Recipe(("mfcc:centre=0,derivatives=2+cmvn",), ("hmm",))
+_STRINGS_WITHOUT_SPEAKER = Recipe(("mfcc:derivatives=2",), ("hmm",))
+_FOR_WORDS = {"loso": _ADAPTED_MODELS}
+_FOR_STRINGS = {"pooled": _STRINGS_WITHOUT_SPEAKER}
+
 
 def recommended(protocol: str, *, strings: bool = False) -> Recipe:
     """The recipe for a protocol's name, such as `takes`. With `strings`, it decodes several words."""
-    return Recipe(("mfcc",), ("hmm" if strings else "dtw",))
+    return _FOR_STRINGS.get(protocol, _STRINGS) if strings else _FOR_WORDS.get(protocol, _TEMPLATES)

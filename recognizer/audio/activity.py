@@ -1,7 +1,8 @@
 """Which stretches of a clip are speech.
 
 A frame is sound if some band stands out from the clip's own background. Sounds that stay loud for as long
-as a vowel are the cores of words, and weaker sounds join them across gaps no longer than a stop consonant.
+as a vowel are the cores of words, and so are softer ones that are voiced. Other sounds join a word across
+gaps no longer than a stop consonant, unless they are clicks.
 """
 
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.audio.spectra import FREQUENCIES, SILENCE, frame, hamming, power_spectra, runs
-from recognizer.quantities import Matrix, Samples, Span
+from recognizer.quantities import RATE, Matrix, Samples, Span
 
 LENGTH, HOP = 160, 80
 BAND_EDGES = (170, 550, 1000, 1600, 2300, 3000, 3900)
@@ -25,17 +26,24 @@ DIGITAL_SILENCE = 1e-7
 # Ratios of power.
 ABOVE_BACKGROUND = 4.0
 CORE = 10 ** (-18 / 10)
+SOFT_CORE = 10 ** (-30 / 10)
 EDGE = 10 ** (-40 / 10)
 CLICK = 10 ** (-8 / 10)
 ABOVE_BUSTLE = 2.0
+AT_REST = 0.1
 
 # Durations in frames.
 SMOOTHING = 4
-BACKGROUND = 15
+BACKGROUND, LOUD_BACKGROUND = 15, 25
 VOWEL = 7
+SOFT_VOWEL = 4
 CLOSURE = 16
 BURST_BEFORE = 5
 PAUSE = 22
+
+PITCH_PERIODS = slice(RATE // 400, RATE // 70)
+PITCH_LENGTH = 400
+PERIODIC = 0.45
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,8 +52,12 @@ class Activity:
     """Never empty."""
     power: Matrix
     """Of each frame, above the hum."""
+    peak: float
+    """The most power that lasts as long as a vowel."""
+    background: float
+    """Its power in a frame. In a trimmed clip this is an upper bound."""
     trimmed: bool
-    """Whether the clip holds too little background to measure."""
+    """Whether the clip holds too little background to tell it from weak speech."""
 
     @property
     def span(self) -> Span:
@@ -56,29 +68,37 @@ def find_activity(samples: Samples) -> Activity:
     bands = power_spectra(frame(samples, LENGTH, HOP), hamming(LENGTH)) @ _BANDS
     power = bands.sum(axis=1)
     live = power > DIGITAL_SILENCE
-    excess = np.maximum(bands - ABOVE_BACKGROUND * _background(bands[live]), 0)
+    background = _background(bands[live])
+    noise = float(background.sum())
+    excess = np.maximum(bands - ABOVE_BACKGROUND * background, 0)
     vowels = _sustained(excess.sum(axis=1))
-    at_rest = np.count_nonzero(live & (excess.sum(axis=1) <= 0.1 * power))
-    trimmed = bool(at_rest < BACKGROUND or vowels.max() <= SILENCE)
+    at_rest = np.count_nonzero(live & (excess.sum(axis=1) <= AT_REST * power))
+    # What is nearly as loud as the word may be part of it, unless it goes on and on.
+    needed = BACKGROUND if noise < CORE * vowels.max() else LOUD_BACKGROUND
+    trimmed = bool(at_rest < needed or not vowels.any())
     if trimmed:
         excess, vowels = bands, _sustained(power)
     peak = max(float(vowels.max()), SILENCE)
     cores = vowels >= CORE * peak
+    for first, last in runs(vowels >= SOFT_CORE * peak):
+        if last - first >= SOFT_VOWEL and not cores[first:last].any():
+            cores[first:last] = _voiced(samples[first * HOP : (last - 1) * HOP + LENGTH])
     sound = excess @ _FRICATIVE_WEIGHTS
     threshold = min(max(EDGE * peak, ABOVE_BUSTLE * _bustle(sound, cores, live)), CORE * peak)
     words = [
         (first * HOP, len(samples) if last == len(power) else (last - 1) * HOP + LENGTH)
-        for first, last in _words(runs(sound >= threshold), cores, sound >= CLICK * peak)
+        for first, last in _words(runs(cores | (sound >= threshold)), cores, sound >= CLICK * peak)
     ]
-    return Activity(words or [(0, len(samples))], power, trimmed)
+    return Activity(words or [(0, len(samples))], power, peak, noise, trimmed)
 
 
-def _background(bands: Matrix) -> Matrix | float:
+def _background(bands: Matrix) -> Matrix:
     """The power that each band exceeds nine tenths of the time."""
-    if len(bands) < BACKGROUND:
-        return 0.0
-    smooth = sum(bands[shift : len(bands) - SMOOTHING + 1 + shift] for shift in range(SMOOTHING))
-    return np.sort(smooth, axis=0)[len(bands) // 10] / SMOOTHING
+    count = len(bands) - SMOOTHING + 1
+    if count < 1:
+        return np.zeros(bands.shape[1], bands.dtype)
+    smooth = sum(bands[shift : shift + count] for shift in range(SMOOTHING))
+    return np.sort(smooth, axis=0)[count // 10] / SMOOTHING
 
 
 def _sustained(power: Matrix) -> Matrix:
@@ -86,6 +106,13 @@ def _sustained(power: Matrix) -> Matrix:
     padded = np.zeros(len(power) + VOWEL - 1, power.dtype)
     padded[VOWEL // 2 : VOWEL // 2 + len(power)] = power
     return frame(padded, VOWEL, 1).min(axis=1)
+
+
+def _voiced(samples: Samples) -> bool:
+    """Whether a sound mostly repeats at a voice's pitch, as a soft word does and a breath does not."""
+    frames = frame(np.diff(samples), PITCH_LENGTH, HOP)
+    lags = np.fft.irfft(np.abs(np.fft.rfft(frames, 2 * PITCH_LENGTH)) ** 2)
+    return bool(np.mean(lags[:, PITCH_PERIODS].max(axis=1) > PERIODIC * lags[:, 0]) > 1 / 3)
 
 
 def _bustle(sound: Matrix, cores: NDArray[np.bool_], live: NDArray[np.bool_]) -> float:
@@ -99,6 +126,7 @@ def _words(sounds: list[Span], cores: NDArray[np.bool_], loud: NDArray[np.bool_]
     """Group sounds into words. Everything here is counted in frames."""
     words: list[Span] = []
     lead: Span | None = None
+    reach = -1
     for first, last in sounds:
         short = last - first < VOWEL
         if cores[first:last].any():
@@ -110,7 +138,7 @@ def _words(sounds: list[Span], cores: NDArray[np.bool_], loud: NDArray[np.bool_]
             lead, reach = None, last + CLOSURE
         elif short and loud[first:last].any():
             continue
-        elif words and first <= reach and last - first > 1:
+        elif first <= reach and last - first > 1:
             words[-1] = words[-1][0], last
         elif last - first > 1:
             lead = first, last

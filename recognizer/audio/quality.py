@@ -4,15 +4,36 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recognizer.audio.activity import Activity
-from recognizer.audio.spectra import decibels, frame, mean_square
-from recognizer.quantities import Decibels, Hertz, Samples
+from recognizer.audio.activity import HOP, Activity
+from recognizer.audio.spectra import decibels, frame
+from recognizer.quantities import RATE, Decibels, Hertz, Samples
 
 if TYPE_CHECKING:
     from recognizer.audio.decode import Decoded
 
 FLAGS = ("quiet", "clipped", "noisy", "cut-off", "several-words", "narrow-band")
+
+QUIET: Decibels = -48
+CLIPPED_SHARE = 0.002
+FULL_SCALE = 0.99
+NOISY: Decibels = 15
+NOISY_IF_TRIMMED: Decibels = 6
+MAX_SNR: Decibels = 90
+LOUD_EDGE: Decibels = -12
+"""A clip that begins or ends this close to its vowel's level has lost part of the word."""
+LOUD_EDGES_IF_TRIMMED = (1, -5)
+"""The same for the start and the end of a trimmed clip. Many words do begin abruptly."""
+
+BIN: Hertz = 125
+CLIFF: Decibels = 30
+CLIFF_BINS = 6
+LOWEST_CLIFF: Hertz = 1500
+MAX_SPECTRA = 64
+NARROW: Hertz = 3000
+NARROW_IF_WIDEBAND: Hertz = 4500
+WIDEBAND_RATE = 16_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,13 +43,54 @@ class Quality:
     clipping: float
     """The share of the speech's samples that are stuck at the recorder's limit."""
     snr: Decibels
+    """For a tightly trimmed clip, a lower bound."""
     bandwidth: Hertz
+    """Where the original's spectrum falls off a cliff, or else half its sample rate."""
     flags: tuple[str, ...]
 
 
 def measure(decoded: "Decoded", samples: Samples, activity: Activity) -> Quality:
-    levels = decibels(mean_square(frame(samples, 160, 80)))
-    level, snr = float(levels.max()), float(np.ptp(levels))
-    clipping = float(np.mean(np.abs(decoded.samples) > 0.99))
-    raised = (level < -45, clipping > 0.001, snr < 10, False, len(activity.words) > 1, False)
-    return Quality(level, clipping, snr, 4000.0, tuple(f for f, r in zip(FLAGS, raised, strict=True) if r))
+    """`samples` is the telephone-band form of `decoded`, and `activity` was found in it."""
+    start, end = activity.span
+    original = decoded.samples[:, start * decoded.rate // RATE : 1 + end * decoded.rate // RATE]
+    speech = np.concatenate([samples[first:last] for first, last in activity.words])
+    level = float(decibels(speech @ speech / len(speech)))
+    clipping, snr, bandwidth = _clipping(original), _snr(activity), _bandwidth(original, decoded.rate)
+    edges = decibels(activity.power[[0, -1]] * [start == 0, end == len(samples)] / activity.peak)
+    raised = {
+        "quiet": level < QUIET,
+        "clipped": clipping > CLIPPED_SHARE,
+        "noisy": snr < (NOISY_IF_TRIMMED if activity.trimmed else NOISY),
+        "cut-off": any(edges > (LOUD_EDGES_IF_TRIMMED if activity.trimmed else LOUD_EDGE)),
+        "several-words": len(activity.words) > 1,
+        "narrow-band": bandwidth < (NARROW_IF_WIDEBAND if decoded.rate >= WIDEBAND_RATE else NARROW),
+    }
+    return Quality(level, clipping, snr, bandwidth, tuple(flag for flag in FLAGS if raised[flag]))
+
+
+def _clipping(channels: NDArray[np.float32]) -> float:
+    """Samples at full scale, or on a flat top: the sound may have been turned down after it clipped."""
+    high, low = channels.max(), channels.min()
+    extreme = (channels == high) | (channels == low)
+    flat = extreme[:, 2:] & extreme[:, 1:-1] & extreme[:, :-2] & (channels[:, 2:] != 0)
+    full = np.abs(channels) >= FULL_SCALE * max(1, high / 2, -low / 2)
+    return float(max(flat.sum(axis=1).max(), full.sum(axis=1).max()) / channels.shape[1])
+
+
+def _snr(activity: Activity) -> Decibels:
+    speech = np.concatenate([activity.power[start // HOP : 1 + end // HOP] for start, end in activity.words])
+    ratio = decibels(speech.mean() - activity.background) - decibels(np.float32(activity.background))
+    return float(np.clip(ratio, -MAX_SNR, MAX_SNR))
+
+
+def _bandwidth(channels: NDArray[np.float32], rate: int) -> Hertz:
+    length = round(rate / BIN)
+    hop = max(length, channels.shape[1] // MAX_SPECTRA)
+    frames = np.concatenate([frame(channel, length, hop) for channel in channels])
+    spectrum = decibels((np.abs(np.fft.rfft(frames * np.blackman(length))) ** 2).mean(axis=0))
+    loudest_above = np.maximum.accumulate(spectrum[::-1])[::-1]
+    first = round(LOWEST_CLIFF / BIN)
+    drops = loudest_above[first:-CLIFF_BINS] - loudest_above[first + CLIFF_BINS :]
+    if drops.max(initial=0) < CLIFF:
+        return rate / 2
+    return float((first + drops.argmax() + CLIFF_BINS // 2) * rate / length)

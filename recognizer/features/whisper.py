@@ -12,6 +12,7 @@ from recognizer.features import FRONT_ENDS, Clip, Frames, FrontEnd
 from recognizer.quantities import RATE
 from recognizer.registry import option
 
+DEFAULT_MODEL = "openai/whisper-tiny"
 HOP = RATE // 50
 CONTEXT = 5 * HOP
 """Samples that the encoder hears on each side of the speech."""
@@ -25,9 +26,11 @@ PEAK = 0.5
 class Whisper(FrontEnd):
     """The frames of a pretrained speech encoder. Needs the extra `pretrained`."""
 
-    model: str = option(
-        "openai/whisper-tiny", "A Whisper or wav2vec 2.0 model: a Hugging Face name, or a folder"
-    )
+    model: str = option(DEFAULT_MODEL, "A Whisper or wav2vec 2.0 model: a Hugging Face name, or a folder")
+
+    @property
+    def loads_named_model(self) -> bool:
+        return self.model != DEFAULT_MODEL
 
     def require(self) -> None:
         if not all(find_spec(package) for package in ("torch", "transformers")):

@@ -24,9 +24,12 @@ class AdaptingModels:
     models: WordModels
 
     def recognise(self, tests: Sequence[Frames], apart: Apart | None = None) -> list[Hypothesis]:
+        return self.adapted(tests).recognise(tests)
+
+    def adapted(self, tests: Sequence[Frames]) -> WordModels:
         models, original = self.models, self.models.gaussians
-        heard = models.recognise(tests)
         for _ in range(ROUNDS if tests else 0):
+            heard = models.recognise(tests)
             groups = [
                 (
                     models.topology.transcripts([words]),
@@ -36,8 +39,7 @@ class AdaptingModels:
             ]
             means = _regress(original, models.gaussians.means, expect(models, groups))
             models = replace(models, gaussians=replace(original, means=means))
-            heard = models.recognise(tests)
-        return heard
+        return models
 
 
 def _regress(original: Gaussians, current: Matrix, seen: Statistics) -> Matrix:
