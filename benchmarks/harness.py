@@ -1,9 +1,11 @@
 """What the benchmarks share: where the public audio is, timing, and tables."""
 
 import os
+import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 
@@ -32,3 +34,18 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print("", *["---"] * len(header), "", sep=" | ")
     for row in rows:
         print("", *row, "", sep=" | ", flush=True)
+
+
+def whole_process(
+    command: Sequence[object], environment: Mapping[str, str] = os.environ
+) -> tuple[float, float]:
+    """The seconds that a command takes, and the peak megabytes of its largest process."""
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), env=environment, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - start, status
+        if status:
+            output.seek(0)
+            sys.exit(output.read())
+    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

@@ -1,0 +1,100 @@
+"""200 contributors each upload a take every two seconds for a minute, while an evaluation runs.
+
+Name `default` or `production` to run only that set-up. The load comes from this machine too.
+"""
+
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import soxr
+
+from benchmarks.harness import print_table, public_audio
+from recognizer.audio.decode import decode
+from recognizer.audio.telephone import to_wav
+from tests.support.instance import Instance, wait_until
+from tests.support.production import production
+from tests.support.uploader import Uploader, enrol
+
+CONTRIBUTORS, INTERVAL, TAKES = 200, 2.0, 30
+DEVICE_RATE = 48_000
+ORDINARY = {"SPEECHLAB_SETTLE_SECONDS": "5", "SPEECHLAB_WORKERS": "2"}
+LONG_RUN = """
+from speechlab.experiments.runs import Settings, start
+start(Study.objects.get(slug="arabic"), Settings(["ar16", "mfcc"], ["dtw"], "loso", noise=["white", "pink", "car"]))
+"""
+
+
+@cache
+def spoken(digit: int) -> bytes:
+    """A second of real speech, as a browser sends it."""
+    word = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"][digit]
+    decoded = decode(min(public_audio("corpora", "arabic", word).iterdir()).read_bytes())
+    return to_wav(soxr.resample(decoded.samples[0], decoded.rate, DEVICE_RATE), DEVICE_RATE)
+
+
+def contribute(number: int, uploader: Uploader, start: float) -> list[tuple[str, float, int]]:
+    """For each take: its id, the seconds from when it was spoken until it was stored, and the retries."""
+    outcomes = []
+    for take in range(TAKES):
+        due = start + (take + number / CONTRIBUTORS) * INTERVAL
+        time.sleep(max(due - time.monotonic(), 0))
+        noise = np.random.default_rng([number, take]).integers(-9, 9, 2000, dtype="<i2").tobytes()
+        audio = spoken(take % 10)[: -len(noise)] + noise  # so that no two files are the same
+        take_id, retries = uuid.uuid4(), 0
+        while uploader.attempt(take_id, str(take % 10), audio) not in (200, 201):
+            retries += 1
+            time.sleep(1)
+        outcomes.append((take_id.hex, time.monotonic() - due, retries))
+    return outcomes
+
+
+def measure(site: Instance) -> list[object]:
+    site.manage("import_corpus", public_audio("corpora", "arabic"), "--study", "arabic")
+    uploaders = enrol(site, CONTRIBUTORS)
+    site.python(LONG_RUN)
+    running = "SELECT 1 FROM experiments_run WHERE status = 'running' AND NOT automatic"
+    wait_until(lambda: site.query(running))
+    list(map(spoken, range(10)))
+    with ThreadPoolExecutor(CONTRIBUTORS) as pool:
+        starts = [time.monotonic() + 1] * CONTRIBUTORS
+        ids, seconds, retries = zip(
+            *(o for each in pool.map(contribute, range(CONTRIBUTORS), uploaders, starts) for o in each),
+            strict=True,
+        )
+    ended = time.monotonic()
+    assert site.query(running), "the evaluation ended before the uploads did"
+    wait_until(lambda: not site.query("SELECT 1 FROM corpus_recording WHERE state = 'pending' LIMIT 1"), 600)
+    backlog = time.monotonic() - ended
+    rows = site.query(
+        "SELECT client_id FROM corpus_recording WHERE client_id IS NOT NULL AND state = 'ready'"
+    )
+    lost = set(ids) - {uuid.UUID(str(take_id)).hex for (take_id,) in rows}
+    percentiles = (f"{1000 * value:,.0f}" for value in np.percentile(seconds, [50, 95, 99, 100]))
+    return [f"{len(rows):,} of {len(ids):,}", len(lost), sum(retries), *percentiles, f"{backlog:.0f}"]
+
+
+def rows() -> Iterator[list[object]]:
+    for setup in sys.argv[1:] or ["default", "production"]:
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            if setup == "production":
+                site = stack.enter_context(production(folder, evaluators=2, **ORDINARY)).web
+            else:
+                site = Instance(folder, **ORDINARY).start("--web-processes=2")
+                stack.callback(site.stop)
+            yield [setup, *measure(site)]
+
+
+if __name__ == "__main__":
+    latencies = ["median ms", "95% ms", "99% ms", "slowest ms"]
+    print_table(
+        ["Set-up", "stored", "lost", "retries", *latencies, "seconds until all were preprocessed"], rows()
+    )
