@@ -28,7 +28,8 @@ DEVICE_RATE = 48_000
 ORDINARY = {"SPEECHLAB_SETTLE_SECONDS": "5", "SPEECHLAB_WORKERS": "2"}
 LONG_RUN = """
 from speechlab.experiments.runs import Settings, start
-start(Study.objects.get(slug="arabic"), Settings(["ar16", "mfcc"], ["dtw"], "loso", noise=["white", "pink", "car"]))
+settings = Settings(["ar16", "mfcc"], ["dtw"], "loso", noise=["white", "pink", "car"])
+start(Study.objects.get(slug="arabic"), settings)
 """
 
 

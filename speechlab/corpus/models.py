@@ -93,7 +93,7 @@ class Speaker(models.Model):
     DETAILS = ("gender", "age", "accent")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="speakers")
-    name = models.CharField(max_length=100, help_text="As imported, or a contributor's pseudonym.")
+    name = models.CharField(max_length=200, help_text="As imported, or a contributor's pseudonym.")
     pseudonym = models.CharField(max_length=20, default=new_pseudonym, editable=False)
     details = models.JSONField(default=dict, blank=True)
     consent_analysis = models.BooleanField(default=True)
@@ -115,7 +115,7 @@ class Sitting(models.Model):
     """One speaker at one time on one device. It stays with its speaker when they are merged into another."""
 
     speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="sittings")
-    name = models.CharField(max_length=100, blank=True, help_text="Cross-sitting tests compare by this.")
+    name = models.CharField(max_length=200, blank=True, help_text="Cross-sitting tests compare by this.")
     device = models.CharField(max_length=100, blank=True)
     capture = models.JSONField(default=dict, blank=True, help_text="What the browser reported.")
     started = models.DateTimeField(default=timezone.now)

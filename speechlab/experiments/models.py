@@ -30,7 +30,7 @@ class Snapshot(models.Model):
     """One speaker's recordings, labels and crops as they stood. Runs share it while nothing changes."""
 
     speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="snapshots")
-    name = models.CharField(max_length=100)
+    name = models.CharField(max_length=200)
     digest = models.CharField(max_length=64, db_index=True, blank=True, help_text="Empty after an erasure.")
     size = models.PositiveIntegerField()
     rows = models.JSONField()
@@ -157,7 +157,7 @@ class Score(models.Model):
     unit = models.ForeignKey(Unit, models.CASCADE, related_name="scores", db_index=False)
     condition = models.PositiveIntegerField()
     speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="scores")
-    name = models.CharField(max_length=100)
+    name = models.CharField(max_length=200)
     words = models.PositiveIntegerField()
     errors = models.PositiveIntegerField()
     tested = models.PositiveIntegerField(help_text="Recordings, like `untested`.")

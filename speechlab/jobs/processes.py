@@ -67,8 +67,8 @@ def _bury(process: BaseProcess, cause: str, *, faults: int) -> None:
 
 
 def _run(function: Callable[[], object], parent: int) -> None:
-    # In a session of its own, Ctrl-C reaches only the parent, which then stops its children in order.
-    os.setsid()
+    # With a process group of its own, Ctrl-C reaches only the parent, which then stops its children in order.
+    os.setpgid(0, 0)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
     def die_with_parent() -> None:

@@ -70,7 +70,7 @@ class Migration(migrations.Migration):
                 (
                     "name",
                     models.CharField(
-                        blank=True, help_text="Cross-sitting tests compare by this.", max_length=100
+                        blank=True, help_text="Cross-sitting tests compare by this.", max_length=200
                     ),
                 ),
                 ("device", models.CharField(blank=True, max_length=100)),
@@ -236,7 +236,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "name",
-                    models.CharField(help_text="As imported, or a contributor's pseudonym.", max_length=100),
+                    models.CharField(help_text="As imported, or a contributor's pseudonym.", max_length=200),
                 ),
                 (
                     "pseudonym",

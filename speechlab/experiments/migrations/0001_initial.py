@@ -47,7 +47,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=100)),
+                ("name", models.CharField(max_length=200)),
                 (
                     "digest",
                     models.CharField(
@@ -260,7 +260,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("condition", models.PositiveIntegerField()),
-                ("name", models.CharField(max_length=100)),
+                ("name", models.CharField(max_length=200)),
                 ("words", models.PositiveIntegerField()),
                 ("errors", models.PositiveIntegerField()),
                 ("tested", models.PositiveIntegerField(help_text="Recordings, like `untested`.")),
