@@ -1,6 +1,6 @@
 """Read exports back with the programs that people will use: lhotse, datasets and mlcroissant.
 
-    pip install -e . lhotse "datasets<4" soundfile mlcroissant pydub
+    pip install -e . lhotse "datasets<4" soundfile mlcroissant
     python scripts/check_exports.py CORPUS
 
 CORPUS is anything that `load_corpus` reads. Each reader must find the same audio, words and speakers.
@@ -46,13 +46,13 @@ def with_datasets(folder: Path) -> Heard:
 
 
 def with_mlcroissant(folder: Path) -> Heard:
+    """It cannot decode WAV itself, so the files that its records name are read with soundfile."""
     import mlcroissant
+    import soundfile
 
-    dataset = mlcroissant.Dataset(folder / "croissant.json")
-    audio = {row["audio/name"].decode(): row["audio/audio"][0] for row in dataset.records("audio")}
-    for row in dataset.records("recordings"):
+    for row in mlcroissant.Dataset(folder / "croissant.json").records("recordings"):
         name, speaker, text = (row[f"recordings/{key}"].decode() for key in ("file_name", "speaker", "text"))
-        yield speaker, text, audio[Path(name).name]
+        yield speaker, text, soundfile.read(folder / name)[0]
 
 
 def as_dataset(corpus: Corpus) -> Dataset:

@@ -1,22 +1,30 @@
 """One long recording of words separated by pauses, as a corpus with a file for each word."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
+from recognizer.audio.activity import HOP, find_activity
 from recognizer.audio.decode import decode
-from recognizer.audio.endpoints import find_words
+from recognizer.audio.spectra import decibels, frame, runs
 from recognizer.audio.telephone import mono, to_telephone, to_wav
 from recognizer.errors import AudioError, CorpusError
 from recognizer.layouts.files import Files
 from recognizer.layouts.labels import settle
 from recognizer.layouts.listing import Entry, Listing
-from recognizer.quantities import RATE, Seconds
+from recognizer.quantities import RATE, Samples, Seconds, Span
 from recognizer.vocabulary import Vocabulary, Word
 
-MARGIN: Seconds = 0.25
+MARGIN: Seconds = 0.3
 """The most of a pause that stays on each side of a word. Endpointing and SNR need some background."""
 TIMES_SHOWN = 30
+
+# In frames of 10 ms, and in decibels.
+VOWEL, PAUSE = 5, 30
+ABOVE_BACKGROUND, BELOW_LOUDEST = 3, 50
 
 
 class _Pieces(Files):
@@ -41,7 +49,7 @@ def split_recording(files: Files, said: str, speaker: str, words: Sequence[Word]
     labels = _words_in_order(said, Vocabulary(words))
     try:
         decoded = decode(files.read(name))
-        spans = [(start / RATE, end / RATE) for start, end in find_words(to_telephone(decoded))]
+        spans = [(start / RATE, end / RATE) for start, end in word_spans(to_telephone(decoded))]
     except AudioError as error:
         raise CorpusError(f"{name}: {error}.") from None
     if len(spans) != len(labels) or not spans:
@@ -67,6 +75,25 @@ def split_recording(files: Files, said: str, speaker: str, words: Sequence[Word]
     listing = Listing(_Pieces(pieces), "One recording, split at its pauses", entries)
     settle(listing, words, from_names=False)
     return listing
+
+
+def word_spans(samples: Samples) -> list[Span]:
+    """The words between pauses, in order.
+
+    Too low a threshold joins words across reverberation and counts breaths, and too high a one loses soft
+    words. So every threshold is tried, and the count that holds over the widest range of them wins.
+    """
+    power = np.pad(find_activity(samples).power, VOWEL // 2)
+    level = decibels(frame(power, VOWEL, 1).min(axis=1))  # A click does not last this long.
+    lowest = max(np.percentile(level, 10) + ABOVE_BACKGROUND, level.max() - BELOW_LOUDEST)
+    by_count = defaultdict(list)
+    for threshold in np.arange(lowest, level.max()):
+        spans: list[Span] = []
+        for first, last in runs(level > threshold):
+            spans.append((spans.pop()[0] if spans and first - spans[-1][1] < PAUSE else first, last))
+        by_count[len(spans)].append(spans)
+    widest = max(by_count.values(), key=len, default=[[]])[0]
+    return [(first * HOP, last * HOP) for first, last in widest]
 
 
 def _words_in_order(said: str, vocabulary: Vocabulary) -> list[str]:

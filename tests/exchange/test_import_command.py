@@ -61,7 +61,7 @@ def test_unusable_files_leave_no_word_speaker_or_study(manage, tmp_path):
 
 
 def memo(words, take=0):
-    """Synthetic words with pauses between them, and the time of each one's middle."""
+    """Synthetic words with pauses between them, and the times at which each one's share begins."""
     sounds = [decode(clip(word, take=take)) for word in words]
     rate = sounds[0].rate
     parts = [np.pad(each.samples[0], rate // 3) for each in sounds]

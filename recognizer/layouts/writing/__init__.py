@@ -1,5 +1,6 @@
 """A dataset as the files of an export format, one at a time, into a folder or a zip."""
 
+import json
 import shutil
 import time
 import unicodedata
@@ -14,7 +15,7 @@ from recognizer.errors import CorpusError
 from recognizer.layouts.listing import CROISSANT, INDEX, WORD_LIST
 from recognizer.layouts.writing.card import croissant, dataset_card
 from recognizer.layouts.writing.dataset import Clip, Dataset, Sound, Written
-from recognizer.layouts.writing.formats import FORMATS, Format, index
+from recognizer.layouts.writing.formats import FORMATS, RECORDS, Format, index, records
 from recognizer.layouts.writing.splits import split_speakers
 from recognizer.vocabulary import write_word_list
 
@@ -117,11 +118,12 @@ def _files(dataset: Dataset, layout: Format, root: str) -> Iterator[tuple[str, b
         yield rows[-1].path, sound.data
     for name, text in layout.manifests(rows, dataset, root):
         yield name, text.encode()
-    table = index(rows).encode()
-    yield INDEX, table
+    yield INDEX, index(rows).encode()
+    listed = json.dumps(records(rows), ensure_ascii=False).encode()
+    yield RECORDS, listed
     yield WORD_LIST, write_word_list(dataset.vocabulary).encode()
     yield "README.md", dataset_card(dataset, rows, layout).encode()
-    yield CROISSANT, croissant(dataset, rows, sha256(table).hexdigest()).encode()
+    yield CROISSANT, croissant(dataset, rows, sha256(listed).hexdigest()).encode()
 
 
 def _with_checksums(files: NamedFiles) -> Iterator[tuple[str, bytes]]:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from recognizer.layouts.listing import INDEX
 from recognizer.layouts.writing.dataset import Dataset, Written
-from recognizer.layouts.writing.formats import INDEX_COLUMNS, Format, by_split
+from recognizer.layouts.writing.formats import RECORDS, Format, by_split, records
 
 _CROISSANT_TERMS = (
-    "citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key "
-    "md5 parentField path recordSet references regex repeated replace separator source subField transform"
+    "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key "
+    "md5 parentField path recordSet references regex repeated replace samplingRate separator source subField transform"
 )
 _CONTEXT = {
     "@language": "en",
@@ -70,7 +70,8 @@ def dataset_card(dataset: Dataset, rows: Sequence[Written], layout: Format) -> s
         "## Words",
         _markdown_table(("Label", "Prompt", "Times spoken"), words),
         "## Files",
-        f"The layout is: {layout.title}. `{INDEX}` lists every recording, and `croissant.json` describes it. "
+        f"The layout is: {layout.title}. `{INDEX}` lists every recording, as does `{RECORDS}`, "
+        "which `croissant.json` describes. "
         "`sha256sum -c SHA256SUMS` checks the files. In tables, a cell that a spreadsheet would run as a "
         "formula starts with an added `'`. From this folder:",
         f"```python\n{layout.usage}\n```",
@@ -78,25 +79,18 @@ def dataset_card(dataset: Dataset, rows: Sequence[Written], layout: Format) -> s
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def croissant(dataset: Dataset, rows: Sequence[Written], index_sha256: str) -> str:
-    def field(name: str, data_type: str, source: dict) -> dict:
-        return {"@type": "cr:Field", "@id": name, "name": name, "dataType": data_type, "source": source}
-
-    columns = [
-        field(
-            f"recordings/{column}",
-            _TYPES.get(column, "sc:Text"),
-            {"fileObject": {"@id": INDEX}, "extract": {"column": column}},
-        )
-        for column in INDEX_COLUMNS
+def croissant(dataset: Dataset, rows: Sequence[Written], records_sha256: str) -> str:
+    fields = [
+        {
+            "@type": "cr:Field",
+            "@id": f"recordings/{column}",
+            "name": column,
+            "dataType": _TYPES.get(column, "sc:Text"),
+            "source": {"fileObject": {"@id": RECORDS}, "extract": {"jsonPath": f"$[*].{column}"}},
+        }
+        for column in records(rows[:1])[0]
     ]
-    kinds = sorted({(row.path.split("/")[0], row.path.rsplit(".", 1)[1]) for row in rows})
-    audio = [
-        field(
-            f"audio/{name}", data_type, {"fileSet": {"@id": "audio-files"}, "extract": {"fileProperty": part}}
-        )
-        for name, data_type, part in (("name", "sc:Text", "filename"), ("audio", "sc:AudioObject", "content"))
-    ]
+    kinds = sorted({row.path.rsplit(".", 1)[1] for row in rows})
     metadata = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -111,24 +105,22 @@ def croissant(dataset: Dataset, rows: Sequence[Written], index_sha256: str) -> s
         "distribution": [
             {
                 "@type": "cr:FileObject",
-                "@id": INDEX,
-                "name": INDEX,
-                "contentUrl": INDEX,
-                "encodingFormat": "text/csv",
-                "sha256": index_sha256,
+                "@id": RECORDS,
+                "name": RECORDS,
+                "contentUrl": RECORDS,
+                "encodingFormat": "application/json",
+                "sha256": records_sha256,
             },
             {
                 "@type": "cr:FileSet",
-                "@id": "audio-files",
-                "name": "audio-files",
-                "encodingFormat": sorted({_MEDIA_TYPES.get(kind, f"audio/{kind}") for _, kind in kinds}),
-                "includes": [f"*.{kind}" for kind in sorted({kind for _, kind in kinds})],
+                "@id": "audio",
+                "name": "audio",
+                "description": "Each record's file_name is the path of one of these files.",
+                "encodingFormat": [_MEDIA_TYPES.get(kind, f"audio/{kind}") for kind in kinds],
+                "includes": [f"**/*.{kind}" for kind in kinds],
             },
         ],
-        "recordSet": [
-            {"@type": "cr:RecordSet", "@id": "recordings", "name": "recordings", "field": columns},
-            {"@type": "cr:RecordSet", "@id": "audio", "name": "audio", "field": audio},
-        ],
+        "recordSet": [{"@type": "cr:RecordSet", "@id": "recordings", "name": "recordings", "field": fields}],
     }
     return (
         json.dumps({key: value for key, value in metadata.items() if value}, ensure_ascii=False, indent=2)

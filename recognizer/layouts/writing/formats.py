@@ -14,7 +14,8 @@ from recognizer.layouts.text import escape_cell
 from recognizer.layouts.writing.dataset import Dataset, Written
 from recognizer.layouts.writing.splits import SPLITS
 
-INDEX_COLUMNS = ("file_name", "speaker", "text", "take", "sitting", "split", "duration", *DETAILS)
+RECORDS = "index.json"
+"""The index again, for programs. From a CSV they guess types: 7 a number, the German "null" a gap."""
 
 Manifests: TypeAlias = Iterator[tuple[str, str]]
 """File names and their text."""
@@ -31,24 +32,26 @@ class Format:
     """Code that loads the export from its own folder."""
 
 
+def records(rows: Sequence[Written]) -> list[dict[str, object]]:
+    return [
+        {
+            "file_name": row.path,
+            "speaker": row.clip.speaker,
+            "text": row.text,
+            "take": row.clip.take,
+            "sitting": row.clip.sitting,
+            "split": row.split,
+            "duration": round(row.duration, 6),
+            **{key: row.clip.details.get(key, "") for key in DETAILS},
+        }
+        for row in rows
+    ]
+
+
 def index(rows: Sequence[Written]) -> str:
     """The table that every export has."""
-    return _table(
-        INDEX_COLUMNS,
-        (
-            (
-                row.path,
-                row.clip.speaker,
-                row.text,
-                row.clip.take,
-                row.clip.sitting,
-                row.split,
-                f"{row.duration:.4f}",
-                *(row.clip.details.get(key, "") for key in DETAILS),
-            )
-            for row in rows
-        ),
-    )
+    listed = records(rows)
+    return _table(list(listed[0]), (list(record.values()) for record in listed))
 
 
 def by_split(rows: Sequence[Written]) -> dict[str, list[Written]]:
@@ -95,20 +98,10 @@ def _kaldi(rows: Sequence[Written], dataset: Dataset, root: str) -> Manifests:
 
 
 def _audiofolder(rows: Sequence[Written], dataset: Dataset, root: str) -> Manifests:
-    # From a CSV, `datasets` would guess types: 7 a number, and the German word "null" a missing value.
-    def record(row: Written) -> dict[str, object]:
-        details = {key: row.clip.details.get(key, "") for key in DETAILS}
-        name = posixpath.basename(row.path)
-        return {
-            "file_name": name,
-            "speaker": row.clip.speaker,
-            "text": row.text,
-            "take": row.clip.take,
-            **details,
-        }
-
+    # JSON lines, since `datasets` too would guess a CSV's types.
     for split, part in by_split(rows).items():
-        yield f"{split}/metadata.jsonl", _lines(json.dumps(record(row), ensure_ascii=False) for row in part)
+        local = (record | {"file_name": str(record["file_name"]).split("/")[1]} for record in records(part))
+        yield f"{split}/metadata.jsonl", _lines(json.dumps(record, ensure_ascii=False) for record in local)
 
 
 def _nemo(rows: Sequence[Written], dataset: Dataset, root: str) -> Manifests:
