@@ -19,17 +19,21 @@ BAND_EDGES = (170, 550, 1000, 1600, 2300, 3000, 3900)
 """In hertz. Hum and rumble lie below the first."""
 _BANDS = np.stack([(low <= FREQUENCIES) & (high > FREQUENCIES) for low, high in pairwise(BAND_EDGES)], 1)
 _BANDS = _BANDS.astype(np.float32)
+_WIDTHS = _BANDS.sum(axis=0)
 _FRICATIVE_WEIGHTS = np.array([1, 1, 1, 2, 4, 4], np.float32)
 DIGITAL_SILENCE = 1e-7
 """The power in a frame of rounding noise. Padding is this quiet; no room is."""
 
 # Ratios of power.
 ABOVE_BACKGROUND = 4.0
+CLEAR = 10 ** (15 / 10)
+SURELY_CORE = 10 ** (-7 / 10)
 CORE = 10 ** (-18 / 10)
 SOFT_CORE = 10 ** (-30 / 10)
 EDGE = 10 ** (-40 / 10)
 CLICK = 10 ** (-8 / 10)
 ABOVE_BUSTLE = 2.0
+USUAL = 0.75
 AT_REST = 0.1
 
 # Durations in frames.
@@ -39,6 +43,7 @@ VOWEL = 7
 SOFT_VOWEL = 4
 CLOSURE = 16
 BURST_BEFORE = 5
+AWAY = 22
 PAUSE = 22
 
 PITCH_PERIODS = slice(RATE // 400, RATE // 70)
@@ -55,7 +60,7 @@ class Activity:
     peak: float
     """The most power that lasts as long as a vowel."""
     background: float
-    """Its power in a frame. In a trimmed clip this is an upper bound."""
+    """Its power in a frame. In a trimmed clip it is judged from the bands where speech is weak."""
     trimmed: bool
     """Whether the clip holds too little background to tell it from weak speech."""
 
@@ -78,13 +83,17 @@ def find_activity(samples: Samples) -> Activity:
     trimmed = bool(at_rest < needed or not vowels.any())
     if trimmed:
         excess, vowels = bands, _sustained(power)
+        noise = float(np.sort(background / _WIDTHS)[1] * _WIDTHS.sum())
     peak = max(float(vowels.max()), SILENCE)
-    cores = vowels >= CORE * peak
-    for first, last in runs(vowels >= SOFT_CORE * peak):
+    # Voices in the background rise and fall, so a word must stand well clear of its usual level.
+    clear = 0.0 if trimmed else min(CLEAR * noise, SURELY_CORE * peak)
+    core = max(CORE * peak, clear)
+    cores = vowels >= core
+    for first, last in runs(vowels >= max(SOFT_CORE * peak, clear)):
         if last - first >= SOFT_VOWEL and not cores[first:last].any():
             cores[first:last] = _voiced(samples[first * HOP : (last - 1) * HOP + LENGTH])
     sound = excess @ _FRICATIVE_WEIGHTS
-    threshold = min(max(EDGE * peak, ABOVE_BUSTLE * _bustle(sound, cores, live)), CORE * peak)
+    threshold = min(max(EDGE * peak, ABOVE_BUSTLE * _bustle(sound, cores, live)), core)
     words = [
         (first * HOP, len(samples) if last == len(power) else (last - 1) * HOP + LENGTH)
         for first, last in _words(runs(cores | (sound >= threshold)), cores, sound >= CLICK * peak)
@@ -117,9 +126,9 @@ def _voiced(samples: Samples) -> bool:
 
 def _bustle(sound: Matrix, cores: NDArray[np.bool_], live: NDArray[np.bool_]) -> float:
     """How far an unsteady background usually rises, judged well away from the words."""
-    near = np.convolve(cores, np.ones(2 * PAUSE + 1))[PAUSE:-PAUSE] > 0
+    near = np.convolve(cores, np.ones(2 * AWAY + 1))[AWAY:-AWAY] > 0
     far = sound[live & ~near]
-    return float(np.sort(far)[3 * len(far) // 4]) if len(far) >= BACKGROUND else 0.0
+    return float(np.sort(far)[int(USUAL * len(far))]) if len(far) >= BACKGROUND else 0.0
 
 
 def _words(sounds: list[Span], cores: NDArray[np.bool_], loud: NDArray[np.bool_]) -> list[Span]:

@@ -19,6 +19,7 @@ _OPTIONS = {
     "probesize": "32",
     "max_probe_packets": "1",
 }
+_MOSTLY = 0.9
 _NOT_AUDIO = "not audio in a known format (WAV, FLAC, MP3, Ogg, WebM, M4A, AIFF, SPHERE), or it is damaged"
 
 
@@ -33,10 +34,7 @@ class Decoded:
 
 def decode(data: bytes) -> Decoded:
     """The first audio stream of a file. Raises `AudioError` with the cause if it holds no usable sound."""
-    if not data:
-        raise AudioError("the file is empty")
-    if len(data) > MAX_BYTES:
-        raise AudioError(f"the file is larger than {MAX_BYTES >> 20} MB")
+    _check_bytes(data)
     try:
         container = av.open(io.BytesIO(data), "r", container_options=_OPTIONS, metadata_errors="ignore")
     except (av.FFmpegError, ValueError, OSError):
@@ -58,6 +56,22 @@ def decode(data: bytes) -> Decoded:
     if (low == high).all():
         raise AudioError("the audio is wholly silent")
     return decoded
+
+
+def _check_bytes(data: bytes) -> None:
+    if not data:
+        raise AudioError("the file is empty")
+    if len(data) > MAX_BYTES:
+        raise AudioError(f"the file is larger than {MAX_BYTES >> 20} MB")
+    # FFmpeg would read these two kinds of WAV wrongly, and say nothing.
+    if data.startswith(b"RIFX"):
+        raise AudioError("big-endian WAV (RIFX) is not supported; save it as ordinary WAV or FLAC")
+    promised = int.from_bytes(data[4:8], "little") if data[8:12] == b"WAVE" else 0
+    # Programs that stream write an impossible size, and some are a little out.
+    if len(data) < _MOSTLY * promised and promised <= MAX_BYTES:
+        raise AudioError(
+            f"the file is damaged: it is cut short, with {len(data)} of its {promised + 8} bytes"
+        )
 
 
 def _read(container: av.container.InputContainer, stream: av.AudioStream) -> tuple[NDArray[np.float32], int]:

@@ -1,6 +1,7 @@
-"""The most that one audio file may hold. Past these it is refused, before the rest is decoded."""
+"""What one audio file may hold. Past these it is refused, before the rest is decoded."""
 
 MAX_BYTES = 256 << 20
+MIN_SECONDS = 0.01
 MAX_SECONDS = 1200
 MAX_VALUES = 60_000_000
 """Samples over all channels, which bounds memory: ten minutes of 48 kHz stereo fit."""

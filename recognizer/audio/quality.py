@@ -19,7 +19,7 @@ QUIET: Decibels = -48
 CLIPPED_SHARE = 0.002
 FULL_SCALE = 0.99
 NOISY: Decibels = 15
-NOISY_IF_TRIMMED: Decibels = 6
+NOISY_IF_TRIMMED: Decibels = 10
 MAX_SNR: Decibels = 90
 LOUD_EDGE: Decibels = -12
 """A clip that begins or ends this close to its vowel's level has lost part of the word."""
@@ -43,7 +43,7 @@ class Quality:
     clipping: float
     """The share of the speech's samples that are stuck at the recorder's limit."""
     snr: Decibels
-    """For a tightly trimmed clip, a lower bound."""
+    """Rough for a tightly trimmed clip, which has no background to measure."""
     bandwidth: Hertz
     """Where the original's spectrum falls off a cliff, or else half its sample rate."""
     flags: tuple[str, ...]

@@ -10,6 +10,7 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from recognizer.audio.limits import MIN_SECONDS
 from recognizer.errors import AudioError
 from recognizer.quantities import RATE, Matrix, Samples
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from recognizer.audio.decode import Decoded
 
 FULL_SCALE = 32768
+HEADROOM = 0.999
 CUTOFF = 3600
 BUTTERWORTH_ORDER = 5
 _HALF_TAPS = 32
@@ -27,19 +29,24 @@ def to_telephone(decoded: "Decoded") -> Samples:
     samples = mono(decoded.samples)
     if decoded.rate != RATE:
         samples = soxr.resample(samples - samples.mean(), decoded.rate, RATE)
-    if not len(samples):
-        raise AudioError("the audio is too short to hold a sound")
+    if len(samples) < MIN_SECONDS * RATE:
+        raise AudioError(f"the audio is too short to hold a sound: under {MIN_SECONDS * 1000:.0f} ms")
     if decoded.rate > RATE:
         # Linear filters commute, and this one is cheapest at the lower rate.
         samples = np.convolve(samples, _low_pass())[_HALF_TAPS:-_HALF_TAPS]
-    steps = np.rint(samples * FULL_SCALE)
-    steps -= np.rint(steps.mean(dtype=np.float64))
-    overshoot = max(steps.max() / (FULL_SCALE - 1), steps.min() / -FULL_SCALE)
-    if not overshoot:
+    steps = _centred(samples * FULL_SCALE)
+    low, high = steps.min(), steps.max()
+    if low == high:
         raise AudioError("the audio is wholly silent in the telephone band")
-    if overshoot > 1:
-        steps = np.rint(steps / overshoot)
-    return (steps / FULL_SCALE).astype(np.float32, copy=False)
+    if low < -FULL_SCALE or high >= FULL_SCALE:
+        steps = _centred(steps * (HEADROOM * FULL_SCALE / max(high, -low)))
+    return steps / FULL_SCALE
+
+
+def _centred(values: Samples) -> Samples:
+    """Whole numbers whose mean is as near zero as it can be."""
+    steps = np.rint(values)
+    return steps - round(float(steps.sum(dtype=np.float64)) / len(steps))
 
 
 def mono(channels: NDArray[np.float32]) -> Samples:

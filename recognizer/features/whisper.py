@@ -1,6 +1,6 @@
 """The pretrained front end. It needs the extra `pretrained`; the networks are run in `steps.encoders`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
@@ -9,7 +9,7 @@ import numpy as np
 from recognizer.audio.spectra import decibels, frame, mean_square
 from recognizer.errors import SpecError
 from recognizer.features import FRONT_ENDS, Clip, Frames, FrontEnd
-from recognizer.quantities import RATE
+from recognizer.quantities import RATE, Matrix, Samples
 from recognizer.registry import option
 
 DEFAULT_MODEL = "openai/whisper-tiny"
@@ -41,9 +41,7 @@ class Whisper(FrontEnd):
         return [self._frames(clip) for clip in clips]
 
     def _frames(self, clip: Clip) -> Frames:
-        from recognizer.features.steps.encoders import load_encoder
-
-        encode = load_encoder(self.model)
+        encode = _encoder(self.model)
         speech = clip.samples[clip.start : clip.end]
         energy = decibels(mean_square(frame(speech, HOP, HOP)))
         length = HOP * len(energy)
@@ -57,3 +55,10 @@ class Whisper(FrontEnd):
         names = tuple(f"u{unit}" for unit in range(values.shape[1]))
         times = (clip.start + HOP * (np.arange(len(values)) + 0.5)) / RATE
         return Frames(values, names, times, energy, np.ones(len(values), bool))
+
+
+def _encoder(model: str) -> Callable[[Samples], Matrix]:
+    """PyTorch is imported only now, when there is audio to encode."""
+    from recognizer.features.steps.encoders import load_encoder
+
+    return load_encoder(model)
