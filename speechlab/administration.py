@@ -34,7 +34,7 @@ class Guarded(admin.ModelAdmin):
         return [field.name for field in self._shown() if field.name not in self.editable]
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        if self.list_display != admin.ModelAdmin.list_display:
+        if list(self.list_display) != ["__str__"]:
             return self.list_display
         small = (field for field in self._shown() if field.name not in ("id", *self._large()))
         return ["__str__", *(field.attname for field in small)][:LIST_COLUMNS]

@@ -128,7 +128,7 @@ def find_suspects(
     for speaker in speakers.values():
         for recording in speaker.recordings:
             twins[recording.content].append(recording.id)
-    found = {}
+    found: dict[str, list[Reason]] = {}
     for speaker in speakers.values():
         found |= reasons.with_flags(speaker.recordings, screen.check(speaker, twins), flags or {})
     return dict(sorted(found.items(), key=lambda item: -reasons.score(item[1])))

@@ -23,7 +23,7 @@ class StudyAdmin(Deletable):
     search_fields = ["title", "slug"]
     consequence = ", with all its speakers, recordings and results"
 
-    def view_on_site(self, obj: Study) -> str:  # type: ignore[override]
+    def view_on_site(self, obj: Study) -> str:
         return reverse("studio:settings", args=[obj.slug])
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -76,7 +76,7 @@ class RecordingAdmin(Deletable):
     search_fields = ["speaker__name", "=transcript", "source_path"]
     consequence = ", with everything made from it"
 
-    def view_on_site(self, obj: Recording) -> str:  # type: ignore[override]
+    def view_on_site(self, obj: Recording) -> str:
         return reverse("curation:workbench", args=[obj.study.slug, obj.pk])
 
     def save_model(self, request: HttpRequest, obj: Recording, form: Any, change: bool) -> None:
@@ -122,7 +122,7 @@ class SpeakerAdmin(Deletable):
     search_fields = ["name", "pseudonym"]
     consequence = ", with anyone merged into them, their recordings and everything made from those"
 
-    def view_on_site(self, obj: Speaker) -> str:  # type: ignore[override]
+    def view_on_site(self, obj: Speaker) -> str:
         return reverse("curation:speaker", args=[obj.study.slug, obj.pk])
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:

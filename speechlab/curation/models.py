@@ -72,16 +72,13 @@ class Suspicion(models.Model):
     """Why a recording is in the review queue. It never affects the dataset."""
 
     recording = models.OneToOneField(Recording, models.CASCADE, primary_key=True, related_name="suspicion")
-    study = models.ForeignKey(Study, models.CASCADE, related_name="suspicions", db_index=False)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="suspicions")
     score = models.FloatField()
     kinds = models.CharField(max_length=200, help_text="Worst first, separated by spaces.")
     word = models.CharField(max_length=1000, blank=True, help_text="What it sounds like.")
     like = models.ForeignKey(
         Recording, models.SET_NULL, null=True, related_name="+", help_text="Its copy, or the nearest voice."
     )
-
-    class Meta:
-        indexes = [models.Index(fields=["study", "-score", "recording"])]
 
     def __str__(self) -> str:
         return self.kinds

@@ -80,8 +80,8 @@ class Selection(forms.Form):
 
     def queue(self) -> QuerySet[Recording]:
         """The suspects that nobody has decided on, worst first."""
-        suspects = self.recordings().filter(STATUSES["unreviewed"][1], suspicion__study=self.study)
-        return suspects.order_by("-suspicion__score", "suspicion__recording_id")
+        suspects = self.recordings().filter(STATUSES["unreviewed"][1], suspicion__isnull=False)
+        return suspects.order_by("-suspicion__score", "pk")
 
     def _condition(self, name: str, value: Any) -> Q:
         match name:

@@ -24,7 +24,8 @@ def merge(source: Speaker, target: Speaker, user: Any) -> Change:
             raise Conflict("One of these speakers has been merged or erased since you opened the page.")
         change = Change(study=study, user=user, action=Change.Action.MERGE, speaker=source, target=target)
         change.before = _own_consent(target)
-        before = {row.pop("pk"): row for row in source.recordings.values("pk", "speaker_id", "take")}
+        takes = source.recordings.values_list("pk", "take")
+        before = {pk: {"speaker_id": source.pk, "take": take} for pk, take in takes}
         # Takes are ranked by number, so the newcomers go after the target's own.
         last = target.recordings.aggregate(last=Max("take"))["last"]
         log_and_set(change, before, speaker=target, take=F("take") + (0 if last is None else last + 1))

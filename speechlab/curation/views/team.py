@@ -1,5 +1,7 @@
 """The team page, and the link by which someone joins."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import login
@@ -23,7 +25,7 @@ SIGN_UPS_PER_MINUTE = 20
 
 class TeamForm(forms.Form):
     action = forms.ChoiceField(choices=[(name, name) for name in ("assign", "remove", "invite", "revoke")])
-    role = forms.TypedChoiceField(choices=Role.choices, coerce=int, required=False, empty_value=Role.VIEWER)
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=int, required=False)
     name = forms.CharField(required=False, max_length=150)
     note = forms.CharField(required=False, max_length=100)
     link = forms.IntegerField(required=False)
@@ -56,7 +58,7 @@ def _carry_out(request: HttpRequest, study: Study, form: TeamForm) -> str | None
     """Returns a new link. It is shown in this response alone, since a message would put it in a cookie."""
     if not form.is_valid():
         raise Refused(" ".join(f"{name.title()}: {errors[0]}" for name, errors in form.errors.items()))
-    given = form.cleaned_data
+    given = form.cleaned_data | {"role": form.cleaned_data["role"] or Role.VIEWER}
     if given["action"] == "invite":
         token = roles.new_link(study, request.user, given["role"], given["note"])
         return tokens.public_link(request, reverse("curation:join", args=[token]))
@@ -85,7 +87,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         throttle.limit("attempts to join", link.pk, SIGN_UPS_PER_MINUTE)
     form: UserCreationForm = UserCreationForm(request.POST if posted and not signed_in else None)
     if posted and (signed_in or form.is_valid()):
-        user = request.user if signed_in else form.save(commit=False)
+        user: Any = request.user if signed_in else form.save(commit=False)
         try:
             roles.redeem(link, user)
         except Refused:
