@@ -18,8 +18,8 @@ from recognizer.layouts.listing import Entry, Listing
 from recognizer.quantities import RATE, Samples, Seconds, Span
 from recognizer.vocabulary import Vocabulary, Word
 
-MARGIN: Seconds = 0.3
-"""The most of a pause that stays on each side of a word. Endpointing and SNR need some background."""
+MARGIN: Seconds = 0.4
+"""What stays on each side of a word's loud part, for its weak sounds and some background."""
 TIMES_SHOWN = 30
 
 # In frames of 10 ms, and in decibels.
@@ -92,8 +92,8 @@ def word_spans(samples: Samples) -> list[Span]:
         for first, last in runs(level > threshold):
             spans.append((spans.pop()[0] if spans and first - spans[-1][1] < PAUSE else first, last))
         by_count[len(spans)].append(spans)
-    widest = max(by_count.values(), key=len, default=[[]])[0]
-    return [(first * HOP, last * HOP) for first, last in widest]
+    steadiest = max(by_count.values(), key=len, default=[[]])
+    return [(first * HOP, last * HOP) for first, last in steadiest[len(steadiest) // 2]]
 
 
 def _words_in_order(said: str, vocabulary: Vocabulary) -> list[str]:

@@ -10,8 +10,9 @@ from recognizer.layouts.writing.dataset import Dataset, Written
 from recognizer.layouts.writing.formats import RECORDS, Format, by_split, records
 
 _CROISSANT_TERMS = (
-    "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key "
-    "md5 parentField path recordSet references regex repeated replace samplingRate separator source subField transform"
+    "citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes "
+    "isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace "
+    "samplingRate separator source subField transform"
 )
 _CONTEXT = {
     "@language": "en",

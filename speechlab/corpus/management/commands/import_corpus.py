@@ -24,6 +24,8 @@ from speechlab.corpus.importing.words import refuse_new_words
 from speechlab.corpus.models import Study
 
 REFUSALS_SHOWN = 50
+WORKER_NICENESS = 5
+"""The command alone stores what they all produce, so it should have a core to itself."""
 
 
 class Command(InstanceCommand):
@@ -105,6 +107,7 @@ def _follow_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
 
+    os.nice(WORKER_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
