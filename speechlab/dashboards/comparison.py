@@ -8,9 +8,10 @@ import numpy as np
 from recognizer import statistics
 from speechlab.dashboards import lookups
 from speechlab.dashboards.confusions import Confusions
-from speechlab.dashboards.exhibits.charts import Chart, Lines, Point
+from speechlab.dashboards.exhibits.charts import Bars, Chart, Lines, Point
 from speechlab.dashboards.exhibits.tables import Cell, Table, Value
 from speechlab.dashboards.pairing import Mistake, Pairing, pair
+from speechlab.dashboards.speakers import MOST_BARS
 from speechlab.dashboards.standings import paired_p, per_speaker
 from speechlab.dashboards.wording import counted, p_cell, p_text
 from speechlab.experiments.models import Result
@@ -108,7 +109,7 @@ class Comparison:
         rows: list[list[Value | Cell]] = []
         if len(self.words) > 1:
             rows.append(["Paired t-test", counted(len(self.words), "speaker"), p_cell(self.p), None])
-        basis = "{:,} right only in A, {:,} only in B".format(*self.only_right)
+        basis = "{:,} right only in A, {:,} in B".format(*self.only_right)
         rows.append(["McNemar", basis, p_cell(statistics.mcnemar(*self.only_right)), None])
         basis = f"{counted(len(fixed_and_broken), 'recording')} with an error"
         rows.append(["Matched pairs", basis, p_cell(p_matched), None])
@@ -131,14 +132,15 @@ class Comparison:
     def chart(self) -> Chart | None:
         if len(self.words) < 2:
             return None
-        changes = np.sort(100 * self.differences / self.words).tolist()
+        changes = sorted(zip((100 * self.differences / self.words).tolist(), self.shared.words, strict=True))
         gain, loss = int((self.differences < 0).sum()), int((self.differences > 0).sum())
-        level = len(changes) - gain - loss
+        level, axis = len(changes) - gain - loss, "WER of B less that of A (points)"
         title = f"B is better for {counted(gain, 'speaker')}, worse for {loss:,} and level for {level:,}"
-        series = {"B less A": [Point(rank, change) for rank, change in enumerate(changes, start=1)]}
-        return Lines(
-            "by-speaker", title, "Speakers, by how much B helps them", "Change in WER (points)", series
-        )
+        if len(changes) <= MOST_BARS:
+            names = lookups.speaker_names(self.second.run)
+            return Bars("by-speaker", title, axis, [Point(names[pk], change) for change, pk in changes])
+        curve = [Point(rank, change) for rank, (change, _) in enumerate(changes, start=1)]
+        return Lines("by-speaker", title, "Speakers, by how much B helps them", axis, {"": curve})
 
     def change(self) -> Table | None:
         def link(said: str, heard: str | None) -> str:

@@ -99,7 +99,7 @@ class Confusions:
                 )
             body.append([_said(said), *cells.values(), *self._summary(said)])
         terms = self.terms
-        header = [terms.said, *map(_heard, columns), terms.total, terms.rate]
+        header = [terms.said, *map(_heard, columns), Cell(terms.total, style="edge"), terms.rate]
         title = f"{terms.title}, {'% of each row' if rates else 'counts'}{note}"
         return Table(terms.name, title, header, body, "matrix", blank=0)
 
@@ -165,7 +165,7 @@ class Confusions:
             return Cell(n, self.link(said, heard), tone, f"{_said(said)} as {_heard(heard)}", f"{n:+,}")
 
         body = [[_said(said), *(cell(said, heard) for heard in columns)] for said in rows]
-        title = f"Change in the confusion matrix, B less A{note}"
+        title = f"Change in the confusion matrix, B less A: blue gains, orange losses{note}"
         return Table("difference", title, [self.terms.said, *map(_heard, columns)], body, "matrix", blank=0)  # type: ignore[arg-type]
 
 

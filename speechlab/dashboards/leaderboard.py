@@ -92,6 +92,9 @@ def verdict(rows: Sequence[Standing]) -> list[str]:
     if tied and speakers > 1:
         sureness += f" with {speakers:,} speakers"
     sentences = [f"{top.label} has the lowest word error rate, {rate}, {basis}.", f"{sureness}."]
+    if speakers > 1 and (beaten := sum(row.always_worse for row in tied)):
+        whom = f"{beaten} of those" if len(tied) > 1 else "that one"
+        sentences.append(f"It beats {whom} for every speaker here; to generalise takes more speakers.")
     if apart := sum(1 for row in rows if row.wer) - len(alike):
         sentences.append(f"{counted(apart, 'result')} tested other recordings or another protocol.")
     return sentences
@@ -109,7 +112,9 @@ def _line(run: Run, row: Standing) -> list[Value | Cell]:
     collected = None
     if row.collected and row.collected.words:
         collected = Cell(percent(row.collected.wer), lookups.address("result", row.collected))
-    notes = ["best"] if row.best else ["as good as the best"] * row.tied
+    marks = {"★": "best"} if row.best else {"≈": "not told from the best"} if row.tied else {}
+    marks |= {"†": "speaker-normalised"} if result.uses_speaker else {}
+    notes = ", ".join(marks.values())
     return [
         Cell(row.label, row.address, "system"),
         Cell(percent(result.wer), style="total"),
@@ -122,13 +127,15 @@ def _line(run: Run, row: Standing) -> list[Value | Cell]:
         Cell(result.untested, f"{cell}?only=untested" * bool(result.untested)),
         run.excluded,
         row.milliseconds,
-        Cell(", ".join(notes + ["speaker-normalised"] * result.uses_speaker), style="nowrap"),
+        Cell(notes, hint=notes, text=" ".join(marks)),
     ]
 
 
 def chart(rows: Sequence[Standing]) -> Bars | None:
     points = [Point.percent(row.label, row.wer) for row in ranked(rows) if row.wer]
-    title = "WER with 95% intervals" + f", best {MOST_BARS} of {len(points)}" * (len(points) > MOST_BARS)
+    title = "Ranked by WER, with 95% intervals" + f", best {MOST_BARS} of {len(points)}" * (
+        len(points) > MOST_BARS
+    )
     return Bars("wer", title, "WER (%)", points[:MOST_BARS]) if len(points) > 1 else None
 
 
@@ -167,6 +174,6 @@ def noise_table(run: Run) -> Table | None:
     for label, own in sorted(named, key=lambda entry: mean(entry[1], averaged or levels) or 0):
         lines += [line(label, noise, [r for r in own if r.noise in (noise, "")]) for noise in noises]
         lines += [line(label, "mean of the noises", own)] * (len(noises) > 1)
-    header = ["System", "Noise", *("Clean" if level is None else f"{level:g} dB" for level in levels)]
+    header = ["System", "Noise", *("Clean" if level is None else f"At {level:g} dB" for level in levels)]
     header += [f"Mean, {min(averaged):g}–{max(averaged):g} dB"] if averaged else []  # type: ignore[type-var]
     return Table("noise", "WER (%) by noise and SNR", header, lines)

@@ -1,12 +1,20 @@
 """Two results side by side, on the recordings that both tested under the same label."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from django.db.models import TextField
+from django.db.models.functions import Cast
+from pydantic_core import from_json
+
 from recognizer.scoring import align
-from speechlab.experiments.models import Result
+from speechlab.experiments.models import Result, Score
+
+SPEAKERS_AT_ONCE = 50
+Heard = dict[tuple[str, str], str]
+"""What was recognised, by recording id and what was said."""
 
 
 class Mistake(NamedTuple):
@@ -39,21 +47,18 @@ class _Side:
     def __init__(self, result: Result) -> None:
         self.result = result
         self.snapshots = dict(result.run.snapshots.values_list("speaker", "pk"))
-        columns = result.scores.order_by("name").values_list(
-            "speaker", "words", "tested", "untested", "mistakes"
-        )
-        self.counts = {speaker: counts for speaker, *counts, _ in columns}
-        self.mistakes = {speaker: mistakes for speaker, *_, mistakes in columns}
+        rows = result.scores.values_list("speaker", "pk", "words", "tested", "untested", "mistakes")
+        self.ids = {speaker: pk for speaker, pk, *_ in rows}
+        self.counts = {speaker: counts for speaker, _, *counts, _ in sorted(rows)}
+        self.mistakes = {speaker: mistakes for speaker, *_, mistakes in rows}
 
-    def tested(self, speakers: set[int]) -> dict[str, tuple[int, str, str]]:
-        """Who said what and what was heard, by recording. 100,000 Predictions would be too slow."""
-        scores = self.result.scores.filter(speaker__in=speakers).order_by("name")
-        return {
-            row[0]: (speaker, row[1], row[2])
-            for speaker, rows in scores.values_list("speaker", "rows").iterator(100)
-            for row in rows
-            if not row[3]
-        }
+    def tested(self, speakers: set[int]) -> Iterator[tuple[int, Heard]]:
+        """By speaker id. Predictions, or even the standard JSON parser, are too slow for 100,000 rows."""
+        scores = Score.objects.values_list("speaker", Cast("rows", TextField()))
+        ids = [self.ids[speaker] for speaker in sorted(speakers)]
+        for first in range(0, len(ids), SPEAKERS_AT_ONCE):  # sorting rows this large is slow in the database
+            for speaker, text in sorted(scores.filter(pk__in=ids[first : first + SPEAKERS_AT_ONCE])):
+                yield speaker, {(row[0], row[1]): row[2] for row in from_json(text) if not row[3]}
 
 
 def pair(first: Result, second: Result) -> Pairing:
@@ -75,26 +80,45 @@ def pair(first: Result, second: Result) -> Pairing:
         pairing.recordings += tested
         old, new = a.mistakes[pk], b.mistakes[pk]
         pairing.mistakes += [Mistake(r, (pk, pk), (old.get(r, 0), new.get(r, 0))) for r in old | new]
-    _pair_by_recording(a, b, alike, pairing)
+    _pair_by_recording(a, b, set(alike), pairing)
     pairing.words = +pairing.words
     return pairing
 
 
-def _pair_by_recording(a: _Side, b: _Side, done: Iterable[int], pairing: Pairing) -> None:
-    old, new = a.tested(a.counts.keys() - done), b.tested(b.counts.keys() - done)
-    unshared: Counter[tuple[str, str]] = Counter()
-    for recording, (speaker, said, heard) in new.items():
-        if (before := old.get(recording)) is None or before[1] != said:
-            pairing.relabelled += before is not None
-            unshared[said, heard] -= 1
-            continue
-        del old[recording]
-        pairing.recordings += 1
-        pairing.words[speaker] += said.count(" ") + 1
-        if said != heard or said != before[2]:
-            errors = a.mistakes[before[0]].get(recording, 0), b.mistakes[speaker].get(recording, 0)
-            pairing.mistakes.append(Mistake(recording, (before[0], speaker), errors))
-    unshared.update(row[1:] for row in old.values())
-    for (said, heard), times in unshared.items():
-        for word, taken_for in align(said.split(), heard.split()):
-            pairing.change[word][taken_for] += times
+def _pair_by_recording(a: _Side, b: _Side, done: set[int], pairing: Pairing) -> None:
+    """A speaker at a time, and then whatever is left over, which a merge may have moved between speakers."""
+
+    def share(keys: Collection[tuple[str, str]], first: int, second: int) -> None:
+        old, new = a.mistakes[first], b.mistakes[second]
+        ids, said = zip(*keys, strict=True) if keys else ((), ())
+        pairing.recordings += len(ids)
+        pairing.words[second] += len(" ".join(said).split())
+        wrong = sorted((old.keys() | new.keys()).intersection(ids), key=int)
+        pairing.mistakes += [Mistake(r, (first, second), (old.get(r, 0), new.get(r, 0))) for r in wrong]
+
+    both = (a.counts.keys() & b.counts.keys()) - done
+    left: list[dict[tuple[str, str], tuple[int, str]]] = [
+        {
+            key: (pk, heard)
+            for pk, own in side.tested(side.counts.keys() - both - done)
+            for key, heard in own.items()
+        }
+        for side in (a, b)
+    ]
+    for (pk, old), (_, new) in zip(a.tested(both), b.tested(both), strict=True):
+        share(shared := old.keys() & new.keys(), pk, pk)
+        for own, rest in zip((old, new), left, strict=True):
+            if len(own) > len(shared):
+                rest.update((key, (pk, own[key])) for key in own.keys() - shared)
+    moved = defaultdict(list)
+    for key in sorted(left[0].keys() & left[1].keys()):
+        moved[left[0].pop(key)[0], left[1].pop(key)[0]].append(key)
+    for speakers, keys in moved.items():
+        share(keys, *speakers)
+    pairing.relabelled = len(
+        {recording for recording, _ in left[0]} & {recording for recording, _ in left[1]}
+    )
+    for sign, rest in zip((1, -1), left, strict=True):
+        for (said, heard), times in Counter((key[1], heard) for key, (_, heard) in rest.items()).items():
+            for word, taken_for in align(said.split(), heard.split()):
+                pairing.change[word][taken_for] += sign * times

@@ -19,6 +19,8 @@ MOST_GROUPS = 12
 MOST_PICTURED = 40
 TRAITS = (*Speaker.DETAILS, "device")
 NOT_GIVEN, OTHERS, SEVERAL = "not given", "all others", "several devices"
+_DECADES = "teens twenties thirties fourties fifties sixties seventies eighties nineties"  # as Common Voice
+DECADES = {name: 10 * n for n, name in enumerate(_DECADES.split(), start=1)} | {"forties": 40}
 
 Groups = dict[str, dict[str, list[int]]]
 """Speaker ids by trait and group."""
@@ -72,7 +74,7 @@ def sorted_chart(result: Result, ids: Sequence[int], names: Mapping[int, str]) -
     title = f"WER by speaker under {result}"
     if len(rates) > MOST_BARS:
         curve = [Point(rank, wer) for rank, wer in enumerate(rates.values(), start=1)]
-        return Lines("by-speaker", title, "Speakers, hardest first", "WER (%)", {str(result): curve})
+        return Lines("by-speaker", title, "Speakers, hardest first", "WER (%)", {"": curve})
     points = [Point.percent(names[pk], wer) for pk in rates if (wer := group_wer(result, [pk]))]
     return Bars("by-speaker", f"{title}, with 95% intervals", "WER (%)", points) if points else None
 
@@ -85,7 +87,7 @@ def group_wer(result: Result, ids: Iterable[int]) -> Interval | None:
 def groups(run: Run, ids: Iterable[int]) -> Groups:
     """The traits that anyone gave, each with its largest groups."""
     traits = {pk: dict(details) for pk, details in run.study.speakers.values_list("pk", "details")}
-    traits = {pk: traits[pk] for pk in ids if pk in traits}
+    traits = {pk: traits[pk] for pk in sorted(ids) if pk in traits}
     sittings = Sitting.objects.filter(speaker__study=run.study).exclude(device="")
     for first, merged, device in sittings.values_list("speaker", "speaker__merged_into", "device"):
         if (own := traits.get(first, traits.get(merged))) is not None:
@@ -108,8 +110,9 @@ def groups(run: Run, ids: Iterable[int]) -> Groups:
 
 def _group(trait: str, given: object) -> str:
     text = " ".join(str(given or "").split())
-    if trait == "age" and text.isdecimal() and len(text) <= 3:
-        return f"{int(text) // 10 * 10}–{int(text) // 10 * 10 + 9}"
+    years = int(text) if text.isdecimal() and len(text) <= 3 else DECADES.get(text.lower())
+    if trait == "age" and years is not None:
+        return f"{years // 10 * 10}–{years // 10 * 10 + 9}"
     return text or NOT_GIVEN
 
 
@@ -136,7 +139,7 @@ def verdict(result: Result, ids: Sequence[int], names: Mapping[int, str]) -> lis
         return []
     if rates[0] == rates[-1]:
         return [f"Under {result}, every speaker tested has a WER of {rates[0]:.2f}%."]
-    sentences = [f"Under {result}, WER runs from {rates[-1]:.2f}% to {rates[0]:.2f}%, for {names[ids[0]]}."]
+    sentences = [f"Under {result}, WER runs from {rates[-1]:.2f}% up to {rates[0]:.2f}% for {names[ids[0]]}."]
     if faultless := rates.count(0):
         sentences.append(f"It makes no error on {faultless:,} of the {len(rates):,} speakers tested.")
     return sentences

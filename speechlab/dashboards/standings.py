@@ -22,6 +22,8 @@ class Standing:
     best: bool = False
     p: float | None = None
     """Against the best, after Holm's correction. None where there is nothing to compare."""
+    always_worse: bool = False
+    """Whether it makes more errors than the best for every speaker."""
 
     @property
     def tied(self) -> bool:
@@ -53,8 +55,9 @@ def standings(run: Run, results: Sequence[Result]) -> list[Standing]:
     for league in leagues.values():
         (best, fewest), *others = sorted(league, key=lambda entry: entry[0].result.errors)
         p_values = [paired_p(best.result, row.result, errors - fewest) for row, errors in others]
-        for (row, _), p in zip(others, statistics.holm(p_values), strict=True):
+        for (row, errors), p in zip(others, statistics.holm(p_values), strict=True):
             row.p, row.best = p, row.result.errors == best.result.errors
+            row.always_worse = bool((errors > fewest).all())
         best.best = bool(others)
     return rows
 

@@ -38,6 +38,7 @@ class Lines(Chart):
     x_label: str
     y_label: str
     series: Mapping[str, Sequence[Point]]
+    """One that stands alone may have no name, and gets no legend."""
     log_x: bool = False
 
     def legend_columns(self, width: int) -> int:

@@ -92,17 +92,24 @@ def _lines(axes: Axes, chart: Lines, theme: Theme, width: int) -> None:
         axes.set_xticks(range(len(places)), [str(place) for place in places])
     elif places:
         axes.set_xscale("log" if chart.log_x else "linear")
-        if len(places) <= MOST_TICKS and np.diff(sorted(places)).min(initial=np.inf) >= np.ptp(places) / 20:
+        if len(places) <= MOST_TICKS and _far_apart(np.log(places) if chart.log_x else places):
             axes.set_xticks(places)
+        elif not chart.log_x and all(isinstance(x, int) for x in places):
+            axes.xaxis.set_major_locator(MaxNLocator(width // 70, integer=True))
         axes.xaxis.set_minor_locator(NullLocator())
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     if all(point.y >= 0 for point in points):
         axes.set_ylim(bottom=-0.02 * (top := max(axes.get_ylim()[1], 0.1)), top=top)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     axes.grid(axis="y")
-    if handles:
+    if any(chart.series):
         labels = [_shorten(label, width // 8) for label in chart.series]
         axes.figure.legend(handles, labels, loc="outside lower center", ncols=chart.legend_columns(width))
+
+
+def _far_apart(places: Any) -> bool:
+    """Whether each can have a tick of its own."""
+    return bool((np.diff(np.sort(places)) >= np.ptp(places) / 25).all())
 
 
 def _bars(axes: Axes, chart: Bars, theme: Theme, width: int) -> None:
@@ -111,12 +118,14 @@ def _bars(axes: Axes, chart: Bars, theme: Theme, width: int) -> None:
     axes.barh(places, values, 0.62, color=theme.series[0], alpha=0.75)
     axes.hlines(places, values - below, values + above, color=theme.text, linewidth=1)
     for place, value, end in zip(places, values, values + above, strict=True):
-        axes.annotate(f"{value:.2f}", (end, place), (4, 0), textcoords="offset points", va="center", size=8)
+        at = (max(end, 0), place)
+        axes.annotate(f"{value:.2f}", at, (4, 0), textcoords="offset points", va="center", size=8)
     letters = width // 17
     labels = [textwrap.fill(_shorten(str(point.x), 2 * letters - 4), letters) for point in chart.points]
     axes.set_yticks(places, labels, linespacing=0.95)
     axes.set(xlabel=chart.value_label, ylim=(len(places) - 0.4, -0.6))
-    axes.set_xlim(0, 1.15 * max((values + above).max(initial=0), 0.1))
+    left, right = (values - below).min(initial=0), (values + above).max(initial=0.1)
+    axes.set_xlim(1.03 * left, right + (right - left) * 80 / width)  # room for the numbers
     axes.grid(axis="x")
 
 

@@ -4,16 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 
+import numpy as np
 from django.db.models import Count, QuerySet
 
 from recognizer.chain import System
 from recognizer.conditions import Conditions, plan_conditions
 from recognizer.errors import SpecError
+from recognizer.features import Clip, FrontEnd
 from recognizer.fitting import Trainer
 from recognizer.planning import Unit
+from recognizer.quantities import RATE
 from recognizer.speakers import Speaker, by_speaker
+from recognizer.stages import Stage
 from recognizer.testing import untested_reasons
 from recognizer.workspace import Workspace
 from speechlab.corpus.source import StudyAudio
@@ -74,6 +79,8 @@ def size_of(runs: Sequence[Run]) -> Size:
         systems = run.settings.systems(strings=strings)
         size.systems += [name for s in systems if (name := f"{s.features} × {s.matcher}") not in size.systems]
         _add_work(size, systems, sizes)
+        for system in systems:
+            _check_stages(system)
         size.remarks += trial.remarks(systems, whole=len(few.speaker_ids) == len(sizes))
     return size
 
@@ -82,6 +89,28 @@ def _rows(run: Run) -> QuerySet:
     rows: QuerySet = run.release.items.all() if run.release else run.study.recordings.accepted()
     rows = rows.filter(speaker__consent_analysis=True)
     return rows.filter(speaker__in=run.speaker_ids) if run.speaker_ids else rows
+
+
+def _check_stages(system: System) -> None:
+    """Refuse a stage that asks for coefficients that the front end does not give."""
+    front_end, steps = system.chain.front_end, system.chain.steps
+    asking = [step for step in steps if type(step).names_after is not Stage.names_after]
+    # One that needs an extra holds a model too large to load for a form. Its worker will check.
+    if not asking or type(front_end).require is not FrontEnd.require:
+        return
+    names, chosen_by_fit = _coefficients(front_end), False
+    try:
+        for step in asking:
+            names = step.names_after(names) if step.learns or not chosen_by_fit else names
+            chosen_by_fit |= step.learns
+    except SpecError as error:
+        raise SpecError(f"{system.features}: {error}") from None
+
+
+@lru_cache(maxsize=64)
+def _coefficients(front_end: FrontEnd) -> tuple[str, ...]:
+    hiss = np.random.default_rng(0).normal(0, 0.1, RATE // 2).astype(np.float32)
+    return front_end.extract([Clip(hiss, 0, len(hiss))])[0].names
 
 
 def _add_work(size: Size, systems: Sequence[System], sizes: dict[int, int]) -> None:

@@ -6,6 +6,9 @@ from django import template
 
 from speechlab.dashboards.wording import interval_text
 from speechlab.experiments import summaries
+from speechlab.experiments.models import Run
+
+RECORDINGS_PER_SECOND_OF_PAUSE, LONGEST_PAUSE = 20_000, 10
 
 register = template.Library()
 register.filter("progress", summaries.progress)
@@ -18,3 +21,9 @@ def roughly(span: timedelta) -> str:
     if seconds < 90:
         return f"{max(round(seconds / 5) * 5, 5)} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+@register.filter
+def pause(run: Run) -> int:
+    """Seconds between polls. Adding up a large run takes time from the workers."""
+    return min(1 + run.recordings // RECORDINGS_PER_SECOND_OF_PAUSE, LONGEST_PAUSE)

@@ -36,7 +36,10 @@ def new_run(request: HttpRequest, study: Study) -> HttpResponse:
         like = lookups.number(request, "like")
         form = RunForm(study, initial=initial_like(lookups.run_of(study, like)) if like else None)
     elif (form := RunForm(study, request.POST)).is_valid():
-        return _start(request, study, form)
+        try:
+            return _start(request, study, form)
+        except RecognizerError as error:
+            form.add_error(None, f"This cannot run: {error}.")
     return render(request, "dashboards/new_run.html", {"study": study, "form": form})
 
 

@@ -52,8 +52,8 @@ def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "hidden_columns": len(columns) - len(shown),
         "heat": speakers.heat_table(shown, chosen, rows, names),
         "picture": speakers.heat_picture(columns[:MOST_COLUMNS], ids, names),
-        "exhibits": [speakers.sorted_chart(chosen, ids, names), *speakers.breakdowns(chosen, groups)],
-        "has_groups": bool(groups),
+        "chart": speakers.sorted_chart(chosen, ids, names),
+        "breakdowns": speakers.breakdowns(chosen, groups),
         "who": who and [who.listing() if who.large else who.matrix(), who.pairs(), who.picture()],
     }
     return show(request, "dashboards/speakers.html", context)

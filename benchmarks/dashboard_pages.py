@@ -1,0 +1,83 @@
+"""Every dashboard on a run of 1,000 speakers and 100,000 recordings, against a limit of 300 ms.
+
+Charts are pictures that the browser asks for after the page, so they have rows of their own.
+"""
+
+import sys
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks.large_study import large_study, signed_in
+
+# isort: split
+from django.db import transaction
+from django.test import Client
+from django.urls import reverse
+
+from benchmarks.harness import best_time, print_table
+from speechlab.dashboards import lookups
+from speechlab.experiments.models import Run
+
+LIMIT = 0.3
+
+
+def pages(run: Run) -> Iterator[tuple[str, str]]:
+    def at(name: str, *more: int) -> str:
+        return reverse(f"dashboards:{name}", args=[run.study.slug, *more])
+
+    worst, *_, best = run.results.order_by("-errors")
+    matrix, cell = lookups.address("result", worst), lookups.address("cell", worst)
+    compare = f"{at('compare')}?a={run.pk}.{worst.position}&b={run.pk}.{best.position}"
+    yield "First page", "/"
+    yield "Latest results", at("study")
+    yield "Runs", at("runs")
+    yield "Leaderboard", at("run", run.pk)
+    yield "Speakers", at("speakers", run.pk)
+    yield "One speaker", at("speaker", run.pk, worst.scores.values_list("speaker", flat=True)[0])
+    yield "Confusion matrix", matrix
+    yield "A cell", f"{cell}?said=3&heard=3&page=100"
+    yield "Errors", f"{cell}?only=errors&page=50"
+    yield "Compare", compare
+    yield "How much data?", at("growth")
+    yield "New run", at("new_run")
+    yield "Chart: leaderboard", f"{at('run', run.pk)}?exhibit=wer.svg"
+    yield "Chart: speakers", f"{at('speakers', run.pk)}?exhibit=by-speaker.svg"
+    yield "Chart: compare", f"{compare}&exhibit=by-speaker.svg"
+    with transaction.atomic():
+        # As if another protocol had left takes out, so that recordings must be matched one by one.
+        run.results.filter(pk=worst.pk).update(protocol="takes:3")
+        worst.scores.update(untested=1)
+        yield "Compare across protocols", compare
+        run.study.runs.update(status=Run.Status.RUNNING)
+        yield "Leaderboard while it runs", at("run", run.pk)
+        yield "Speakers while it runs", at("speakers", run.pk)
+        transaction.set_rollback(True)
+
+
+def fetch(client: Client, address: str) -> None:
+    if (status := client.get(address).status_code) != 200:
+        sys.exit(f"{address} answered {status}.")
+
+
+def main() -> None:
+    run, client, slow = large_study().runs.filter(status=Run.Status.DONE).earliest("pk"), signed_in(), []
+
+    def rows() -> Iterator[list[str]]:
+        for name, address in pages(run):
+            load = partial(fetch, client, address)
+            first, cpu, wall = (
+                best_time(load, repeats=1),
+                best_time(load),
+                best_time(load, clock=time.perf_counter),
+            )
+            slow.extend([name] * (wall > LIMIT))
+            yield [name, *(f"{1000 * seconds:.0f}" for seconds in (wall, cpu, first))]
+
+    print_table(["Page", "ms", "CPU ms", "CPU ms, first time"], rows())
+    if slow:
+        sys.exit(f"Over {1000 * LIMIT:.0f} ms: {', '.join(slow)}.")
+
+
+if __name__ == "__main__":
+    main()
