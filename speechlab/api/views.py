@@ -33,7 +33,7 @@ def tokens(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         form, secret = TokenForm(), Token.issue(user, form.cleaned_data["name"])
     routes = [
-        (method.upper(), path, operation["summary"])
+        (method.upper(), path.split("/"), operation["summary"])
         for path, methods in api.get_openapi_schema()["paths"].items()
         for method, operation in methods.items()
     ]

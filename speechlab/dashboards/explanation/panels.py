@@ -11,8 +11,8 @@ from speechlab.dashboards.explanation.pictures import MOST_PIXELS, Scale, points
 
 ENVELOPE_WINDOW = RATE * 20 // 1000
 ENVELOPE_POINTS = 200
-ENVELOPE_RANGE = 60
-"""Decibels under the peak."""
+ENVELOPE_RANGE, FOOT = 60, 6
+"""The most decibels shown under the peak, and under the quietest moment."""
 MOST_RUNGS = 150
 
 
@@ -21,7 +21,7 @@ def sound_panel(sound: Sound, features: Scale) -> dict[str, Any]:
     clip, frames, length = sound.clip, sound.frames, len(sound.clip.samples)
     padded = np.pad(clip.samples, ENVELOPE_WINDOW // 2)
     levels = decibels(mean_square(frame(padded, ENVELOPE_WINDOW, max(length // ENVELOPE_POINTS, 1))))
-    heights = (1 + (levels - levels.max()) / ENVELOPE_RANGE).clip(0) * 0.95
+    heights = (1 + (levels - levels.max()) / min(np.ptp(levels) + FOOT, ENVELOPE_RANGE)).clip(0) * 0.95
     # A column shows the nearest frame, or nothing where frames were cropped or dropped.
     instants = (np.arange(MOST_PIXELS) + 0.5) / MOST_PIXELS * length / RATE
     nearest = np.searchsorted((frames.times[1:] + frames.times[:-1]) / 2, instants)
@@ -37,7 +37,6 @@ def sound_panel(sound: Sound, features: Scale) -> dict[str, Any]:
         "duration": length / RATE,
         "picture": features.picture(np.where(covered[:, None], frames.values[nearest], np.nan)),
         "frames": len(frames),
-        "names": frames.names,
     }
 
 

@@ -52,7 +52,6 @@ def explain(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
         "take": frozen.take,
         "condition": lookups.condition_name(case.result),
         "wrong": prediction.words != prediction.reference,
-        "suggestion": " ".join(prediction.words) if prediction.words != recording.words else "",
         "pairs": align(prediction.reference, prediction.words),
         "changes": [change for change, made in changes.items() if made],
         "template": study.recordings.filter(pk=prediction.template or None).first(),

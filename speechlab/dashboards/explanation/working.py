@@ -4,15 +4,18 @@ import json
 import math
 from typing import Any
 
+import numpy as np
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from recognizer.conditions import Condition
-from recognizer.explanation import Explanation, Sound, explain
+from recognizer.explanation import Explanation, Match, Sound, explain
 from recognizer.matchers.aligned import Aligned
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.planning import Unit
+from recognizer.quantities import Words
+from recognizer.recording import Recording
 from recognizer.warping import STEPS
 from recognizer.workspace import Workspace
 from speechlab.corpus.source import StudyAudio
@@ -49,67 +52,62 @@ def render_working(
     """With `preview`, the explanation knows only some templates, so only the stored winner is drawn."""
     test, result, matches = explanation.test, case.result, explanation.matches
     study, matcher = result.run.study, case.system.chain.matcher
+    heard = case.prediction.words if preview else explanation.heard.words
     if preview:
         matches = [m for m in matches if m.template and m.template.recording.id == case.prediction.template]
+    roles = {test.recording.words: "correct", heard: "winner"}
     sounds = [test, *(match.template for match in matches if match.template)]
     features = Scale.of(FEATURES, (sound.frames.values for sound in sounds), (1, 99))
+    panels = [
+        sound_panel(sound, features)
+        | {
+            "role": "test" if sound is test else roles.get(sound.recording.words, "runner-up"),
+            "audio": reverse("corpus:audio", args=[study.slug, sound.recording.id]),
+        }
+        for sound in sounds
+    ]
+    if own_audio:
+        address = [study.slug, result.run_id, result.position, case.recording.pk]
+        panels[0]["audio"] = reverse("dashboards:explain_heard", args=address)
     context: dict[str, Any] = {
         "study": study,
         "result": result,
         "preview": preview,
-        "wrong": case.prediction.words != case.prediction.reference,
         "reproduces": preview or reproduces(case, explanation),
-        "heard": explanation.heard.words,
+        "heard": heard,
+        "wrong": heard != test.recording.words,
         "fitted_on": explanation.fitted_on,
         "adapts": matcher.adapts,
         "features": features,
-        "sounds": [sound_panel(sound, features) | _about(case, sound) for sound in sounds],
-        "templates": sum(map(len, explanation.distances.values())),
+        "names": test.frames.names,
+        "sounds": panels,
         "map": [] if preview else _distance_map(explanation),
         "words": len(explanation.costs),
-        "said_is_missing": bool(explanation.distances) and test.recording.words[0] not in explanation.costs,
     }
-    if own_audio:
-        address = [study.slug, result.run_id, result.position, case.recording.pk]
-        context["sounds"][0]["audio"] = reverse("dashboards:explain_heard", args=address)
     if matches:
-        # A state that fits very badly would otherwise leave no shades for the ones that matter.
-        local = Scale.of(COSTS, (m.warping.local for m in matches), (0, 99 if matches[0].template else 80))
-        total = Scale.of(COSTS, (m.warping.accumulated for m in matches))
-        panels = [match_panel(match, test, features, local, total) for match in matches]
-        for panel in panels:
-            panel["role"] = _role(case, panel["words"])
-            panel["data"] = json.dumps(
-                {name: panel.get(name) for name in ("width", "height", "steps", "states")}
-            )
-        context |= {"matches": panels, "local": local, "total": total}
-        context["trimmed"] = any(
-            panel["steps"][0][:2] != [0, 0]
-            or panel["steps"][-1][:2] != [panel["width"] - 1, panel["height"] - 1]
-            for panel in panels
-            if panel["steps"]
-        )
+        context |= _paths(matches, test, features, roles)
     if isinstance(matcher, TemplateMatcher) and explanation.distances:
-        context |= {"matcher": matcher, "warps": not isinstance(matcher, Aligned), "moves": _moves(matcher)}
+        context |= {
+            "matcher": matcher,
+            "warps": not isinstance(matcher, Aligned),
+            "spares": len(matcher.vectors(test.frames)) > len(test.frames),
+            "moves": _moves(matcher),
+            "templates": sum(map(len, explanation.distances.values())),
+            "said_is_missing": test.recording.words[0] not in explanation.costs,
+        }
     return render_to_string("dashboards/explanation/working.html", context)
 
 
-def _role(case: Case, words: tuple[str, ...]) -> str:
-    return (
-        "winner"
-        if words == case.prediction.words
-        else "correct"
-        if words == case.prediction.reference
-        else "second"
-    )
-
-
-def _about(case: Case, sound: Sound) -> dict[str, str]:
-    recording = sound.recording
-    return {
-        "role": "test" if recording.id == case.prediction.recording else _role(case, recording.words),
-        "audio": reverse("corpus:audio", args=[case.result.run.study.slug, recording.id]),
-    }
+def _paths(matches: list[Match], test: Sound, features: Scale, roles: dict[Words, str]) -> dict[str, Any]:
+    # A state that fits very badly would otherwise leave no shades for the ones that matter.
+    local = Scale.of(COSTS, (m.warping.local for m in matches), (0, 99 if matches[0].template else 90))
+    total = Scale.of(COSTS, (m.warping.accumulated for m in matches))
+    panels = [match_panel(match, test, features, local, total) for match in matches]
+    for panel in panels:
+        panel["role"] = roles.get(panel["words"], "runner-up")
+        panel["data"] = json.dumps({name: panel.get(name) for name in ("width", "height", "steps", "states")})
+    blanks = any(np.isinf(match.warping.accumulated).any() for match in matches)
+    return {"matches": panels, "local": local, "total": total, "blanks": blanks}
 
 
 def _moves(matcher: TemplateMatcher) -> list[str]:
@@ -133,7 +131,7 @@ def _distance_map(explanation: Explanation) -> list[dict[str, Any]]:
     least, spread = min(shown, default=0), max(shown, default=0) - min(shown, default=0)
     columns = max(map(len, nearest.values()), default=0)
 
-    def cell(template: Any, distance: float) -> dict[str, Any]:
+    def cell(template: Recording, distance: float) -> dict[str, Any]:
         closeness = (1 - (distance - least) / (spread or 1)) ** 4
         return {"template": template, "distance": distance, "shade": shade(round(closeness, 2), 1, "good")}
 
