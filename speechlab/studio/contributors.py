@@ -135,8 +135,8 @@ def contributor_view(view: Callable[..., HttpResponseBase]) -> Callable[..., Htt
     return guarded
 
 
-def show(request: HttpRequest, contributor: Contributor, page: str, **context: Any) -> HttpResponse:
+def show(request: HttpRequest, contributor: Contributor, template: str, **context: Any) -> HttpResponse:
     """Render one of a contributor's own pages."""
     study, pseudonym = contributor.study, contributor.speaker.pseudonym
     frame = {"contributor": contributor, "study": study, "slug": study.slug, "pseudonym": pseudonym}
-    return render(request, f"studio/{page}.html", frame | context)
+    return render(request, f"studio/{template}.html", frame | context)

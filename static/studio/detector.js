@@ -6,10 +6,11 @@ import { FRAMES_PER_SECOND, levelMeter, percentile, Room, SILENCE, voicing } fro
 // Durations, in frames of 10 ms.
 const ROOM_CHECK = 100;
 const MARGIN = 35;
-const PAUSE = { word: 40, phrase: 90 }; // that ends a take: longer than the closure in "six" or "eight"
+const PAUSE = { word: 40, phrase: 110 }; // that ends a take: longer than the closure in "six" or "eight"
 const FAINT_EDGE = 30; // the longest weak sound beside the loud part of a word
 const MASKED_EDGE = 12;
 const SHORTEST_VOWEL = 7;
+const [SHORTEST_WORD, LONGEST_WORD] = [15, 140];
 const LONGEST_TAKE = 1700;
 const KEPT = LONGEST_TAKE + 300;
 const PATIENCE = 600;
@@ -23,7 +24,8 @@ const OVER_USUAL = 8; // a sound stands this far over the room,
 const OVER_BUSY = 4; // and this far over its swells
 const CLEARLY_OVER_BUSY = 8;
 const FAR_OVER_BUSY = 18;
-const LOUD = 12; // under a sound's peak. Ends are found from the peak, so a take ends in any room.
+const LOUD = { word: 12, phrase: 20 }; // under a sound's peak. Ends are found from the peak, so a take ends in any room.
+const MID_WORD = 4;
 const FAINT = 35;
 const LIKE_THE_VOICE = 10; // under the speaker's usual peak
 const FAR_FROM_THE_VOICE = 18; // fainter than this is someone else
@@ -45,7 +47,7 @@ export class Detector {
   #meter;
   #peaks = []; // of the speaker's last takes
   #doubts = 0; // voices ignored as too faint since then
-  #wanted = { pause: PAUSE.word, longest: LONGEST_TAKE };
+  #words = 1;
   #since = Infinity;
   #sound = null;
   #held = null;
@@ -72,8 +74,7 @@ export class Detector {
 
   /** Wait for about so many words, begun after now. With `manual`, only `press` starts a take. */
   listen(words = 1, manual = false) {
-    const pause = words > 1 ? PAUSE.phrase : PAUSE.word;
-    this.#wanted = { pause, manual, longest: Math.min(150 + 130 * words, LONGEST_TAKE) };
+    this.#words = words;
     this.#since = manual ? Infinity : this.#now;
     this.#held = null;
   }
@@ -148,8 +149,9 @@ export class Detector {
 
   #followSound(frame) {
     const sound = this.#sound;
-    const { pause, longest } = this.#wanted;
-    const loud = (each) => each.vowel > Math.max(sound.peak - LOUD, this.#threshold - 1);
+    const kind = this.#words > 1 ? "phrase" : "word";
+    const [pause, longest] = [PAUSE[kind], Math.min(LONGEST_WORD * (this.#words + 1), LONGEST_TAKE)];
+    const loud = (each) => each.vowel > Math.max(sound.peak - LOUD[kind], this.#threshold - 1);
     if (frame.vowel > sound.peak) {
       sound.peak = frame.vowel;
       sound.top = sound.first = sound.last = frame.time;
@@ -166,6 +168,7 @@ export class Detector {
       this.#sound = null;
       const wanted = this.#isWanted(sound) && this.#isSpeech(sound);
       this.room.measure(this.#between(this.#now - 2 * ROOM_CHECK, this.#now));
+      this.#since = Math.max(this.#since, this.#now + pause); // the rest of that sound is no take either
       if (wanted) this.report({ type: "refused", problem: "endless" });
     } else if (quietFor >= pause) {
       const trailing = this.#between(this.#now - MARGIN, this.#now).some((each) => this.#audible(each, sound.peak));
@@ -202,7 +205,7 @@ export class Detector {
     const under = percentile(this.#peaks, 0.5) - BENEFIT_OF_DOUBT * this.#doubts - sound.peak;
     if (under < LIKE_THE_VOICE / 2) return periodic > CREAKY;
     if (under < LIKE_THE_VOICE) return clear ? periodic > CREAKY : sound.voiced && this.#doubts > 0;
-    return under < FAR_FROM_THE_VOICE && periodic > VOICED && (striking || (clear && under < LOUD));
+    return under < FAR_FROM_THE_VOICE && periodic > VOICED && (striking || (clear && under < LOUD.word));
   }
 
   /** A word that overhangs the press or the release of the button is still taken whole. */
@@ -236,10 +239,12 @@ export class Detector {
     if (stuck > CLIPPED_SECONDS * this.rate) return "clipped";
     // One weak word does not make a noisy room: the speaker's usual level has to be low as well.
     if (Math.max(peak, percentile(this.#peaks, 0.5) ?? SILENCE) < this.room.level + LEAST_SNR) return "noisy";
-    const midWord = (frame) => frame.vowel > peak - LOUD / 3;
+    const midWord = (frame) => frame.vowel > peak - MID_WORD;
     const dies = (i) => frames.slice(i + 1, i + 1 + DROPOUT).filter((frame) => frame.dead).length === DROPOUT;
     if (frames.some((frame, i) => midWord(frame) && dies(i))) return "cut-off";
     if (manual && (midWord(frames[0]) || midWord(frames.at(-1)))) return "cut-off";
-    return undefined;
+    const heard = frames.filter((frame) => this.#audible(frame, peak));
+    const span = heard.length && heard.at(-1).time - heard[0].time;
+    return this.#words > 1 && span < SHORTEST_WORD * this.#words ? "cut-off" : undefined;
   }
 }

@@ -1,0 +1,63 @@
+import pytest
+
+from speechlab.corpus.models import Role, Study
+from speechlab.studio.contributors import DEFAULT_CONSENT
+from tests.support.studies import make_study, member
+
+FIELDS = {"title": "Digits", "preset": "en", "takes": 5, "sittings": 1, "strings": 0, "string_length": 4}
+
+
+def save(client, **fields):
+    return client.post("/s/digits/settings/", FIELDS | {"consent_text": DEFAULT_CONSENT} | fields)
+
+
+def test_a_new_study_takes_a_pasted_right_to_left_list_and_comes_with_an_invitation(admin_client):
+    fields = FIELDS | {"title": "نعم أو لا", "preset": "own", "word_list": "نعم\r\n\r\nلا", "language": "ar"}
+    pages = [admin_client.post("/studies/new/", fields, follow=True) for _ in range(2)]
+    study = Study.objects.get(slug="study-2")
+    assert (study.labels, study.language) == (["نعم", "لا"], "ar")
+    assert f"/t/join/{study.invitations.get().token}" in pages[1].text
+    assert "serve --https" in pages[1].text
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [({"preset": "own", "word_list": ""}, "list is empty"), ({"takes": 0}, "nothing to record")],
+)
+def test_a_study_with_nothing_to_say_is_refused(admin_client, fields, cause):
+    assert cause in admin_client.post("/studies/new/", FIELDS | fields).text
+    assert not Study.objects.exists()
+
+
+def test_only_a_change_of_terms_raises_their_version(admin_client, study):
+    same_text = DEFAULT_CONSENT.replace("\n", "\r\n")
+    changes = [{"takes": 3, "consent_text": same_text}, {"consent_text": "New."}]
+    versions = []
+    for fields in (*changes, {"consent_text": "New.", "licence": "CC0-1.0"}):
+        assert save(admin_client, **fields).status_code == 302
+        versions.append(Study.objects.get().consent_version)
+    assert versions == [1, 2, 3]
+
+
+def test_a_word_with_recordings_cannot_be_removed(admin_client, study, visitor):
+    visitor.upload("0 2")
+    assert "cannot be removed: 2." in save(admin_client, preset="own", word_list="0\n1").text
+    assert Study.objects.get().labels == ["0", "1", "2"]
+    save(admin_client, preset="own", word_list="0\n2")
+    assert Study.objects.get().labels == ["0", "2"]
+
+
+def test_only_an_owner_who_types_its_name_deletes_a_study(client, study):
+    for role, typed, left in ((Role.CURATOR, "digits", 1), (Role.OWNER, "", 1), (Role.OWNER, "Digits ", 0)):
+        client.force_login(member(study, role, f"{role}{left}"))
+        client.post("/s/digits/delete/", {"confirm": typed})
+        assert Study.objects.count() == left
+
+
+def test_recording_your_own_voice_always_leads_to_one_speaker_outside_the_sample(admin_client):
+    make_study("sample", speakers=(), synthetic=True)
+    first, second = (admin_client.post("/studies/own-voice/").url for _ in range(2))
+    speaker = Study.objects.get(synthetic=False).speakers.get()
+    assert first == second == f"/studio/voice-of-admin/{speaker.pseudonym}/"
+    assert admin_client.get(first).status_code == 200
+    assert not speaker.consent_release

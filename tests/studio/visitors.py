@@ -1,0 +1,49 @@
+"""A contributor's browser, without the browser."""
+
+import uuid
+from collections import Counter
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from speechlab.studio.models import Contributor
+from tests.support.studies import clip
+
+
+def join_path(invitation):
+    return f"/t/join/{invitation.token}"
+
+
+class Visitor:
+    def __init__(self, invitation, voice="synth-a", **answers):
+        self.client, self.voice, self.said = Client(), voice, Counter()
+        answers = {"version": invitation.study.consent_version, "analysis": "on"} | answers
+        self.home = self.client.post(join_path(invitation), answers).url
+        self.contributor = Contributor.objects.latest("pk")
+        self.speaker = self.contributor.speaker
+        self.ticket = self.plan()["ticket"]
+
+    def get(self, page="", data=None, **options):
+        return self.client.get(self.home + page, data, **options)
+
+    def post(self, page, data=None, **options):
+        return self.client.post(self.home + page, data, **options)
+
+    def plan(self, **query):
+        return self.get("plan", query).json()
+
+    def prompted(self):
+        return [prompt["transcript"] for prompt in self.plan()["prompts"]]
+
+    def upload(self, transcript="1", audio=None, **fields):
+        """Sent as the outbox sends it: with no cookie and no CSRF token."""
+        self.said[word := transcript[0]] += 1
+        audio = SimpleUploadedFile("take.wav", audio or clip(word, self.voice, (self.said[word] - 1) % 5))
+        fields = {"id": uuid.uuid4(), "transcript": transcript, "audio": audio} | fields
+        headers = {"Authorization": f"Bearer {self.ticket}"}
+        return Client(enforce_csrf_checks=True).post("/studio/upload", fields, headers=headers)
+
+    def record_all(self):
+        plan = self.plan()
+        for prompt in plan["prompts"]:
+            assert self.upload(prompt["transcript"], sitting=plan["sitting"]).status_code == 201
