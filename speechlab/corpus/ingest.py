@@ -99,7 +99,7 @@ def preprocess_upload(recording_id: int) -> None:
     files.save_telephone(study, found.fingerprint, found.samples)
     with transaction.atomic():
         events.lock(study)
-        if not waiting.update(**measurements(found, recording.flag_list)):
+        if not waiting.update(**measurements(found, recording.words, recording.flag_list)):
             discard_unused(study, [], [found.fingerprint])
             return
         if recording.replaces_id:
@@ -122,9 +122,10 @@ def _supersede(redo: Recording) -> None:
     )
 
 
-def measurements(found: Preprocessed, flags: Sequence[str] = ()) -> dict[str, object]:
+def measurements(found: Preprocessed, words: Words, flags: Sequence[str] = ()) -> dict[str, object]:
     """The fields of a recording that preprocessing fills."""
     quality = found.quality
+    measured = [flag for flag in quality.flags if flag != "several-words" or len(words) == 1]
     return {
         "state": Recording.State.READY,
         "problem": "",
@@ -139,7 +140,7 @@ def measurements(found: Preprocessed, flags: Sequence[str] = ()) -> dict[str, ob
         "clipping": quality.clipping,
         "snr": quality.snr,
         "bandwidth": quality.bandwidth,
-        "flags": " ".join(dict.fromkeys([*quality.flags, *flags])),
+        "flags": " ".join(dict.fromkeys([*measured, *flags])),
     }
 
 
@@ -175,7 +176,7 @@ def add_batch(study: Study, batch: Sequence[Incoming]) -> list[Recording | None]
             size=len(item.data),
             crop_start=item.crop and item.crop[0],
             crop_end=item.crop and item.crop[1],
-            **measurements(item.found),
+            **measurements(item.found, item.words),
         )
         for digest, item in zip(digests, batch, strict=True)
     ]

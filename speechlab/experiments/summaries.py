@@ -48,26 +48,34 @@ def progress(run: Run) -> Progress:
 def summed_results(
     run: Run, results: Iterable[Result] | None = None, *, confusions: bool = True
 ) -> list[Result]:
-    """Some or all of a run's results with the counts so far, unsaved. Confusions take most of the time."""
+    """Some or all of a run's results with the counts so far, unsaved.
+
+    Without `confusions` it also leaves out times, notes and facts, and is quick enough to poll.
+    """
     results = list(run.results.all() if results is None else results)
-    outcomes = defaultdict(list)
-    finished = run.steps.filter(system__in={result.system for result in results}).exclude(unit__finished=None)
-    for system, each in finished.order_by("position").values_list("system", "unit__outcomes"):
-        outcomes[system].append(each)
     for result in results:
         rows = list(result.scores.values_list("speaker", *_COUNTS))
         result.speakers = {str(speaker): counts[:3] for speaker, *counts in rows}
         for column, name in enumerate(_COUNTS, start=1):
             setattr(result, name, sum(row[column] for row in rows))
+    if confusions:
+        _add_details(run, results)
+    return results
+
+
+def _add_details(run: Run, results: list[Result]) -> None:
+    outcomes = defaultdict(list)
+    finished = run.steps.filter(system__in={result.system for result in results}).exclude(unit__finished=None)
+    for system, each in finished.order_by("position").values_list("system", "unit__outcomes"):
+        outcomes[system].append(each)
+    for result in results:
         parts = [each[result.condition] for each in outcomes[result.system]]
         result.seconds = sum(part["seconds"] for part in parts)
         result.notes = sorted({note for part in parts for note in part["notes"]})
         result.facts = [facts for part in parts for facts in part["facts"]]
-        if confusions:
-            result.counts = vars(
-                Tally.total(map(Tally.from_dict, result.scores.values_list("counts", flat=True)))
-            )
-    return results
+        result.counts = vars(
+            Tally.total(map(Tally.from_dict, result.scores.values_list("counts", flat=True)))
+        )
 
 
 def save_results(results: list[Result]) -> None:
