@@ -1,15 +1,16 @@
 """A corpus in memory: its recordings and their telephone-band audio."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from os import PathLike
 from pathlib import Path
 
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import fingerprint, from_pcm, to_pcm, to_telephone
 from recognizer.errors import AudioError, CorpusError
 from recognizer.layouts import Refusal, read_layout
+from recognizer.layouts.reading import process_files
 from recognizer.quantities import Samples
 from recognizer.recording import Recording
 
@@ -47,27 +48,28 @@ class Corpus:
             raise AudioError(f"The noise file {name!r} cannot be used: {error}") from error
 
 
-def load_corpus(path: str | PathLike[str], pattern: str | None = None) -> Corpus:
+def load_corpus(path: str | os.PathLike[str], pattern: str | None = None) -> Corpus:
     """Read a folder, a zip or a table of files. Known layouts need no pattern."""
     listing = read_layout(path, pattern)
     corpus, seen = Corpus(refused=listing.refused), set()
-    for entry in listing.entries:
-        try:
-            data = listing.files.read(entry.path)
+    for batch in process_files(listing, _telephone_pcm, corpus.refused.append, workers=os.cpu_count() or 1):
+        for entry, data, (content, pcm) in batch:
             if (digest := sha256(data).digest()) in seen:
                 corpus.duplicates += 1
                 continue
-            samples = to_telephone(decode(data))
-        except (AudioError, CorpusError) as error:
-            corpus.refused.append(Refusal(entry.path, str(error)))
-            continue
-        seen.add(digest)
-        content = fingerprint(samples)
-        corpus.pcm[content] = to_pcm(samples)
-        corpus.recordings.append(
-            Recording(entry.path, entry.speaker, entry.words, entry.take, content, entry.path, entry.sitting)
-        )
+            seen.add(digest)
+            corpus.pcm[content] = pcm
+            corpus.recordings.append(
+                Recording(
+                    entry.path, entry.speaker, entry.words, entry.take, content, entry.path, entry.sitting
+                )
+            )
     corpus.refused.sort()
     if not corpus.recordings:
         raise CorpusError("No file holds usable audio. {}: {}.".format(*corpus.refused[0]))
     return corpus
+
+
+def _telephone_pcm(data: bytes) -> tuple[str, bytes]:
+    samples = to_telephone(decode(data))
+    return fingerprint(samples), to_pcm(samples)

@@ -86,13 +86,13 @@ def word_spans(samples: Samples) -> list[Span]:
     power = np.pad(find_activity(samples).power, VOWEL // 2)
     level = decibels(frame(power, VOWEL, 1).min(axis=1))  # A click does not last this long.
     lowest = max(np.percentile(level, 10) + ABOVE_BACKGROUND, level.max() - BELOW_LOUDEST)
-    by_count = defaultdict(list)
+    by_count: dict[int, list[list[Span]]] = defaultdict(list)
     for threshold in np.arange(lowest, level.max()):
         spans: list[Span] = []
         for first, last in runs(level > threshold):
             spans.append((spans.pop()[0] if spans and first - spans[-1][1] < PAUSE else first, last))
         by_count[len(spans)].append(spans)
-    steadiest = max(by_count.values(), key=len, default=[[]])
+    steadiest = max(by_count.values(), key=len) if by_count else [[]]
     return [(first * HOP, last * HOP) for first, last in steadiest[len(steadiest) // 2]]
 
 

@@ -30,7 +30,7 @@ from speechlab.operations.guards import accepts_up_to, refusal
 @accepts_up_to(staging.MAX_UPLOAD_BYTES)
 @csrf_exempt
 def new(request: HttpRequest) -> HttpResponse:
-    if not request.user.is_superuser:  # type: ignore[union-attr]
+    if not request.user.is_superuser:
         raise PermissionDenied("Only an administrator can create a study.")
     return _new(request)
 

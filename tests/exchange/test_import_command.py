@@ -9,8 +9,8 @@ from django.core.management import CommandError
 from recognizer import load_corpus
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_wav
+from recognizer.layouts import reading
 from speechlab.corpus import files
-from speechlab.corpus.importing import importer
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import as_curated
 from tests.support.corpora import fsdd_names, make_folder, make_zip, sound
@@ -22,7 +22,7 @@ def facts(recordings):
 
 
 def test_the_study_gets_what_the_library_loads_and_nothing_twice(manage, tmp_path, monkeypatch):
-    monkeypatch.setattr(importer, "BATCH_FILES", 4)
+    monkeypatch.setattr(reading, "BATCH_FILES", 4)
     odd = {"0_ann_7.wav": b"", "1_ann_7.mp3": clip(), "2_copy_0.wav": sound("0_ann_0.wav"), "x.wav": None}
     folder = make_folder(tmp_path / "in", dict.fromkeys(fsdd_names()) | odd)
     result, corpus = manage("import_corpus", folder, "--study", "s", "--json"), load_corpus(folder)

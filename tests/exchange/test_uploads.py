@@ -8,9 +8,9 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from recognizer.layouts import reading
 from speechlab.corpus import files, ingest
 from speechlab.corpus.erasure import erase_takes, withdraw
-from speechlab.corpus.importing import importer
 from speechlab.corpus.models import Role
 from speechlab.exchange import staging
 from speechlab.exchange.models import Upload
@@ -92,7 +92,7 @@ def test_a_withdrawal_during_an_import_is_not_undone_by_the_rest_of_it(client, s
         withdraw(study.speakers.get(name="ann"))
         return added
 
-    monkeypatch.setattr(importer, "BATCH_FILES", 2)
+    monkeypatch.setattr(reading, "BATCH_FILES", 2)
     monkeypatch.setattr(ingest, "add_batch", add_then_withdraw)
     page = send(client, study, make_zip(fsdd_names(speakers=["ann"]))).url
     client.post(page, {"start": ""})

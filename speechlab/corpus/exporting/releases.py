@@ -4,6 +4,7 @@ import re
 from itertools import islice
 
 from django.db import transaction
+from django.db.models import F
 
 from recognizer.errors import CorpusError
 from speechlab.corpus import events
@@ -24,9 +25,8 @@ def make_release(study: Study, name: str, notes: str = "") -> Release:
     if not (accepted := study.recordings.accepted()).exists():
         raise CorpusError("The study has no accepted recordings to release.")
     release = study.releases.create(name=name, notes=notes)
-    rows = accepted.values("id", "speaker_id", "transcript", "take", "crop_start", "crop_end").iterator(CHUNK)
+    decided = ("speaker_id", "transcript", "take", "crop_start", "crop_end")
+    rows = accepted.values(*decided, recording_id=F("pk")).iterator(CHUNK)
     while chunk := list(islice(rows, CHUNK)):
-        ReleaseItem.objects.bulk_create(
-            ReleaseItem(release=release, recording_id=row.pop("id"), **row) for row in chunk
-        )
+        ReleaseItem.objects.bulk_create(ReleaseItem(release=release, **row) for row in chunk)
     return release

@@ -1,8 +1,7 @@
 """Stores a listed corpus in a study, a batch at a time and in the listing's order."""
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median_low
 
@@ -11,18 +10,15 @@ from django.db.models import Max
 
 from recognizer.audio.preprocess import Preprocessed, preprocess
 from recognizer.audio.telephone import to_wav
-from recognizer.errors import AudioError, CorpusError
+from recognizer.errors import CorpusError
 from recognizer.layouts import Entry, Listing, Refusal
+from recognizer.layouts.reading import process_files
 from speechlab.corpus import events, files, ingest
 from speechlab.corpus.erasure import discard_unused
 from speechlab.corpus.importing.words import extended, new_words
 from speechlab.corpus.models import Sitting, Speaker, Study, words_as_json
 
-BATCH_FILES = 250
-BATCH_BYTES = 16 << 20
 MAX_TARGET_TAKES = 50
-
-Batch = list[tuple[Entry, bytes]]
 
 
 @dataclass
@@ -57,21 +53,11 @@ class Importer:
             {} if listing.takes_given else {(who, said): take + 1 for who, said, take in latest}
         )
 
-    def run(self, *, fresh: bool, pool: Executor | None = None, ahead: int = 0) -> Outcome:
-        """A `fresh` study takes its words and target from the corpus. `pool` preprocesses `ahead` batches."""
-        added = self._describe_study(fresh)
-        waiting: deque[tuple[Batch, Future]] = deque()
-        for batch in self._batches():
-            sounds = [data for _, data in batch]
-            if pool is None:
-                self._store(batch, _preprocess_each(sounds))
-                continue
-            waiting.append((batch, pool.submit(_preprocess_each, sounds)))
-            if len(waiting) > ahead:
-                batch, future = waiting.popleft()
-                self._store(batch, future.result())
-        for batch, future in waiting:
-            self._store(batch, future.result())
+    def run(self, *, fresh: bool, workers: int = 1) -> Outcome:
+        """A `fresh` study takes its words and its target number of takes from the corpus."""
+        added, refuse = self._describe_study(fresh), self.outcome.refused.append
+        for batch in process_files(self.listing, preprocess, refuse, workers=workers, wanted=self._is_new):
+            self._store(batch)
         self._drop_unheard(added)
         return self.outcome
 
@@ -106,35 +92,18 @@ class Importer:
             if unheard and (kept := [word for word in rows.get().words if word["label"] not in unheard]):
                 rows.update(words=kept)
 
-    def _batches(self) -> Iterator[Batch]:
-        batch: Batch = []
-        size = 0
-        for entry in self.listing.entries:
-            try:
-                data = self.listing.files.read(entry.path)
-            except CorpusError as error:
-                self.outcome.refused.append(Refusal(entry.path, str(error)))
-                continue
-            if files.sha256(data) in self._digests:
-                self.outcome.duplicates += 1
-                continue
-            batch.append((entry, data))
-            size += len(data)
-            if len(batch) == BATCH_FILES or size > BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
+    def _is_new(self, data: bytes) -> bool:
+        known = files.sha256(data) in self._digests
+        self.outcome.duplicates += known
+        return not known
 
-    def _store(self, batch: Batch, results: list[Preprocessed | str]) -> None:
+    def _store(self, batch: list[tuple[Entry, bytes, Preprocessed]]) -> None:
         usable = []
-        for (entry, data), found in zip(batch, results, strict=True):
-            if isinstance(found, str):
-                self.outcome.refused.append(Refusal(entry.path, found))
-            elif (digest := files.sha256(data)) in self._digests or self._was_exported(data, found):
-                self.outcome.duplicates += 1
-            else:
-                self._digests.add(digest)
+        for entry, data, found in batch:
+            if found.fingerprint in self._fingerprints and data == to_wav(found.samples):
+                self.outcome.duplicates += 1  # The study's own export.
+            elif self._is_new(data):  # Its twin may have been in a batch that was read with this one.
+                self._digests.add(files.sha256(data))
                 usable.append((entry, data, found))
         with transaction.atomic():
             events.lock(self.study)
@@ -154,9 +123,6 @@ class Importer:
         self.outcome.imported += stored
         self.outcome.duplicates += len(incoming) - stored
 
-    def _was_exported(self, data: bytes, found: Preprocessed) -> bool:
-        return found.fingerprint in self._fingerprints and data == to_wav(found.samples)
-
     def _take(self, entry: Entry) -> int:
         return entry.take + self._first_takes.get((entry.speaker, " ".join(entry.words)), 0)
 
@@ -169,14 +135,3 @@ class Importer:
             sitting = speaker.sittings.filter(name=entry.sitting).first()
             self._sittings[key] = sitting or speaker.sittings.create(name=entry.sitting)
         return self._sittings[key]
-
-
-def _preprocess_each(sounds: list[bytes]) -> list[Preprocessed | str]:
-    """What was found in each file, or why it is refused."""
-    results: list[Preprocessed | str] = []
-    for data in sounds:
-        try:
-            results.append(preprocess(data))
-        except AudioError as error:
-            results.append(str(error))
-    return results

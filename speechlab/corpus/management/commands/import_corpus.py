@@ -1,31 +1,25 @@
 import json
-import multiprocessing
-import os
-import signal
 import sys
-import threading
 from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
+from django.db import OperationalError
 
 from recognizer.layouts import Listing, read_layout
 from recognizer.layouts.files import Folder
 from recognizer.vocabulary import Word
 from speechlab.corpus.commands import InstanceCommand, check_slug
 from speechlab.corpus.importing import fsdd
-from speechlab.corpus.importing.importer import BATCH_FILES, Importer, Outcome
+from speechlab.corpus.importing.importer import Importer, Outcome
 from speechlab.corpus.importing.words import refuse_new_words
 from speechlab.corpus.models import Study
 
 REFUSALS_SHOWN = 50
-WORKER_NICENESS = 5
-"""The command alone stores what they all produce, so it should have a core to itself."""
 
 
 class Command(InstanceCommand):
@@ -64,22 +58,18 @@ class Command(InstanceCommand):
 
         tqdm.monitor_interval = 0  # its thread would not survive the workers' fork
         total, interval = len(listing.entries) + len(listing.refused), 0.2 if sys.stderr.isatty() else 5
-        workers = max(1, min(settings.WORKERS, -(-total // BATCH_FILES)))
-        # The files are on this host alone, so this command's own processes do the work, not queued jobs.
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
         with tqdm(
             desc="Importing", total=total, unit=" files", file=self.stderr._out, mininterval=interval
         ) as bar:
             importer = Importer(study, listing, lambda outcome: bar.update(outcome.files - bar.n))
             try:
-                outcome = importer.run(fresh=fresh, pool=pool, ahead=workers)
-            except (BrokenProcessPool, OSError) as error:
+                # The files are on this host alone, so the work is not queued as jobs.
+                outcome = importer.run(fresh=fresh, workers=settings.WORKERS)
+            except (OSError, OperationalError) as error:
                 raise CommandError(
-                    f"The import stopped: {error} {importer.outcome.imported:,} recordings were stored. "
+                    f"The import stopped: {error}. {importer.outcome.imported:,} recordings were stored. "
                     "Run the command again for the rest."
                 ) from error
-            finally:
-                pool.shutdown(cancel_futures=True)
             bar.update(total - bar.n)
         return outcome
 
@@ -98,18 +88,6 @@ def _listed(options: dict[str, Any], known: Sequence[Word]) -> Iterator[Listing]
         yield split_recording(Folder(path.parent, [path.name]), said, speaker, known)
     else:
         raise CommandError("To split a recording, give the path of one audio file, --words and --speaker.")
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the command, and end if it is killed."""
-
-    def watch() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os._exit(1)
-
-    os.nice(WORKER_NICENESS)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _summary(outcome: Outcome, slug: str) -> str:

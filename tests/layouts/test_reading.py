@@ -1,0 +1,30 @@
+import subprocess
+import sys
+
+from recognizer import load_corpus
+from tests.support.corpora import fsdd_names, make_folder
+from tests.support.needs import need
+
+# In a process of its own, since workers are forked only where there is a single thread.
+SCRIPT = """
+import os, sys
+from recognizer import corpus
+from recognizer.layouts import read_layout, reading
+
+reading.BATCH_FILES, os.cpu_count = 2, lambda: 2
+loaded = corpus.load_corpus(sys.argv[1])
+print(loaded.recordings, loaded.refused)
+
+def die(data):
+    os._exit(1)
+
+list(reading.process_files(read_layout(sys.argv[1]), die, print, workers=2))
+"""
+
+
+def test_workers_give_what_one_process_does_and_their_death_is_reported(tmp_path):
+    need(sys.platform == "linux", "Linux")
+    corpus = load_corpus(make_folder(tmp_path, dict.fromkeys(fsdd_names()) | {"1_ann_7.wav": b"text"}))
+    done = subprocess.run([sys.executable, "-c", SCRIPT, tmp_path], capture_output=True, text=True)
+    assert done.stdout == f"{corpus.recordings} {corpus.refused}\n"
+    assert "CorpusError: A process died while decoding 0_ann_0.wav" in done.stderr
