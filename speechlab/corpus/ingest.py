@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Max
 
 from recognizer.audio.limits import MAX_BYTES
-from recognizer.audio.preprocess import Preprocessed, preprocess
+from recognizer.audio.preprocess import Preprocessed
 from recognizer.errors import AudioError
 from recognizer.quantities import Words
 from speechlab.corpus import events, files
 from speechlab.corpus.erasure import discard_unused
-from speechlab.corpus.models import Recording, Sitting, Study
-from speechlab.jobs.models import Queue
-from speechlab.jobs.queueing import task
+from speechlab.corpus.models import Recording, Sitting, Speaker, Study
+from speechlab.corpus.preprocessing import measurements, preprocess_uploads
 
 
 def receive(
@@ -37,24 +35,22 @@ def receive(
     """
     if not 0 < len(data) <= MAX_BYTES:
         raise AudioError(f"the file has {len(data):,} bytes; it must have from 1 to {MAX_BYTES:,}")
-    if client_id and (known := _already_received(sitting, client_id)):
-        return known, False
     study, digest, transcript = sitting.speaker.study, files.sha256(data), " ".join(words)
     files.save_originals(study, {digest: data})
     try:
         with transaction.atomic():
             events.lock(study)
-            if client_id and (known := _already_received(sitting, client_id)):
+            if client_id and Recording.objects.filter(client_id=client_id).exists():
+                known = _already_received(sitting, client_id)
+                discard_unused(study, {digest} - {known.sha256}, [])
                 return known, False
-            speaker = Sitting.objects.select_related("speaker").get(pk=sitting.pk).speaker
-            while speaker.merged_into:
-                speaker = speaker.merged_into
+            merged_into = Speaker.objects.values_list("merged_into", flat=True).get(pk=sitting.speaker_id)
+            speaker_id = merged_into or sitting.speaker_id
             if take is None:
-                last = speaker.recordings.filter(transcript=transcript).aggregate(last=Max("take"))["last"]
-                take = replaces.take if replaces else 0 if last is None else last + 1
+                take = replaces.take if replaces else _next_take(speaker_id, transcript)
             recording = Recording.objects.create(
                 study=study,
-                speaker=speaker,
+                speaker_id=speaker_id,
                 sitting=sitting,
                 transcript=transcript,
                 original_transcript=transcript,
@@ -66,82 +62,24 @@ def receive(
                 replaces=replaces,
                 collected=not replaces or (replaces.collected and not prompted_by_recognition),
             )
-            preprocess_upload.enqueue(recording_id=recording.pk)
-    except Sitting.DoesNotExist:  # the speaker withdrew while this was on its way
+            preprocess_uploads.enqueue(key=f"uploads-{study.pk}", study_id=study.pk, first_id=recording.pk)
+    except (Speaker.DoesNotExist, AudioError) as refusal:
         discard_unused(study, [digest], [])
-        raise
+        if isinstance(refusal, AudioError):
+            raise
+        raise Sitting.DoesNotExist("The speaker withdrew while this take was on its way.") from None
     return recording, True
 
 
-def _already_received(sitting: Sitting, client_id: UUID) -> Recording | None:
-    known = Recording.objects.filter(client_id=client_id).select_related("sitting").first()
-    if known and known.sitting.speaker_id != sitting.speaker_id:
-        raise AudioError(f"the id {client_id} is already in use")
-    return known
+def _already_received(sitting: Sitting, client_id: UUID) -> Recording:
+    if known := Recording.objects.filter(client_id=client_id, sitting__speaker=sitting.speaker_id).first():
+        return known
+    raise AudioError(f"the id {client_id} is already in use")
 
 
-def _mark_unusable(cause: str, recording_id: int) -> None:
-    waiting = Recording.objects.filter(pk=recording_id).exclude(state=Recording.State.READY)
-    waiting.update(state=Recording.State.UNUSABLE, problem=cause)
-
-
-@task(Queue.UPLOADS, on_failure=_mark_unusable)
-def preprocess_upload(recording_id: int) -> None:
-    waiting = Recording.objects.filter(pk=recording_id).exclude(state=Recording.State.READY)
-    if not (recording := waiting.select_related("study").first()):
-        return
-    study = recording.study
-    try:
-        found = preprocess(files.read_original(study, recording.sha256))
-    except AudioError as error:
-        _mark_unusable(str(error), recording_id)
-        return
-    files.save_telephone(study, found.fingerprint, found.samples)
-    with transaction.atomic():
-        events.lock(study)
-        if not waiting.update(**measurements(found, recording.words, recording.flag_list)):
-            discard_unused(study, [], [found.fingerprint])
-            return
-        if recording.replaces_id:
-            _supersede(recording)
-        events.changed(study, [recording.speaker_id])
-
-
-def _supersede(redo: Recording) -> None:
-    """Retire the take that was redone, with any earlier redo of it and whatever that one replaced."""
-    line = Recording.objects.filter(speaker=redo.speaker_id, replaces__isnull=False, pk__lt=redo.pk)
-    parents = dict(line.values_list("pk", "replaces"))
-    retired = {parent := redo.replaces_id}
-    while parent := parents.get(parent):
-        retired.add(parent)
-    for later, earlier in sorted(parents.items()):
-        if earlier in retired:
-            retired.add(later)
-    Recording.objects.filter(pk__in=retired).update(
-        superseded=True, **({"collected": False} if redo.collected else {})
-    )
-
-
-def measurements(found: Preprocessed, words: Words, flags: Sequence[str] = ()) -> dict[str, object]:
-    """The fields of a recording that preprocessing fills."""
-    quality = found.quality
-    measured = [flag for flag in quality.flags if flag != "several-words" or len(words) == 1]
-    return {
-        "state": Recording.State.READY,
-        "problem": "",
-        "container": found.container,
-        "rate": found.rate,
-        "channels": found.channels,
-        "fingerprint": found.fingerprint,
-        "length": len(found.samples),
-        "start": found.start,
-        "end": found.end,
-        "level": quality.level,
-        "clipping": quality.clipping,
-        "snr": quality.snr,
-        "bandwidth": quality.bandwidth,
-        "flags": " ".join(dict.fromkeys([*measured, *flags])),
-    }
+def _next_take(speaker_id: int, transcript: str) -> int:
+    takes = Recording.objects.filter(speaker=speaker_id, transcript=transcript).values_list("take", flat=True)
+    return max(takes, default=-1) + 1
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Case, F, Value, When
 from django.utils import timezone
 
 from speechlab.jobs.models import Job, Queue
@@ -33,19 +34,18 @@ class Task:
 
     def enqueue(
         self, *, group: str = "", key: str = "", delay: float = 0, priority: int = 0, **arguments: Any
-    ) -> Job:
-        """Add a job as part of the current transaction.
+    ) -> Any:
+        """Add a job as part of the current transaction, and return it.
 
-        If one with the same `key` is still queued, it is postponed to the new time instead, so that a burst
-        of changes leads to one job. It is never postponed by more than `LONGEST_POSTPONEMENT`.
+        If one with the same `key` is still queued, nothing is added or returned, so that a burst of changes
+        leads to one job. A `delay` postpones that one, unless it has waited for `LONGEST_POSTPONEMENT`.
         """
         due = timezone.now() + timedelta(seconds=delay)
         waiting = Job.objects.filter(key=key, state=Job.State.QUEUED)
         with transaction.atomic(savepoint=False):
-            if key and (job := waiting.first()):
-                due = min(due, job.created + timedelta(seconds=delay) + LONGEST_POSTPONEMENT)
-                if waiting.filter(pk=job.pk).update(due=due, sent=None):
-                    return job
+            # The UPDATE also keeps a worker from claiming that job until this transaction has committed.
+            if key and waiting.update(**(_postponed(due) if delay else {"key": key})):
+                return None
             return self.enqueue_many([arguments], group=group, key=key, priority=priority, due=due)[0]
 
     def enqueue_many(self, calls: Iterable[dict[str, Any]], **fields: Any) -> list[Job]:
@@ -57,6 +57,11 @@ class Task:
 
             transaction.on_commit(partial(publish, [job for job in jobs if job.due <= timezone.now()]))
         return jobs
+
+
+def _postponed(due: datetime) -> dict[str, Any]:
+    recent = When(created__gt=timezone.now() - LONGEST_POSTPONEMENT, then=Value(due))
+    return {"due": Case(recent, default=F("due")), "sent": None}
 
 
 def task(

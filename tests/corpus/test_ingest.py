@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 
-from recognizer.audio.telephone import to_wav
+from recognizer.audio.decode import decode
+from recognizer.audio.telephone import to_telephone, to_wav
 from recognizer.errors import AudioError
-from speechlab.corpus import files, ingest
+from speechlab.corpus import files, ingest, preprocessing
 from speechlab.corpus.models import Sitting
+from speechlab.jobs.models import Job
 from tests.support.studies import clip, make_study, work
 
 pytestmark = pytest.mark.django_db
@@ -59,7 +61,7 @@ def test_of_two_redos_the_later_counts_whichever_is_preprocessed_first(sitting, 
     second, _ = ingest.receive(sitting, clip(take=1), ("3",), replaces=first)
     third, _ = ingest.receive(sitting, clip(take=2), ("3",), replaces=second if chained else first)
     for index in order:
-        ingest.preprocess_upload(recording_id=(second, third)[index].pk)
+        preprocessing.preprocess_upload(recording_id=(second, third)[index].pk)
     assert list(first.study.recordings.accepted()) == list(first.study.recordings.collected()) == [third]
 
 
@@ -79,3 +81,27 @@ def test_lost_or_damaged_derived_audio_is_made_again(sitting, harm):
     path = files.telephone_path(recording.study, recording.fingerprint)
     files.write(path, b"\0\0") if harm == "cut" else default_storage.delete(path)
     assert np.array_equal(files.read_telephone(recording.study, recording.fingerprint), whole)
+
+
+def test_uploads_share_a_job_and_a_file_that_breaks_it_fails_alone(sitting, monkeypatch):
+    def preprocess(data, real=preprocessing.preprocess):
+        if data == clip(take=1):
+            raise RuntimeError("a fault in the decoder")
+        return real(data)
+
+    monkeypatch.setattr(preprocessing, "preprocess", preprocess)
+    for take in range(3):
+        ingest.receive(sitting, clip(take=take), ("3",))
+    assert Job.objects.filter(queue="uploads").count() == 1
+    work(automatic=False, allow_errors=True)
+    assert [r.state for r in sitting.recordings.order_by("take")] == ["ready", "unusable", "ready"]
+
+
+def test_flags_from_the_recorder_stay_and_a_string_may_have_several_words(sitting):
+    word = to_telephone(decode(clip()))
+    twice = to_wav(np.concatenate([word, np.zeros(4000, np.float32), word]))
+    for words in (("3",), ("3", "3")):
+        ingest.receive(sitting, twice, words, flags=["noisy"])
+    work(automatic=False)
+    flags = [{"noisy", "several-words"} & set(r.flag_list) for r in sitting.recordings.order_by("pk")]
+    assert flags == [{"noisy", "several-words"}, {"noisy"}]

@@ -1,0 +1,119 @@
+"""The jobs that preprocess uploads."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from recognizer.audio.preprocess import Preprocessed, preprocess
+from recognizer.errors import AudioError
+from recognizer.quantities import Words
+from speechlab.corpus import events, files
+from speechlab.corpus.erasure import discard_unused
+from speechlab.corpus.models import Recording, Study
+from speechlab.jobs.models import Queue
+from speechlab.jobs.queueing import task
+
+BATCH = 25
+
+
+def _waiting(study_id: int, first_id: int) -> QuerySet[Recording]:
+    return Recording.objects.filter(study=study_id, state=Recording.State.PENDING, pk__gte=first_id).order_by(
+        "pk"
+    )
+
+
+def _try_singly(cause: str, study_id: int, first_id: int) -> None:
+    """So that a file which crashes the decoder fails alone."""
+    preprocess_upload.enqueue_many(
+        {"recording_id": pk} for pk in _waiting(study_id, first_id).values_list("pk", flat=True)
+    )
+
+
+@task(Queue.UPLOADS, on_failure=_try_singly)
+def preprocess_uploads(study_id: int, first_id: int) -> None:
+    """One upload, and those that joined its job while it was queued."""
+    waiting = list(_waiting(study_id, first_id))
+    for first in range(0, len(waiting), BATCH):
+        _preprocess(waiting[first : first + BATCH])
+
+
+def _mark_unusable(cause: str, recording_id: int) -> None:
+    _unready(recording_id).update(state=Recording.State.UNUSABLE, problem=cause)
+
+
+@task(Queue.UPLOADS, on_failure=_mark_unusable)
+def preprocess_upload(recording_id: int) -> None:
+    if recordings := list(_unready(recording_id)):
+        _preprocess(recordings)
+
+
+def _unready(recording_id: int) -> QuerySet[Recording]:
+    return Recording.objects.filter(pk=recording_id).exclude(state=Recording.State.READY)
+
+
+def _preprocess(recordings: list[Recording]) -> None:
+    if not (study := Study.objects.filter(pk=recordings[0].study_id).first()):
+        return
+    done = []
+    for recording in recordings:
+        try:
+            found = preprocess(files.read_original(study, recording.sha256))
+        except AudioError as error:
+            _mark_unusable(str(error), recording.pk)
+        except FileNotFoundError:
+            if _unready(recording.pk).exists():  # or else it was erased meanwhile
+                raise
+        else:
+            files.save_telephone(study, found.fingerprint, found.samples)
+            done.append((recording, measurements(found, recording.words, recording.flag_list)))
+    with transaction.atomic():
+        events.lock(study)
+        speakers, unwanted = set(), []
+        for recording, fields in done:
+            if not _unready(recording.pk).update(**fields):
+                unwanted.append(str(fields["fingerprint"]))
+                continue
+            speakers.add(recording.speaker_id)
+            if recording.replaces_id:
+                _supersede(recording)
+        discard_unused(study, [], unwanted)
+        if speakers:
+            events.changed(study, study.speakers.filter(pk__in=speakers).values_list("pk", flat=True))
+
+
+def _supersede(redo: Recording) -> None:
+    """Retire the take that was redone, with any earlier redo of it and whatever that one replaced."""
+    line = Recording.objects.filter(speaker=redo.speaker_id, replaces__isnull=False, pk__lt=redo.pk)
+    parents = dict(line.values_list("pk", "replaces"))
+    retired = {parent := redo.replaces_id}
+    while parent := parents.get(parent):
+        retired.add(parent)
+    for later, earlier in sorted(parents.items()):
+        if earlier in retired:
+            retired.add(later)
+    Recording.objects.filter(pk__in=retired).update(
+        superseded=True, **({"collected": False} if redo.collected else {})
+    )
+
+
+def measurements(found: Preprocessed, words: Words, flags: Sequence[str] = ()) -> dict[str, object]:
+    """The fields of a recording that preprocessing fills."""
+    quality = found.quality
+    measured = [flag for flag in quality.flags if flag != "several-words" or len(words) == 1]
+    return {
+        "state": Recording.State.READY,
+        "problem": "",
+        "container": found.container,
+        "rate": found.rate,
+        "channels": found.channels,
+        "fingerprint": found.fingerprint,
+        "length": len(found.samples),
+        "start": found.start,
+        "end": found.end,
+        "level": quality.level,
+        "clipping": quality.clipping,
+        "snr": quality.snr,
+        "bandwidth": quality.bandwidth,
+        "flags": " ".join(dict.fromkeys([*measured, *flags])),
+    }
