@@ -136,6 +136,17 @@ def _rows(lines: list[str]) -> list[list[str]]:
     if len(lines) > 1 and (lines[0].endswith(":") or _HEADINGS.get(lines[0].lower()) == "label"):
         del lines[0]
     lines = [_BULLET.sub("", line) for line in lines]
+    joined = " ".join(lines)
+    if numbers := re.fullmatch(r"(\d{1,4}) *[-–] *(\d{1,4})", joined):
+        return [[str(number)] for number in range(int(numbers[1]), int(numbers[2]) + 1)]
+    if re.fullmatch(rf"[\d {_SEPARATORS}]+", joined):
+        return [[number] for number in re.findall(r"\d+", joined)]
+    # Lines that end in a comma continue a list, unless they are a spreadsheet's rows, all equally long.
+    uneven = len({line.count(",") for line in lines}) > 1
+    if uneven and all(line.endswith(",") and not line[0].isdecimal() for line in lines[:-1]):
+        lines = [joined]
+    if len(lines) == 1 and joined.count("=") > 1:
+        lines = [cell for cell in _cells(joined, _SEPARATORS) if cell]
     if len(lines) == 1 and not _LABEL_THEN.match(lines[0]):
         return [[cell] for cell in _cells(lines[0], _SEPARATORS + " ") if cell]
     if all(re.fullmatch(r"\d+ +[^\W\d].*", line) for line in lines):  # 0 zero
@@ -145,8 +156,6 @@ def _rows(lines: list[str]) -> list[list[str]]:
         labelled = _LABEL_THEN.match(line)
         cells = [labelled[1], *_cells(labelled[2], _SEPARATORS)] if labelled else _cells(line, _SEPARATORS)
         rows.append(list(dropwhile(lambda cell: not cell, cells)))
-    if all(cell.isdecimal() for row in rows for cell in row if cell):  # Numbers that run over lines.
-        return [[cell] for row in rows for cell in row if cell]
     return [row for row in rows if row]
 
 

@@ -118,5 +118,5 @@ def _nothing_usable(listing: Listing) -> CorpusError:
     if not listing.refused:
         return CorpusError("The table lists no recordings.")
     path, reason = listing.refused[0]
-    more = f" {len(listing.refused) - 1} more were refused." if len(listing.refused) > 1 else ""
+    more = f" Others refused: {len(listing.refused) - 1:,}." if len(listing.refused) > 1 else ""
     return CorpusError(f"Nothing can be imported. {path}: {reason}.{more}")

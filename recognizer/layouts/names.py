@@ -36,6 +36,8 @@ def read_names(files: Files, names: list[str], pattern: Pattern) -> Listing:
 def guess_names(files: Files, names: list[str]) -> Listing:
     """Read the names by the known layout that fits them."""
     matches = {title: _match(files, names, pattern) for title, pattern in KNOWN.items()}
+    if _folders(matches["AudioMNIST"]) != _folders(matches["FSDD"]):  # Only some are named after a speaker.
+        matches["AudioMNIST"] = []
     most = max(map(len, matches.values()))
     title = next(title for title, entries in matches.items() if 2 * len(entries) > most or not most)
     pattern, entries = KNOWN[title], matches[title]
@@ -75,8 +77,12 @@ def _without_take(names: list[str], numbered: list[Entry]) -> list[Entry]:
     if numbered:
         speakers, words = {entry.speaker for entry in numbered}, {entry.words for entry in numbered}
         return [entry for entry in rest if entry.speaker in speakers and entry.words in words]
-    in_one_folder = len({posixpath.dirname(entry.path) for entry in rest}) == 1
+    in_one_folder = len(_folders(rest)) == 1
     return [entry for entry in rest if in_one_folder and entry.speaker.isalpha() and _is_digit(entry)]
+
+
+def _folders(entries: list[Entry]) -> set[str]:
+    return {posixpath.dirname(entry.path) for entry in entries}
 
 
 def _is_digit(entry: Entry) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from recognizer.errors import CorpusError
 from recognizer.layouts import manifests
-from recognizer.layouts.files import MAX_PATH_LENGTH, Files
+from recognizer.layouts.files import MAX_DEPTH, MAX_ENTRIES, MAX_PATH_LENGTH, Files
 from recognizer.layouts.listing import (
     CROISSANT,
     DETAILS,
@@ -24,6 +24,8 @@ from recognizer.layouts.pattern import MAX_TAKE_DIGITS, without_extension
 from recognizer.vocabulary import spelling_key
 
 MAX_DETAIL_LENGTH = 100
+MAX_ROWS = 4 * MAX_ENTRIES
+"""Of all the manifests together."""
 
 _TITLES: dict[Callable, str] = {manifests.read_kaldi: "Kaldi", manifests.read_json_lines: "JSON lines"}
 _AUDIO_FOLDERS = ("", "clips", "audio", "wav", "wavs", "recordings")
@@ -47,7 +49,7 @@ def read_manifests(files: Files, names: list[str]) -> Listing:
     """Manifests that cannot be read are refused, and those that list the same file must agree."""
     listing, locator = Listing(files, ""), _Locator(files)
     claims: dict[str, list[Entry]] = defaultdict(list)
-    titles = []
+    titles, total = [], 0
     for name in names:
         reader = manifests.reader_for(name) or manifests.read_table
         try:
@@ -55,6 +57,8 @@ def read_manifests(files: Files, names: list[str]) -> Listing:
         except CorpusError as error:
             listing.refuse(name, str(error))
             continue
+        if (total := total + len(rows)) > MAX_ROWS:
+            raise CorpusError(f"The manifests have more than {MAX_ROWS:,} rows in all.")
         titles.append(f"{_TITLES.get(reader, 'Table')}: {name}")
         for number, row in rows:
             path = None
@@ -118,15 +122,15 @@ class _Locator:
         path = written.replace("\\", "/")
         absolute = re.match(r"/|[A-Za-z]:/", path)
         if absolute:  # The corpus may have moved since: its own part of the path is at the end.
-            parts = path.split("/")
-            candidates = ["/".join(parts[start:]) for start in range(1, len(parts))]
+            parts = path.split("/")[1:][-MAX_DEPTH:]
+            candidates = ["/".join(parts[start:]) for start in range(len(parts))]
         else:
             candidates = [posixpath.join(inner, path) for inner in _AUDIO_FOLDERS]
         # Kaldi's and NeMo's paths often start from a folder above the manifest's.
-        bases = folder.split("/") if folder else []
+        bases = dict.fromkeys((folder, posixpath.dirname(folder), folder.split("/")[0], ""))
         for candidate in candidates:
-            for depth in range(len(bases), -1, -1):
-                name = posixpath.normpath(posixpath.join(*bases[:depth], candidate))
+            for base in bases:
+                name = posixpath.normpath(posixpath.join(base, candidate))
                 if name in self._files:
                     return name
                 if len(similar := self._loose.get(_loosely(name), [])) == 1:

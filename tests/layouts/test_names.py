@@ -35,6 +35,13 @@ def test_audiomnist_comes_with_its_speakers_details(tmp_path):
     assert listing.refused == []
 
 
+def test_only_a_speakers_own_folder_must_agree_with_its_names(tmp_path):
+    listing = read_layout(make_folder(tmp_path, ["a/0_a_0.wav", "a/1_a_0.wav", "a/1_b_1.wav"]))
+    assert [refusal.path for refusal in listing.refused] == ["a/1_b_1.wav"]
+    listing = read_layout(make_folder(tmp_path, ["a/0_a_1.wav", "a/1_a_1.wav", "later/1_b_0.wav"]))
+    assert understood(listing)["later/1_b_0.wav"] == ("b", "1", 0)
+
+
 def test_untidy_names_mean_what_tidy_ones_do(tmp_path):
     untidy = {
         "my files/02_ann_7.WAV": ("ann", "2", 7),

@@ -17,6 +17,8 @@ from recognizer.vocabulary import PRESETS, Vocabulary, Word, read_word_list, wri
         "1. yes\n2) no\n3. stop\n",
         "word\nyes\n\n# not this\nno\nstop\nyes",
         "yes، no، stop",
+        "yes, no,\nstop",
+        "yes = yes; no = no; stop = stop",
     ],
 )
 def test_plain_lists_as_people_type_them(text):
@@ -35,6 +37,11 @@ def test_plain_lists_as_people_type_them(text):
 )
 def test_labels_with_prompts_and_aliases(text):
     assert read_word_list(text) == [Word("0", "zero", ("oh", "nought")), Word("1", "one")]
+
+
+@pytest.mark.parametrize("text", ["0-3", "0 1\n2 3", "00, 01, 02\n03"])
+def test_numbers_alone_are_each_a_word(text):
+    assert [word.label for word in read_word_list(text)] == list("0123")
 
 
 def test_a_phrase_is_one_word():
