@@ -3,8 +3,10 @@
 Charts are pictures that the browser asks for after the page, so they have rows of their own.
 """
 
+import random
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -49,10 +51,18 @@ def pages(run: Run) -> Iterator[tuple[str, str]]:
         run.results.filter(pk=worst.pk).update(protocol="takes:3")
         worst.scores.update(untested=1)
         yield "Compare across protocols", compare
+        run.results.filter(pk=best.pk).update(counts=best.counts | {"speaker_confusion": who_spoke(run)})
+        yield "Speakers under pooled", f"{at('speakers', run.pk)}?result={best.position}"
         run.study.runs.update(status=Run.Status.RUNNING)
         yield "Leaderboard while it runs", at("run", run.pk)
         yield "Speakers while it runs", at("speakers", run.pk)
         transaction.set_rollback(True)
+
+
+def who_spoke(run: Run) -> dict[str, Counter[str]]:
+    """A speaker confusion matrix in which 30 of each speaker's 100 takes go to others."""
+    names, chance = list(lookups.speaker_names(run).values()), random.Random(0)
+    return {name: Counter([name] * 70 + chance.choices(names, k=30)) for name in names}
 
 
 def fetch(client: Client, address: str) -> None:

@@ -99,9 +99,14 @@ class Confusions:
                 )
             body.append([_said(said), *cells.values(), *self._summary(said)])
         terms = self.terms
-        header = [terms.said, *map(_heard, columns), Cell(terms.total, style="edge"), terms.rate]
+        header: list[str | Cell] = [
+            terms.said,
+            *map(_heard, columns),
+            Cell(terms.total, style="edge"),
+            terms.rate,
+        ]
         title = f"{terms.title}, {'% of each row' if rates else 'counts'}{note}"
-        return Table(terms.name, title, header, body, "matrix", blank=0)
+        return Table(terms.name, title, header, body, "matrix rated", blank=0)
 
     def listing(self) -> Table:
         """A row for each label, worst first, which stays readable however many there are."""
@@ -113,7 +118,7 @@ class Confusions:
             text += ", …" * (len(rivals) > MOST_RIVALS)
             body.append([said, *self._summary(said), Cell(text, self.link(said, None) if text else "")])
         terms = self.terms
-        header = [terms.said, terms.total, terms.rate, f"{terms.heard} instead"]
+        header = [terms.said, terms.total, terms.rate, "Mistaken for"]
         return Table(f"{terms.name}-rows", f"{terms.title} as a list, worst first", header, body, "long")
 
     def pairs(self) -> Table | None:
@@ -127,7 +132,7 @@ class Confusions:
             for s, h, n in self.mistakes[:MOST_PAIRS]
         ]
         header = [self.terms.said, self.terms.heard, "Times", "% of row"]
-        return Table(f"{self.terms.name}-pairs", "Most confused pairs", header, body) if body else None  # type: ignore[arg-type]
+        return Table(f"{self.terms.name}-pairs", "Most confused pairs", header, body) if body else None
 
     def picture(self, *, rates: bool = False) -> HeatMap | None:
         """With many labels the diagonal is left out: it would drown the errors."""
@@ -166,7 +171,7 @@ class Confusions:
 
         body = [[_said(said), *(cell(said, heard) for heard in columns)] for said in rows]
         title = f"Change in the confusion matrix, B less A: blue gains, orange losses{note}"
-        return Table("difference", title, [self.terms.said, *map(_heard, columns)], body, "matrix", blank=0)  # type: ignore[arg-type]
+        return Table("difference", title, [self.terms.said, *map(_heard, columns)], body, "matrix", blank=0)
 
 
 def of_words(result: Result, tally: Tally, speaker: int | None = None) -> Confusions:

@@ -32,7 +32,7 @@ def _parts(result: Result) -> list[Part]:
     return [chain.front_end, *stages, chain.matcher, system.rules, chain.endpointer]
 
 
-def sweeps(results: Sequence[Result]) -> list[Exhibit]:
+def sweeps(results: Sequence[Result]) -> list[Lines]:
     """A chart for each option that differs between results that are otherwise the same."""
     lines: defaultdict[tuple[str, str], defaultdict[tuple[str, ...], dict[Value, Result]]]
     lines = defaultdict(lambda: defaultdict(dict))
@@ -102,7 +102,7 @@ def sweep_table(results: Sequence[Result]) -> Table:
         if (wer := interval_of(result))
     ]
     header = ["System", "WER %", "95% low", "95% high", "Errors", "Words", "Untested"]
-    return Table("sweep", "Every result", header, rows, "long")  # type: ignore[arg-type]
+    return Table("sweep", "Every result", header, rows, "long")
 
 
 def growth(study: Study) -> list[Exhibit]:
@@ -120,7 +120,7 @@ def growth(study: Study) -> list[Exhibit]:
         for each, own in zip(milestones, rates, strict=True)
     ]
     header = ["When (UTC)", "Recordings", "Speakers", *systems]
-    table = Table("growth", "WER (%) of the automatic runs", header, rows[::-1], "matrix dated")  # type: ignore[arg-type]
+    table = Table("growth", "WER (%) of the automatic runs", header, rows[::-1], "matrix dated")
     by_size = {each.recordings: own for each, own in zip(milestones, rates, strict=True) if own}
     if len(by_size) < 2:
         return [table]

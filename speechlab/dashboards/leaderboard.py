@@ -16,6 +16,8 @@ from speechlab.dashboards.wording import counted, interval_text, p_cell
 from speechlab.experiments.models import Result, Run
 
 MOST_BARS = 20
+DARKEST_WER = 0.25
+"""The grid's darkest shade is for this or the worst result, so that good results never look bad."""
 MOST_COLUMNS = 4
 """A grid with more matchers than this, and fewer features, is turned on its side."""
 
@@ -35,10 +37,10 @@ def grid(rows: Sequence[Standing]) -> Grid:
     corner = "Features"
     if len(across) > max(MOST_COLUMNS, len(down)):
         corner, down, across, cells = "Matcher", across, down, {key[::-1]: row for key, row in cells.items()}
-    worst = max((row.wer.value for row in rows if row.wer), default=0) if len(rows) > 1 else 0
+    worst = max((row.wer.value for row in rows if row.wer), default=0)
 
     def cell(row: Standing | None) -> tuple[Standing | None, str]:
-        return row, shade(row.result.wer if row else None, worst)
+        return row, shade(row.result.wer if row else None, max(worst, DARKEST_WER))
 
     return Grid(corner, across, [(name, [cell(cells.get((name, c))) for c in across]) for name in down])
 
@@ -74,6 +76,8 @@ def verdict(rows: Sequence[Standing]) -> list[str]:
     speakers = sum(1 for words, *_ in top.result.speakers.values() if words)
     rate = f"{percentage(top.wer.value, 2)} (95% interval {interval_text(top.wer)})"
     basis = f"on {counted(top.result.words, 'word')} from {counted(speakers, 'speaker')}"
+    if top.result.noise or top.result.run.settings.noise:
+        basis += f" in {lookups.condition_name(top.result)}" if top.result.noise else " without noise"
     alike = [
         r for r in rows if (r.result.protocol, r.result.words) == (top.result.protocol, top.result.words)
     ]

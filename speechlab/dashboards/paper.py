@@ -19,7 +19,7 @@ def sections(run: Run) -> list[Section]:
     if not (top := leaderboard.leader(rows)):
         return [("Results", ["Nothing was tested."], [])]
     tested = [row for row in ranked(rows) if row.wer]
-    overview = [leaderboard.grid_table(leaderboard.grid(rows)), leaderboard.chart(rows)]
+    overview: list[Exhibit | None] = [leaderboard.grid_table(leaderboard.grid(rows)), leaderboard.chart(rows)]
     overview += [leaderboard.ranking(run, rows), *curves.sweeps(results), leaderboard.noise_table(run)]
     found = [
         ("Which method wins", [*leaderboard.verdict(rows), _basis(top.result)], list(exhibits_in(overview))),

@@ -11,6 +11,7 @@ from django.urls import reverse
 
 from recognizer.scoring import NONE, Prediction, align
 from speechlab.corpus.models import Recording, Study
+from speechlab.dashboards import lookups
 from speechlab.experiments.models import Result, Score
 
 PER_PAGE = 30
@@ -108,7 +109,8 @@ KINDS_OF_ERROR: dict[str, Callable[[str, str], bool]] = {
 
 def taken_for(result: Result, speaker: int, other: str | None) -> Selection:
     """One speaker's recordings whose winning template was `other`'s; with None, anyone else's."""
-    owners = result.run.snapshots.filter(**{"speaker": speaker} if other is None else {"name": other})
+    ids = [pk for pk, name in lookups.speaker_names(result.run).items() if name == other]
+    owners = result.run.snapshots.filter(speaker__in=[speaker] if other is None else ids)
     templates = {recording.id for snapshot in owners for recording in snapshot.read()}
 
     def times(p: Prediction) -> int:

@@ -75,7 +75,7 @@ def sorted_chart(result: Result, ids: Sequence[int], names: Mapping[int, str]) -
     if len(rates) > MOST_BARS:
         curve = [Point(rank, wer) for rank, wer in enumerate(rates.values(), start=1)]
         return Lines("by-speaker", title, "Speakers, hardest first", "WER (%)", {"": curve})
-    points = [Point.percent(names[pk], wer) for pk in rates if (wer := group_wer(result, [pk]))]
+    points = [Point.percent(names[pk], own) for pk in rates if (own := group_wer(result, [pk]))]
     return Bars("by-speaker", f"{title}, with 95% intervals", "WER (%)", points) if points else None
 
 
@@ -94,7 +94,8 @@ def groups(run: Run, ids: Iterable[int]) -> Groups:
             own["device"] = device if own.get("device", device) == device else SEVERAL
     found: Groups = {}
     for trait in TRAITS:
-        members, spelt = defaultdict(list), {}
+        members = defaultdict(list)
+        spelt: dict[str, str] = {}
         for pk, own in traits.items():
             name = _group(trait, own.get(trait))
             members[spelt.setdefault(name.casefold(), name)].append(pk)

@@ -1,10 +1,10 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from speechlab.dashboards.views import compare, data, home, leaderboard, results, runs, speakers
 
 ACTIONS = ("again", "reproduce", "cancel", "keep", "delete")
 
-run_pages = [
+run_pages: list[URLPattern] = [
     path("", leaderboard.run_page, name="run"),
     path("progress/", leaderboard.progress, name="progress"),
     path("speakers/", speakers.overview, name="speakers"),
@@ -13,7 +13,7 @@ run_pages = [
     path("results/<int:position>/recordings/", results.cell, name="cell"),
     *(path(f"{action}/", runs.act, {"action": action}, name=f"{action}_run") for action in ACTIONS),
 ]
-study_pages = [
+study_pages: list[URLPattern | URLResolver] = [
     path("", home.study_results, name="study"),
     path("live/", home.live, name="live"),
     path("compare/", compare.compare, name="compare"),

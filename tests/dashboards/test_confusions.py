@@ -70,7 +70,7 @@ def test_a_hundred_words_come_as_a_list_with_the_worst_first(db, client):
     study = stage_study({"a": [f"w{n}" for n in range(100)] * 2})
     page = url("result", stage_run(study, lambda s, r: "w7" if r.take == 55 else None), 0)
     assert viewer_of(client, study).get(page).context["view"] == "list"
-    assert next(iter(table(client, page, "confusion-rows").values()))["Recognised instead"] == "w7 (1)"
+    assert next(iter(table(client, page, "confusion-rows").values()))["Mistaken for"] == "w7 (1)"
     assert len(table(client, f"{page}?view=counts", "confusion")) == 100
 
 

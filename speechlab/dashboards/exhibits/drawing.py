@@ -80,7 +80,7 @@ def _lines(axes: Axes, chart: Lines, theme: Theme, width: int) -> None:
     points = [point for series in chart.series.values() for point in series]
     places: list[Any] = list(dict.fromkeys(point.x for point in points))
     categories = any(isinstance(x, str) for x in places)
-    handles = []
+    handles: list[Any] = []
     for series, colour, marker in zip(chart.series.values(), cycle(theme.series), cycle("osD^vPX")):
         x, y = [places.index(p.x) if categories else p.x for p in series], [p.y for p in series]
         dashes = ("-", "--", ":")[len(handles) // len(theme.series) % 3]

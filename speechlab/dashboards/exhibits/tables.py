@@ -45,12 +45,8 @@ class Table:
 
     def html(self, *, links: bool = True) -> SafeString:
         """Built here and not by a template, which would take a second over 100 words by 100."""
-        numeric = [
-            not any(
-                isinstance(row[i].value if isinstance(row[i], Cell) else row[i], str) for row in self.rows
-            )  # type: ignore[union-attr]
-            for i in range(len(self.header))
-        ]
+        _, *values = self.plain()
+        numeric = [not any(isinstance(row[i], str) for row in values) for i in range(len(self.header))]
         head = "".join(
             _cell("th", "col", cell, n, links) for cell, n in zip(self.header, numeric, strict=True)
         )

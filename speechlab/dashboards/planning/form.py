@@ -95,7 +95,9 @@ class RunForm(forms.Form):
     training_noise = _ticks("Train in these noises")
     channel = forms.ChoiceField(choices=[(name, name) for name in CHANNELS], required=False)
     speakers = forms.TypedMultipleChoiceField(coerce=int, required=False)
-    release = forms.ModelChoiceField(None, required=False, empty_label="The dataset as it is now")
+    release: forms.ModelChoiceField = forms.ModelChoiceField(
+        None, required=False, empty_label="The dataset as it is now"
+    )
     seed = forms.IntegerField(required=False, initial=0, min_value=0, max_value=2**31 - 1)
     title = forms.CharField(required=False, max_length=150)
 
@@ -211,7 +213,7 @@ class RunForm(forms.Form):
 
     def _features(self) -> list[str]:
         """Stages in the same place are alternatives, and those in different places follow each other."""
-        places = defaultdict(list)
+        places: defaultdict[tuple[bool, int], list[str]] = defaultdict(list)
         for name in self.cleaned_data["stages"]:
             place = self.cleaned_data[f"stages.{name}.place"] or 1
             places[STAGES.parts[name].after_derivatives, place] += self._specs("stages", name)

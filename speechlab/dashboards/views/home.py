@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -11,7 +11,7 @@ from speechlab.corpus.models import Recording, Role, Study
 from speechlab.dashboards import lookups
 from speechlab.dashboards.exhibits.serving import show
 from speechlab.dashboards.views.leaderboard import leaderboard_context
-from speechlab.experiments.models import Run
+from speechlab.experiments.models import Result, Run
 from speechlab.jobs.models import Job
 
 SAMPLE = "sample"
@@ -21,9 +21,10 @@ ARRIVALS = ("speechlab.operations.sample.load", "speechlab.experiments.runs.eval
 
 
 def latest_finished(study: Study) -> Run | None:
-    """One run of a sweep says little alone, so it comes last."""
+    """One run of a sweep says little alone, and one that tested nothing says less, so they come last."""
     done = lookups.listed_runs(study).filter(status=Run.Status.DONE)
-    return done.filter(sweeps=None).first() or done.first()
+    telling = done.filter(Exists(Result.objects.filter(run=OuterRef("pk"), words__gt=0)))
+    return telling.filter(sweeps=None).first() or telling.first() or done.first()
 
 
 def live_context(study: Study, shown: Run | None) -> dict[str, Any]:

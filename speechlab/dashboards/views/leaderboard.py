@@ -39,6 +39,7 @@ def leaderboard_context(run: Run, request: HttpRequest | None = None) -> dict[st
     return context | {
         "exhibit_path": reverse("dashboards:run", args=[run.study.slug, run.pk]),
         "conditions": conditions,
+        "reasons": [] if top else results[0].tally.untested_reasons.most_common(),
         "rival": next((row for row in ranked(rows) if row.wer and row is not top), None),
         "ranking": leaderboard.ranking(run, rows),
         "grid_table": leaderboard.grid_table(context["grid"]),  # type: ignore[arg-type]

@@ -102,6 +102,6 @@ def _selection(
 def cell(request: HttpRequest, study: Study, pk: int, position: int) -> HttpResponse:
     context = _context(request, study, pk, position)
     heading, selection = _selection(request, context["result"], context["speaker"])
-    page = Paginator(selection, predictions.PER_PAGE).get_page(request.GET.get("page"))  # type: ignore[arg-type, var-annotated]
+    page = Paginator(selection, predictions.PER_PAGE).get_page(request.GET.get("page"))
     context |= {"heading": heading, "page": page, "shown": predictions.with_curation(study, list(page))}
     return render(request, "dashboards/cell.html", context)

@@ -47,7 +47,7 @@ def new_run(request: HttpRequest, study: Study) -> HttpResponse:
 def _start(request: HttpRequest, study: Study, form: RunForm) -> HttpResponse:
     title, several = form.cleaned_data["title"], len(form.planned) > 1
     started = [
-        _start_like(request, run, ": ".join(filter(None, [title, several and _varied(run)])))
+        _start_like(request, run, ": ".join(filter(None, [title, _varied(run) if several else None])))
         for run in form.planned
     ]
     if not several:

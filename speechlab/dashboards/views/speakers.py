@@ -1,5 +1,7 @@
 """For whom does it work?"""
 
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -28,7 +30,7 @@ def _results(request: HttpRequest, run: Run) -> tuple[list[Result], Result | Non
 def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     run = lookups.run_of(study, pk)
     results, chosen = _results(request, run)
-    context = {"study": study, "run": run, "result": chosen}
+    context: dict[str, Any] = {"study": study, "run": run, "result": chosen}
     if not chosen:
         return show(request, "dashboards/speakers.html", context)
     names = lookups.speaker_names(run)
@@ -54,7 +56,8 @@ def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "picture": speakers.heat_picture(columns[:MOST_COLUMNS], ids, names),
         "chart": speakers.sorted_chart(chosen, ids, names),
         "breakdowns": speakers.breakdowns(chosen, groups),
-        "who": who and [who.listing() if who.large else who.matrix(), who.pairs(), who.picture()],
+        "who": who and [who.listing() if who.large else who.matrix(), who.picture(), who.pairs()],
+        "who_matrix": who.matrix() if who and who.large else None,
     }
     return show(request, "dashboards/speakers.html", context)
 
