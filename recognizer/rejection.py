@@ -1,7 +1,7 @@
 """When to say "not sure": a cough, a noise or a word that has no template.
 
-A sound's doubt is the cost of its best word over the mean cost of the other words. Another microphone or a
-cold raises all costs together, which leaves that ratio much as it was.
+A sound's doubt is the cost of its best word over that of its rivals: the geometric mean of the runner-up's
+cost and the other words' average. Whatever raises all costs together leaves that ratio much as it was.
 """
 
 from collections.abc import Sequence
@@ -53,7 +53,8 @@ class Rejection:
         best, others = np.hsplit(np.sort(costs, axis=1), [1])
         rivals = np.isfinite(others)
         with np.errstate(divide="ignore", invalid="ignore"):
-            mean = others.sum(axis=1, where=rivals) / rivals.sum(axis=1)
+            average = others.sum(axis=1, where=rivals) / rivals.sum(axis=1)
+            mean = np.sqrt(average * others.min(axis=1, initial=np.inf))
             return best[:, 0] / np.where(rivals.any(axis=1), mean, self.lone_reference)
 
 

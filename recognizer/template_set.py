@@ -123,10 +123,12 @@ class TemplateSet:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         try:
-            with np.lib.npyio.NpzFile(io.BytesIO(data)) as file:
-                if sum(member.file_size for member in file.zip.infolist()) > MAX_UNPACKED_BYTES:  # type: ignore[attr-defined]
-                    raise RecognizerError(f"a template set takes at most {MAX_UNPACKED_BYTES >> 20} MB")
-                return cls._read(file)
+            if (
+                sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+                > MAX_UNPACKED_BYTES
+            ):
+                raise RecognizerError(f"a template set takes at most {MAX_UNPACKED_BYTES >> 20} MB")
+            return cls._read(np.load(io.BytesIO(data)))
         except RecognizerError:
             raise
         except (

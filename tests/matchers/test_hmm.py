@@ -64,3 +64,10 @@ def test_a_large_corpus_is_thinned_evenly_over_speakers_and_keeps_rare_words(mon
     crowd = [one] * 50 + [replace(one, speaker="ben")] * 4 + [two]
     kept = Counter((example.words[0], example.speaker) for example in training.thin(crowd))
     assert kept == {("one", "anna"): 3, ("one", "ben"): 3, ("two", "anna"): 1}
+
+
+def test_pauses_that_differ_from_the_edges_of_the_examples_are_not_heard_as_words():
+    examples, tests = takes(3, pause=1), strings(10, seed=1, pause=60)
+    for test in tests:
+        test.frames.values[test.frames.values[:, 0] < -5, 1:] += 1.5
+    assert recognised(Hmm(loop=True), examples, tests) == [test.words for test in tests]

@@ -11,11 +11,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numba.extending
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 LANES = 16
@@ -26,13 +27,15 @@ _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
 # Kernels allocate nothing, and leaving out reference counts shortens both their compilation and their loops.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 kernel = njit(cache=True, nogil=True, **_OPTIONS)
-inlined = njit(forceinline=True, **_OPTIONS | {"no_cpython_wrapper": True})
+inlined = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+# Its declared types do not know that callers leave out the first argument.
+intrinsic: Any = numba.extending.intrinsic
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """An array that starts on a cache line, since a load that straddles two costs twice as much."""
     raw = np.zeros(math.prod(shape) + CACHE_LINE, dtype)
-    return np.ndarray(shape, dtype, raw, -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % CACHE_LINE)
+    return np.ndarray(shape, dtype, raw, -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % CACHE_LINE)
 
 
 class Lanes(types.Type):
@@ -47,7 +50,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
 
 
-def _address(context: Any, builder: Any, kind: types.Array, array: Any, row: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, array: Any, row: Any) -> Any:
     vector = context.get_value_type(Lanes(kind.dtype))
     data = context.make_array(kind)(context, builder, array).data
     return builder.gep(builder.bitcast(data, vector.as_pointer()), [row], inbounds=True)
@@ -124,7 +127,7 @@ def _lanewise(function: Any, arity: int, emit: Callable[..., Any]) -> Any:
     def result(*kinds: Any) -> Any:
         return kinds[0] if isinstance(kinds[0], Lanes) and len(set(kinds)) == 1 else None
 
-    typers = {
+    typers: dict[int, Any] = {
         1: lambda a: result(a),
         2: lambda a, b: result(a, b),
         3: lambda a, b, c: result(a, b, c),

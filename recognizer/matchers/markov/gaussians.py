@@ -1,5 +1,6 @@
 """The mixtures of diagonal Gaussians that states emit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -51,6 +52,17 @@ class Gaussians:
         means = self.means[origin] + side * np.sqrt(variances)
         return type(self)(self.owners[origin], (self.weights / copies)[origin], means, variances).split_to(
             sizes
+        )
+
+    def joined_by(self, owners: Sequence[int], weight: float, mean: Matrix, variance: float) -> Self:
+        """One more Gaussian in each of these mixtures."""
+        places = self.first[owners]
+        weights = self.weights * np.where(np.isin(self.owners, owners), 1 - weight, 1)
+        return type(self)(
+            np.insert(self.owners, places, owners),
+            np.insert(weights, places, weight),
+            np.insert(self.means, places, mean, axis=0),
+            np.insert(self.variances, places, variance, axis=0),
         )
 
     @cached_property

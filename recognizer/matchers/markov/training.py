@@ -29,6 +29,8 @@ FLOOR, PRIOR = 0.1, 50.0
 FIRST_PASSES, PASSES = 5, 3
 MAX_SAYINGS = 400
 """Of each word. The largest models that `auto` makes have no use for more."""
+BACKGROUND_WEIGHT, BACKGROUND_VARIANCE = 0.1, 0.3
+"""Of a broad Gaussian that silence gets for strings: the edges of cropped words show little of pauses."""
 QUIET_SHARE = 0.05
 """The share of each recording's frames, the quietest, from which silence starts."""
 
@@ -53,8 +55,9 @@ def train(matcher: "Hmm", examples: Sequence[Example]) -> WordModels:
         for words, members in by_transcript([example.words for example in examples]).items()
     }
     gaussians = Gaussians.flat(topology.count - 1, len(standardise.mean))
+    quiet = (_quiet_mean(examples) - standardise.mean) / standardise.deviation
     if not aurora:
-        gaussians.means[SILENCE] = (_quiet_mean(examples) - standardise.mean) / standardise.deviation
+        gaussians.means[SILENCE] = quiet
     models = WordModels(
         topology, standardise, gaussians, topology.initial_transitions(), matcher.loop, matcher.penalty
     )
@@ -76,7 +79,11 @@ def train(matcher: "Hmm", examples: Sequence[Example]) -> WordModels:
         models = replace(models, gaussians=models.gaussians.split_to(wanted))
         for _ in range(step.passes):
             models = maximise(models, expect(models, groups), floor=floor, prior=prior)
-    return models
+    if aurora or not matcher.loop:
+        return models
+    return replace(
+        models, gaussians=models.gaussians.joined_by(SILENCE, BACKGROUND_WEIGHT, quiet, BACKGROUND_VARIANCE)
+    )
 
 
 def _aurora_rounds(most: int) -> list[Round]:
