@@ -20,14 +20,19 @@ PRESETS = {
     "system-c": Recipe(("etsi-afe",), ("hmm",), "none", "loso:folds=5"),
 }
 
-_TEMPLATES = Recipe(("mfcc",), ("dtw",))
-_ADAPTED_MODELS = Recipe(("mfcc:derivatives=2+cmvn",), ("hmm:adapt=true",))
-_STRINGS = Recipe(("mfcc:centre=0,derivatives=2+cmvn",), ("hmm",))
-_STRINGS_WITHOUT_SPEAKER = Recipe(("mfcc:derivatives=2",), ("hmm",))
-_FOR_WORDS = {"loso": _ADAPTED_MODELS}
-_FOR_STRINGS = {"pooled": _STRINGS_WITHOUT_SPEAKER}
+_OWN_VOICE = "mfcc:centre=0.25,derivatives=2+wccn"
+_NEW_VOICE = "mfcc:derivatives=2+cmvn"
+_FOR_WORDS = {
+    "loo": Recipe((_OWN_VOICE,), ("dtw:k=4",)),
+    "takes": Recipe((_OWN_VOICE,), ("dtw:k=2",)),
+    "cross-sitting": Recipe((_OWN_VOICE,), ("dtw:k=2",)),
+    "loso": Recipe((_NEW_VOICE,), ("hmm:gaussians=2,adapt=true",)),
+}
+_FOR_STRINGS = {"pooled": Recipe(("mfcc:derivatives=2",), ("hmm",))}
+_WORDS = Recipe(("mfcc",), ("dtw",))
+_STRINGS = Recipe((_NEW_VOICE,), ("hmm",))
 
 
 def recommended(protocol: str, *, strings: bool = False) -> Recipe:
     """The recipe for a protocol's name, such as `takes`. With `strings`, it decodes several words."""
-    return _FOR_STRINGS.get(protocol, _STRINGS) if strings else _FOR_WORDS.get(protocol, _TEMPLATES)
+    return _FOR_STRINGS.get(protocol, _STRINGS) if strings else _FOR_WORDS.get(protocol, _WORDS)

@@ -24,27 +24,25 @@ _FRICATIVE_WEIGHTS = np.array([1, 1, 1, 2, 4, 4], np.float32)
 DIGITAL_SILENCE = 1e-7
 """The power in a frame of rounding noise. Padding is this quiet; no room is."""
 
-# Ratios of power.
-ABOVE_BACKGROUND = 4.0
-CLEAR = 10 ** (15 / 10)
+# Power relative to the background's.
+AT_REST = 3.5
+ABOVE_BACKGROUND = 5.0
+CLEAR = 10 ** (18 / 10)
+ABOVE_BUSTLE, BUSTLE_QUANTILE = 2.0, 0.75
+
+# Power relative to the loudest vowel's.
 SURELY_CORE = 10 ** (-7 / 10)
+CLICK = 10 ** (-8 / 10)
 CORE = 10 ** (-18 / 10)
 SOFT_CORE = 10 ** (-30 / 10)
 EDGE = 10 ** (-40 / 10)
-CLICK = 10 ** (-8 / 10)
-ABOVE_BUSTLE = 2.0
-USUAL = 0.75
-AT_REST = 0.1
 
 # Durations in frames.
 SMOOTHING = 4
-BACKGROUND, LOUD_BACKGROUND = 15, 25
-VOWEL = 7
-SOFT_VOWEL = 4
-CLOSURE = 16
-BURST_BEFORE = 5
-AWAY = 22
-PAUSE = 22
+BACKGROUND, LOUD_BACKGROUND = 15, 30
+VOWEL, SOFT_CORE_LENGTH = 7, 4
+BURST_BEFORE, CLOSURE, PAUSE = 5, 16, 22
+AWAY = 15
 
 PITCH_PERIODS = slice(RATE // 400, RATE // 70)
 PITCH_LENGTH = 400
@@ -77,7 +75,7 @@ def find_activity(samples: Samples) -> Activity:
     noise = float(background.sum())
     excess = np.maximum(bands - ABOVE_BACKGROUND * background, 0)
     vowels = _sustained(excess.sum(axis=1))
-    at_rest = np.count_nonzero(live & (excess.sum(axis=1) <= AT_REST * power))
+    at_rest = np.count_nonzero(live & (power <= AT_REST * noise))
     # What is nearly as loud as the word may be part of it, unless it goes on and on.
     needed = BACKGROUND if noise < CORE * vowels.max() else LOUD_BACKGROUND
     trimmed = bool(at_rest < needed or not vowels.any())
@@ -90,7 +88,7 @@ def find_activity(samples: Samples) -> Activity:
     core = max(CORE * peak, clear)
     cores = vowels >= core
     for first, last in runs(vowels >= max(SOFT_CORE * peak, clear)):
-        if last - first >= SOFT_VOWEL and not cores[first:last].any():
+        if last - first >= SOFT_CORE_LENGTH and not cores[first:last].any():
             cores[first:last] = _voiced(samples[first * HOP : (last - 1) * HOP + LENGTH])
     sound = excess @ _FRICATIVE_WEIGHTS
     threshold = min(max(EDGE * peak, ABOVE_BUSTLE * _bustle(sound, cores, live)), core)
@@ -128,7 +126,7 @@ def _bustle(sound: Matrix, cores: NDArray[np.bool_], live: NDArray[np.bool_]) ->
     """How far an unsteady background usually rises, judged well away from the words."""
     near = np.convolve(cores, np.ones(2 * AWAY + 1))[AWAY:-AWAY] > 0
     far = sound[live & ~near]
-    return float(np.sort(far)[int(USUAL * len(far))]) if len(far) >= BACKGROUND else 0.0
+    return float(np.sort(far)[int(BUSTLE_QUANTILE * len(far))]) if len(far) >= BACKGROUND else 0.0
 
 
 def _words(sounds: list[Span], cores: NDArray[np.bool_], loud: NDArray[np.bool_]) -> list[Span]:

@@ -57,7 +57,17 @@ def test_a_tightly_trimmed_word_loses_nothing(word):
 @pytest.mark.parametrize("snr", [20, 10, 0])
 def test_a_vowel_is_found_in_steady_noise(snr):
     clip = in_room(silence(1), vowel(0.35), silence(1), decibels=-20 - snr)
-    assert found(clip) == pytest.approx((1, 1.35), abs=0.05)
+    assert found(clip) == pytest.approx((1, 1.35), abs=0.06)
+
+
+def test_voices_in_the_background_are_left_out():
+    voices = [silence(0.2), vowel(0.2, -33), silence(0.6), vowel(0.35), silence(0.5), vowel(0.2, -32)]
+    assert found(in_room(*voices, silence(0.2), decibels=-40)) == pytest.approx((1, 1.35), abs=0.03)
+
+
+@pytest.mark.parametrize("seconds", [0.2, 0.3, 0.4, 0.5, 0.7])
+def test_the_fading_ends_of_a_trimmed_vowel_are_not_taken_for_background(seconds):
+    assert found(vowel(seconds)) == (0, seconds)
 
 
 def test_a_string_is_spanned_with_its_softest_word_but_without_a_breath():

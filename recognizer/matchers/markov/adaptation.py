@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 
@@ -12,10 +13,14 @@ from recognizer.matchers.markov.gaussians import Gaussians
 from recognizer.matchers.markov.model import WordModels, by_transcript
 from recognizer.quantities import Matrix
 
-ROUNDS = 5
+TRUSTED = (0.4,) * 7 + (1.0,)
+"""In each round, the share of the recordings heard as a word that adapt the models, surest first.
+
+A model that also learnt from its doubtful cases would soon claim the takes of a neighbouring word for good.
+"""
 STIFFNESS = 300.0
 """Frames' worth of evidence that the speaker needs no transform."""
-TAU = 20.0
+TAU = 10.0
 """Frames' worth of evidence that a Gaussian needs no more than the transform (MAP)."""
 
 
@@ -28,22 +33,26 @@ class AdaptingModels:
 
     def adapted(self, tests: Sequence[Frames]) -> WordModels:
         models, original = self.models, self.models.gaussians
-        for _ in range(ROUNDS if tests else 0):
-            heard = models.recognise(tests)
-            groups = [
-                (
-                    models.topology.transcripts([words]),
-                    [models.standardise(tests[index], models.topology.shortest(words)) for index in members],
-                )
-                for words, members in by_transcript([one.words for one in heard]).items()
-            ]
+        for share in TRUSTED if tests else ():
+            heard, groups = models.recognise(tests), []
+            for words, members in by_transcript([one.words for one in heard]).items():
+                surest = sorted(members, key=lambda index: -_margin(heard[index]))
+                shortest = models.topology.shortest(words)
+                trusted = [
+                    models.standardise(tests[i], shortest) for i in surest[: ceil(share * len(surest))]
+                ]
+                groups.append((models.topology.transcripts([words]), trusted))
             means = _regress(original, models.gaussians.means, expect(models, groups))
             models = replace(models, gaussians=replace(original, means=means))
         return models
 
 
+def _margin(heard: Hypothesis) -> float:
+    return heard.costs[1][1] - heard.costs[0][1] if len(heard.costs) > 1 else 0.0
+
+
 def _regress(original: Gaussians, current: Matrix, seen: Statistics) -> Matrix:
-    """The original means under the one affine map that best fits the speaker (MLLR), held near the identity."""
+    """The original means under the affine map that best fits the speaker (MLLR), then each moved (MAP)."""
     inputs = np.column_stack((original.means, np.ones(len(current))))
     counts = seen.counts[:, None]
     residuals = seen.sums + counts * (current - original.means)
