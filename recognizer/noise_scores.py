@@ -11,7 +11,7 @@ import numpy as np
 from recognizer.conditions import MEAN_LEVELS
 from recognizer.quantities import Decibels, Matrix
 from recognizer.report import Result
-from recognizer.statistics import MOST_BLOCKS, binomial_interval, draw_weights
+from recognizer.statistics import MOST_BLOCKS, binomial_interval, draw_weights, expanded_tail
 
 ENOUGH_SPEAKERS = 10
 
@@ -125,7 +125,7 @@ class Bootstrap:
     def _estimate(self, values: Matrix) -> Estimate | None:
         if not math.isfinite(values[0]):
             return None
-        tail = 0.025
+        tail = expanded_tail(self._size)
         bounds = np.nanquantile(values[1:], [tail, 1 - tail], method="nearest").tolist()
         low, high = (bound if math.isfinite(bound) else None for bound in bounds)
         return Estimate(float(values[0]), low, high)

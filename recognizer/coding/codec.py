@@ -11,13 +11,12 @@ import numpy as np
 
 from recognizer.audio.endpoints import ENDPOINTERS, Endpointer
 from recognizer.coding import stream
-from recognizer.coding.quantiser import Quantiser
+from recognizer.coding.quantiser import MAX_BLOCK, Quantiser
 from recognizer.coding.stream import StreamError
 from recognizer.features import FRONT_ENDS, Clip, FrontEnd
 from recognizer.quantities import Matrix, Samples
 
 VERSION = 1
-MAX_BLOCK = 8
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from recognizer.quantities import Matrix
 
+MAX_BLOCK = 8
+
 Codes = NDArray[np.int64]
 """Shape (blocks, codebooks + 1): an entry of each codebook, then the voice flag."""
 

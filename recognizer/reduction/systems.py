@@ -14,12 +14,12 @@ REMOVALS = {name: f"{ADVANCED}+drop:{name}" for name in NAMES}
 REDUCED = {(method, dims): f"{ADVANCED}+{method}:dims={dims}" for method in METHODS for dims in DIMENSIONS}
 
 FULL_RATE, HALF_RATE, QUARTER_RATE = (
-    f"{ADVANCED}+{stage}" for stage in ("vq:bits=44", "tc:bits=43,block=2", "tc:bits=42")
+    f"{ADVANCED}+{stage}" for stage in ("vq:bits=44", "tc:bits=20", "tc:bits=10")
 )
 CODED = {
     "Split VQ": (FULL_RATE, f"{ADVANCED}+vq:bits=22", f"{ADVANCED}+vq:bits=11"),
-    "Split VQ, 50 frames a second": tuple(f"{ADVANCED}+vq:bits={bits},block=2" for bits in (43, 21, 11)),
-    "Transform coding": (HALF_RATE, QUARTER_RATE, f"{ADVANCED}+tc:bits=21"),
+    "Split VQ, 50 frames a second": tuple(f"{ADVANCED}+vq:bits={bits},block=2" for bits in (22, 11, 6)),
+    "Transform coding": (HALF_RATE, QUARTER_RATE, f"{ADVANCED}+tc:bits=5"),
 }
 FEATURES = (
     ADVANCED,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.coding import design
-from recognizer.coding.quantiser import Quantiser, in_blocks
+from recognizer.coding.quantiser import MAX_BLOCK, Quantiser, in_blocks
 from recognizer.coding.stream import BLOCKS_PER_PACKET, conceal, stream_bytes
 from recognizer.conditions import seeded
 from recognizer.features import Frames
@@ -18,6 +18,9 @@ from recognizer.stages import STAGES, Stage, Training, Transform
 from recognizer.stages.learning.classes import RIDGE, covariance
 
 USUAL_HOP: Seconds = 0.01
+LASTING = 0.5
+"""Errors k frames apart add up with this weight to the power k: a lasting error misleads, a brief one less."""
+BITS_HELP = "Bits a frame, the voice flag included: 22 make 2,200 bit/s."
 
 
 @dataclass(frozen=True)
@@ -54,17 +57,22 @@ class Link:
 @dataclass(frozen=True)
 class Quantising(Stage):
     learns: ClassVar[bool] = True
-    bits: int = option(44, "Bits for each block of frames, one of them the voice flag.", low=2, high=512)
-    block: int = option(1, "Frames in a block: 2 halves the frame rate and the bit rate.", low=1, high=8)
+    bits: int = option(44, BITS_HELP, low=2, high=128)
+    block: int = option(1, "Frames that are sent as one: 2 halves the frame rate.", low=1, high=MAX_BLOCK)
     loss: float = option(0.0, "The share of a test's packets that is lost.", low=0, high=0.5)
     burst: float = option(2.0, "The mean number of packets lost in a row.", low=1, high=100)
+
+    @property
+    def code_bits(self) -> int:
+        """What a block has left after its voice flag."""
+        return self.bits * self.block - 1
 
     def fit(self, training: Training) -> Transform:
         recordings = [example.frames for example in training.examples]
         values = [frames.values for frames in recordings]
         analysis, sizes = self.analysis(values, _jitter(values))
         reach = int(self.block > 1)
-        quantiser = design.train(values, analysis, sizes, self.bits - 1, reach, training.seed)
+        quantiser = design.train(values, analysis, sizes, self.code_bits, reach, training.seed)
         link = Link(quantiser, self.loss, self.burst, training.seed)
         return Transform(link, _rates(quantiser, recordings), Link(quantiser) if self.loss else None)
 
@@ -87,16 +95,19 @@ class SplitVq(Quantising):
 @STAGES.register("tc")
 @dataclass(frozen=True)
 class TransformCoding(Quantising):
-    """Decorrelate blocks of frames and spend the bits on the strongest components: 1,100 bit/s as it is."""
+    """Decorrelate blocks of frames and spend the bits on the strongest components."""
 
-    block: int = option(4, "Frames in a block: 2 halves the frame rate and the bit rate.", low=1, high=8)
+    bits: int = option(10, BITS_HELP, low=2, high=128)
+    block: int = option(8, "Frames that are coded together.", low=1, high=MAX_BLOCK)
 
     def analysis(self, values: Sequence[Matrix], jitter: Matrix) -> tuple[Matrix, list[int]]:
-        whitening = np.linalg.inv(np.linalg.cholesky(jitter)).T
-        blocks = np.concatenate([in_blocks(frames @ whitening, self.block) for frames in values])
+        lags = np.subtract.outer(np.arange(self.block), np.arange(self.block))
+        in_time = np.linalg.cholesky(LASTING ** np.abs(lags))
+        weighting = np.kron(in_time, np.linalg.inv(np.linalg.cholesky(jitter)).T)
+        blocks = np.concatenate([in_blocks(frames, self.block) for frames in values]) @ weighting
         variances, directions = np.linalg.eigh(covariance(blocks))
-        sizes = design.split_by_water_filling(variances[::-1].clip(0), self.bits - 1)
-        return np.kron(np.eye(self.block), whitening) @ directions[:, ::-1], sizes
+        sizes = design.split_by_water_filling(variances[::-1].clip(0), self.code_bits)
+        return weighting @ directions[:, ::-1], sizes
 
 
 def _jitter(values: Sequence[Matrix]) -> Matrix:

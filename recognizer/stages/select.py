@@ -29,15 +29,19 @@ class Drop(Stage):
     def fit(self, training: Training) -> Transform:
         return Transform(self.without, {"dropped": self._unwanted()})
 
+    def names_after(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        unwanted = self._unwanted()
+        if unknown := [name for name in unwanted if name not in names]:
+            raise SpecError(f"drop: there is no coefficient {unknown[0]!r}; there are {', '.join(names)}")
+        if not (left := tuple(name for name in names if name not in unwanted)):
+            raise SpecError("drop would leave no coefficient at all")
+        return left
+
     def without(self, recordings: Sequence[Frames]) -> list[Frames]:
         if not recordings:
             return []
-        names, unwanted = recordings[0].names, self._unwanted()
-        if unknown := [name for name in unwanted if name not in names]:
-            raise SpecError(f"drop: there is no coefficient {unknown[0]!r}; there are {', '.join(names)}")
-        if not (chosen := [i for i, name in enumerate(names) if name not in unwanted]):
-            raise SpecError("drop would leave no coefficient at all")
-        return keeping(names, chosen).apply(recordings)
+        names = recordings[0].names
+        return keeping(names, list(map(names.index, self.names_after(names)))).apply(recordings)
 
     def _unwanted(self) -> list[str]:
         return re.findall(r"[^\s,;/]+", self.names.lower())

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from ninja import Query, Router, Schema
 from ninja.errors import HttpError
 
-from recognizer.chain import DEFAULT_ENDPOINTS
+from recognizer.chain import DEFAULT_ENDPOINTS, Chain
 from recognizer.coding.stream import stream_bytes
 from recognizer.reduction import systems
 from speechlab.accounts.throttle import limit
@@ -43,7 +43,7 @@ class Heard(Schema):
     lost_packets: int
 
 
-@router.get("/studies/{slug}/codec")
+@router.get("/studies/{slug}/codec", summary="Fetch the codec for feature streams")
 def codec(request: HttpRequest, slug: str, choice: Query[Choice]) -> dict[str, Any]:
     """The front end, projection and codebooks with which to make streams. They change with the dataset."""
     return _receiver(request, slug, choice).codec.to_dict()
@@ -52,6 +52,7 @@ def codec(request: HttpRequest, slug: str, choice: Query[Choice]) -> dict[str, A
 @router.post(
     "/studies/{slug}/streams",
     response=Heard,
+    summary="Recognise a feature stream",
     openapi_extra={"requestBody": {"required": True, "content": {"application/octet-stream": {}}}},
 )
 def recognise_stream(request: HttpRequest, slug: str, choice: Query[Choice]) -> Heard:
@@ -72,6 +73,8 @@ def _receiver(request: Any, slug: str, choice: Choice) -> "Receiver":
     key = study.folder, study.revision, choice.features, choice.matcher, choice.endpoints
     if known := _receivers.get(key):
         return known
+    if Chain.parse(**choice.dict()).front_end.loads_named_model:
+        raise HttpError(422, "A stream cannot make the server load another model than the default.")
     limit("new codecs", request.auth.pk, TRAININGS_A_MINUTE)
     with _training:
         if key not in _receivers:

@@ -50,7 +50,7 @@ def test_44_bits_make_etsis_rates(coded, quantiser):
 
 
 def test_transform_coding_beats_pairs_at_a_quarter_of_the_rate(coded, training):
-    pairs, transform = (STAGES.parse(spec).fit(training) for spec in ("vq:11", "tc:44"))
+    pairs, transform = (STAGES.parse(spec).fit(training) for spec in ("vq:11", "tc:11,block=4"))
     assert transform.facts["bit_rate"] == pytest.approx(pairs.facts["bit_rate"], rel=0.05)
     assert distortion(coded, training) < distortion(transform, training) < distortion(pairs, training) / 2
 

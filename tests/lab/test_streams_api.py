@@ -101,3 +101,8 @@ def test_outsiders_get_no_codec_even_when_it_is_ready(api):
     outsider = caller(member(make_study("empty", speakers=()), Role.OWNER))
     assert outsider.get("/api/studies/digits/codec").status_code == 404
     assert "no recordings" in outsider.get("/api/studies/empty/codec").json()["error"]
+
+
+def test_a_caller_cannot_name_a_model_to_load(api):
+    answer = api.get("/api/studies/digits/codec", {"features": "whisper:model=elsewhere+vq"})
+    assert "another model" in answer.json()["error"]

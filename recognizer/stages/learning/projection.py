@@ -50,10 +50,15 @@ class Reduction(Stage):
     learns: ClassVar[bool] = True
     dims: int = option(10, "How many statics to keep.", low=1, high=1024)
 
-    def fit(self, training: Training) -> Transform:
-        names = training.examples[0].frames.names
+    def names_after(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        """Which are left is known only after fitting, so these stand for them in number."""
         if self.dims > len(names):
             raise SpecError(f"{self.name} cannot keep {self.dims} dimensions: it is given only {len(names)}")
+        return names[: self.dims]
+
+    def fit(self, training: Training) -> Transform:
+        names = training.examples[0].frames.names
+        self.names_after(names)
         return self.reduce(training, names)
 
     def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
