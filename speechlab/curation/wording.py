@@ -85,5 +85,5 @@ def describe(change: Change, count: int = 1, before: dict | None = None) -> str:
             return f"Cropped to {values['crop_start'] / RATE:.2f}–{values['crop_end'] / RATE:.2f} s"
         case Change.Action.CROP:
             return "Went back to the automatic endpoints"
-    fields = ", ".join(field.replace("_", " ") for field in values)
+    fields = ", ".join(field.replace("_", " ") for field in sorted(values))
     return f"Edited {fields}" + (f" of {isolated(change.speaker)}" if change.speaker_id else "")

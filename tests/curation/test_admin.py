@@ -80,7 +80,7 @@ def test_an_edit_is_logged_outdates_runs_and_can_be_undone(admin_client, admin_u
     take.refresh_from_db()
     assert (take.transcript, take.crop, take.version) == ("7", (0, 900), 1)
     assert Study.objects.get().revision == revision + 1 and Change.objects.get().user == admin_user
-    assert "Edited transcript" in admin_client.get("/s/digits/changes/").text
+    assert "Edited crop end, crop start, transcript" in admin_client.get("/s/digits/changes/").text
     edits.undo(Change.objects.get(), admin_user)
     assert Recording.objects.get(pk=take.pk).transcript == "0"
 

@@ -5,6 +5,7 @@ from speechlab.corpus import erasure, events, ingest
 from speechlab.corpus.models import Recording, Speaker
 from speechlab.curation import edits, screening
 from speechlab.curation.models import Change, Suspicion
+from speechlab.experiments.models import TemplateSet
 from speechlab.jobs.models import Job
 from tests.support.studies import add_speaker, clip
 
@@ -50,9 +51,11 @@ def test_a_decision_takes_it_off_the_queue_and_undo_puts_it_back(browse, study, 
 
 
 def test_only_the_speaker_who_changed_is_checked_again(study, wrong, curator, checked):
+    built = list(TemplateSet.objects.values_list("pk", flat=True))
     edits.relabel(wrong, curator, ["0"], version=0)
     assert screening.waiting(study).count() == 1
     screen(study)
+    assert TemplateSet.objects.exclude(pk__in=built).get().speaker == wrong.speaker
     assert checked == ["synth-a"] and not screening.waiting(study).exists()
     assert not Suspicion.objects.filter(kinds__contains="another-word").exists()
 

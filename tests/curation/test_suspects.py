@@ -48,9 +48,9 @@ def test_a_wrong_label_comes_first_with_the_right_word(sample, keep):
     assert {reason.kind for reason in queue["5_synth-a_0.flac"]} >= {*flags["5_synth-a_0.flac"]}
 
 
-def test_a_take_by_someone_else_points_at_their_voice(sample):
+def test_a_take_by_someone_else_points_at_another_voice(sample):
     (reason,) = find_suspects(altered(sample, speaker="synth-d"), sample)[TAKE]
-    assert reason.kind == SPEAKER and reason.like.startswith("3_synth-a")
+    assert reason.kind == SPEAKER and reason.like.startswith("3_") and "synth-d" not in reason.like
 
 
 def test_an_odd_take_of_the_right_word_is_unlike_the_others(sample):

@@ -58,7 +58,7 @@ def _carry_out(request: HttpRequest, study: Study, form: TeamForm) -> str | None
     """Returns a new link. It is shown in this response alone, since a message would put it in a cookie."""
     if not form.is_valid():
         raise Refused(" ".join(f"{name.title()}: {errors[0]}" for name, errors in form.errors.items()))
-    given = form.cleaned_data | {"role": form.cleaned_data["role"] or Role.VIEWER}
+    given: dict[str, Any] = form.cleaned_data | {"role": form.cleaned_data["role"] or Role.VIEWER}
     if given["action"] == "invite":
         token = roles.new_link(study, request.user, given["role"], given["note"])
         return tokens.public_link(request, reverse("curation:join", args=[token]))
