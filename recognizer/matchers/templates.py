@@ -13,6 +13,8 @@ from recognizer.warping import Rules, Warping
 CANDIDATES = 5
 MAX_BLOCK_CELLS = 4_000_000
 """How many distances are held at once."""
+SHARD_TEMPLATES = 4096
+"""How many templates are packed at once, since packing makes two passing copies of them."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,11 @@ class Templates:
 
         self._matcher = matcher
         self._index = {frames: index for index, frames in enumerate(templates)}
-        self._packed = Packed(Joined.of([matcher.vectors(frames) for frames in templates]), matcher.rules)
+        self._count = len(templates)
+        self._shards = [
+            Packed(Joined.of(list(map(matcher.vectors, templates[k : k + SHARD_TEMPLATES]))), matcher.rules)
+            for k in range(0, len(templates), SHARD_TEMPLATES)
+        ]
 
     def distances(
         self, tests: Sequence[Frames], apart: Apart | None = None
@@ -68,16 +74,20 @@ class Templates:
         """The distance matrix, some rows at a time. Pairs that are kept apart are infinite."""
         from recognizer.matchers.kernels.packing import Joined
 
-        height = max(1, MAX_BLOCK_CELLS // len(self._packed.order))
+        height = max(1, MAX_BLOCK_CELLS // self._count)
         for top in range(0, len(tests), height):
             rows = slice(top, top + height)
             queries = Joined.of([self._matcher.vectors(frames) for frames in tests[rows]])
             allowed = None if apart is None else apart.allowed(rows)
             own = [self._index.get(frames, -1) for frames in tests[rows]]
-            if -1 in own or len(set(own)) < len(own):
-                block = self._packed.costs(queries, allowed)
+            if len(self._shards) == 1 and -1 not in own and len(set(own)) == len(own):
+                block = self._shards[0].costs_among(queries, np.array(own), allowed)
             else:
-                block = self._packed.costs_among(queries, np.array(own), allowed)
+                cuts = range(SHARD_TEMPLATES, self._count, SHARD_TEMPLATES)
+                needs = [None] * len(self._shards) if allowed is None else np.hsplit(allowed, cuts)
+                block = np.hstack(
+                    [s.costs(queries, need) for s, need in zip(self._shards, needs, strict=True)]
+                )
             yield rows, block if allowed is None else np.where(allowed, block, np.inf)
 
 

@@ -13,7 +13,7 @@ def example(word, values):
 @pytest.mark.parametrize(
     "spec", ["aligned", "aligned:align=peak", "dtw-basic", "dtw:k=3", "dtw:step=asymmetric"]
 )
-def test_symmetry_and_row_blocks_change_no_hypothesis(spec, monkeypatch):
+def test_symmetry_row_blocks_and_shards_change_no_hypothesis(spec, monkeypatch):
     examples = takes(count=15)
     model = MATCHERS.parse(spec).fit(examples)
     labels = np.arange(len(examples))[:, None] % 7
@@ -23,6 +23,8 @@ def test_symmetry_and_row_blocks_change_no_hypothesis(spec, monkeypatch):
     assert model.recognise(own, apart) == plain
     monkeypatch.setattr(templates, "MAX_BLOCK_CELLS", 500)
     assert model.recognise(own, apart) == plain
+    monkeypatch.setattr(templates, "SHARD_TEMPLATES", 25)
+    assert MATCHERS.parse(spec).fit(examples).recognise(own, apart) == plain
 
 
 def test_a_tie_goes_to_the_word_with_the_lowest_sum():

@@ -27,7 +27,8 @@ _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
 # Kernels allocate nothing, and leaving out reference counts shortens both their compilation and their loops.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 kernel = njit(cache=True, nogil=True, **_OPTIONS)
-inlined = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+_NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
+inlined = njit(forceinline=True, **_OPTIONS, **_NO_WRAPPER)
 # Its declared types do not know that callers leave out the first argument.
 intrinsic: Any = numba.extending.intrinsic
 
