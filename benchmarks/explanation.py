@@ -1,6 +1,6 @@
 """How long explanations, downloads and live recognition take.
 
-It uses the study of `large_study`, and adds the first unit of a `loso` run on all 100,000 recordings.
+It uses the study of `large_study`, and the first unit of a `loso` run on all its 100,000 recordings.
 """
 
 import time
@@ -23,20 +23,17 @@ from speechlab.experiments.models import Run
 from speechlab.jobs.models import Job
 from speechlab.jobs.workers import work_once
 
-TITLE = "One unit of loso"
-
 
 def milliseconds(work: Callable[[], object], repeats: int = 3) -> str:
     return f"{1000 * best_time(work, repeats=repeats):,.0f}"
 
 
 def loso_run(study: Study) -> Run:
-    if not (run := study.runs.filter(title=TITLE, status=Run.Status.CANCELLED).first()):
-        run = runs.start(study, Settings(("mfcc",), ("dtw",), "loso"), title=TITLE)
-        while not run.steps.exclude(unit__finished=None).exists():
-            work_once(group=run.group)
-        runs.cancel(run)
-        Job.objects.filter(group=run.group).delete()
+    run = runs.start(study, Settings(("mfcc",), ("dtw",), "loso"))
+    while not run.steps.exclude(unit__finished=None).exists():
+        assert work_once(group=run.group), "the run has failed"
+    runs.cancel(run)
+    Job.objects.filter(group=run.group).delete()
     return run
 
 
@@ -49,7 +46,7 @@ def pages() -> Iterator[tuple[str, str]]:
         return response.text
 
     loo = study.runs.filter(status=Run.Status.DONE).earliest("pk")
-    for protocol, run in (("loo", loo), ("loso", loso_run(study))):
+    for protocol, run in (("loo", loo), ("loso", loso := loso_run(study))):
         result = run.results.get(features="mfcc", matcher="dtw")
         score = result.scores.order_by("-errors")[0]
         recording = next(iter(score.mistakes), score.rows[0][0])
@@ -60,6 +57,7 @@ def pages() -> Iterator[tuple[str, str]]:
         if Job.objects.filter(group=group).exists():
             yield f"explanation, {protocol}: the job", milliseconds(partial(work_once, group=group), 1)
         assert "distance-map" in fetch(f"{address}working")
+    runs.delete(loso)
     for name, *rest in (("report",), ("results_json",), ("hyp_trn", 0), ("predictions_csv", 0)):
         address = reverse(f"dashboards:{name}", args=[study.slug, loo.pk, *rest])
         yield f"download: {name}", milliseconds(partial(fetch, address), 1)

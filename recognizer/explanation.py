@@ -20,7 +20,7 @@ from recognizer.planning import Unit
 from recognizer.quantities import Words
 from recognizer.recording import Recording
 from recognizer.speakers import Speaker
-from recognizer.testing import untested_reasons
+from recognizer.testing import NO_TEMPLATE, untested_reasons
 from recognizer.warping import Warping
 from recognizer.workspace import Workspace
 
@@ -37,6 +37,8 @@ class Sound:
     """With any noise, and the endpoints that were used."""
     frames: Frames
     """After every stage."""
+    lead_in: int
+    """Samples of noise with which the clip starts, before the recording does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +69,17 @@ class Explanation:
     """How many recordings the stages and models of this fold learnt from."""
 
 
-def explain(unit: Unit, condition: Condition, recording_id: str, workspace: Workspace) -> Explanation:
-    """Why `run_unit` recognises a recording as it does, under one of the unit's test conditions."""
+def explain(
+    unit: Unit, condition: Condition, recording_id: str, workspace: Workspace, *, against: Words = ()
+) -> Explanation:
+    """Why `run_unit` recognises a recording as it does, under one of the unit's test conditions.
+
+    `against` names the one transcript to match it with, in place of the contenders.
+    """
     fold = _Fold(Trainer(unit, workspace), condition, recording_id)
     model = fold.trainer.fit_matcher(fold.part, fold.fit)
     if isinstance(model, TemplateModel) and isinstance(fold.trainer.matcher, TemplateMatcher):
-        return _by_templates(fold, model, fold.trainer.matcher)
+        return _by_templates(fold, model, fold.trainer.matcher, against)
     if isinstance(model, AdaptingModels):
         model = model.adapted([fold.frames[index] for index in fold.tests])
     # Any other matcher that adapts needs all of the speaker's tests.
@@ -80,8 +87,12 @@ def explain(unit: Unit, condition: Condition, recording_id: str, workspace: Work
     hypotheses = model.recognise([fold.frames[index] for index in tests], fold.part.apart(tests))
     heard, matches = hypotheses[tests.index(fold.index)], []
     if isinstance(model, WordModels):
-        matches = [_by_models(model, fold.test.frames, words) for words in _contenders(fold.test, heard)]
-    return Explanation(fold.test, heard, dict(heard.costs), matches, fitted_on=fold.fitted_on)
+        known = (w for w in _contenders(fold.test, heard, against) if set(w) <= set(model.topology.states))
+        matches = [_by_models(model, fold.test.frames, words) for words in known]
+    costs = dict(heard.costs)
+    if costs:  # the right word may not be among the best few
+        costs |= {m.words[0]: m.warping.cost for m in matches if m.words[0] not in costs}
+    return Explanation(fold.test, heard, costs, matches, fitted_on=fold.fitted_on)
 
 
 class _Fold:
@@ -91,9 +102,11 @@ class _Fold:
         self.trainer, recordings = trainer, trainer.recordings
         self.index = next((i for i in trainer.in_folds if recordings[i].id == recording_id), -1)
         untested = untested_reasons(trainer)
-        if self.index < 0 or self.index in untested:
+        part = next((part for part in trainer.rounds if self.index in part.test), None)
+        # A word without a template is not scored, but what it is taken for can still be explained.
+        if not part or not len(part.examples) or untested.pop(self.index, NO_TEMPLATE) != NO_TEMPLATE:
             raise RecognizerError(f"recording {recording_id} is not tested in this evaluation")
-        self.part: Round = next(part for part in trainer.rounds if self.index in part.test)
+        self.part: Round = part
         own = [i for i in trainer.in_folds if recordings[i].speaker == recordings[self.index].speaker]
         self.tests = sorted(set(own).intersection(self.part.test.tolist()).difference(untested))
         self.fitted_on = len(self.part.learn) if trainer.chain.learns else 0
@@ -113,15 +126,15 @@ class _Fold:
         recording = self.trainer.recordings[index]
         alone = Speaker(recording.speaker, (recording,))
         [clip] = self.trainer.workspace.clips(alone, self.trainer.chain, condition)
-        return Sound(recording, clip, frames[index])
+        return Sound(recording, clip, frames[index], condition.lead_in)
 
 
-def _contenders(test: Sound, heard: Hypothesis) -> list[Words]:
+def _contenders(test: Sound, heard: Hypothesis, against: Words) -> list[Words]:
     ranked = [heard.words, test.recording.words, *((word,) for word, _ in heard.costs)]
-    return list(dict.fromkeys(filter(None, ranked)))[:2]
+    return [against] if against else list(dict.fromkeys(filter(None, ranked)))[:2]
 
 
-def _by_templates(fold: _Fold, model: TemplateModel, matcher: TemplateMatcher) -> Explanation:
+def _by_templates(fold: _Fold, model: TemplateModel, matcher: TemplateMatcher, against: Words) -> Explanation:
     test = fold.test
     [(_, block)] = model.templates.distances([test.frames], fold.part.apart([fold.index]))
     [heard] = model.decide(block)
@@ -133,7 +146,9 @@ def _by_templates(fold: _Fold, model: TemplateModel, matcher: TemplateMatcher) -
         template = fold.trainer.recordings[fold.part.examples[column]]
         distances[template.words[0]].append((template, float(block[0, column])))
         nearest.setdefault(template.words, column)
-    templates = [fold.template(nearest[words]) for words in _contenders(test, heard) if words in nearest]
+    templates = [
+        fold.template(nearest[words]) for words in _contenders(test, heard, against) if words in nearest
+    ]
     matches = [
         Match(t.recording.words, matcher.alignment(test.frames, t.frames), np.arange(len(test.frames)), t)
         for t in templates

@@ -57,7 +57,8 @@ def start_run(request: Call, slug: str, asked: schemas.NewRun) -> Any:
     if study.runs.filter(status__in=Run.ACTIVE, twin_of=None).count() >= MAX_ACTIVE_RUNS:
         raise HttpError(409, f"{study} has {MAX_ACTIVE_RUNS} runs under way. Wait, or cancel some.")
     given = asked.model_dump(include={field.name for field in fields(Settings)})
-    settings = Settings(**given | {"snr": list(map(read_level, asked.snr))}).with_preset(asked.preset)
+    given["snr"] = list(map(read_level, asked.snr))
+    settings = Settings(**given).with_preset(asked.preset)
     choice = _choice(study, asked)
     if not (recordings := chosen_recordings(Run(study=study, **choice))):
         raise HttpError(422, "There are no accepted recordings to evaluate.")

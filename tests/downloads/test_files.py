@@ -60,14 +60,18 @@ def test_an_unfinished_run_gives_no_files(client, study):
 def test_the_report_stands_alone_and_holds_no_audio(client, study):
     report = fetch(client, "report", finished(study, features=["mfcc", "ar16"]).pk).text
     addresses = re.findall(r'(?:src|srcset|href)="([^"]*)"', report)
-    assert {re.match(r"#|[^;]*", address)[0] for address in addresses} == {"#", "data:,", "data:image/svg+xml"}
+    assert {re.match(r"#|[^;]*", address)[0] for address in addresses} == {
+        "#",
+        "data:,",
+        "data:image/svg+xml",
+    }
     assert not re.search(r"<script|<audio|url\(|@import", report)
     assert "Made by &lt;eSpeak&gt;" in report
 
 
 def test_a_report_with_audio_holds_only_voices_that_may_be_released(client, study, monkeypatch):
     monkeypatch.setattr("speechlab.dashboards.paper.sections", lambda run: [])
-    run = finished(study, protocol="loso")
+    run = finished(study, features="mfcc", protocol="loso")
 
     def voices():
         clips = re.findall(r'audio/wav;base64,([^"]+)', fetch(client, "report_with_audio", run.pk).text)

@@ -77,7 +77,10 @@ def test_a_fitted_system_in_noise_is_worked_out_by_a_job(client, mislabelled):
     working = client.get(f"{address}working?again")
     assert len(drawn(working)) == 2
     assert CHANGED not in working.text
-    assert decode(client.get(f"{address}heard.wav").content).samples.size > mislabelled.length
+    paths = (f"{address}heard.wav", f"/s/digits/audio/{mislabelled.pk}.wav")
+    noisy, clean = (decode(client.get(path).content).samples for path in paths)
+    assert (noisy - clean).std() > clean.std() / 2
+    assert "<span>-0.20 s</span>" in working.text
 
 
 def test_among_many_templates_the_winner_is_drawn_at_once(client, mislabelled, monkeypatch):
@@ -88,6 +91,19 @@ def test_among_many_templates_the_winner_is_drawn_at_once(client, mislabelled, m
     working = client.get(f"{address}working?again")
     assert drawn(working)[0] == early
     assert "The test met 18 templates" in working.text
+
+
+def test_the_winner_is_drawn_even_if_its_speaker_never_said_the_right_word(
+    client, study, mislabelled, monkeypatch
+):
+    monkeypatch.setattr(cases, "MOST_AT_ONCE", 8)
+    study.recordings.filter(speaker__name="synth-a", transcript="1").update(status="rejected")
+    study.recordings.filter(speaker__name="synth-c", transcript="2").update(status="rejected")
+    address, stored = evaluate(mislabelled, features="mfcc", protocol="loso")
+    assert study.recordings.get(pk=stored.template).speaker.name == "synth-a"
+    waiting = client.get(f"{address}working")
+    assert len(drawn(waiting)) == 1
+    assert "A worker is matching" in waiting.text
 
 
 def test_word_models_show_their_states(client, mislabelled):
@@ -127,7 +143,7 @@ def test_a_job_that_fails_says_why_and_a_reload_tries_again(client, mislabelled)
 def test_an_untested_recording_gives_the_reason(client, mislabelled):
     address, _ = evaluate(mislabelled, protocol="takes:9")
     assert "Left over after the takes" in client.get(address).text
-    assert "is not tested" in client.get(f"{address}working").text
+    assert client.get(f"{address}working").status_code == 404
 
 
 def test_a_recording_without_a_path_says_so(client, study, mislabelled):

@@ -95,7 +95,7 @@ def test_the_test_is_shown_with_its_noise_and_the_template_without(corpus, works
     template = why.matches[0].template
     clean_test, clean_template = corpus.audio([why.test.recording, template.recording])
     assert np.array_equal(template.clip.samples, clean_template)
-    assert np.std(why.test.clip.samples[-len(clean_test) :] - clean_test) > clean_test.std() / 2
+    assert np.std(why.test.clip.samples[why.test.lead_in :] - clean_test) > clean_test.std() / 2
 
 
 @pytest.mark.parametrize(("matcher", "paths"), [("hmm", True), ("one-pass", False)])

@@ -15,6 +15,7 @@ from speechlab.dashboards.downloads.files import attachment
 from speechlab.dashboards.downloads.report import render_report
 from speechlab.dashboards.downloads.tables import csv_text
 from speechlab.dashboards.downloads.voices import template_set_file
+from speechlab.dashboards.exhibits.tables import Value
 from speechlab.experiments.live import NoTemplates
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.runs import library_report, library_result
@@ -90,7 +91,7 @@ def predictions(request: HttpRequest, study: Study, pk: int, position: int) -> H
     result = _result(request, study, pk, position)
     header = ("recording", "speaker", "said", "heard", "errors", *PREDICTION_COLUMNS)
     details = attrgetter(*PREDICTION_COLUMNS)
-    rows = [
+    rows: list[tuple[Value, ...]] = [
         (p.recording, p.speaker, " ".join(p.reference), " ".join(p.words), p.errors, *details(p))
         for p in library_result(result).predictions
     ]

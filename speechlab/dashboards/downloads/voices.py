@@ -49,7 +49,7 @@ def heard_errors(result: Result) -> list[HeardError]:
     allowed = study.recordings.filter(**RELEASED, speaker__consent_analysis=True, length__lte=LONGEST_HEARD)
 
     def audio(pk: str | None) -> str | None:
-        if not (recording := allowed.exclude(status=Recording.Status.REJECTED).filter(pk=pk).first()):
+        if not (recording := allowed.exclude(status=Recording.Status.REJECTED).filter(pk=pk or 0).first()):
             return None
         wav = to_wav(files.read_telephone(study, recording.fingerprint))
         return f"data:audio/wav;base64,{b64encode(wav).decode()}"

@@ -64,7 +64,7 @@ class Case:
 
     def winners_unit(self) -> Unit | None:
         """A unit with only the winning template's speaker, which finds the same template at the same cost."""
-        winner = Recording.objects.filter(pk=self.prediction.template or None)
+        winner = Recording.objects.filter(pk=self.prediction.template or 0)
         owners = {pk for pair in winner.values_list("speaker", "sitting__speaker") for pk in pair}
         snapshots = self.result.run.snapshots.filter(speaker__in=owners, size__lte=MOST_AT_ONCE)
         for snapshot in snapshots if self._is_plain else ():

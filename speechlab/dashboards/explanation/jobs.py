@@ -36,10 +36,12 @@ def job_of(case: Case) -> Job | None:
 
 
 @transaction.atomic
-def request_job(case: Case) -> Job:
+def request_job(case: Case) -> None:
     """Queue the work, in place of any attempt that failed."""
     Job.objects.filter(key=_key(case), state=Job.State.FAILED).delete()
-    return job_of(case) or work_out.enqueue(
+    if job_of(case):
+        return
+    work_out.enqueue(
         key=_key(case),
         group=_group(case.result.run.study),
         priority=BEFORE_RUNS,
@@ -60,7 +62,8 @@ def work_out(result_id: int, recording_id: int) -> dict[str, str]:
         explanation = repeat(case, *case.planned_unit())
     except RecognizerError as error:
         raise GiveUp(error) from error
-    audio = b64encode(to_wav(explanation.test.clip.samples)).decode()
+    test = explanation.test
+    audio = b64encode(to_wav(test.clip.samples[test.lead_in :])).decode()
     return {"html": render_working(case, explanation, own_audio=True), "audio": audio}
 
 

@@ -17,7 +17,10 @@ MOST_RUNGS = 150
 
 
 def sound_panel(sound: Sound, features: Scale) -> dict[str, Any]:
-    """The energy envelope with the endpoints, over the features on the same time axis."""
+    """The energy envelope with the endpoints, over the features on the same time axis.
+
+    Times count from the start of the recording, as a crop does, so a lead-in of noise lies before zero.
+    """
     clip, frames, length = sound.clip, sound.frames, len(sound.clip.samples)
     padded = np.pad(clip.samples, ENVELOPE_WINDOW // 2)
     levels = decibels(mean_square(frame(padded, ENVELOPE_WINDOW, max(length // ENVELOPE_POINTS, 1))))
@@ -32,9 +35,10 @@ def sound_panel(sound: Sound, features: Scale) -> dict[str, Any]:
         "envelope": points([0, *np.linspace(0, 1, len(heights)), 1], [0, *heights, 0]),
         "left": 100 * clip.start / length,
         "right": 100 * clip.end / length,
-        "start": clip.start / RATE,
-        "end": clip.end / RATE,
-        "duration": length / RATE,
+        "first": -sound.lead_in / RATE,
+        "start": (clip.start - sound.lead_in) / RATE,
+        "end": (clip.end - sound.lead_in) / RATE,
+        "last": (length - sound.lead_in) / RATE,
         "picture": features.picture(np.where(covered[:, None], frames.values[nearest], np.nan)),
         "frames": len(frames),
     }
@@ -84,4 +88,7 @@ def match_panel(match: Match, test: Sound, features: Scale, local: Scale, total:
 
 
 def _rounded(*costs: float) -> list[float | None]:
-    return [float(f"{cost:.4g}") if np.isfinite(cost) else None for cost in costs]
+    return [
+        float(f"{cost:.4g}" if abs(cost) < 1000 else f"{cost:.0f}") if np.isfinite(cost) else None
+        for cost in costs
+    ]

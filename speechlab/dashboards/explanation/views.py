@@ -18,7 +18,7 @@ from speechlab.dashboards.explanation import jobs
 from speechlab.dashboards.explanation.cases import Case
 from speechlab.jobs.models import Job
 
-JOBS_A_MINUTE = 30
+EXPLANATIONS_A_MINUTE = 120
 NOTHING_NEW = 204
 
 
@@ -54,7 +54,7 @@ def explain(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
         "wrong": prediction.words != prediction.reference,
         "pairs": align(prediction.reference, prediction.words),
         "changes": [change for change, made in changes.items() if made],
-        "template": study.recordings.filter(pk=prediction.template or None).first(),
+        "template": study.recordings.filter(pk=prediction.template or 0).first(),
         "neighbours": _neighbouring_errors(case),
     }
     return render(request, "dashboards/explanation/page.html", context)
@@ -84,20 +84,23 @@ def working(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
     from speechlab.dashboards.explanation.working import render_working, repeat
 
     case, asking_again = _case(study, **address), "again" in request.GET
+    if case.prediction.untested:
+        raise Http404("This recording was not tested.")
     job = jobs.job_of(case)
-    if job and job.state == Job.State.DONE:
+    if job and job.result:
         return HttpResponse(job.result["html"])
     if job and asking_again and job.state != Job.State.FAILED:
         return HttpResponse(status=NOTHING_NEW)
+    limit("explanations", request.user.pk, EXPLANATIONS_A_MINUTE)
     context = {"failure": job.error if job and asking_again else "", "case": case}
     try:
         if unit := case.quick_unit():
             return HttpResponse(render_working(case, repeat(case, unit, CLEAN)))
         if not context["failure"]:
-            limit("explanations", request.user.pk, JOBS_A_MINUTE)
             jobs.request_job(case)
         if unit := case.winners_unit():
-            context["preview"] = render_working(case, repeat(case, unit, CLEAN), preview=True)
+            winner = repeat(case, unit, CLEAN, against=case.prediction.words)
+            context["preview"] = render_working(case, winner, preview=True)
     except RecognizerError as error:
         context["failure"] = str(error)
     return render(request, "dashboards/explanation/waiting.html", context)
@@ -106,6 +109,6 @@ def working(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
 @study_view()
 def heard(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
     """The test with the noise and channel of its result."""
-    if not (job := jobs.job_of(_case(study, **address))) or job.state != Job.State.DONE:
+    if not (job := jobs.job_of(_case(study, **address))) or not job.result:
         raise Http404("Open the explanation first.")
     return ranged(request, b64decode(job.result["audio"]))

@@ -31,11 +31,10 @@ ROUNDING = 1e-4
 """The kernels add in single precision, and in an order that depends on the company that a test keeps."""
 
 
-def repeat(case: Case, unit: Unit, condition: Condition) -> Explanation:
+def repeat(case: Case, unit: Unit, condition: Condition, against: Words = ()) -> Explanation:
     study = case.result.run.study
-    return explain(
-        unit, condition, case.prediction.recording, Workspace(StudyAudio(study), StoredFeatures(study))
-    )
+    workspace = Workspace(StudyAudio(study), StoredFeatures(study))
+    return explain(unit, condition, case.prediction.recording, workspace, against=against)
 
 
 def reproduces(case: Case, explanation: Explanation) -> bool:
@@ -49,12 +48,10 @@ def reproduces(case: Case, explanation: Explanation) -> bool:
 def render_working(
     case: Case, explanation: Explanation, *, own_audio: bool = False, preview: bool = False
 ) -> SafeString:
-    """With `preview`, the explanation knows only some templates, so only the stored winner is drawn."""
+    """With `preview`, the explanation met only the winner's speaker, so it cannot rank the words."""
     test, result, matches = explanation.test, case.result, explanation.matches
     study, matcher = result.run.study, case.system.chain.matcher
     heard = case.prediction.words if preview else explanation.heard.words
-    if preview:
-        matches = [m for m in matches if m.template and m.template.recording.id == case.prediction.template]
     roles = {test.recording.words: "correct", heard: "winner"}
     sounds = [test, *(match.template for match in matches if match.template)]
     features = Scale.of(FEATURES, (sound.frames.values for sound in sounds), (1, 99))
