@@ -28,9 +28,10 @@ _FOR_WORDS = {
     "cross-sitting": Recipe((_OWN_VOICE,), ("dtw:k=2",)),
     "loso": Recipe((_NEW_VOICE,), ("hmm:gaussians=2,adapt=true",)),
 }
-_FOR_STRINGS = {"pooled": Recipe(("mfcc:derivatives=2",), ("hmm",))}
 _WORDS = Recipe(("mfcc",), ("dtw",))
-_STRINGS = Recipe((_NEW_VOICE,), ("hmm",))
+# The models need the silence around strings, to learn what the pauses inside them sound like.
+_FOR_STRINGS = {"pooled": Recipe(("mfcc:derivatives=2",), ("hmm",), "none")}
+_STRINGS = Recipe((_NEW_VOICE,), ("hmm",), "none")
 
 
 def recommended(protocol: str, *, strings: bool = False) -> Recipe:

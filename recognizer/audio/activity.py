@@ -32,7 +32,7 @@ ABOVE_BUSTLE, BUSTLE_QUANTILE = 2.0, 0.75
 
 # Power relative to the loudest vowel's.
 SURELY_CORE = 10 ** (-7 / 10)
-CLICK = 10 ** (-8 / 10)
+LOUD = 10 ** (-8 / 10)
 CORE = 10 ** (-18 / 10)
 SOFT_CORE = 10 ** (-30 / 10)
 EDGE = 10 ** (-40 / 10)
@@ -41,6 +41,8 @@ EDGE = 10 ** (-40 / 10)
 SMOOTHING = 4
 BACKGROUND, LOUD_BACKGROUND = 15, 30
 VOWEL, SOFT_CORE_LENGTH = 7, 4
+CLICK = 3
+"""The most frames that a click spends within 10 dB of its own peak."""
 BURST_BEFORE, CLOSURE, PAUSE = 5, 16, 22
 AWAY = 15
 
@@ -94,7 +96,7 @@ def find_activity(samples: Samples) -> Activity:
     threshold = min(max(EDGE * peak, ABOVE_BUSTLE * _bustle(sound, cores, live)), core)
     words = [
         (first * HOP, len(samples) if last == len(power) else (last - 1) * HOP + LENGTH)
-        for first, last in _words(runs(cores | (sound >= threshold)), cores, sound >= CLICK * peak)
+        for first, last in _words(runs(cores | (sound >= threshold)), cores, sound / peak)
     ]
     return Activity(words or [(0, len(samples))], power, peak, noise, trimmed)
 
@@ -129,24 +131,34 @@ def _bustle(sound: Matrix, cores: NDArray[np.bool_], live: NDArray[np.bool_]) ->
     return float(np.sort(far)[int(BUSTLE_QUANTILE * len(far))]) if len(far) >= BACKGROUND else 0.0
 
 
-def _words(sounds: list[Span], cores: NDArray[np.bool_], loud: NDArray[np.bool_]) -> list[Span]:
+def _words(sounds: list[Span], cores: NDArray[np.bool_], loudness: Matrix) -> list[Span]:
     """Group sounds into words. Everything here is counted in frames."""
     words: list[Span] = []
-    lead: Span | None = None
-    reach = -1
+    waiting: list[tuple[int, int]] = []  # The start of a sound, and by when a core must follow to claim it.
+    core_end = -PAUSE - 1
     for first, last in sounds:
-        short = last - first < VOWEL
         if cores[first:last].any():
-            if lead and first - lead[1] <= (BURST_BEFORE if lead[1] - lead[0] < VOWEL else CLOSURE):
-                first = lead[0]
+            first = min([first] + [start for start, deadline in waiting if first <= deadline])
             if words and first - words[-1][1] < PAUSE:
                 first = words.pop()[0]
             words.append((first, last))
-            lead, reach = None, last + CLOSURE
-        elif short and loud[first:last].any():
+            waiting, core_end = [], last
             continue
-        elif first <= reach and last - first > 1:
+        before, after = _reach(loudness[first:last])
+        if first - core_end <= after:
             words[-1] = words[-1][0], last
-        elif last - first > 1:
-            lead = first, last
+        else:
+            waiting.append((first, last + before))
     return words
+
+
+def _reach(loudness: Matrix) -> tuple[int, int]:
+    """The longest gap across which a sound that is not a core joins the word after it, and the one before."""
+    if len(loudness) == 1:
+        return 0, 0
+    short, peak = len(loudness) < VOWEL, loudness.max()
+    if peak < LOUD:
+        return BURST_BEFORE if short else CLOSURE, CLOSURE
+    if short and np.count_nonzero(loudness > peak / 10) <= CLICK:
+        return 0, 0
+    return PAUSE, PAUSE  # A syllable with a very short vowel.

@@ -55,8 +55,3 @@ class Whole(Endpointer):
 
     def find(self, samples: Samples) -> Span:
         return 0, len(samples)
-
-
-def find_words(samples: Samples) -> list[Span]:
-    """Each word of a recording in which words are separated by pauses, in order."""
-    return find_activity(samples).words

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from recognizer.audio.endpoints import ENDPOINTERS, find_words
+from recognizer.audio.activity import find_activity
+from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.audio.preprocess import preprocess
 from tests.audio.sounds import click, encode, gain, hiss, in_room, noise, silence, tone, vowel
 
@@ -12,6 +13,7 @@ WORDS = {
     "oh": [vowel(0.35)],
     "six": [hiss(0.14, -45), vowel(0.14), silence(0.07), hiss(0.15, -47)],
     "eight": [vowel(0.24), silence(0.09), hiss(0.04, -45)],
+    "tisa": [vowel(0.045), silence(0.15), vowel(0.25)],
     "sitta": [hiss(0.1, -45), vowel(0.1), silence(0.18), vowel(0.14, -28)],
 }
 
@@ -76,13 +78,13 @@ def test_a_string_is_spanned_with_its_softest_word_but_without_a_breath():
     assert found(clip) == pytest.approx((0.5, 2.4), abs=0.05)
 
 
-def test_a_long_recording_is_split_at_pauses_and_not_at_stop_consonants():
+def test_words_are_separated_at_pauses_and_not_at_stop_consonants():
     parts, spans = [silence(0.5)], []
     for word in [*WORDS.values()] * 3:
         start = sum(map(len, parts))
         spans.append((start, start + sum(map(len, word))))
         parts += [*word, silence(0.3)]
-    assert np.array(find_words(in_room(*parts))) == pytest.approx(np.array(spans), abs=240)
+    assert np.array(find_activity(in_room(*parts)).words) == pytest.approx(np.array(spans), abs=240)
 
 
 def test_attack_and_decay_lines_meet_zero_where_the_energy_ramps_do():
