@@ -18,7 +18,7 @@ from speechlab.corpus.models import Speaker, Study, new_pseudonym
 from speechlab.studio.models import Consent, Contributor
 
 REMEMBERED_FOR = timedelta(days=180)
-REMEMBERED_ON_SHARED_COMPUTER = timedelta(hours=1)
+REMEMBERED_ON_SHARED_COMPUTER = timedelta(hours=3)
 DEFAULT_CONSENT = (
     "We store your recordings under a pseudonym, with any details that you choose to give and the names and "
     "settings of your microphone and browser. The study's team can listen to them.\n\n"

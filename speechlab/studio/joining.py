@@ -112,7 +112,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         if form.is_bound:
             limit("attempts to join", client_address(request), JOINS_PER_ADDRESS, JOIN_WINDOW_SECONDS)
         if form.is_valid():
-            links = {"invitation": invitation, "code": form.cleaned_data.get("code")}
+            links: dict[str, Any] = {"invitation": invitation, "code": form.cleaned_data.get("code")}
             return contributors.enter(
                 request, contributors.enrol(study, new_token(), **form.answers(), **links)
             )

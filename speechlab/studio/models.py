@@ -1,5 +1,6 @@
 import secrets
 import uuid
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -33,11 +34,11 @@ class Invitation(models.Model):
     created = models.DateTimeField(default=timezone.now, editable=False)
 
     def __str__(self) -> str:
-        return self.label or f"Invitation of {timezone.localdate(self.created):%-d %B %Y}"
+        return self.label or f"Link of {timezone.localdate(self.created):%-d %b %Y}"
 
-    def save(self, **options: object) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         self.token_digest = self.token_digest or digest(derived_token(self.seed))
-        super().save(**options)  # type: ignore[arg-type]
+        super().save(**options)
 
     @property
     def token(self) -> str | None:
@@ -86,7 +87,7 @@ class Contributor(models.Model):
     @property
     def recordings(self) -> RecordingQuerySet:
         """What this person recorded, wherever curators have filed it since."""
-        return Recording.objects.filter(sitting__speaker=self.speaker_id)  # type: ignore[return-value]
+        return Recording.objects.filter(sitting__speaker=self.speaker_id)
 
     @property
     def ticket(self) -> str:

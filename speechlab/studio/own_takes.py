@@ -20,6 +20,7 @@ from speechlab.studio import prompts
 from speechlab.studio.contributors import contributor_view, forget, page_of, show
 from speechlab.studio.invitations import link_and_code
 from speechlab.studio.models import Contributor
+from speechlab.studio.uploads import STUDIO_FLAGS
 
 TAKES_PER_PAGE = 100
 ARCHIVES_A_MINUTE = 6
@@ -40,7 +41,8 @@ def takes(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     rows = contributor.recordings.order_by("original_transcript", "take", "pk")
     page = Paginator(rows, TAKES_PER_PAGE).get_page(request.GET.get("page"))
     listed = [(take, prompts.prompt_text(contributor.study, take.original_transcript)) for take in page]
-    return show(request, contributor, "takes", page=page, takes=listed, **whereabouts(request, contributor))
+    context = {"page": page, "takes": listed, "plain_flags": STUDIO_FLAGS}
+    return show(request, contributor, "takes", **context, **whereabouts(request, contributor))
 
 
 def _file_name(contributor: Contributor, take: Recording) -> str:

@@ -38,7 +38,7 @@ class StudyForm(forms.ModelForm):
     )
     word_list = _text(
         8,
-        help_text="A word on each line, in any script. To show something else than the label, or to accept "
+        help_text="A word on each line, in any script. To show something other than the label, or to accept "
         "other spellings in imports, write <code>label, prompt, aliases</code>.",
     )
     language = forms.CharField(

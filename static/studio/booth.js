@@ -1,14 +1,14 @@
 // What recording and live recognition share: starting the microphone, choosing one, the level and the room check.
 
 import { Detector } from "./detector.js";
-import { explain, microphones, openMicrophone } from "./microphone.js";
+import { explain, microphones, openMicrophone, OUT_OF_SIGHT } from "./microphone.js";
 import { $, say } from "./page.js";
 
 const CHOICE = "speechlab-microphone";
-const METER_RANGE = 70; // dB
+const METER_RANGE = 80; // dB
 const LOUD_ROOM = -45; // dB of full scale
 const UNATTENDED = 30; // seconds
-export const HINTS = {
+const HINTS = {
   dead: "The microphone is sending pure silence. Check that it is not muted, or choose another.",
   nothing: "Nothing heard yet. Speak up or come closer.",
   endless: "The sound did not stop. Pause after speaking, or wait for the room to quieten.",
@@ -40,6 +40,7 @@ export class Booth {
     try {
       const lost = (reason) => this.interrupt(reason);
       this.microphone = await openMicrophone(localStorage.getItem(CHOICE), this.#hear, lost);
+      if (document.hidden) return lost(OUT_OF_SIGHT);
       say("trouble");
       say("hint", "Stay quiet for a second while the room is measured.");
       $("prompt").replaceChildren();
@@ -65,7 +66,8 @@ export class Booth {
   }
 
   #hear = (samples, rate) => {
-    const detector = (this.detector ??= new Detector(rate, (event) => detector === this.detector && this.#handle(event)));
+    const report = (event) => detector === this.detector && this.#handle(event); // not after a close mid-chunk
+    const detector = (this.detector ??= new Detector(rate, report));
     detector.push(samples);
     $("level").style.transform = `scaleX(${Math.max(0, 1 + detector.level / METER_RANGE)})`;
     $("stage").classList.toggle("hearing", detector.hearing);

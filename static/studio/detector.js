@@ -24,7 +24,7 @@ const OVER_USUAL = 8; // a sound stands this far over the room,
 const OVER_BUSY = 4; // and this far over its swells
 const CLEARLY_OVER_BUSY = 8;
 const FAR_OVER_BUSY = 18;
-const LOUD = { word: 12, phrase: 20 }; // under a sound's peak. Ends are found from the peak, so a take ends in any room.
+const LOUD = { word: 12, phrase: 20 }; // under a sound's peak: measured from there, a take ends in any room
 const MID_WORD = 4;
 const FAINT = 35;
 const LIKE_THE_VOICE = 10; // under the speaker's usual peak
@@ -48,6 +48,7 @@ export class Detector {
   #peaks = []; // of the speaker's last takes
   #doubts = 0; // voices ignored as too faint since then
   #words = 1;
+  #fewest = 1;
   #since = Infinity;
   #sound = null;
   #held = null;
@@ -72,9 +73,9 @@ export class Detector {
     return Boolean(this.#held || (this.#sound && this.#sound.top >= this.#since && this.#sound.peak > this.#clear));
   }
 
-  /** Wait for about so many words, begun after now. With `manual`, only `press` starts a take. */
-  listen(words = 1, manual = false) {
-    this.#words = words;
+  /** Wait for up to so many words, begun after now. With `manual`, only `press` starts a take. */
+  listen({ words = 1, fewest = words, manual = false } = {}) {
+    [this.#words, this.#fewest] = [words, fewest];
     this.#since = manual ? Infinity : this.#now;
     this.#held = null;
   }
@@ -200,7 +201,10 @@ export class Detector {
     const clear = sound.peak > this.#clear;
     const striking = sound.peak > this.room.vowel.busy + FAR_OVER_BUSY;
     sound.voiced = periodic > (striking ? CREAKY : VOICED);
-    if (!this.#peaks.length) return this.#doubts ? sound.voiced : clear && periodic > (sound.peak > FIRM && striking ? CREAKY : HOARSE);
+    if (!this.#peaks.length) {
+      const insistent = this.#doubts > 0 || (striking && sound.peak > FIRM);
+      return (insistent && sound.voiced) || (clear && periodic > HOARSE);
+    }
     // Someone who has moved away from the microphone gets through by saying the word again.
     const under = percentile(this.#peaks, 0.5) - BENEFIT_OF_DOUBT * this.#doubts - sound.peak;
     if (under < LIKE_THE_VOICE / 2) return periodic > CREAKY;
@@ -245,6 +249,6 @@ export class Detector {
     if (manual && (midWord(frames[0]) || midWord(frames.at(-1)))) return "cut-off";
     const heard = frames.filter((frame) => this.#audible(frame, peak));
     const span = heard.length && heard.at(-1).time - heard[0].time;
-    return this.#words > 1 && span < SHORTEST_WORD * this.#words ? "cut-off" : undefined;
+    return this.#fewest > 1 && span < SHORTEST_WORD * this.#fewest ? "cut-off" : undefined;
   }
 }

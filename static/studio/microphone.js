@@ -1,6 +1,7 @@
 // Raw samples from a microphone, and plain words for each way in which that fails.
 
 const UNPROCESSED = { autoGainControl: false, echoCancellation: false, noiseSuppression: false };
+export const OUT_OF_SIGHT = "Recording stopped while this page was out of sight.";
 const FAILURES = {
   NotAllowedError:
     "The microphone is blocked for this page. Tap the icon beside the address, allow the microphone, and try " +
@@ -68,13 +69,14 @@ export async function openMicrophone(deviceId, onSamples, onLost) {
     watch(track, "ended", "The microphone was disconnected.");
     watch(track, "mute", interrupted);
     watch(context, "statechange", interrupted, () => context.state !== "running");
-    watch(document, "visibilitychange", "Recording stopped while this page was out of sight.", () => document.hidden);
+    watch(document, "visibilitychange", OUT_OF_SIGHT, () => document.hidden);
     // Nobody touches the screen during hands-free recording. A battery saver may refuse; a lock then only pauses.
     navigator.wakeLock?.request("screen").then((lock) => undo(() => lock.release()), console.info);
 
     // The ids would identify the device across studies.
-    const reported = Object.entries(settings).filter(([name, value]) => !name.endsWith("Id") && Object(value) !== value);
-    const capture = { ...Object.fromEntries(reported), contextRate: context.sampleRate, userAgent: navigator.userAgent };
+    const plain = ([name, value]) => !name.endsWith("Id") && typeof value !== "object";
+    const reported = Object.fromEntries(Object.entries(settings).filter(plain));
+    const capture = { ...reported, contextRate: context.sampleRate, userAgent: navigator.userAgent };
     return { close, capture, label: track.label, deviceId: settings.deviceId };
   } catch (error) {
     close();

@@ -18,7 +18,10 @@ document.addEventListener("click", async ({ target }) => {
   button.textContent = navigator.clipboard ? "Copied" : "Selected";
 });
 
+const DOUBLE_TAP = 3000; // ms; a second tap on a slow network would make a second speaker
+let lastSubmit = -Infinity;
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  if (event.timeStamp - lastSubmit < DOUBLE_TAP || (question && !confirm(question))) event.preventDefault();
+  else lastSubmit = event.timeStamp;
 });

@@ -41,7 +41,6 @@ const booth = new Booth({
   onReady() {
     paused = false;
     update();
-    $($("manual").checked ? "talk" : "pause").focus();
   },
   onTake({ samples, problem }) {
     if (!script.accepts(problem)) {
@@ -83,7 +82,7 @@ function update() {
   const [manual, resting] = [$("manual").checked, paused || replaying];
   const words = text.split(/\s+/).length;
   if (resting) booth.detector.rest();
-  else booth.detector.listen(words, manual);
+  else booth.detector.listen({ words, fewest: transcript.split(" ").length, manual });
   pressedAt = null;
 
   // A new element each time restarts the animation, which is the only cue: a beep would be recorded.
@@ -156,7 +155,10 @@ for (const type of ["keydown", "keyup"]) {
     const fresh = type === "keydown" && !event.repeat;
     // On a keyboard without Latin letters, the key in the same place serves.
     const letter = (/^[a-z]$/i.test(event.key) ? event.key : event.code.replace("Key", "")).toLowerCase();
-    if (fresh && letter in KEYS) $(KEYS[letter]).click();
+    if (fresh && letter in KEYS) {
+      $("stage").focus({ preventScroll: true });
+      $(KEYS[letter]).click();
+    }
     if (event.key !== " " || event.target.matches("button:not(#talk, #pause), input, summary")) return;
     event.preventDefault();
     if (!$("manual").checked || paused || event.target === $("pause")) return fresh && $("pause").click();

@@ -12,7 +12,7 @@ const detector = new Detector(rate, (event) => {
   const faithful = event.samples?.every((sample, i) => sample === samples[event.start + i]);
   events.push({ ...event, samples: undefined, faithful });
 });
-detector.listen(words, actions.some(([, method]) => method === "press"));
+detector.listen({ words, manual: actions.some(([, method]) => method === "press") });
 for (let at = 0; at < samples.length; at += chunk) {
   for (const [when, method] of actions) if (at <= when && when < at + chunk) detector[method]();
   detector.push(samples.subarray(at, at + chunk));

@@ -51,12 +51,10 @@ class Stream:
         return path
 
 
-def stream(
-    clips, *, rate=48_000, level=-26, noise=None, snr=45, pause=(0.9, 1.5), lead=2.0, seed=0, trim=True
-):
-    """Words at their own relative levels, whose mean power is `level` dB, over a noise file or a faint hiss."""
+def stream(clips, *, rate=48_000, level=-26, noise=None, snr=45, pause=(0.9, 1.5), lead=2.0, seed=0):
+    """Words at their own relative levels, with a mean power of `level` dB, over a noise file or hiss."""
     chance = np.random.default_rng(seed)
-    words = [spoken_part(read(clip, rate), rate) if trim else read(clip, rate) for clip in clips]
+    words = [spoken_part(read(clip, rate), rate) for clip in clips]
     gain = 10 ** (level / 20) / np.concatenate(words).std()
     parts, spans = [np.zeros(int(lead * rate))], []
     for word in words:

@@ -60,7 +60,8 @@ def test_a_redo_cannot_replace_someone_elses_take(invitation, visitor):
 
 def test_only_a_logged_erasure_tells_the_browser_to_drop_its_takes(study, invitation, visitor):
     stranger, last = Visitor(invitation), Visitor(invitation)
-    for stranger.ticket in ("", "a.b.c", stranger.ticket[:-4]):
+    for ticket in ("", "a.b.c", stranger.ticket[:-4]):
+        stranger.ticket = ticket
         assert stranger.upload().status_code == 403
     erasure.withdraw(visitor.speaker)
     assert (visitor.upload().status_code, last.upload().status_code) == (410, 201)

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from scipy.signal import correlate
+
+from recognizer.audio.decode import decode
+from tests.browser.studio_steps import PATIENCE, invite, join, speech, start, stored
+from tests.support.browser import chromium
+
+STEP = 200  # envelope values a second
+
+
+def envelope(samples, rate):
+    edges = np.arange(0, len(samples) - 1, rate / STEP).astype(int)
+    return np.sqrt(np.add.reduceat(samples.astype(float) ** 2, edges))
+
+
+def locate(word, take):
+    """Where an envelope best fits in another, even if it sticks out, and the cosine of the two there."""
+    padded = np.pad(take, len(word))
+    energy = correlate(padded**2, np.ones(len(word)), "valid")
+    fit = correlate(padded, word, "valid")
+    best = fit.argmax()
+    return best - len(word), fit[best] / np.sqrt(energy[best] * (word @ word))
+
+
+@pytest.mark.parametrize("room", ["quiet", "coffee-shop"])
+def test_fifty_words_in_a_row_give_fifty_whole_takes(instance, tmp_path, request, room):
+    noise = {}
+    if room != "quiet":
+        noise = {"noise": request.getfixturevalue("shared") / "noise" / f"{room}.ogg", "snr": 15}
+    link, microphone = invite(instance, feedback=False), tmp_path / "microphone.wav"
+    with chromium(microphone, width=360, height=740) as page:
+        prompted = join(page, link)
+        (heard := speech(prompted, **noise)).save(microphone)
+        start(page)
+        page.wait_for_url("**/takes/", timeout=PATIENCE)
+
+    takes = stored(instance)
+    assert sorted(prompted) == sorted("0123456789" * 5)
+    assert [take["transcript"] for take in takes] == prompted
+    for take, (first, last) in zip(takes, heard.words, strict=True):
+        audio = decode(take["data"])
+        word, whole = envelope(heard.samples[first:last], heard.rate), envelope(audio.samples[0], audio.rate)
+        at, likeness = locate(word, whole)
+        margins = at / STEP, (len(whole) - len(word) - at) / STEP
+        assert likeness > 0.9, take["id"]
+        assert 0.05 < min(margins) <= max(margins) < 0.8, take["id"]
+    capture = takes[0]["capture"]
+    assert not (capture["autoGainControl"] or capture["echoCancellation"] or capture["noiseSuppression"])
+    assert decode(takes[0]["data"]).rate == capture["sampleRate"]
+    assert "deviceId" not in capture
