@@ -53,6 +53,7 @@ def pages(run: Run) -> Iterator[tuple[str, str]]:
         yield "Compare across protocols", compare
         run.results.filter(pk=best.pk).update(counts=best.counts | {"speaker_confusion": who_spoke(run)})
         yield "Speakers under pooled", f"{at('speakers', run.pk)}?result={best.position}"
+        run.results.update(counts={})
         run.study.runs.update(status=Run.Status.RUNNING)
         yield "Leaderboard while it runs", at("run", run.pk)
         yield "Speakers while it runs", at("speakers", run.pk)

@@ -10,14 +10,12 @@ from recognizer.protocols import PROTOCOLS
 from speechlab.corpus.formatting import percent as percentage
 from speechlab.dashboards import lookups
 from speechlab.dashboards.exhibits.charts import Bars, Point
-from speechlab.dashboards.exhibits.tables import Cell, Table, Value, percent, shade
+from speechlab.dashboards.exhibits.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.dashboards.standings import Standing, ranked
 from speechlab.dashboards.wording import counted, interval_text, p_cell
 from speechlab.experiments.models import Result, Run
 
 MOST_BARS = 20
-DARKEST_WER = 0.25
-"""The grid's darkest shade is for this or the worst result, so that good results never look bad."""
 MOST_COLUMNS = 4
 """A grid with more matchers than this, and fewer features, is turned on its side."""
 
@@ -91,6 +89,8 @@ def verdict(rows: Sequence[Standing]) -> list[str]:
         )
     elif len(tied) == 1:
         sureness = f"{tied[0].label} cannot be told from it"
+    elif len(tied) == len(rivals):
+        sureness = f"None of the {len(rivals)} others can be told from it"
     else:
         sureness = f"{len(tied)} of the {len(rivals)} others cannot be told from it"
     if tied and speakers > 1:

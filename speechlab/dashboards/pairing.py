@@ -1,7 +1,7 @@
 """Two results side by side, on the recordings that both tested under the same label."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,8 +13,10 @@ from recognizer.scoring import align
 from speechlab.experiments.models import Result, Score
 
 SPEAKERS_AT_ONCE = 50
-Heard = dict[tuple[str, str], str]
-"""What was recognised, by recording id and what was said."""
+Rows = dict[str, list]
+"""Stored predictions by recording id. Each starts with that id, what was said and what was recognised."""
+Rest = dict[tuple[str, str], tuple[int, str]]
+"""The speaker and what was recognised, by recording id and what was said."""
 
 
 class Mistake(NamedTuple):
@@ -52,13 +54,13 @@ class _Side:
         self.counts = {speaker: counts for speaker, _, *counts, _ in sorted(rows)}
         self.mistakes = {speaker: mistakes for speaker, *_, mistakes in rows}
 
-    def tested(self, speakers: set[int]) -> Iterator[tuple[int, Heard]]:
+    def tested(self, speakers: set[int]) -> Iterator[tuple[int, Rows]]:
         """By speaker id. Predictions, or even the standard JSON parser, are too slow for 100,000 rows."""
         scores = Score.objects.values_list("speaker", Cast("rows", TextField()))
         ids = [self.ids[speaker] for speaker in sorted(speakers)]
         for first in range(0, len(ids), SPEAKERS_AT_ONCE):  # sorting rows this large is slow in the database
             for speaker, text in sorted(scores.filter(pk__in=ids[first : first + SPEAKERS_AT_ONCE])):
-                yield speaker, {(row[0], row[1]): row[2] for row in from_json(text) if not row[3]}
+                yield speaker, {row[0]: row for row in from_json(text) if not row[3]}
 
 
 def pair(first: Result, second: Result) -> Pairing:
@@ -78,47 +80,46 @@ def pair(first: Result, second: Result) -> Pairing:
         words, tested, _ = a.counts[pk]
         pairing.words[pk] += words
         pairing.recordings += tested
-        old, new = a.mistakes[pk], b.mistakes[pk]
-        pairing.mistakes += [Mistake(r, (pk, pk), (old.get(r, 0), new.get(r, 0))) for r in old | new]
+        pairing.mistakes += _mistakes(a, b, pk)
     _pair_by_recording(a, b, set(alike), pairing)
     pairing.words = +pairing.words
     return pairing
 
 
 def _pair_by_recording(a: _Side, b: _Side, done: set[int], pairing: Pairing) -> None:
-    """A speaker at a time, and then whatever is left over, which a merge may have moved between speakers."""
-
-    def share(keys: Collection[tuple[str, str]], first: int, second: int) -> None:
-        old, new = a.mistakes[first], b.mistakes[second]
-        ids, said = zip(*keys, strict=True) if keys else ((), ())
-        pairing.recordings += len(ids)
-        pairing.words[second] += len(" ".join(said).split())
-        wrong = sorted((old.keys() | new.keys()).intersection(ids), key=int)
-        pairing.mistakes += [Mistake(r, (first, second), (old.get(r, 0), new.get(r, 0))) for r in wrong]
-
+    """A speaker at a time, then whatever is left over, which a merge may have moved between speakers."""
     both = (a.counts.keys() & b.counts.keys()) - done
-    left: list[dict[tuple[str, str], tuple[int, str]]] = [
-        {
-            key: (pk, heard)
-            for pk, own in side.tested(side.counts.keys() - both - done)
-            for key, heard in own.items()
-        }
-        for side in (a, b)
-    ]
+    old_rest: Rest = {}
+    new_rest: Rest = {}
+    for side, rest in ((a, old_rest), (b, new_rest)):
+        for pk, rows in side.tested(side.counts.keys() - both - done):
+            rest |= _rest(pk, rows, rows)
     for (pk, old), (_, new) in zip(a.tested(both), b.tested(both), strict=True):
-        share(shared := old.keys() & new.keys(), pk, pk)
-        for own, rest in zip((old, new), left, strict=True):
-            if len(own) > len(shared):
-                rest.update((key, (pk, own[key])) for key in own.keys() - shared)
-    moved = defaultdict(list)
-    for key in sorted(left[0].keys() & left[1].keys()):
-        moved[left[0].pop(key)[0], left[1].pop(key)[0]].append(key)
-    for speakers, keys in moved.items():
-        share(keys, *speakers)
-    pairing.relabelled = len(
-        {recording for recording, _ in left[0]} & {recording for recording, _ in left[1]}
-    )
-    for sign, rest in zip((1, -1), left, strict=True):
+        unshared = old.keys() ^ new.keys()
+        if a.snapshots.get(pk) != b.snapshots.get(pk):
+            unshared.update(r for r, row in old.items() if r in new and new[r][1] != row[1])
+        old_rest |= _rest(pk, old, unshared)
+        new_rest |= (only_new := _rest(pk, new, unshared))
+        pairing.recordings += len(new) - len(only_new)
+        pairing.words[pk] += b.counts[pk][0] - sum(len(said.split()) for _, said in only_new)
+        pairing.mistakes += [m for m in _mistakes(a, b, pk) if m.recording not in unshared]
+    for key in sorted(old_rest.keys() & new_rest.keys()):
+        (recording, said), first, second = key, old_rest.pop(key)[0], new_rest.pop(key)[0]
+        pairing.recordings += 1
+        pairing.words[second] += len(said.split())
+        if any(errors := (a.mistakes[first].get(recording, 0), b.mistakes[second].get(recording, 0))):
+            pairing.mistakes.append(Mistake(recording, (first, second), errors))
+    pairing.relabelled = len({key[0] for key in old_rest} & {key[0] for key in new_rest})
+    for sign, rest in ((1, old_rest), (-1, new_rest)):
         for (said, heard), times in Counter((key[1], heard) for key, (_, heard) in rest.items()).items():
             for word, taken_for in align(said.split(), heard.split()):
                 pairing.change[word][taken_for] += sign * times
+
+
+def _mistakes(a: _Side, b: _Side, speaker: int) -> list[Mistake]:
+    old, new, speakers = a.mistakes[speaker], b.mistakes[speaker], (speaker, speaker)
+    return [Mistake(pk, speakers, (old.get(pk, 0), new.get(pk, 0))) for pk in old | new]
+
+
+def _rest(speaker: int, rows: Rows, ids: Iterable[str]) -> Rest:
+    return {(pk, rows[pk][1]): (speaker, rows[pk][2]) for pk in ids if pk in rows}

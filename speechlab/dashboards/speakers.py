@@ -10,7 +10,7 @@ from speechlab.corpus.models import Sitting, Speaker
 from speechlab.dashboards import lookups
 from speechlab.dashboards.confusions import SPEAKERS, Confusions
 from speechlab.dashboards.exhibits.charts import Bars, Chart, HeatMap, Lines, Point
-from speechlab.dashboards.exhibits.tables import Cell, Table, Value, percent, shade
+from speechlab.dashboards.exhibits.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.dashboards.wording import interval_text
 from speechlab.experiments.models import Result, Run
 
@@ -48,7 +48,11 @@ def heat_table(
     for pk, own in zip(ids, rates, strict=True):
         words, _, untested, *_ = chosen.speakers.get(str(pk), (0, 0, 0))
         cells = [
-            None if wer is None else Cell(wer, f"{page}?speaker={pk}", shade(wer, worst), text=f"{wer:.1f}")
+            None
+            if wer is None
+            else Cell(
+                wer, f"{page}?speaker={pk}", shade(wer, max(worst, 100 * DARKEST_WER)), text=f"{wer:.1f}"
+            )
             for wer, page in zip(own, pages, strict=True)
         ]
         rows.append([Cell(names[pk], f"{speakers}{pk}/", "nowrap"), words, untested, *cells])

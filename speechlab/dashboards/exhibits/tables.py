@@ -9,6 +9,8 @@ from django.utils.safestring import SafeString
 
 Value = str | int | float | None
 SHADES = 5
+DARKEST_WER = 0.25
+"""Give the darkest shade to this or to the worst result, so that good results never look bad."""
 
 
 @dataclass(frozen=True, slots=True)
