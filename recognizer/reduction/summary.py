@@ -109,7 +109,7 @@ def summarise(results: Sequence[Scored]) -> Summary:
         results[0].unit if results else "recordings",
         means,
         [
-            judge(claim, rise(claim.features, claim.baseline))
+            judge(claim, rise(claim.features, claim.baseline), tested[claim.features][0].bit_rate)
             for claim in systems.CLAIMS
             if claim.features in means and claim.baseline in means
         ],
@@ -125,7 +125,7 @@ def summarise(results: Sequence[Scored]) -> Summary:
     )
 
 
-def judge(claim: systems.Claim, rise: Estimate | None) -> Verdict:
+def judge(claim: systems.Claim, rise: Estimate | None, rate: int | None) -> Verdict:
     verdict = "inconclusive"
     # An interval of no width comes from too few errors to vary, not from certainty.
     if rise and rise.low != rise.high:
@@ -133,7 +133,7 @@ def judge(claim: systems.Claim, rise: Estimate | None) -> Verdict:
             verdict = "supported"
         elif rise.low is not None and rise.low > claim.limit:
             verdict = "unsupported"
-    return Verdict(claim.text, claim.features, claim.baseline, rise, verdict)
+    return Verdict(claim.text.format(rate=rate), claim.features, claim.baseline, rise, verdict)
 
 
 def _removal(coefficient: str, without: list[Scored], full: list[Scored], rise: Estimate | None) -> Removal:

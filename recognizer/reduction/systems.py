@@ -35,6 +35,7 @@ class Claim:
     """That the 0-20 dB mean WER of `features` is at most `limit` above that of `baseline`, relatively."""
 
     text: str
+    """It may name the measured `rate`."""
     features: str
     baseline: str
     limit: float = 0.08
@@ -46,6 +47,6 @@ CLAIMS = (
     ),
     Claim("10 chosen statics cost under 8% more errors than all 13", REDUCED["greedy", 10], ADVANCED),
     Claim("9 HLDA statics cost under 8% more errors than all 13", REDUCED["hlda", 9], ADVANCED),
-    Claim("2,200 bit/s costs under 8% more errors than 4,400", HALF_RATE, FULL_RATE),
-    Claim("1,100 bit/s costs under 8% more errors than 4,400", QUARTER_RATE, FULL_RATE),
+    Claim("{rate:,} bit/s costs under 8% more errors than 4,400", HALF_RATE, FULL_RATE),
+    Claim("{rate:,} bit/s costs under 8% more errors than 4,400", QUARTER_RATE, FULL_RATE),
 )

@@ -19,7 +19,7 @@ from recognizer.stages.learning.classes import RIDGE, covariance
 
 USUAL_HOP: Seconds = 0.01
 LASTING = 0.5
-"""Errors k frames apart add up with this weight to the power k: a lasting error misleads, a brief one less."""
+"""Errors k frames apart add up with this weight to the power k: lasting ones mislead more than brief."""
 BITS_HELP = "Bits a frame, the voice flag included: 22 make 2,200 bit/s."
 
 

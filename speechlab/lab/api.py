@@ -28,7 +28,7 @@ RECEIVERS_KEPT = 4
 TRAININGS_A_MINUTE = 10
 
 router = Router(tags=["streams"])
-_receivers: OrderedDict[object, "Receiver"] = OrderedDict()
+_receivers: OrderedDict[tuple[Any, ...], "Receiver"] = OrderedDict()
 _training = threading.Lock()
 
 
@@ -80,6 +80,8 @@ def _receiver(request: Any, slug: str, choice: Choice) -> "Receiver":
         if key not in _receivers:
             recordings = as_curated(usable(study).order_by("take", "fingerprint", "pk")[:MOST_RECORDINGS])
             _receivers[key] = Receiver.train(recordings, Workspace(StudyAudio(study)), **choice.dict())
+            for old in [k for k in _receivers if k[0] == study.folder and k[1] < study.revision]:
+                del _receivers[old]  # It may hold a voice that has been withdrawn.
             if len(_receivers) > RECEIVERS_KEPT:
                 _receivers.popitem(last=False)
         return _receivers[key]

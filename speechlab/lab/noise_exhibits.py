@@ -1,5 +1,6 @@
 """The charts and tables of a run in noise."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ from speechlab.lab.noises import level_name
 from speechlab.lab.scores import SystemScores
 
 WER = "WER (%)"
+_BITS_OPTION = re.compile(r"(\+(?:vq|tc)):(?:bits=)?\d+")
 
 
 def point(x: float | str, wer: Estimate) -> Point:
@@ -34,7 +36,7 @@ def ranked(systems: Sequence[SystemScores]) -> list[tuple[SystemScores, Estimate
 def means_table(means: Sequence[tuple[SystemScores, Estimate]], title: str) -> Table:
     rows = [
         [
-            Cell(str(system.results[0]), f"?system={system.results[0].system}"),
+            Cell(system.label, f"?system={system.results[0].system}"),
             *(percent(share) for share in (mean.value, mean.low, mean.high)),
             system.scored[0].bit_rate,
         ]
@@ -51,7 +53,7 @@ def curves(systems: Sequence[SystemScores], noises: Sequence[str]) -> list[Lines
         series = {}
         for system in systems:
             own = {result.snr: result for result in system.results if result.noise in ("", noise)}
-            series[str(system.results[0])] = [_level_point(own[snr]) for snr in levels(list(own.values()))]
+            series[system.label] = [_level_point(own[snr]) for snr in levels(list(own.values()))]
         charts.append(Lines(f"noise-{number + 1}", f"WER against SNR in {noise}", "SNR", WER, series))
     return charts
 
@@ -68,23 +70,20 @@ def conditions_table(system: SystemScores, noises: Sequence[str]) -> Table:
     columns, worst = levels(system.results), max(result.wer or 0 for result in system.results)
 
     def cell(result: Result) -> Cell:
-        return Cell(percent(result.wer), address("result", result), shade(result.wer, worst))
+        wer = 100 * (result.wer or 0)
+        return Cell(wer, address("result", result), shade(result.wer, worst), text=f"{wer:.1f}")
 
     rows = [
         [noise, *(cell(results["" if snr is None else noise, snr]) for snr in columns)] for noise in noises
     ]
     header = ["Noise", *map(level_name, columns)]
-    return Table("conditions", f"{WER} of {system.results[0]}", header, rows, "matrix")
+    return Table("conditions", f"{WER} of {system.label}", header, rows, "matrix")
 
 
 def bit_rate_chart(means: Sequence[tuple[SystemScores, Estimate]]) -> Lines | None:
-    """A line for each kind of quantiser with each matcher."""
+    """A line through the systems that differ only in their bits."""
     series = defaultdict(list)
     for system, mean in sorted(means, key=lambda pair: pair[0].scored[0].bit_rate or 0):
         if rate := system.scored[0].bit_rate:
-            result = system.results[0]
-            kind = "+".join(part.partition(":")[0] for part in result.features.split("+"))
-            series[f"{kind} × {result.matcher}"].append(point(rate, mean))
-    return (
-        Lines("bits", "WER against measured bit rate", "bit/s", WER, series, log_x=True) if series else None
-    )
+            series[_BITS_OPTION.sub(r"\1", system.label)].append(point(rate, mean))
+    return Lines("bits", "WER against measured bit rate", "bit/s", WER, series) if series else None

@@ -32,6 +32,7 @@ def is_reduction_study(run: Run) -> bool:
     settings = run.settings
     return (
         bool(settings.noise)
+        and not settings.training_noise
         and len(settings.matchers) == 1
         and set(systems.FEATURES) <= set(settings.features)
     )

@@ -106,4 +106,4 @@ class ReductionExhibits:
             family: [point(each.size, each.wer) for each in points]
             for family, points in self.summary.by_bit_rate.items()
         }
-        return Lines("bits", "WER against measured bit rate", "bit/s", MEAN, series, log_x=True)
+        return Lines("bits", "WER against measured bit rate", "bit/s", MEAN, series)

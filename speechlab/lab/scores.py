@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from recognizer.noise_scores import Scored, unit_to_draw
-from speechlab.dashboards.lookups import is_summed
+from speechlab.dashboards.lookups import is_summed, labels
 from speechlab.experiments import summaries
 from speechlab.experiments.models import Result, Run, Score
 
@@ -14,6 +14,7 @@ from speechlab.experiments.models import Result, Run, Score
 class SystemScores:
     """One system under each of the run's conditions, in order."""
 
+    label: str
     results: list[Result]
     scored: list[Scored]
 
@@ -28,14 +29,14 @@ def finished_systems(run: Run) -> list[SystemScores]:
         len({pk for result in results for pk, counts in result.speakers.items() if counts[0]})
     )
     systems = []
-    for _, group in groupby(results, key=lambda result: result.system):
-        own = list(group)
+    groups = [list(group) for _, group in groupby(results, key=lambda result: result.system)]
+    for label, own in zip(labels([own[0] for own in groups]), groups, strict=True):
         counts = _by_speaker(own) if unit == "speakers" else _by_recording(own)
         scored = [
             Scored(r.features, r.noise or None, r.snr, unit, words, errors, r.facts)
             for r, (words, errors) in zip(own, counts, strict=True)
         ]
-        systems.append(SystemScores(own, scored))
+        systems.append(SystemScores(label, own, scored))
     return systems
 
 

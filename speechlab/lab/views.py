@@ -4,7 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from recognizer.conditions import LADDER
+from recognizer.conditions import LADDER, MEAN_LEVELS
 from recognizer.errors import RecognizerError
 from recognizer.noise_scores import in_mean
 from recognizer.reduction import systems
@@ -73,7 +73,10 @@ def run(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         settings, levels = shown.settings, noise_exhibits.levels(chosen.results)
         counted = sorted({result.snr or 0 for result in in_mean(chosen.scored)})
         over = f"{', '.join(f'{snr:g}' for snr in counted)} dB" if counted else "the conditions tested"
+        if len(counted) == len(MEAN_LEVELS):
+            over = "0-20 dB"
         context |= {
+            "label": chosen.label,
             "system": chosen.results[0],
             "best": chosen is means[0][0] and len(means) > 1,
             "mean": mean,

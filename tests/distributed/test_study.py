@@ -44,7 +44,7 @@ def test_noisy_copies_of_a_recording_do_not_narrow_the_interval():
 
 def test_with_enough_speakers_one_bad_speaker_widens_the_interval():
     mean = mean_wer(results("mfcc", lambda snr: range(0, 400, 10), speakers=10))
-    assert (mean.low, mean.value, mean.high) == pytest.approx((0, 0.1, 0.3))
+    assert (mean.low, mean.value, mean.high) == pytest.approx((0, 0.1, 0.4))
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,9 @@ def test_an_uploaded_noise_can_be_heard_at_each_level(client, study):
 
 
 @pytest.mark.parametrize(
-    ("name", "data", "cause"), [("a.wav", b"text", "was not added"), ("b.wav", HISS[:4000], "at least 1 s")]
+    ("name", "data", "cause"),
+    [("a.wav", b"text", "was not added"), ("b.wav", to_wav(from_pcm(HISS[44:4044])), "at least 1 s")],
+    ids=["text", "short"],
 )
 def test_a_useless_noise_is_refused_and_leaves_nothing(client, study, name, data, cause):
     assert cause in upload(client, name, data)
