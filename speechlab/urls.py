@@ -7,3 +7,4 @@ urlpatterns = [
     *(path("", include(f"speechlab.{app}.urls")) for app in APPS),
     path("admin/", admin.site.urls),
 ]
+handler500 = "speechlab.operations.guards.server_error"

@@ -36,6 +36,10 @@ def refusal(request: HttpRequest, status: int, message: str) -> HttpResponse:
     return HttpResponse(render_to_string("refusal.html", {"message": message}), status=status)
 
 
+def server_error(request: HttpRequest) -> HttpResponse:
+    return refusal(request, 500, "The server met a fault and has logged it. What was saved before is kept.")
+
+
 class GuardMiddleware(MiddlewareMixin):
     """It stands before the CSRF check, which reads the body."""
 
