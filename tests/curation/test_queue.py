@@ -1,7 +1,7 @@
 import pytest
 
 from recognizer.suspects.screen import Screen
-from speechlab.corpus import erasure, events, ingest
+from speechlab.corpus import erasure, events, ingest, preprocessing
 from speechlab.corpus.models import Recording, Speaker
 from speechlab.curation import edits, screening
 from speechlab.curation.models import Change, Suspicion
@@ -91,7 +91,7 @@ def test_no_recogniser_hears_a_speaker_without_consent_to_analysis(study, take, 
 
 def test_a_duplicate_stops_being_one_when_the_other_speaker_is_erased(browse, study, take):
     copy, _ = ingest.receive(study.speakers.get(name="synth-b").sittings.get(), clip("0"), ("0",))
-    ingest.preprocess_upload(recording_id=copy.pk)
+    preprocessing.preprocess_upload(recording_id=copy.pk)
     screen(study)
     assert "Duplicate of “0”, take 0 by synth-a" in browse.get("/s/digits/review/").text
     erasure.withdraw(take.speaker)
