@@ -92,7 +92,7 @@ def sweep_verdict(results: Sequence[Result]) -> str:
 
 
 def sweep_table(results: Sequence[Result]) -> Table:
-    rows = [
+    rows: list[list[float | Cell]] = [
         [
             Cell(label, lookups.address("result", result), "system"),
             Cell(100 * wer.value, style="total"),
