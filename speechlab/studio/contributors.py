@@ -18,7 +18,8 @@ from speechlab.corpus.models import Speaker, Study, new_pseudonym
 from speechlab.studio.models import Consent, Contributor
 
 REMEMBERED_FOR = timedelta(days=180)
-REMEMBERED_ON_SHARED_COMPUTER = timedelta(hours=3)
+REMEMBERED_BRIEFLY = timedelta(hours=3)
+"""On a shared computer, and for an administrator, who has an account to come back through."""
 DEFAULT_CONSENT = (
     "We store your recordings under a pseudonym, with any details that you choose to give and the names and "
     "settings of your microphone and browser. The study's team can listen to them.\n\n"
@@ -99,12 +100,12 @@ def page_of(contributor: Contributor, name: str) -> str:
 
 def enter(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     """Go to the studio, as the one contributor to this study whom this browser remembers."""
-    shared = contributor.invitation and contributor.invitation.shared
+    briefly = not contributor.invitation or contributor.invitation.shared
     response = redirect(page_of(contributor, "record"))
     response.set_cookie(
         _cookie(contributor.study.slug),
         contributor.token,
-        max_age=REMEMBERED_ON_SHARED_COMPUTER if shared else REMEMBERED_FOR,
+        max_age=REMEMBERED_BRIEFLY if briefly else REMEMBERED_FOR,
         secure=request.is_secure(),
         httponly=True,
         samesite="Lax",

@@ -51,7 +51,9 @@ def _leave_one_out(study: Study, recordings: tuple[Recording, ...]) -> tuple[Pre
 
     audio = source.StudyAudio(study)
     workspace = Workspace(audio)
-    units = plan(recordings, audio, Settings(protocol="loo")).units
+    # Templates need no training, and this is the system that live recognition uses too.
+    matcher = "one-pass" if any(len(each.words) > 1 for each in recordings) else "dtw"
+    units = plan(recordings, audio, Settings(("mfcc",), (matcher,), "loo")).units
     return tuple(prediction for unit in units for prediction in run_unit(unit, workspace)[0].predictions)
 
 

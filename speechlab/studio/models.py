@@ -10,11 +10,12 @@ from speechlab.accounts.tokens import digest
 from speechlab.corpus.models import PSEUDONYM_LETTERS, Recording, RecordingQuerySet, Speaker, Study
 
 CODE_LENGTH = 6
+TOKEN_LENGTH = 20  # 80 bits, and short enough to type from a poster
 
 
 def derived_token(seed: object) -> str:
     """A token that the secret key can make again, and a copy of the database alone cannot."""
-    return salted_hmac("studio token", str(seed), algorithm="sha256").hexdigest()[:32]
+    return salted_hmac("studio token", str(seed), algorithm="sha256").hexdigest()[:TOKEN_LENGTH]
 
 
 def new_code() -> str:

@@ -40,7 +40,8 @@ def whereabouts(request: HttpRequest, contributor: Contributor) -> dict[str, obj
 def takes(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     rows = contributor.recordings.order_by("original_transcript", "take", "pk")
     page = Paginator(rows, TAKES_PER_PAGE).get_page(request.GET.get("page"))
-    listed = [(take, prompts.prompt_text(contributor.study, take.original_transcript)) for take in page]
+    text = prompts.wording(contributor.study)
+    listed = [(take, text(take.original_transcript)) for take in page]
     context = {"page": page, "takes": listed, "plain_flags": STUDIO_FLAGS}
     return show(request, contributor, "takes", **context, **whereabouts(request, contributor))
 

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
@@ -49,10 +49,14 @@ class Progress:
         return sitting_size(self.study) - self.lacking_words(sitting).total() - self.lacking_strings(sitting)
 
     @property
+    def latest(self) -> int:
+        """The last sitting that has been begun."""
+        begun = (number for number, said in self.said.items() if said)
+        return min(max(begun, default=1), self.study.sittings)
+
+    @property
     def sitting(self) -> int:
-        latest = min(
-            max((number for number, said in self.said.items() if said), default=1), self.study.sittings
-        )
+        latest = self.latest
         another_day = (
             self.last
             and timezone.localdate(self.last) < timezone.localdate()
@@ -63,7 +67,8 @@ class Progress:
 
     @property
     def total_done(self) -> int:
-        return sum(self.done(number) for number in range(1, self.study.sittings + 1))
+        """Earlier sittings count in full, since nobody can go back to one."""
+        return (self.latest - 1) * sitting_size(self.study) + self.done(self.latest)
 
 
 def sitting_size(study: Study) -> int:
@@ -93,9 +98,10 @@ def progress_of(contributor: Contributor) -> Progress:
     return progress_by_speaker(contributor.study, contributor.recordings)[contributor.speaker_id]
 
 
-def prompt_text(study: Study, transcript: str) -> str:
+def wording(study: Study) -> Callable[[str], str]:
+    """A function from a transcript to what a contributor reads."""
     prompts = {word["label"]: word["prompt"] for word in study.words}
-    return " ".join(prompts.get(label, label) for label in transcript.split(" "))
+    return lambda transcript: " ".join(prompts.get(label, label) for label in transcript.split(" "))
 
 
 def remaining(contributor: Contributor, progress: Progress) -> list[Prompt]:
@@ -107,9 +113,8 @@ def remaining(contributor: Contributor, progress: Progress) -> list[Prompt]:
     strings = list(islice(_strings(study, chance), study.strings))
     unsaid = list((Counter(strings) - progress.said[sitting]).elements())
     order = [*_rounds(wanted, chance), *unsaid[: progress.lacking_strings(sitting)]]
-    labels = set(study.labels)
-    texts = {each: prompt_text(study, each) for each in set(order) if labels.issuperset(each.split(" "))}
-    return [Prompt(transcript, texts[transcript]) for transcript in order if transcript in texts]
+    labels, text = set(study.labels), wording(study)
+    return [Prompt(each, text(each)) for each in order if labels.issuperset(each.split(" "))]
 
 
 def _rounds(wanted: Counter[str], chance: random.Random) -> list[str]:
@@ -134,9 +139,9 @@ def _strings(study: Study, chance: random.Random) -> Iterator[str]:
 
 def redos(contributor: Contributor, ids: Collection[int]) -> list[Prompt]:
     """Prompts that replace these takes. Someone who may have seen their results is taken to act on them."""
-    study = contributor.study
+    text = wording(contributor.study)
     chosen = standing(contributor.recordings).filter(pk__in=ids, client_id__isnull=False).order_by("pk")
     return [
-        Prompt(transcript, prompt_text(study, transcript), str(client_id), contributor.gets_feedback)
+        Prompt(transcript, text(transcript), str(client_id), contributor.gets_feedback)
         for transcript, client_id in chosen.values_list("original_transcript", "client_id")
     ]

@@ -13,7 +13,7 @@ from speechlab.studio import feedback
 from speechlab.studio.contributors import contributor_view, show
 from speechlab.studio.models import Contributor
 from speechlab.studio.own_takes import whereabouts
-from speechlab.studio.prompts import prompt_text
+from speechlab.studio.prompts import wording
 
 MAX_DOUBTFUL = 20
 RECOGNITIONS_A_MINUTE = 300
@@ -36,14 +36,14 @@ def scores(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     _check_allowed(contributor)
     if pending := contributor.recordings.filter(state=Recording.State.PENDING).count():
         return show(request, contributor, "scores", pending=pending)
-    study, found = contributor.study, feedback.feedback_for(contributor)
-    heard, rows = feedback.matrix(study, found.tally)
+    text, found = wording(contributor.study), feedback.feedback_for(contributor)
+    heard, rows = feedback.matrix(contributor.study, found.tally)
     doubtful = [
         {
             "pk": int(each.recording),
-            "said": prompt_text(study, " ".join(each.reference)),
+            "said": text(" ".join(each.reference)),
             "wrong": bool(each.errors),
-            "rival": prompt_text(study, " ".join(each.words) if each.errors else each.runner_up or ""),
+            "rival": text(" ".join(each.words) if each.errors else each.runner_up or ""),
         }
         for each in found.doubtful[:MAX_DOUBTFUL]
     ]
@@ -79,8 +79,6 @@ def recognise(request: HttpRequest, contributor: Contributor) -> JsonResponse:
         return JsonResponse({"error": "There are no takes of single words to match against."}, status=409)
     except AudioError as error:
         return JsonResponse({"error": f"That could not be used: {error}."}, status=400)
-    study = contributor.study
-    candidates = [
-        {"text": prompt_text(study, word), "cost": cost} for word, cost in heard.candidates if isfinite(cost)
-    ]
-    return JsonResponse({"word": heard.word and prompt_text(study, heard.word), "candidates": candidates})
+    text = wording(contributor.study)
+    candidates = [{"text": text(word), "cost": cost} for word, cost in heard.candidates if isfinite(cost)]
+    return JsonResponse({"word": heard.word and text(heard.word), "candidates": candidates})

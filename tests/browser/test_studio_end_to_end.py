@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 from redis import Redis as Client
 
@@ -16,6 +17,7 @@ def counts(table):
     return [[int(cell) if cell.strip().isdecimal() else 0 for cell in row] for row in rows[: len(WORDS)]]
 
 
+@pytest.mark.timeout(600)  # a first run also compiles the kernels
 def test_a_voice_goes_through_celery_to_the_dashboards_and_is_erased_again(instance, tmp_path):
     microphone = tmp_path / "microphone.wav"
     with Redis() as redis, chromium(microphone) as owner:
@@ -54,7 +56,7 @@ def test_a_voice_goes_through_celery_to_the_dashboards_and_is_erased_again(insta
         expect(page.locator("#candidates tbody tr")).to_have_count(3)
         assert_accessible(page)
 
-        wait_until(lambda: instance.query(UP_TO_DATE_RUN), 200, "a run of all nine takes")
+        wait_until(lambda: instance.query(UP_TO_DATE_RUN), 450, "a run of all nine takes")
         owner.goto(f"{instance.url}/s/three-digits/")
         owner.locator("table#grid td a").last.click()
         owner.locator("table#confusion").wait_for()

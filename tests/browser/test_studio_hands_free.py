@@ -28,10 +28,10 @@ def test_fifty_words_in_a_row_give_fifty_whole_takes(instance, tmp_path, request
     noise = {}
     if room != "quiet":
         noise = {"noise": request.getfixturevalue("shared") / "noise" / f"{room}.ogg", "snr": 15}
-    link, microphone = invite(instance, feedback=False), tmp_path / "microphone.wav"
-    with chromium(microphone, width=360, height=740) as page:
+    # The same stream every time, whatever the shuffled prompts say: this is about where takes are cut.
+    link, heard = invite(instance, feedback=False), speech("0123456789" * 5, **noise)
+    with chromium(heard.save(tmp_path / "microphone.wav"), width=360, height=740) as page:
         prompted = join(page, link)
-        (heard := speech(prompted, **noise)).save(microphone)
         start(page)
         page.wait_for_url("**/takes/", timeout=PATIENCE)
 

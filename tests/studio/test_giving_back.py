@@ -2,13 +2,16 @@ import io
 import json
 import zipfile
 
+import numpy as np
 import pytest
 from django.conf import settings
 
+from recognizer.audio.telephone import to_wav
 from speechlab.corpus.models import Recording, Speaker
 from speechlab.studio.feedback import feedback_for
+from tests.studio.streams import read
 from tests.studio.visitors import Visitor
-from tests.support.studies import clip, work
+from tests.support.studies import SAMPLE, clip, work
 
 OWN_PAGES = (
     "",
@@ -109,3 +112,16 @@ def test_deleting_a_take_and_withdrawing_leave_no_file(visitor, django_capture_o
     with django_capture_on_commit_callbacks(execute=True):
         visitor.post("withdraw/")
     assert (stored_files(), Speaker.objects.count(), visitor.get().status_code) == ([], 0, 403)
+
+
+@pytest.mark.parametrize("singles", ["001122", ""])
+def test_strings_are_scored_word_by_word_or_said_to_be_untested(visitor, singles):
+    for word in singles:
+        visitor.upload(word)
+    for words in ("012", "210", "120"):
+        joined = np.concatenate([read(SAMPLE / f"{word}_synth-a_4.flac", 8000) for word in words])
+        visitor.upload(" ".join(words), audio=to_wav(joined))
+    work(automatic=False)
+    tally = visitor.get("results/scores").context["found"].tally
+    assert tally.words + 3 * tally.untested == len(singles) + 9
+    assert not singles or (tally.words, tally.errors) == (15, 0)
