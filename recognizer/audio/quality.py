@@ -20,6 +20,7 @@ CLIPPED_SHARE = 0.002
 FULL_SCALE = 0.99
 NOISY: Decibels = 15
 NOISY_IF_TRIMMED: Decibels = 10
+MIN_SNR: Decibels = -20
 MAX_SNR: Decibels = 90
 LOUD_EDGE: Decibels = -12
 """A clip that begins or ends this close to its vowel's level has lost part of the word."""
@@ -79,8 +80,8 @@ def _clipping(channels: NDArray[np.float32]) -> float:
 
 def _snr(activity: Activity) -> Decibels:
     speech = np.concatenate([activity.power[start // HOP : 1 + end // HOP] for start, end in activity.words])
-    ratio = decibels(speech.mean() - activity.background) - decibels(np.float32(activity.background))
-    return float(np.clip(ratio, -MAX_SNR, MAX_SNR))
+    signal, noise = decibels(np.array([speech.mean() - activity.background, activity.background])).tolist()
+    return min(max(signal - noise, MIN_SNR), MAX_SNR)
 
 
 def _bandwidth(channels: NDArray[np.float32], rate: int) -> Hertz:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from recognizer.audio.limits import MIN_SECONDS
 from recognizer.errors import AudioError
-from recognizer.quantities import RATE, Matrix, Samples
+from recognizer.quantities import RATE, Samples
 
 if TYPE_CHECKING:
     from recognizer.audio.decode import Decoded
@@ -40,7 +40,7 @@ def to_telephone(decoded: "Decoded") -> Samples:
         raise AudioError("the audio is wholly silent in the telephone band")
     if low < -FULL_SCALE or high >= FULL_SCALE:
         steps = _centred(steps * (HEADROOM * FULL_SCALE / max(high, -low)))
-    return steps / FULL_SCALE
+    return steps * np.float32(1 / FULL_SCALE)
 
 
 def _centred(values: Samples) -> Samples:
@@ -66,7 +66,7 @@ def mono(channels: NDArray[np.float32]) -> Samples:
 
 
 @cache
-def _low_pass() -> Matrix:
+def _low_pass() -> Samples:
     """Zero-phase taps with the magnitude response of the Butterworth filter."""
     frequencies = np.linspace(0, RATE / 2, 513)
     response = (1 + (frequencies / CUTOFF) ** (2 * BUTTERWORTH_ORDER)) ** -0.5

@@ -42,7 +42,7 @@ class Mfcc(FrontEnd):
     def extract(self, clips: Sequence[Clip]) -> list[Frames]:
         spectra = analyse((regular(clip, LENGTH, HOP) for clip in clips), NAMES, _mel_spectra)
         # All of c0's mean goes: it is the level, which says nothing about the word.
-        shares = np.float32([1] + [self.centre] * (COUNT - 1))
+        shares = np.array([1] + [self.centre] * (COUNT - 1), np.float32)
         return [word.with_values(self._cepstra(word.values, shares)) for word in spectra]
 
     def _cepstra(self, mel: Matrix, shares: Matrix) -> Matrix:
