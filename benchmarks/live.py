@@ -22,6 +22,7 @@ from tests.support.instance import Instance, wait_until
 from tests.support.uploader import Uploader
 
 REQUESTS, MARGIN_SECONDS = 100, 0.35
+NO_AUTOMATIC_RUNS = {"SPEECHLAB_SETTLE_SECONDS": "3600"}  # so that idle means idle
 CSRF = "a" * 32
 ENROL = """
 from speechlab.studio.contributors import enrol
@@ -74,11 +75,7 @@ def rows(site: Instance) -> Iterator[list[object]]:
     words = [as_recorded(path) for path in sorted(public_audio("corpora", "fsdd").glob("*_theo_?.wav"))]
     busy = partial(site.query, "SELECT 1 FROM experiments_run WHERE status = 'running' AND NOT automatic")
     for load, newcomer in zip(("idle", "evaluating"), newcomers, strict=True):
-        if load == "idle":
-            wait_until(
-                lambda: not site.query("SELECT 1 FROM jobs_job WHERE state IN ('queued', 'running')"), 900
-            )
-        else:
+        if load == "evaluating":
             site.python(LONG_RUN)
             wait_until(busy)
         times = [enrolled.milliseconds_to_recognise(audio) for audio in words[:REQUESTS]]
@@ -89,7 +86,7 @@ def rows(site: Instance) -> Iterator[list[object]]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        instance = Instance(folder, **ORDINARY).start("--web-processes=2")
+        instance = Instance(folder, **ORDINARY | NO_AUTOMATIC_RUNS).start("--web-processes=2")
         try:
             live = (f"500 templates, {which} ms" for which in ("median", "95%", "slowest"))
             print_table(["Workers", *live, "seconds from the 50th take to results"], rows(instance))
