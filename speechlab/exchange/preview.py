@@ -7,7 +7,7 @@ from recognizer.layouts import Listing
 from speechlab.corpus.importing.words import new_words
 from speechlab.exchange.models import Upload
 
-EXAMPLES = 8
+EXAMPLES = 10
 NAMES_SHOWN = 40
 REFUSALS_SHOWN = 100
 

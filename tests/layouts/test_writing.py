@@ -86,6 +86,11 @@ def test_kaldi_files_sort_alike_by_utterance_and_by_speaker():
     assert len({speaker for _, speaker in pairs}) == len(SPEAKERS)
 
 
+def test_kaldi_durations_are_exact_to_the_sample():
+    clip = replace(CLIPS[0], load=lambda: Sound(b"", "wav", 3201 / 8000))
+    assert dict(export_files(replace(DATASET, clips=[clip]), "kaldi"))["reco2dur"] == b"s1-000001 0.400125\n"
+
+
 def test_takes_that_share_a_number_get_a_file_each():
     names = [name for name, _ in export_files(replace(DATASET, clips=[CLIPS[0]] * 2), "fsdd")]
     assert names[:2] == ["recordings/7_s1_4.wav", "recordings/7_s1_5.wav"]

@@ -88,6 +88,7 @@ def _kaldi(rows: Sequence[Written], dataset: Dataset, root: str) -> Manifests:
             "spk2utt": {speaker: " ".join(sorted(ids)) for speaker, ids in utterances.items()},
             "utt2dur": {row.id: f"{row.duration:.6f}" for row in part},
         }
+        tables["reco2dur"] = tables["utt2dur"]  # Without it, lhotse cuts audio to whole milliseconds.
         # Kaldi wants spk2gender for every speaker or for none, and knows two genders.
         genders = {row.speaker: row.clip.details.get("gender", "").lower() for row in part}
         if set(genders.values()) <= {"female", "male"}:
