@@ -156,7 +156,8 @@ class Trainer:
 
     def lacking_templates(self, part: Round) -> set[int]:
         """The tests that hold a word of which they may meet no example."""
-        holders, askers = defaultdict(list), defaultdict(list)
+        holders: defaultdict[str, list[int]] = defaultdict(list)
+        askers: defaultdict[str, list[int]] = defaultdict(list)
         for indices, found in ((part.examples, holders), (part.test, askers)):
             for index in indices.tolist():
                 for word in self.recordings[index].words:

@@ -34,7 +34,9 @@ class Result:
         return self.total.wer
 
     def to_dict(self) -> dict[str, Any]:
-        summary = asdict(self.system) | {"noise": self.noise, "snr": self.snr} | self.total.to_dict()
+        summary: dict[str, Any] = (
+            asdict(self.system) | {"noise": self.noise, "snr": self.snr} | self.total.to_dict()
+        )
         named = summary.pop("speaker_confusion")
         if self.system.rules.scores_speaker and named:
             right = sum(row.get(speaker, 0) for speaker, row in named.items())

@@ -16,8 +16,8 @@ class Login(views.LoginView):
     extra_context = {"has_administrator": has_administrator}
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        address, name = throttle.client_address(request), request.POST.get("username", "")
-        name = self.get_form().fields["username"].to_python(name)
+        typed = request.POST.get("username", "")
+        address, name = throttle.client_address(request), self.get_form().fields["username"].to_python(typed)
         throttle.limit("attempts to sign in", address, LOGINS_PER_ADDRESS, LOGIN_WINDOW_SECONDS)
         throttle.limit("attempts to sign in", (address, name), LOGINS_PER_NAME, LOGIN_WINDOW_SECONDS)
         return super().post(request, *args, **kwargs)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -106,7 +107,9 @@ def _erasing(study: Study) -> Iterator[None]:
 
 
 def _erase(study: Study, recordings: QuerySet[Recording], withdrawn: set[int]) -> None:
-    rows = list(recordings.values_list("pk", "speaker", "sitting__speaker", "sha256", "fingerprint"))
+    rows: list[Any] = list(
+        recordings.values_list("pk", "speaker", "sitting__speaker", "sha256", "fingerprint")
+    )
     ids, speakers, first_speakers, digests, fingerprints = ({row[i] for row in rows} for i in range(5))
     affected = withdrawn | speakers | first_speakers
     events.erasing.send(Study, study=study, speaker_ids=affected, recording_ids=ids, withdrawn_ids=withdrawn)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -83,9 +84,12 @@ def read_telephone(study: Study, fingerprint: str) -> Samples:
             return from_pcm(pcm)
     from recognizer.audio.decode import decode
 
-    owner = study.recordings.filter(fingerprint=fingerprint).first()
-    if not (owner := owner or study.noises.filter(fingerprint=fingerprint).first()):
+    owners = (
+        rows.filter(fingerprint=fingerprint).values_list("sha256", flat=True)
+        for rows in (study.recordings, study.noises)
+    )
+    if not (digest := next(chain.from_iterable(owners), None)):
         raise FileNotFoundError("The recording has been erased.")
-    samples = to_telephone(decode(read_original(study, owner.sha256)))
+    samples = to_telephone(decode(read_original(study, digest)))
     save_telephone(study, fingerprint, samples)
     return samples

@@ -53,7 +53,7 @@ class Study(models.Model):
     def __str__(self) -> str:
         return self.title
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if not self._state.adding and options.get("update_fields") is None:
             # Only `events.changed` moves the revision; a stale copy must not move it back.
             fields = self._meta.concrete_fields

@@ -1,6 +1,7 @@
 """The jobs that preprocess uploads."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -85,8 +86,8 @@ def _preprocess(recordings: list[Recording]) -> None:
 def _supersede(redo: Recording) -> None:
     """Retire the take that was redone, with any earlier redo of it and whatever that one replaced."""
     line = Recording.objects.filter(speaker=redo.speaker_id, replaces__isnull=False, pk__lt=redo.pk)
-    parents = dict(line.values_list("pk", "replaces"))
-    retired = {parent := redo.replaces_id}
+    parents: dict[Any, Any] = dict(line.values_list("pk", "replaces"))
+    retired: set[Any] = {parent := redo.replaces_id}
     while parent := parents.get(parent):
         retired.add(parent)
     for later, earlier in sorted(parents.items()):

@@ -65,7 +65,7 @@ def connect() -> redis.Redis:
 def top_up(client: redis.Redis) -> None:
     """Send due jobs. When a queue is empty, a job that was sent but never claimed was lost."""
     for queue in Queue.values:
-        waiting: int = client.llen(queue)  # type: ignore[assignment]
+        waiting: int = client.llen(queue)
         due = due_jobs([queue]).only("queue")
         unsent = due.filter(sent=None) if waiting else due.exclude(sent__gt=timezone.now() - PRESUMED_LOST)
         if jobs := list(unsent[: max(BACKLOG - waiting, 0)]):
