@@ -42,8 +42,17 @@ def _as_one_speaker(recordings: list[Recording]) -> tuple[Recording, ...]:
 
 @lru_cache(maxsize=256)
 def _leave_one_out(study: Study, recordings: tuple[Recording, ...]) -> tuple[Prediction, ...]:
+    """By templates, which need no training. Single words get the system that live recognition uses."""
+    singles = [each for each in recordings if len(each.words) == 1]
+    predictions = _predict(study, singles, "dtw")
+    if len(singles) < len(recordings):
+        predictions += [each for each in _predict(study, recordings, "one-pass") if len(each.reference) > 1]
+    return tuple(predictions)
+
+
+def _predict(study: Study, recordings: Sequence[Recording], matcher: str) -> list[Prediction]:
     if len(recordings) < 2:
-        return ()
+        return []
     from recognizer.planning import plan
     from recognizer.settings import Settings
     from recognizer.testing import run_unit
@@ -51,10 +60,8 @@ def _leave_one_out(study: Study, recordings: tuple[Recording, ...]) -> tuple[Pre
 
     audio = source.StudyAudio(study)
     workspace = Workspace(audio)
-    # Templates need no training, and this is the system that live recognition uses too.
-    matcher = "one-pass" if any(len(each.words) > 1 for each in recordings) else "dtw"
     units = plan(recordings, audio, Settings(("mfcc",), (matcher,), "loo")).units
-    return tuple(prediction for unit in units for prediction in run_unit(unit, workspace)[0].predictions)
+    return [prediction for unit in units for prediction in run_unit(unit, workspace)[0].predictions]
 
 
 def _count(predictions: Sequence[Prediction]) -> Tally:

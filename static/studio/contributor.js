@@ -7,7 +7,7 @@ export const { speaker, study, upload, signedOut } = $("saving").dataset;
 export const outbox = new Outbox(upload);
 /** This speaker's takes that the server does not have yet, and has not refused. */
 export const waiting = () => outbox.takes.filter((take) => take.speaker === speaker && !take.refusal);
-const refused = () => outbox.takes.filter((take) => take.speaker === speaker && take.refusal);
+export const refused = () => outbox.takes.filter((take) => take.speaker === speaker && take.refusal);
 
 outbox.addEventListener("change", () => {
   const fragile = waiting().some((take) => take.unsafe === "no storage");

@@ -2,7 +2,7 @@
 
 import { play, stop } from "../js/player.js";
 import { Booth } from "./booth.js";
-import { opened, outbox, speaker, waiting } from "./contributor.js";
+import { opened, outbox, refused, speaker, waiting } from "./contributor.js";
 import { toWav } from "./microphone.js";
 import { $, counted, say } from "./page.js";
 import { Script } from "./script.js";
@@ -64,7 +64,9 @@ function showCounts() {
   $("progress").value = script.done;
   $("count").textContent = `${script.done} of ${script.total}`;
   $("saved").textContent = `${saved.size} saved, ${waiting().length} waiting`;
-  $("saved").className = `badge ${waiting().length && outbox.delay ? "warn" : saved.size ? "good" : ""}`;
+  if (refused().length) $("saved").append(`, ${refused().length} refused`);
+  const held = refused().length || (waiting().length && outbox.delay);
+  $("saved").className = `badge ${held ? "warn" : saved.size ? "good" : ""}`;
   $("sitting").textContent = plan.sitting;
   $("left").textContent = counted(script.prompts.length, "prompt");
   if (script.current) return;
@@ -87,9 +89,10 @@ function update() {
 
   // A new element each time restarts the animation, which is the only cue: a beep would be recorded.
   const shown = Object.assign(document.createElement("span"), { textContent: text });
-  shown.className = text.length > 12 ? "long" : "";
+  shown.className = words > 1 || text.length > 12 ? "long" : "";
   $("prompt").replaceChildren(shown);
-  $("label").textContent = transcript !== text && /^[\d ]+$/.test(transcript) ? transcript : "";
+  // Not for strings, whose digits would run the wrong way under a right-to-left prompt.
+  $("label").textContent = transcript !== text && /^\d+$/.test(transcript) ? transcript : "";
   $("stage").dataset.state = resting ? "paused" : "listening";
   $("cue").textContent = replaying ? "Playing your last take" : paused ? "Paused" : words > 1 ? "Say in one go" : "Say";
   $("pause").firstChild.textContent = paused ? "Resume " : "Pause ";
