@@ -54,7 +54,7 @@ def published() -> Iterator[Case]:
 
 def pretrained() -> Iterator[Case]:
     yield Case("fsdd", "loso", "whisper", "dtw", high=3.0)
-    yield Case("fsdd", "loso", "whisper+pca:dims=48", "hmm:gaussians=2,adapt=true", high=3.0)
+    yield Case("fsdd", "loso", "whisper+pca:dims=48+wccn", "dtw", high=3.0)
 
 
 GROUPS = {group.__name__: group for group in (recommended, core, published, pretrained)}

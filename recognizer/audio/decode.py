@@ -1,6 +1,7 @@
 """From a file's bytes to its samples. The content decides the format; there is no file name."""
 
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import av
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from recognizer.audio.limits import MAX_BYTES, MAX_CHANNELS, MAX_RATE, MAX_SECONDS, MAX_VALUES, MIN_RATE
 from recognizer.errors import AudioError
 
-_CONTAINERS = "wav,w64,aiff,au,caf,flac,mp3,aac,ogg,matroska,mov,amr,asf,wv,nistsphere"
+_CONTAINERS = "wav,w64,aiff,au,caf,flac,mp3,aac,ogg,matroska,mov,asf,wv,nistsphere"
 _OPTIONS = {
     # Playlists and scripts are not on the list, and no protocol is: nothing else can be opened.
     "format_whitelist": _CONTAINERS,
@@ -77,7 +78,7 @@ def _check_bytes(data: bytes) -> None:
 def _read(container: av.container.InputContainer, stream: av.AudioStream) -> tuple[NDArray[np.float32], int]:
     stream.codec_context.thread_count = 1
     blocks, length, shape = [], 0, None
-    for frame in container.decode(stream):
+    for frame in _frames(container, stream):
         channels, rate = frame.layout.nb_channels, frame.sample_rate
         if shape not in (None, (channels, rate)):
             raise AudioError("the sample rate or the number of channels changes within the file")
@@ -89,6 +90,17 @@ def _read(container: av.container.InputContainer, stream: av.AudioStream) -> tup
     if not length:
         raise AudioError("the file is empty: it has a header but no samples")
     return np.concatenate(blocks, axis=1), rate
+
+
+def _frames(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+    packets = container.demux(stream)
+    for packet in packets:
+        try:
+            yield from stream.decode(packet)
+        except av.InvalidDataError:
+            # An MP3 has no end mark, so padding or an unknown tag after the sound arrives as a last packet.
+            if container.format.name != "mp3" or any(later.size for later in packets):
+                raise
 
 
 def _check_limits(channels: int, rate: int, length: int) -> None:

@@ -34,7 +34,7 @@ class Whisper(FrontEnd):
 
     def require(self) -> None:
         if not all(find_spec(package) for package in ("torch", "transformers")):
-            raise SpecError('whisper needs PyTorch and Transformers: pip install "speechlab[pretrained]"')
+            raise SpecError('whisper needs PyTorch and Transformers: pip install -e ".[pretrained]"')
 
     def extract(self, clips: Sequence[Clip]) -> list[Frames]:
         self.require()

@@ -103,6 +103,11 @@ def test_other_programs_files_have_the_length_that_the_ffmpeg_command_finds(shar
     assert (decoded.samples.shape, decoded.rate) == (shape, rate)
 
 
+def test_padding_after_an_mp3_is_ignored():
+    whole = saved(vowel(0.3), "mp3", "libmp3lame", 44_100)
+    assert np.array_equal(decode(whole + bytes(700)).samples, decode(whole).samples)
+
+
 PCM = to_pcm(vowel(0.3))
 REFUSALS = {
     "the file is empty$": b"",

@@ -66,5 +66,5 @@ def test_the_encoder_s_frames_line_up_with_the_speech_across_pieces(monkeypatch)
 
 def test_without_the_extra_the_pretrained_front_end_says_what_to_install(monkeypatch):
     monkeypatch.setattr(whisper, "find_spec", lambda package: None)
-    with pytest.raises(SpecError, match=r"speechlab\[pretrained\]"):
+    with pytest.raises(SpecError, match=r"pip install .*\[pretrained\]"):
         FRONT_ENDS.parse("whisper").extract([CLIPS["word"]])

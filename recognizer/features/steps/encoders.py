@@ -31,7 +31,7 @@ def load_encoder(name: str) -> Callable[[Samples], Matrix]:
         try:
             return _load(str(Path(name).expanduser()) if name.startswith("~") else name)
         except (OSError, ValueError) as error:
-            raise SpecError(f"the model {name!r} cannot be loaded: {error}") from None
+            raise SpecError(f"{name!r} is neither a usable model's folder nor its name: {error}") from None
 
 
 @lru_cache(maxsize=1)
