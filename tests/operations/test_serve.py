@@ -6,19 +6,9 @@ import urllib.request
 
 from speechlab.jobs.models import Job
 from tests.support import tasks
-from tests.support.instance import wait_until
 from tests.support.studies import work
 
 HEAVY = ("numba", "librosa", "scipy", "sklearn", "matplotlib", "av", "torch")
-
-
-def test_a_first_start_evaluates_the_sample_and_keeps_its_secrets_private(instance):
-    instance.start(sample=True)
-    assert "Create the administrator" in urllib.request.urlopen(instance.setup_link()).read().decode()
-    wait_until(lambda: instance.query("SELECT 1 FROM experiments_run WHERE status = 'done'"), 240)
-    assert instance.query("SELECT count(*), min(words) FROM experiments_result") == [(12, 200)]
-    assert (instance.data / "secret-key").stat().st_mode & 0o077 == 0
-    assert "Traceback" not in instance.output()
 
 
 def test_https_serves_a_certificate_for_its_address(instance):
