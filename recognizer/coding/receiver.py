@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from recognizer.chain import Chain, System
 from recognizer.coding.codec import Codec
@@ -51,7 +52,8 @@ class Receiver:
         trainer = Trainer(Unit(system, scope, Conditions(CLEAN, ()), strings, 0), workspace)
         if not speakers or not (trainer.matcher.trains_on_strings or trainer.isolated.any()):
             raise CorpusError(f"there are no recordings that {matcher} can be trained on")
-        fit, model = trainer.fit_all()
+        with threadpool_limits(1):  # The number of threads changes the rounding, and so the codec's id.
+            fit, model = trainer.fit_all()
         fixed = [step.fit(Training((), chain.front_end, chain.matcher)) for step in chain.fixed]
         *reducing, coding = (transforms := fixed + fit.transforms)[:sent]
 

@@ -73,7 +73,7 @@ def conditions_table(system: SystemScores, noises: Sequence[str]) -> Table:
         wer = 100 * (result.wer or 0)
         return Cell(wer, address("result", result), shade(result.wer, worst), text=f"{wer:.1f}")
 
-    rows = [
+    rows: list[list[str | Cell]] = [
         [noise, *(cell(results["" if snr is None else noise, snr]) for snr in columns)] for noise in noises
     ]
     header = ["Noise", *map(level_name, columns)]

@@ -49,14 +49,14 @@ class ReductionExhibits:
             page = address("result", self.results[features][row])
             return Cell(100 * cost, page, style, text=f"{100 * cost:+.1f}")
 
-        rows = [
+        rows: list[list[str | Cell]] = [
             [
                 f"{noise or ''} {level_name(snr)}".strip(),
                 *(cell(r.features, row, r.costs[row]) for r in removals),
             ]
             for row, (noise, snr) in enumerate(self.summary.conditions)
         ]
-        header = [
+        header: list[str | Cell] = [
             "Condition",
             *(Cell(r.coefficient, self._address(r.features), hint=change(r.rise)) for r in removals),
         ]
