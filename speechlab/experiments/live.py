@@ -11,6 +11,7 @@ from recognizer.errors import RecognizerError
 from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Speaker
 from speechlab.corpus.source import Plain, StudyAudio, as_curated
+from speechlab.experiments.compiling import load_kernel
 from speechlab.experiments.template_sets import StoredFeatures
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ def warm_up() -> None:
     from recognizer.corpus import load_corpus
     from recognizer.template_set import TemplateSet
 
+    load_kernel()
     folder = settings.PACKAGE / "sample"
     sample = load_corpus(folder)
     own = [recording for recording in sample.recordings if recording.speaker == sample.recordings[0].speaker]

@@ -18,6 +18,7 @@ from recognizer.workspace import Workspace
 from speechlab.corpus import events
 from speechlab.corpus.source import StudyAudio
 from speechlab.experiments import summaries
+from speechlab.experiments.compiling import load_kernel
 from speechlab.experiments.freezing import freeze, frozen_recordings
 from speechlab.experiments.models import Result, Run, Score, Step, Unit
 from speechlab.experiments.template_sets import StoredFeatures
@@ -129,6 +130,7 @@ def run_batch(run_id: int, generation: int, positions: list[int]) -> None:
     wanted = _wanted(run_id, generation)
     if not (run := wanted.select_related("study").first()):
         return
+    load_kernel()
     workspace = Workspace(StudyAudio(run.study), StoredFeatures(run.study))
     for position in positions:
         if not wanted.exists():
