@@ -72,6 +72,7 @@ def rows(site: Instance) -> Iterator[list[object]]:
     site.manage("import_corpus", public_audio("corpora", "arabic"), "--study", "arabic")
     enrolled, *newcomers = (Person(site, *row) for row in json.loads(site.python(ENROL)))
     enrolled.record("jackson", 50)
+    enrolled.ask("live/")
     words = [as_recorded(path) for path in sorted(public_audio("corpora", "fsdd").glob("*_theo_?.wav"))]
     busy = partial(site.query, "SELECT 1 FROM experiments_run WHERE status = 'running' AND NOT automatic")
     for load, newcomer in zip(("idle", "evaluating"), newcomers, strict=True):

@@ -64,7 +64,11 @@ def scores(request: HttpRequest, contributor: Contributor) -> HttpResponse:
 @contributor_view
 def try_live(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     _check_allowed(contributor)
-    return show(request, contributor, "live", has_templates=contributor.recordings.accepted().exists())
+    try:
+        live.template_set(contributor.speaker)  # built now, so that the first word does not wait for it
+    except live.NoTemplates:
+        return show(request, contributor, "live", has_templates=False)
+    return show(request, contributor, "live", has_templates=True)
 
 
 @contributor_view
