@@ -1,0 +1,52 @@
+"""What earlier versions stored must still open. Add files to `stored/`; never change or remove one.
+
+All of its speech is synthetic.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from recognizer import TemplateSet
+from tests.support.studies import clip
+
+STORED = Path(__file__).parent / "stored"
+READ_BACK = """
+import json
+from django.test import Client
+from speechlab.experiments.runs import library_report
+client = Client(headers={"host": "localhost"})
+client.force_login(User.objects.get(username="curator"))
+run = Run.objects.get(twin_of=None)
+pages = ["", "recordings/", "changes/", "exchange/", "collect/", f"runs/{run.pk}/results/0/"]
+print(json.dumps({
+    "report": library_report(run).to_dict(),
+    "pages": [client.get(f"/s/digits/{page}").status_code for page in pages],
+    "contributor": Client(headers={"host": "localhost"}).get("/t/resume/a-private-link", follow=True).status_code,
+    "counts": [rows.count() for rows in (Recording.objects, Change.objects, ReleaseItem.objects, Consent.objects)],
+}))
+"""
+
+
+@pytest.mark.parametrize("backup", sorted(STORED.glob("instance-*.zip")), ids=lambda path: path.stem)
+def test_a_stored_instance_opens_whole(backup, instance):
+    instance.manage("restore", backup)
+    found = json.loads(instance.python(READ_BACK))
+    (then,), (now,) = (
+        json.loads(backup.with_suffix(".json").read_text())["results"],
+        found["report"]["results"],
+    )
+    assert {key: now[key] for key in then} == then
+    assert (set(found["pages"]), found["contributor"], found["counts"]) == ({200}, 200, [16, 2, 15, 1])
+    assert json.loads(instance.manage("audit", "--json").stdout)["checked"] == 32
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("template-set-*.npz")), ids=lambda path: path.stem)
+def test_a_stored_template_set_still_recognises(path):
+    templates = TemplateSet.load(path)
+    assert [templates.recognise(clip(word, "synth-b", 3)).candidates[0][0] for word in "012"] == [
+        "0",
+        "1",
+        "2",
+    ]
