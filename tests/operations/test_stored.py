@@ -23,8 +23,8 @@ pages = ["", "recordings/", "changes/", "exchange/", "collect/", f"runs/{run.pk}
 print(json.dumps({
     "report": library_report(run).to_dict(),
     "pages": [client.get(f"/s/digits/{page}").status_code for page in pages],
-    "contributor": Client(headers={"host": "localhost"}).get("/t/resume/a-private-link", follow=True).status_code,
-    "counts": [rows.count() for rows in (Recording.objects, Change.objects, ReleaseItem.objects, Consent.objects)],
+    "contributor": client.get("/t/resume/a-private-link", follow=True).status_code,
+    "counts": [model.objects.count() for model in (Recording, Change, ReleaseItem, Consent)],
 }))
 """
 
