@@ -10,8 +10,9 @@ STEP = 200  # envelope values a second
 
 
 def envelope(samples, rate):
+    """Smoothed over 20 ms, or it would depend on where single pitch pulses fall."""
     edges = np.arange(0, len(samples) - 1, rate / STEP).astype(int)
-    return np.sqrt(np.add.reduceat(samples.astype(float) ** 2, edges))
+    return np.sqrt(np.convolve(np.add.reduceat(samples.astype(float) ** 2, edges), np.ones(4), "same"))
 
 
 def locate(word, take):
