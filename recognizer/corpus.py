@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from recognizer.audio.decode import decode
+from recognizer.audio.preprocess import decode_take
 from recognizer.audio.telephone import fingerprint, from_pcm, to_pcm, to_telephone
 from recognizer.errors import AudioError, CorpusError
 from recognizer.layouts import Refusal, read_layout
@@ -71,5 +72,5 @@ def load_corpus(path: str | os.PathLike[str], pattern: str | None = None) -> Cor
 
 
 def _telephone_pcm(data: bytes) -> tuple[str, bytes]:
-    samples = to_telephone(decode(data))
+    samples = to_telephone(decode_take(data))
     return fingerprint(samples), to_pcm(samples)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from recognizer.corpus import Corpus
+from recognizer.corpus import Corpus, load_corpus
 from recognizer.planning import Plan, Unit, batches, plan
 from recognizer.quantities import Decibels
 from recognizer.report import Report, Result
@@ -18,7 +18,7 @@ from recognizer.workspace import Workspace
 
 
 def evaluate(
-    corpus: Corpus,
+    corpus: Corpus | str | Path,
     features: Sequence[str] | None = None,
     matchers: Sequence[str] | None = None,
     protocol: str | None = None,
@@ -33,12 +33,13 @@ def evaluate(
     threads: int | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Report:
-    """Test every feature with every matcher.
+    """Test every feature with every matcher, on a corpus or on the path of one.
 
     With neither, use the recommended recipe for the protocol, which is `loo` unless given. `preset` names
     a published system, and may also stand among the features. `progress` is called with the units done and
     their total. Results do not depend on `threads`, which defaults to one per core.
     """
+    corpus = load_corpus(corpus) if isinstance(corpus, str | Path) else corpus
     given = {
         "features": features,
         "matchers": matchers,

@@ -54,6 +54,8 @@ class Fold:
 @dataclass(frozen=True)
 class Protocol(Part):
     scores_speaker: ClassVar[bool] = False
+    needs: ClassVar[str] = "two takes of a word by one speaker; with one take each, try loso"
+    """What to say when it could test nothing."""
     left_out: ClassVar[str | None] = None
     """Why a recording that no fold tests counts as untested; None if it is simply training data."""
 
@@ -86,6 +88,7 @@ class Takes(Protocol):
     """Each recording against a fixed number of the same speaker's other takes of every word."""
 
     k: int = option(4, "Templates per word", low=1, high=1000)
+    needs = "one more take of a word, by one speaker, than it keeps as templates"
     left_out = "left over after the takes of its word were cut into groups"
 
     def cut(self, scope: Scope) -> Iterator[Fold]:
@@ -104,6 +107,8 @@ class Takes(Protocol):
 class CrossSitting(Protocol):
     """Each recording against the same speaker's recordings from other sittings."""
 
+    needs = "a speaker who has said a word in two sittings"
+
     def cut(self, scope: Scope) -> Iterator[Fold]:
         everything = np.arange(len(scope.recordings))
         yield Fold(everything, everything, codes([recording.sitting for recording in scope.recordings]))
@@ -115,6 +120,7 @@ class Pooled(Protocol):
     """Each recording against all other recordings of all speakers; also scores who was speaking."""
 
     scores_speaker = True
+    needs = "two recordings of a word"
 
     def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
         return [Scope(tuple(speakers), tuple(speakers))]
@@ -126,6 +132,7 @@ class LeaveOneSpeakerOut(Protocol):
     """Each recording against all recordings of the other speakers."""
 
     folds: int = option(0, "Hold out this many groups of speakers; 0 for one at a time", low=0, high=10_000)
+    needs = "two speakers who have said the same word"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -151,6 +158,7 @@ class Split(Protocol):
     """The first takes of every speaker and word against all speakers' later takes."""
 
     k: int = option(5, "Takes of each word in the test set", low=1, high=1000)
+    needs = "a speaker with more takes of a word than the test set holds"
 
     def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
         return [Scope(tuple(speakers), tuple(speakers))]

@@ -10,6 +10,7 @@ from typing import Any
 from recognizer.chain import System
 from recognizer.quantities import Decibels, Seconds
 from recognizer.scoring import Prediction, Tally
+from recognizer.testing import STRING
 
 
 @dataclass
@@ -99,6 +100,8 @@ class Report:
             rows.append([system.features, system.matcher, system.protocol, noise, wer, *counts])
             remarks |= {f"{system.features} with {system.matcher}: {note}": None for note in result.notes}
             remarks |= {f"{n} untested: {why}.": None for why, n in total.untested_reasons.items()}
+            if not total.words and STRING not in total.untested_reasons:
+                remarks[f"Nothing was tested: {system.protocol} needs {system.rules.needs}."] = None
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         return "\n".join([*table, *remarks])

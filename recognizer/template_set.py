@@ -14,6 +14,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from recognizer.audio.preprocess import decode_take
 from recognizer.audio.telephone import to_telephone
 from recognizer.chain import DEFAULT_ENDPOINTS, Chain
 from recognizer.errors import AudioError, RecognizerError, SpecError
@@ -219,12 +220,12 @@ def _chain(features: str, matcher: str, endpoints: str) -> Chain:
 
 
 def _telephone(audio: str | PathLike[str] | bytes | Matrix, rate: int) -> Samples:
-    from recognizer.audio.decode import Decoded, decode
+    from recognizer.audio.decode import Decoded
 
     if isinstance(audio, str | PathLike):
         audio = Path(audio).read_bytes()
     if isinstance(audio, bytes):
-        return to_telephone(decode(audio))
+        return to_telephone(decode_take(audio))
     samples = np.asarray(audio, np.float32).squeeze()
     if samples.ndim != 1 or not samples.size or not np.isfinite(samples).all():
         raise AudioError(f"samples must be one channel of finite numbers; these have shape {samples.shape}")

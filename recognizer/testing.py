@@ -16,7 +16,7 @@ from recognizer.scoring import Prediction
 from recognizer.workspace import Workspace
 
 NO_TEMPLATE = "its word has no template"
-STRING = "it holds several words, and the matcher recognises one"
+STRING = "it holds several words, and the matcher recognises one; hmm and one-pass take strings"
 SPEAKER_NOTE = "Uses the test speaker's own unlabelled audio."
 REFIT_NOTE = f"Fitted on {REFITS} folds that each exclude their test recordings, not once per recording."
 

@@ -3,9 +3,40 @@
 import os
 import sys
 
+from django.conf import settings
+from django.core.management import ManagementUtility, get_commands, load_command_class
+
+from speechlab import __version__
+
+
+class Utility(ManagementUtility):
+    def main_help_text(self, commands_only: bool = False) -> str:
+        """Our own commands with their descriptions, in place of Django's list of all."""
+        if commands_only:
+            return super().main_help_text(commands_only)
+        own = sorted((name, app) for name, app in get_commands().items() if app.startswith("speechlab."))
+        lines = [
+            f"  {name:<16} {load_command_class(app, name).help.partition('. ')[0].rstrip('.')}"
+            for name, app in own
+        ]
+        more = f"`{self.prog_name} help COMMAND` gives its options; `{self.prog_name} help --commands` adds Django's."
+        return "\n".join([f"Usage: {self.prog_name} COMMAND", "", *lines, "", more])
+
 
 def main() -> None:
+    if sys.argv[1:] in (["--version"], ["version"]):
+        print(__version__)
+        return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "speechlab.settings")
-    from django.core.management import execute_from_command_line
-
-    execute_from_command_line(sys.argv)
+    try:
+        settings.INSTALLED_APPS  # noqa: B018 (reading one loads them all)
+    except (OSError, ValueError) as error:
+        sys.exit(f"A SPEECHLAB_ variable has a value that cannot be used: {error}")
+    try:
+        Utility().execute()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("Interrupted. Run the command again to finish.", file=sys.stderr)
+        sys.exit(130)
+    except BrokenPipeError:  # whoever read the output has gone, as `head` does
+        os._exit(141)

@@ -1,6 +1,7 @@
 """Every setting, fed by the environment. docs/deploying.md lists the variables."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -31,6 +32,8 @@ SECRET_KEY = env.str("SPEECHLAB_SECRET_KEY", "") or read_or_create(DATA / "secre
 
 # Where people reach the site. An https address means that a TLS proxy stands in front.
 PUBLIC_URL = env.str("SPEECHLAB_URL", "").rstrip("/")
+if PUBLIC_URL and not re.fullmatch(r"https?://[^/]+", PUBLIC_URL):
+    raise ValueError(f"SPEECHLAB_URL must look like https://speech.example.org, not {PUBLIC_URL!r}")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SPEECHLAB_HOSTS", default=[])]
 PROXIES = env.int("SPEECHLAB_PROXIES", int(PUBLIC_URL.startswith("https://")))
 if PUBLIC_URL:

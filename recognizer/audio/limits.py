@@ -8,3 +8,5 @@ MAX_VALUES = 60_000_000
 MAX_CHANNELS = 8
 MIN_RATE = 4000
 MAX_RATE = 192_000
+MAX_TAKE_SECONDS = 120
+"""Of one word or string, whose matching takes time in the square of its length."""

@@ -1,11 +1,17 @@
 """Everything that is worked out once about an uploaded or imported file."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from recognizer.audio.activity import find_activity
+from recognizer.audio.limits import MAX_TAKE_SECONDS
 from recognizer.audio.quality import Quality, measure
 from recognizer.audio.telephone import fingerprint, to_telephone
+from recognizer.errors import AudioError
 from recognizer.quantities import Samples, Seconds
+
+if TYPE_CHECKING:
+    from recognizer.audio.decode import Decoded
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -23,11 +29,22 @@ class Preprocessed:
     duration: Seconds
 
 
-def preprocess(data: bytes) -> Preprocessed:
-    """Raises `AudioError` with the cause if the file holds no usable sound."""
+def decode_take(data: bytes) -> "Decoded":
+    """`decode` for a file that is to be recognised."""
     from recognizer.audio.decode import decode
 
     decoded = decode(data)
+    if (seconds := decoded.samples.shape[1] / decoded.rate) > MAX_TAKE_SECONDS:
+        raise AudioError(
+            f"it lasts {seconds:.0f} s, and one word or string may last {MAX_TAKE_SECONDS} s; "
+            "to split it into words, import it alone and give its words"
+        )
+    return decoded
+
+
+def preprocess(data: bytes) -> Preprocessed:
+    """Raises `AudioError` with the cause if the file holds no usable sound."""
+    decoded = decode_take(data)
     samples = to_telephone(decoded)
     activity = find_activity(samples)
     channels, length = decoded.samples.shape

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from ninja.errors import HttpError
 
-from recognizer.conditions import plan_conditions, read_level
+from recognizer.conditions import read_level
 from recognizer.scoring import Prediction
 from recognizer.settings import Settings
 from speechlab.accounts.throttle import limit
@@ -16,7 +16,6 @@ from speechlab.api import schemas
 from speechlab.api.authentication import Call
 from speechlab.corpus.access import study_for
 from speechlab.corpus.models import Role, Study
-from speechlab.corpus.source import StudyAudio
 from speechlab.experiments import runs, summaries
 from speechlab.experiments.freezing import chosen_recordings
 from speechlab.experiments.models import Run, Score
@@ -62,8 +61,7 @@ def start_run(request: Call, slug: str, asked: schemas.NewRun) -> Any:
     choice = _choice(study, asked)
     if not (recordings := chosen_recordings(Run(study=study, **choice))):
         raise HttpError(422, "There are no accepted recordings to evaluate.")
-    acoustics = {name: getattr(settings, name) for name in ("noise", "snr", "training_noise", "channel")}
-    plan_conditions(recordings, StudyAudio(study), **acoustics)
+    runs.check_conditions(study, settings, recordings)
     run = runs.start(study, settings, author=request.auth, title=asked.title, **choice)
     return Status(202, _with_progress(run))
 

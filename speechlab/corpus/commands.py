@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
@@ -26,8 +27,6 @@ class InstanceCommand(BaseCommand):
             return super().execute(*args, **options)
         except RecognizerError as error:
             raise CommandError(error) from error
-        except KeyboardInterrupt:
-            raise CommandError("Interrupted. What was finished is kept.", returncode=130) from None
 
     def wait_for(self, group: str, description: str, progress: Callable[[], tuple[int, int]]) -> None:
         """Work on a group of jobs until it is finished. `progress` gives how much is done, and of what."""
@@ -60,6 +59,14 @@ def migrate() -> None:
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except OperationalError as error:
         raise CommandError(f"The database cannot be used: {error}") from error
+
+
+def require_content() -> None:
+    """For commands whose success on a mistyped, and so new, data folder would mislead."""
+    if not (Study.objects.exists() or User.objects.exists()):
+        raise CommandError(
+            f"The instance in {settings.DATA} has no study and no account. Check SPEECHLAB_DATA."
+        )
 
 
 def find_study(slug: str) -> Study:

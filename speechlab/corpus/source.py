@@ -8,7 +8,7 @@ from django.db.models.fields import IntegerField
 
 import recognizer.recording
 from recognizer.audio.telephone import fingerprint, to_telephone
-from recognizer.conditions import check_noise
+from recognizer.conditions import GENERATED, check_noise
 from recognizer.errors import AudioError, SpecError
 from recognizer.quantities import Samples
 from speechlab.corpus import files
@@ -29,7 +29,10 @@ class StudyAudio:
 
     def noise(self, name: str) -> Samples:
         if not (noise := self.study.noises.filter(name=name).first()):
-            raise SpecError(f"{self.study} has no noise called {name!r}")
+            known = ", ".join([*GENERATED, *self.study.noises.values_list("name", flat=True)])
+            raise SpecError(
+                f"{self.study} has no noise called {name!r}, and no such file was given; it has {known}"
+            )
         return files.read_telephone(self.study, noise.fingerprint)
 
 

@@ -37,7 +37,7 @@ def waiting(study: Study) -> QuerySet[Screening]:
 
 
 def _enqueue(study: Study, delay: float) -> None:
-    screen_study.enqueue(key=f"screen-{study.pk}", delay=delay, priority=1, study_id=study.pk)
+    screen_study.enqueue(key=f"screen-{study.pk}", delay=delay, priority=2, study_id=study.pk)
 
 
 @task()

@@ -95,7 +95,9 @@ def verdict(rows: Sequence[Standing]) -> list[str]:
         sureness = f"{len(tied)} of the {len(rivals)} others cannot be told from it"
     if tied and speakers > 1:
         sureness += f" with {speakers:,} speakers"
-    sentences = [f"{top.label} has the lowest word error rate, {rate}, {basis}.", f"{sureness}."]
+    level = sum(row.result.errors == top.result.errors for row in rivals)
+    subject = f"{top.label} and {counted(level, 'other')} share" if level else f"{top.label} has"
+    sentences = [f"{subject} the lowest word error rate, {rate}, {basis}.", f"{sureness}."]
     if speakers > 1 and (beaten := sum(row.always_worse for row in tied)):
         whom = f"{beaten} of those" if len(tied) > 1 else "that one"
         sentences.append(f"It beats {whom} for every speaker here; to generalise takes more speakers.")

@@ -10,12 +10,14 @@ from django.utils import timezone
 
 from recognizer import report
 from recognizer.chain import System
+from recognizer.conditions import plan_conditions
 from recognizer.errors import SpecError
 from recognizer.recipes import CORE
 from recognizer.scoring import Prediction, Tally
 from recognizer.settings import Settings
 from speechlab.corpus import events
 from speechlab.corpus.models import Release, Study
+from speechlab.corpus.source import Plain, StudyAudio
 from speechlab.experiments import summaries, tasks
 from speechlab.experiments.models import Result, Run
 from speechlab.jobs.queueing import task
@@ -47,6 +49,12 @@ def start(
         )
         tasks.submit(run)
     return run
+
+
+def check_conditions(study: Study, settings: Settings, recordings: Sequence[Plain]) -> None:
+    """Raise the reason why these noises, levels or channel cannot apply, before any run exists."""
+    acoustics = {name: getattr(settings, name) for name in ("noise", "snr", "training_noise", "channel")}
+    plan_conditions(recordings, StudyAudio(study), **acoustics)
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.defaultfilters import filesizeformat
 from django.template.loader import render_to_string
+from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
 from speechlab.accounts.throttle import TooManyRequests
@@ -53,6 +54,12 @@ class GuardMiddleware(MiddlewareMixin):
         if "\0" in request.path or any("\0" in value for value in request.GET.values()):
             return refusal(request, 400, "The address holds a null character.")
         return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        # htmx asks for fragments at a page's own address, and Back must not show one in its place.
+        if "HX-Request" in request.headers:
+            add_never_cache_headers(response)
+        return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, TooManyRequests):

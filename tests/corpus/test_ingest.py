@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 
+from recognizer import load_corpus
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_telephone, to_wav
 from recognizer.errors import AudioError
@@ -105,3 +106,15 @@ def test_flags_from_the_recorder_stay_and_a_string_may_have_several_words(sittin
     work(automatic=False)
     flags = [{"noisy", "several-words"} & set(r.flag_list) for r in sitting.recordings.order_by("pk")]
     assert flags == [{"noisy", "several-words"}, {"noisy"}]
+
+
+def test_minutes_of_audio_are_no_take_in_the_app_or_the_library(sitting, tmp_path):
+    (tmp_path / "3_ann_0.flac").write_bytes(clip())
+    (tmp_path / "3_ann_1.wav").write_bytes(
+        long := to_wav(np.resize(to_telephone(decode(clip())), 121 * 8000))
+    )
+    ingest.receive(sitting, long, ("3",))
+    work(automatic=False)
+    ((_, reason),) = load_corpus(tmp_path).refused
+    assert sitting.recordings.get().problem == reason
+    assert reason.startswith("it lasts 121 s")

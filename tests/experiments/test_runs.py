@@ -69,6 +69,8 @@ def test_the_command_writes_transcripts_and_names_what_is_wrong(tmp_path):
     ):
         with pytest.raises(CommandError, match=message):
             command(*arguments)
+    assert not Job.objects.filter(state="failed").exists()
+    assert "Nothing was tested: takes:9 needs one more take" in command("--protocol", "takes:9")
 
 
 def test_twelve_combinations_run_unasked_and_only_for_speakers_who_changed():

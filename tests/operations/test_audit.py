@@ -31,3 +31,10 @@ def test_damaged_missing_and_orphaned_files_are_found(db):
     with pytest.raises(CommandError):
         call_command("audit", "--delete-orphans", stdout=io.StringIO())
     assert (default_storage.exists(orphan), default_storage.exists(on_its_way)) == (False, True)
+
+
+def test_a_mistyped_data_folder_neither_passes_an_audit_nor_gives_a_backup(db, tmp_path):
+    for arguments in (["audit"], ["backup", tmp_path / "backup.zip"]):
+        with pytest.raises(CommandError, match="Check SPEECHLAB_DATA"):
+            call_command(*arguments)
+    assert not list(tmp_path.iterdir())

@@ -57,3 +57,14 @@ def test_the_status_page_shows_a_failure_with_its_cause_and_retries_it(admin_cli
     assert "No worker is running" in page
     admin_client.post(f"/status/jobs/{job.pk}/retry")
     assert Job.objects.get().state == "queued"
+
+
+def test_help_describes_our_commands_and_a_bad_setting_is_named(instance):
+    assert "serve            Run the web server and the workers" in instance.manage("--help").stdout
+    instance.environment["SPEECHLAB_URL"] = "speech.example.org"
+    (line,) = instance.manage("serve", check=False).stderr.splitlines()
+    assert "SPEECHLAB_URL must look like https://" in line
+
+
+def test_a_fragment_is_never_cached_in_place_of_its_page(admin_client):
+    assert "no-store" in admin_client.get("/status/", headers={"hx-request": "true"})["Cache-Control"]

@@ -12,6 +12,7 @@ from speechlab.corpus.commands import find_study
 from speechlab.corpus.models import Study
 from speechlab.experiments import runs
 from speechlab.experiments.commands import RunCommand, stored_noise
+from speechlab.experiments.freezing import chosen_recordings
 from speechlab.experiments.models import Run
 from speechlab.jobs.models import Queue
 from speechlab.jobs.workers import work_once
@@ -82,9 +83,9 @@ class Command(RunCommand):
             noise=tuple(stored_noise(study, name) for name in options["noise"]),
             training_noise=tuple(stored_noise(study, name) for name in options["training_noise"]),
         )
-        return runs.start(
-            study,
-            settings.with_preset(options["preset"]),
-            speaker_ids=list(speakers.values()),
-            release=release,
+        choice: dict[str, Any] = {"speaker_ids": list(speakers.values()), "release": release}
+        voices = (
+            chosen_recordings(Run(study=study, **choice)) if settings.noise or settings.training_noise else []
         )
+        runs.check_conditions(study, settings, voices)
+        return runs.start(study, settings.with_preset(options["preset"]), **choice)

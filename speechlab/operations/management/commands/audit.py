@@ -6,7 +6,7 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
 
-from speechlab.corpus.commands import InstanceCommand
+from speechlab.corpus.commands import InstanceCommand, require_content
 from speechlab.operations.audit import audit
 
 
@@ -18,6 +18,7 @@ class Command(InstanceCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, **options: Any) -> None:
+        require_content()
         found = audit()
         if options["json"]:
             self.stdout.write(json.dumps(asdict(found)))

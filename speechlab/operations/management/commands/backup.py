@@ -6,7 +6,8 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from speechlab.corpus.commands import InstanceCommand
+from speechlab.corpus.commands import InstanceCommand, require_content
+from speechlab.corpus.models import Recording
 from speechlab.operations import backups
 
 
@@ -19,6 +20,7 @@ class Command(InstanceCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, file: Path, **options: Any) -> None:
+        require_content()
         if file.exists():
             raise CommandError(f"{file} exists already. Choose a new name.")
         try:
@@ -31,4 +33,6 @@ class Command(InstanceCommand):
                 Path(partial.name).rename(file)
         except OSError as error:
             raise CommandError(f"Cannot write {file}: {error.strerror}.") from error
-        self.stdout.write(f"Wrote {file}. It holds voices and the secret key, so keep it private.")
+        self.stdout.write(
+            f"Wrote {file}, with {Recording.objects.count():,} recordings and the secret key. Keep it private."
+        )
