@@ -50,4 +50,8 @@ def digest(*values: object) -> str:
 @cache
 def code_version() -> str:
     """A digest of this package's source, so that no cached feature or result outlives the code."""
-    return digest(*(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))))
+    return digest(*(path.read_bytes() for path in source_files()))
+
+
+def source_files() -> list[Path]:
+    return sorted(Path(__file__).parent.rglob("*.py"))

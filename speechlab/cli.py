@@ -19,7 +19,7 @@ class Utility(ManagementUtility):
             f"  {name:<16} {load_command_class(app, name).help.partition('. ')[0].rstrip('.')}"
             for name, app in own
         ]
-        more = f"`{self.prog_name} help COMMAND` gives its options; `{self.prog_name} help --commands` adds Django's."
+        more = "`help COMMAND` gives a command's options, and `help --commands` lists Django's too."
         return "\n".join([f"Usage: {self.prog_name} COMMAND", "", *lines, "", more])
 
 

@@ -26,6 +26,9 @@ from speechlab.jobs.queueing import GiveUp, task
 
 MAX_PREDICTIONS = 50_000_000
 MAX_UNITS = 200_000
+OTHER_CODE = (
+    "Another version of SpeechLab planned this run. Restart every server and worker, then run it again."
+)
 
 
 def _wanted(run_id: int, generation: int) -> QuerySet[Run]:
@@ -139,6 +142,8 @@ def run_batch(run_id: int, generation: int, positions: list[int]) -> None:
             continue
         try:
             planned = plan_of(run).units[position]
+            if planned.key != unit.key:
+                raise GiveUp(OTHER_CODE)
             outcomes = run_unit(planned, workspace)
         except Exception as error:
             if not wanted.exists():  # its audio was erased under it

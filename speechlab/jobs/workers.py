@@ -37,8 +37,10 @@ def release_expired() -> None:
         release(job, f"Its worker, {job.worker}, stopped answering.", wait=False)
 
 
-def supervise(processes: dict[str, int], others: Sequence[Callable[[], object]] = ()) -> None:
-    """Run so many workers for each queue, and any other children, until interrupted."""
+def supervise(
+    processes: dict[str, int], others: Sequence[Callable[[], object]], until: Callable[[], bool]
+) -> None:
+    """Run so many workers for each queue, and any other children, until told to stop or interrupted."""
     name = worker_name(os.getpid())
     processes = {queue: count for queue, count in processes.items() if count}
     kind = "Celery" if settings.REDIS_URL else "embedded"
@@ -51,7 +53,7 @@ def supervise(processes: dict[str, int], others: Sequence[Callable[[], object]] 
     next_beat = 0.0
     try:
         with Children([*others, *workers]) as children:
-            while True:
+            while not until():
                 children.revive()
                 with _surviving_outages():
                     release_expired()

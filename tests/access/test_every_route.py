@@ -1,14 +1,17 @@
 """Walks every URL, API route and audio file as every kind of visitor."""
 
+import re
+from html import unescape
 from itertools import product
 from types import SimpleNamespace
+from urllib.parse import urljoin, urlsplit
 
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import get_resolver, reverse
+from django.urls import get_resolver, resolve, reverse
 
 from recognizer.settings import Settings
 from speechlab.accounts.tokens import new_token
@@ -185,3 +188,24 @@ def test_no_stored_file_is_served_by_its_path(site, settings):
     assert len(stored) > 20
     for path, prefix in product(stored, ("/", "/static/", "/media/")):
         assert site.visitors["anonymous"].get(f"{prefix}{path}").status_code == 404
+
+
+def test_every_kind_of_link_that_an_owner_sees_leads_somewhere(site):
+    waiting = [
+        (site.address(name).partition("?")[0], "the walk")
+        for name in ("dashboards:home", "dashboards:explain")
+    ]
+    kinds = set()
+    while waiting:
+        address, found_on = waiting.pop()
+        parts = urlsplit(address)
+        kind = resolve(parts.path).view_name, re.sub(r"\d+|exhibit=[^&]*", "", parts.query)
+        if kind in kinds:
+            continue
+        kinds.add(kind)
+        response = site.visitors["owner"].get(address)
+        assert response.status_code in (200, 204, 302), (address, found_on)
+        if response.get("Content-Type", "").startswith("text/html") and not response.streaming:
+            links = re.findall(r'(?:<a [^>]*href|data-play)="([/?][^"#]*)', response.text)
+            waiting += [(urljoin(address, unescape(link)), address) for link in links]
+    assert len(kinds) > 40

@@ -63,6 +63,7 @@ def test_the_command_writes_transcripts_and_names_what_is_wrong(tmp_path):
     assert reference[0] == "0 (synth.a-000000)"
     for arguments, message in (
         (["--matchers", "dwt"], "unknown matcher 'dwt'"),
+        (["--reproduce", "1", "--features", "plp"], "leave out --features"),
         (["--speakers", "nobody"], "no speaker 'nobody'"),
         (["--noise", "absent.wav"], "no noise called 'absent.wav'"),
         (["--study", "digit"], "no study 'digit'. There are: digits"),
@@ -158,3 +159,13 @@ def test_a_run_past_the_size_limit_fails_with_the_reason(monkeypatch):
     run.refresh_from_db()
     assert run.status == "failed"
     assert "18 predictions, and the limit is 10" in run.error
+
+
+def test_a_worker_with_other_code_than_the_planner_computes_nothing(monkeypatch):
+    run = runs.start(make_study(), QUICK)
+    work_once(group=run.group)
+    tasks._plan.cache_clear()
+    monkeypatch.setattr("recognizer.planning.code_version", lambda: "edited")
+    work(automatic=False, allow_errors=True)
+    run.refresh_from_db()
+    assert (run.status, run.error, Score.objects.count()) == ("failed", tasks.OTHER_CODE, 0)

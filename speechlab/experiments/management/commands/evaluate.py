@@ -1,5 +1,6 @@
 import json
 from argparse import ArgumentParser
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -49,11 +50,7 @@ class Command(RunCommand):
         study = find_study(options["study"])
         while work_once([Queue.UPLOADS]):
             pass
-        run = (
-            self._reproduce(study, options["reproduce"])
-            if options["reproduce"]
-            else self._start(study, options)
-        )
+        run = self._reproduce(study, options) if options["reproduce"] else self._start(study, options)
         self.finish(run)
         report = runs.library_report(run)
         self.stdout.write(json.dumps(report.to_dict()) if options["json"] else str(report))
@@ -63,8 +60,13 @@ class Command(RunCommand):
             except OSError as error:
                 raise CommandError(f"Cannot write to {options['trn']}: {error.strerror}.") from error
 
-    def _reproduce(self, study: Study, number: int) -> Run:
-        if not (run := study.runs.filter(pk=number).first()):
+    def _reproduce(self, study: Study, options: dict[str, Any]) -> Run:
+        choices = {**asdict(Settings()), "preset": None, "speakers": None, "release": None}
+        if given := [name for name, default in choices.items() if options[name] and options[name] != default]:
+            raise CommandError(
+                f"--reproduce keeps the run's own settings, so leave out --{given[0].replace('_', '-')}."
+            )
+        if not (run := study.runs.filter(pk=(number := options["reproduce"])).first()):
             raise CommandError(f"{study} has no run {number}.")
         return runs.reproduce(run)
 

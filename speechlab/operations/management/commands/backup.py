@@ -33,6 +33,4 @@ class Command(InstanceCommand):
                 Path(partial.name).rename(file)
         except OSError as error:
             raise CommandError(f"Cannot write {file}: {error.strerror}.") from error
-        self.stdout.write(
-            f"Wrote {file}, with {Recording.objects.count():,} recordings and the secret key. Keep it private."
-        )
+        self.stdout.write(f"Wrote {file}, with {Recording.objects.count():,} recordings and the secret key.")

@@ -1,8 +1,6 @@
-import signal
 import socket
 import ssl
 from argparse import ArgumentParser
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +11,8 @@ from speechlab.accounts.setup import has_administrator, new_setup_path
 from speechlab.corpus.commands import InstanceCommand
 from speechlab.corpus.models import Study
 from speechlab.jobs.models import Queue
-from speechlab.jobs.workers import supervise
 from speechlab.operations import sample
+from speechlab.operations.lifetime import run_until_stopped
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 LOOPBACK = "127.0.0.1"
@@ -76,11 +74,9 @@ class Command(InstanceCommand):
             if options["no_workers"]
             else {Queue.UPLOADS.value: 1, Queue.EVALUATION.value: settings.WORKERS or 1}
         )
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
-            supervise(
-                processes, [lambda: web.WebServer(listener, options["web_processes"], certificate, key).run()]
-            )
+        run_until_stopped(
+            processes, [lambda: web.WebServer(listener, options["web_processes"], certificate, key).run()]
+        )
 
 
 def _listen(host: str, port: int) -> socket.socket:

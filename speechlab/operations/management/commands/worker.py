@@ -1,13 +1,11 @@
-import signal
 from argparse import ArgumentParser
-from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 
 from speechlab.corpus.commands import InstanceCommand
 from speechlab.jobs.models import Queue
-from speechlab.jobs.workers import supervise
+from speechlab.operations.lifetime import run_until_stopped
 
 
 class Command(InstanceCommand):
@@ -18,6 +16,4 @@ class Command(InstanceCommand):
         parser.add_argument("--processes", type=int, default=settings.WORKERS or 1, help="for each queue")
 
     def handle(self, **options: Any) -> None:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
-            supervise(dict.fromkeys(options["queues"], options["processes"]))
+        run_until_stopped(dict.fromkeys(options["queues"], options["processes"]))
