@@ -6,6 +6,7 @@ from itertools import product
 from types import SimpleNamespace
 from urllib.parse import urljoin, urlsplit
 
+import numpy as np
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection, transaction
@@ -13,11 +14,13 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, resolve, reverse
 
+from recognizer.audio.telephone import to_wav
 from recognizer.settings import Settings
 from speechlab.accounts.tokens import new_token
 from speechlab.api.models import Token
 from speechlab.corpus import ingest
-from speechlab.corpus.models import Noise, Role, Sitting
+from speechlab.corpus.models import Role, Sitting
+from speechlab.corpus.source import add_noise
 from speechlab.curation import edits
 from speechlab.dashboards.models import Sweep
 from speechlab.exchange.models import Upload
@@ -83,7 +86,9 @@ def site(db, rf):
         "curation:undo": change,
         "studio:poster studio:revoke": Invitation.objects.create(study=study),
         "exchange:upload exchange:discard": Upload.objects.create(study=study, title="Upload", state="done"),
-        "lab:remove_noise": Noise.objects.create(study=study, name="hum.wav", length=0),
+        "lab:remove_noise": add_noise(
+            study, "hiss.wav", to_wav(np.random.default_rng(0).normal(0, 0.1, 16_000))
+        ),
         "dashboards:sweep": sweep,
         "api:revoke": Token.objects.get(user=users["viewer"]),
         "operations:retry": Job.objects.first(),
