@@ -19,6 +19,7 @@ from speechlab.jobs.processes import Children
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
+IDLE_POLL_SECONDS = 0.3
 HEARTBEAT_SECONDS = 5
 KEEP_FINISHED = timedelta(days=1)
 BACKGROUND_NICENESS = 10
@@ -61,7 +62,7 @@ def supervise(
                         _beat(name, description)
                         next_beat = time.monotonic() + HEARTBEAT_SECONDS
                     send_due()
-                time.sleep(2 * POLL_SECONDS)
+                time.sleep(IDLE_POLL_SECONDS)
     finally:
         with suppress(Error):
             Heartbeat.objects.filter(name=name).delete()
@@ -93,10 +94,11 @@ def _serve(queue: str, processes: int, name: str) -> None:
 
 
 def _poll(queues: Sequence[str], group: str = "") -> None:
+    idle = 0.0
     while True:
         with _surviving_outages():
-            if not work_once(queues, group):
-                time.sleep(POLL_SECONDS)
+            idle = 0 if work_once(queues, group) else min(idle + POLL_SECONDS / 5, IDLE_POLL_SECONDS)
+            time.sleep(idle)
 
 
 def _sender() -> Callable[[], None]:

@@ -17,7 +17,8 @@ from speechlab.jobs.workers import supervise
 def run_until_stopped(processes: dict[str, int], others: Sequence[Callable[[], object]] = ()) -> None:
     """In a checkout, start afresh when `recognizer` is edited, so that no worker runs code that is gone."""
     code_version()  # cached now, it describes the code that was loaded, whatever happens on disk
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a script's background job starts with SIGINT ignored
+        signal.signal(stop, signal.default_int_handler)
     at_start = _edits(0)
     with suppress(KeyboardInterrupt):
         supervise(

@@ -116,7 +116,10 @@ class Instance:
         if self.process and self.process.poll() is None:
             children = self.children()
             self.process.send_signal(how)
-            self.process.wait(30)
+            try:
+                self.process.wait(30)
+            finally:
+                self.process.kill()
             wait_until(lambda: not any(map(_alive, children)), 30, "the instance's processes to end")
 
     def sign_in(self, page, name=ADMIN, password=PASSWORD):
