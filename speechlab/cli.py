@@ -1,5 +1,7 @@
 """The entry point of `manage.py` and of the installed `speechlab` command."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -27,6 +29,9 @@ def main() -> None:
     if sys.argv[1:] in (["--version"], ["version"]):
         print(__version__)
         return
+    # Loading Django and numba makes many objects and little garbage; at exit, none needs collecting.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "speechlab.settings")
     try:
         settings.INSTALLED_APPS  # noqa: B018 (reading one loads them all)
