@@ -87,7 +87,7 @@ def rows() -> Iterator[list[object]]:
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             if setup == "production":
-                site = stack.enter_context(production(folder, evaluators=2, **ORDINARY)).web
+                site = stack.enter_context(production(folder, processes=2, **ORDINARY)).web
             else:
                 site = Instance(folder, **ORDINARY).start("--web-processes=2")
                 stack.callback(site.stop)

@@ -74,7 +74,10 @@ STORAGES: dict[str, dict[str, Any]] = {
 }
 if bucket := env.str("SPEECHLAB_S3_BUCKET", ""):
     # boto3 reads the address and the keys from its own AWS_* variables.
-    STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": bucket}}
+    STORAGES["default"] = {
+        "BACKEND": "speechlab.corpus.bucket_storage.BucketStorage",
+        "OPTIONS": {"bucket_name": bucket},
+    }
 
 INSTALLED_APPS = [
     "speechlab.operations",

@@ -59,14 +59,20 @@ def save_originals(study: Study, originals: Mapping[str, bytes]) -> None:
     """Store files, given by their SHA-256, durably."""
     paths = {original_path(study, digest): data for digest, data in originals.items()}
     for path, data in paths.items():
-        if not (default_storage.exists(path) and default_storage.size(path) == len(data)):
+        # A flushed file must not give way to a copy that is not flushed yet.
+        if not (_buffered() and default_storage.exists(path) and default_storage.size(path) == len(data)):
             write(path, data)
     flush(paths)
 
 
 def flush(paths: Collection[str]) -> None:
-    if hasattr(default_storage, "flush"):  # an object store has answered only once it is durable
-        default_storage.flush(paths)
+    if _buffered():
+        default_storage.flush(paths)  # type: ignore[attr-defined]
+
+
+def _buffered() -> bool:
+    """A folder is; an object store answers only once a file is durable."""
+    return hasattr(default_storage, "flush")
 
 
 def read_original(study: Study, digest: str) -> bytes:

@@ -9,7 +9,7 @@ from tests.support.services import S3, PostgreSQL, Redis
 
 
 @contextmanager
-def production(folder, *, web_processes=2, evaluators=1, **environment):
+def production(folder, *, web_processes=2, processes=1, **environment):
     with ExitStack() as stack:
         s3, postgresql, redis = (stack.enter_context(service()) for service in (S3, PostgreSQL, Redis))
         environment |= s3.environment | {
@@ -23,7 +23,7 @@ def production(folder, *, web_processes=2, evaluators=1, **environment):
         for host in hosts:
             stack.callback(host.stop)
         web.start("--no-workers", f"--web-processes={web_processes}")
-        for host, queue, processes in zip(workers, ("uploads", "evaluation"), (1, evaluators), strict=True):
+        for host, queue in zip(workers, ("uploads", "evaluation"), strict=True):
             with host.log.open("a") as log:
                 command = host.command("worker", "--queues", queue, "--processes", processes)
                 host.process = subprocess.Popen(command, env=host.environment, stdout=log, stderr=log)
