@@ -103,6 +103,7 @@ def discard_unused(study: Study, digests: Collection[str], fingerprints: Collect
 def _erasing(study: Study) -> Iterator[None]:
     with transaction.atomic():
         events.lock(study)
+        events.hold_uploads(study)
         yield
 
 

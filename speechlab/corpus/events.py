@@ -25,6 +25,12 @@ def lock(study: Study) -> None:
         Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values("pk").first()
 
 
+def hold_uploads(study: Study) -> None:
+    """After `lock`, before erasing or merging speakers. An upload locks only its own speaker's row."""
+    if connection.features.has_select_for_update:
+        list(study.speakers.select_for_update(no_key=True).order_by("pk").values("pk"))
+
+
 def changed(study: Study, speaker_ids: Iterable[int]) -> None:
     """Call this in the transaction of every change to a dataset. It puts finished runs out of date."""
     Study.objects.filter(pk=study.pk).update(revision=F("revision") + 1)

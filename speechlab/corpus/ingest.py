@@ -13,7 +13,7 @@ from recognizer.quantities import Words
 from speechlab.corpus import events, files
 from speechlab.corpus.erasure import discard_unused
 from speechlab.corpus.models import Recording, Sitting, Speaker, Study
-from speechlab.corpus.preprocessing import measurements, preprocess_uploads
+from speechlab.corpus.preprocessing import measurements, preprocess_soon
 
 
 def receive(
@@ -39,13 +39,13 @@ def receive(
     files.save_originals(study, {digest: data})
     try:
         with transaction.atomic():
-            events.lock(study)
+            # Only the speaker is locked, so that a class's uploads do not queue behind one another.
+            own = Speaker.objects.select_for_update(no_key=True).values_list("merged_into", flat=True)
+            speaker_id = own.get(pk=sitting.speaker_id) or sitting.speaker_id
             if client_id and Recording.objects.filter(client_id=client_id).exists():
                 known = _already_received(sitting, client_id)
                 discard_unused(study, {digest} - {known.sha256}, [])
                 return known, False
-            merged_into = Speaker.objects.values_list("merged_into", flat=True).get(pk=sitting.speaker_id)
-            speaker_id = merged_into or sitting.speaker_id
             if take is None:
                 take = replaces.take if replaces else _next_take(speaker_id, transcript)
             recording = Recording.objects.create(
@@ -62,7 +62,7 @@ def receive(
                 replaces=replaces,
                 collected=not replaces or (replaces.collected and not prompted_by_recognition),
             )
-            preprocess_uploads.enqueue(key=f"uploads-{study.pk}", study_id=study.pk, first_id=recording.pk)
+            preprocess_soon(recording)
     except (Speaker.DoesNotExist, AudioError) as refusal:
         discard_unused(study, [digest], [])
         if isinstance(refusal, AudioError):

@@ -18,10 +18,15 @@ from speechlab.jobs.queueing import task
 BATCH = 25
 
 
+def preprocess_soon(recording: Recording) -> None:
+    """Uploads with neighbouring ids share a job while it is queued: a job each would be mostly overhead."""
+    study_id, first_id = recording.study_id, recording.pk - recording.pk % BATCH
+    preprocess_uploads.enqueue(key=f"uploads-{study_id}-{first_id}", study_id=study_id, first_id=first_id)
+
+
 def _waiting(study_id: int, first_id: int) -> QuerySet[Recording]:
-    return Recording.objects.filter(study=study_id, state=Recording.State.PENDING, pk__gte=first_id).order_by(
-        "pk"
-    )
+    batch = Recording.objects.filter(pk__range=(first_id, first_id + BATCH - 1))
+    return batch.filter(study=study_id, state=Recording.State.PENDING).order_by("pk")
 
 
 def _try_singly(cause: str, study_id: int, first_id: int) -> None:
@@ -33,10 +38,8 @@ def _try_singly(cause: str, study_id: int, first_id: int) -> None:
 
 @task(Queue.UPLOADS, on_failure=_try_singly)
 def preprocess_uploads(study_id: int, first_id: int) -> None:
-    """One upload, and those that joined its job while it was queued."""
-    waiting = list(_waiting(study_id, first_id))
-    for first in range(0, len(waiting), BATCH):
-        _preprocess(waiting[first : first + BATCH])
+    if waiting := list(_waiting(study_id, first_id)):
+        _preprocess(waiting)
 
 
 def _mark_unusable(cause: str, recording_id: int) -> None:

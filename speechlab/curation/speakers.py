@@ -18,6 +18,7 @@ def merge(source: Speaker, target: Speaker, user: Any) -> Change:
     """File all of `source`'s recordings under `target`, whose consent becomes the stricter of the two."""
     study = target.study
     with changing(study):
+        events.hold_uploads(study)
         if source.pk == target.pk:
             raise Refused("Choose two different speakers.")
         if study.speakers.filter(pk__in=[source.pk, target.pk], merged_into=None).count() != 2:
@@ -81,6 +82,7 @@ def _set(speaker: Speaker, values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _unmerge(change: Change, source: Speaker, target_id: int) -> None:
+    events.hold_uploads(change.study)
     if source.merged_into_id != target_id:
         raise Conflict("These speakers have been merged into another since. Undo that merge first.")
     group = {source.pk}

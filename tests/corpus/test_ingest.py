@@ -91,6 +91,7 @@ def test_uploads_share_a_job_and_a_file_that_breaks_it_fails_alone(sitting, monk
         return real(data)
 
     monkeypatch.setattr(preprocessing, "preprocess", preprocess)
+    monkeypatch.setattr(preprocessing, "BATCH", 10**9)  # whatever ids the database has reached
     for take in range(3):
         ingest.receive(sitting, clip(take=take), ("3",))
     assert Job.objects.filter(queue="uploads").count() == 1
