@@ -1,6 +1,7 @@
 """200 contributors each upload a take every two seconds for a minute, while an evaluation runs.
 
-Name `default` or `production` to run only that set-up. The load comes from this machine too.
+Name `default`, `production` (with a shared folder) or `s3` to run only that set-up.
+The load comes from this machine too.
 """
 
 import sys
@@ -83,15 +84,20 @@ def measure(site: Instance) -> list[object]:
 
 
 def rows() -> Iterator[list[object]]:
-    for setup in sys.argv[1:] or ["default", "production"]:
+    for setup in sys.argv[1:] or ["default", "production", "s3"]:
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            if setup == "production":
-                site = stack.enter_context(production(folder, processes=2, **ORDINARY)).web
+            if setup != "default":
+                site = stack.enter_context(
+                    production(folder, processes=2, bucket=setup == "s3", **ORDINARY)
+                ).web
             else:
                 site = Instance(folder, **ORDINARY).start("--web-processes=2")
                 stack.callback(site.stop)
             yield [setup, *measure(site)]
+            print(
+                *(line for line in site.output().splitlines() if " ERROR " in line), sep="\n", file=sys.stderr
+            )
 
 
 if __name__ == "__main__":

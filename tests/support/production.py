@@ -9,10 +9,12 @@ from tests.support.services import S3, PostgreSQL, Redis
 
 
 @contextmanager
-def production(folder, *, web_processes=2, processes=1, **environment):
+def production(folder, *, web_processes=2, processes=1, bucket=True, **environment):
     with ExitStack() as stack:
-        s3, postgresql, redis = (stack.enter_context(service()) for service in (S3, PostgreSQL, Redis))
-        environment |= s3.environment | {
+        s3 = stack.enter_context(S3()) if bucket else None
+        postgresql, redis = stack.enter_context(PostgreSQL()), stack.enter_context(Redis())
+        environment |= s3.environment if s3 else {"SPEECHLAB_DATA": str(folder / "shared")}
+        environment |= {
             "DATABASE_URL": postgresql.url,
             "REDIS_URL": redis.url,
             "SPEECHLAB_SECRET_KEY": "the same on every host",
