@@ -50,12 +50,9 @@ def publish(jobs: Sequence[Job]) -> None:
     try:
         for job in jobs:
             deliver.apply_async((job.pk,), queue=job.queue)
+            Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(sent=timezone.now())
     except (OperationalError, redis.RedisError) as error:
         logger.warning("Redis cannot be reached; jobs wait in the database: %s", error)
-    else:
-        Job.objects.filter(pk__in=[job.pk for job in jobs], state=Job.State.QUEUED).update(
-            sent=timezone.now()
-        )
 
 
 def connect() -> redis.Redis:

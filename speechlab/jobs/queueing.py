@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Case, F, Value, When
+from django.db.models import Case, F, Subquery, Value, When
 from django.utils import timezone
 
 from speechlab.jobs.models import Job, Queue
@@ -41,7 +41,9 @@ class Task:
         leads to one job. A `delay` postpones that one, unless it has waited for `LONGEST_POSTPONEMENT`.
         """
         due = timezone.now() + timedelta(seconds=delay)
-        waiting = Job.objects.filter(key=key, state=Job.State.QUEUED)
+        # A race can leave two jobs with one key, and updates of several rows could deadlock.
+        queued = Job.objects.filter(key=key, state=Job.State.QUEUED)
+        waiting = queued.filter(pk=Subquery(queued.order_by("pk").values("pk")[:1]))
         with transaction.atomic(savepoint=False):
             # The UPDATE also keeps a worker from claiming that job until this transaction has committed.
             if key and waiting.update(**(_postponed(due) if delay else {"key": key})):

@@ -42,7 +42,7 @@ class Scene:
     def upload(self, take_id=None):
         number = len(self.acknowledged)
         word = str(number % 10)
-        self.acknowledged.append(self.uploader.deliver(word, clip(word, take=number // 10), take_id))
+        self.acknowledged.append(self.uploader.deliver(word, clip(word, take=number // 10 % 5), take_id))
 
     def busy_worker(self):
         sql = "SELECT worker FROM jobs_job WHERE state = 'running' AND task LIKE '%run_batch'"
@@ -97,4 +97,4 @@ class Scene:
 
     def check_files(self):
         found = json.loads(self.instance.manage("audit", "--json").stdout)
-        assert found["checked"] > 2 * len(self.acknowledged)
+        assert found["checked"] > 400  # the sample alone has that many

@@ -2,6 +2,8 @@
 
 import json
 import urllib.request
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import redis
@@ -11,6 +13,7 @@ from tests.faults.scene import ENVIRONMENT, Scene
 from tests.support.instance import wait_until
 from tests.support.production import production
 from tests.support.studies import clip
+from tests.support.uploader import enrol
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +32,18 @@ def test_hosts_share_only_the_services(site):
         each.get()["Body"].read() for each in site.s3.bucket.objects.all() if each.size == len(clip("0"))
     ]
     assert json.load(urllib.request.urlopen(f"{site.web.url}/health")) == {"database": True, "workers": True}
+
+
+def test_a_class_uploading_at_once_meets_no_deadlock(site):
+    def send(uploader):
+        ids = [uuid.uuid4() for _ in range(4)]
+        site.scene.acknowledged.extend(ids)
+        return {uploader.attempt(take_id, "3", clip(take=take)) for take, take_id in enumerate(ids)}
+
+    with ThreadPoolExecutor(30) as pool:
+        assert set().union(*pool.map(send, enrol(site.web, 30))) == {201}
+    site.scene.check_takes()
+    assert not [host for host in site.hosts if "deadlock" in host.output()]
 
 
 def test_a_killed_celery_process(site):
