@@ -24,7 +24,7 @@ class BucketStorage(S3Storage):
     def _disconnect(self) -> None:
         """Two processes on one kept-alive socket would read each other's answers."""
         self._connections, self._bucket = threading.local(), None
-        vars(self).pop("_client", None)
+        self.__dict__.pop("_client", None)
 
     @cached_property
     def _client(self) -> Any:
