@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import dropwhile, product
+from typing import Any
 
 from recognizer.errors import CorpusError
 from recognizer.quantities import Words
@@ -26,7 +27,8 @@ _HEADINGS = {
     **dict.fromkeys(("prompt", "prompts"), "prompt"),
     **dict.fromkeys(("alias", "aliases"), "aliases"),
 }
-_COMMENT = re.compile(r"# +\w|sep=.$|```")
+_COMMENT = re.compile(r"# +\w|sep=.$|```|(?=(?:[^-=]*+[-=]){2})[-=:|,;\s]+$")
+"""Also a rule under a heading, as in Markdown, or a row of dashes for empty cells."""
 _BULLET = re.compile(r"^([-*•–]|\d+[.)])\s+(?=\w)")
 _LABEL_THEN = re.compile(r"([^\s=:,;|]+) *(?:=|: | - ) *(\S.*)")
 
@@ -81,9 +83,9 @@ class Vocabulary:
 
 
 def read_word_list(text: str) -> list[Word]:
-    """Words on one line, or a line for each: `label`, `label, prompt` or `label, prompt, aliases...`.
+    """Words on one line, or a line for each: `label`, `label = prompt` or `label = prompt, aliases...`.
 
-    Tabs, semicolons, `|`, `=` and `:` also separate. A header row may name the columns in any order.
+    Commas, tabs, semicolons, `|` and `:` also separate. A header row may name the columns in any order.
     """
     if len(text) > MAX_LIST_LENGTH:
         raise CorpusError(f"The word list is longer than {MAX_LIST_LENGTH:,} characters.")
@@ -98,8 +100,9 @@ def read_word_list(text: str) -> list[Word]:
 def write_word_list(words: Iterable[Word]) -> str:
     """Text that `read_word_list` reads back as `words`."""
     text = io.StringIO()
-    rows = [(word.label, word.prompt, *word.aliases) for word in words]
-    csv.writer(text, lineterminator="\n").writerows([("label", "prompt", "aliases"), *rows])
+    for row in [("label", "prompt", "aliases"), *((w.label, w.prompt, *w.aliases) for w in words)]:
+        quoting: Any = csv.QUOTE_ALL if _COMMENT.match(",".join(row)) else csv.QUOTE_MINIMAL
+        csv.writer(text, lineterminator="\n", quoting=quoting).writerow(row)
     return text.getvalue()
 
 
@@ -156,7 +159,25 @@ def _rows(lines: list[str]) -> list[list[str]]:
         labelled = _LABEL_THEN.match(line)
         cells = [labelled[1], *_cells(labelled[2], _SEPARATORS)] if labelled else _cells(line, _SEPARATORS)
         rows.append(list(dropwhile(lambda cell: not cell, cells)))
+    in_commas = [line for line in lines if len(_filled(line)) > 1]
+    if in_commas and all(map(_may_be_a_list, in_commas)):
+        raise CorpusError(
+            f"{in_commas[0][:60]!r} could be several words, or one word and its prompt. "
+            "Put one word on each line, or write label = prompt."
+        )
     return [row for row in rows if row]
+
+
+def _filled(line: str) -> list[str]:
+    return [cell for cell in _split(line, ",") if cell]
+
+
+def _may_be_a_list(line: str) -> bool:
+    """`yes, no` may; `0, zero`, `yes, Yes` and `yes, نعم` may not."""
+    first, second, *_ = _filled(line)
+    scripts = {unicodedata.name(cell[0], "").partition(" ")[0] for cell in (first, second)}
+    words = first[0].isalpha() and not re.search(r"[=:|;\t]| - ", line)
+    return words and len(scripts) == 1 and spelling_key(first) != spelling_key(second)
 
 
 def _cells(line: str, separators: str) -> list[str]:

@@ -19,6 +19,9 @@ from recognizer.vocabulary import PRESETS, Vocabulary, Word, read_word_list, wri
         "yes، no، stop",
         "yes, no,\nstop",
         "yes = yes; no = no; stop = stop",
+        "Words\n-----\nyes\nno\nstop",
+        "| label | prompt |\n|:--|---|\n| yes | yes |\n| no | no |\n| stop | stop |",
+        "label,prompt\n-,-\nyes,yes\nno,\nstop",
     ],
 )
 def test_plain_lists_as_people_type_them(text):
@@ -42,6 +45,22 @@ def test_labels_with_prompts_and_aliases(text):
 @pytest.mark.parametrize("text", ["0-3", "0 1\n2 3", "00, 01, 02\n03"])
 def test_numbers_alone_are_each_a_word(text):
     assert [word.label for word in read_word_list(text)] == list("0123")
+
+
+def test_commas_that_may_part_words_or_prompts_are_queried():
+    with pytest.raises(CorpusError, match="'yes, no' could be several words"):
+        read_word_list("yes, no\nup, down")
+    for text in (
+        "yes, نعم\nno, لا",
+        "yes = ie\nno = na",
+        "label, prompt\nyes, ie\nno, na",
+        "yes\tie\nno\tna",
+    ):
+        assert [word.label for word in read_word_list(text)] == ["yes", "no"]
+
+
+def test_a_sign_can_be_a_word():
+    assert read_word_list("+, plus\n-, minus") == [Word("+", "plus"), Word("-", "minus")]
 
 
 def test_a_phrase_is_one_word():
