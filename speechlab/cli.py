@@ -6,12 +6,25 @@ import os
 import sys
 
 from django.conf import settings
-from django.core.management import ManagementUtility, get_commands, load_command_class
+from django.core.management import (
+    BaseCommand,
+    CommandError,
+    ManagementUtility,
+    get_commands,
+    load_command_class,
+)
 
 from speechlab import __version__
 
 
 class Utility(ManagementUtility):
+    def fetch_command(self, subcommand: str) -> BaseCommand:
+        if subcommand in ("createsuperuser", "changepassword"):  # like ours, they work on a new data folder
+            from speechlab.corpus.commands import migrate
+
+            migrate()
+        return super().fetch_command(subcommand)
+
     def main_help_text(self, commands_only: bool = False) -> str:
         """Our own commands with their descriptions, in place of Django's list of all."""
         if commands_only:
@@ -45,3 +58,6 @@ def main() -> None:
         sys.exit(130)
     except BrokenPipeError:  # whoever read the output has gone, as `head` does
         os._exit(141)
+    except (CommandError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        os._exit(1)  # at an ordinary exit, Python would try the output again

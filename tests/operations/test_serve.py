@@ -66,5 +66,10 @@ def test_help_describes_our_commands_and_a_bad_setting_is_named(instance):
     assert "SPEECHLAB_URL must look like https://" in line
 
 
+def test_an_account_can_be_made_in_a_new_data_folder(instance):
+    instance.manage("createsuperuser", "--noinput", "--username=admin", "--email=admin@example.org")
+    assert instance.query("SELECT username FROM auth_user") == [("admin",)]
+
+
 def test_a_fragment_is_never_cached_in_place_of_its_page(admin_client):
     assert "no-store" in admin_client.get("/status/", headers={"hx-request": "true"})["Cache-Control"]
