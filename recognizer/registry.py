@@ -20,6 +20,10 @@ _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 Value = bool | int | float | str
 
 
+def spelt(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 @dataclass(frozen=True)
 class Option:
     """One setting of a part, described well enough to check a value and to draw a form field."""
@@ -80,7 +84,7 @@ class Part:
     def spec(self) -> str:
         """The shortest text that `Registry.parse` turns back into this part."""
         changed = [
-            f"{o.name}={str(value).lower() if isinstance(value, bool) else value}"
+            f"{o.name}={spelt(value)}"
             for o in self.options()
             if (value := getattr(self, o.name)) != o.default
         ]

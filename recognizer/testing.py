@@ -38,9 +38,8 @@ def run_unit(unit: Unit, workspace: Workspace) -> list[Outcome]:
     """One outcome for each of `unit.conditions.tests`, in order."""
     trainer = Trainer(unit, workspace)
     recordings = trainer.recordings
-    notes = [SPEAKER_NOTE] * trainer.chain.uses_speaker + [REFIT_NOTE] * any(
-        r.approximate for r in trainer.rounds
-    )
+    approximate = any(part.approximate for part in trainer.rounds)
+    notes = [SPEAKER_NOTE] * trainer.chain.uses_speaker + [REFIT_NOTE] * approximate
     outcomes = [Outcome(condition, notes=notes) for condition in unit.conditions.tests]
     untested = untested_reasons(trainer)
 

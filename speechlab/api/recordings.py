@@ -41,8 +41,7 @@ def upload(request: Call, slug: str, about: Form[schemas.Upload], file: File[Upl
     limit("uploads", request.auth.pk, UPLOADS_A_MINUTE)
     words, data = _labels(study, about.words), file.read()
     found = preprocess(data)
-    with transaction.atomic():
-        events.lock(study)
+    with events.locked(study):
         sitting = _sitting(study, about)
         owner = sitting.speaker.merged_into or sitting.speaker
         if known := study.recordings.filter(sha256=files.sha256(data)).order_by("pk").first():

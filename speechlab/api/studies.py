@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count
 from django.http import Http404, HttpResponse
 from ninja import File, Form, Query, Router, Status, UploadedFile
@@ -12,7 +11,7 @@ from recognizer.vocabulary import Word, read_word_list, to_label, write_word_lis
 from speechlab.accounts.throttle import limit
 from speechlab.api import schemas
 from speechlab.api.authentication import Call
-from speechlab.corpus.access import studies_of, study_for
+from speechlab.corpus.access import administrator, studies_of, study_for
 from speechlab.corpus.models import Role, Speaker, Study, words_as_json
 from speechlab.dashboards.downloads.voices import template_set_file
 from speechlab.experiments import live
@@ -35,8 +34,7 @@ def list_studies(request: Call) -> Any:
 
 @router.post("/studies", response={201: schemas.StudyOut}, summary="Create a study (administrators)")
 def create_study(request: Call, asked: schemas.NewStudy) -> Any:
-    if not request.auth.is_superuser:
-        raise PermissionDenied("Only an administrator can create a study.")
+    administrator(request.auth)
     fields: dict[str, Any] = {"title": asked.title or asked.slug, "licence": asked.licence}
     if asked.words:  # through the word list's text form, so that its checks apply
         listed = write_word_list(Word(to_label(text), text) for text in asked.words)

@@ -30,6 +30,12 @@ def study_for(user: Any, slug: str, role: Role) -> Study:
     return study
 
 
+def administrator(user: Any, action: str = "create a study") -> Any:
+    if not user.is_superuser:
+        raise PermissionDenied(f"Only an administrator can {action}.")
+    return user
+
+
 def study_view(role: Role = Role.VIEWER) -> Callable[[View], View]:
     """Turn a view's `slug` argument into `study`, for users who have the role in it."""
 

@@ -12,7 +12,7 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from recognizer.errors import RecognizerError
-from speechlab.corpus.models import Study
+from speechlab.corpus.models import Release, Study
 from speechlab.jobs.workers import finish_group
 
 
@@ -76,6 +76,12 @@ def find_study(slug: str) -> Study:
     raise CommandError(
         f"There is no study {slug!r}. " + (f"There are: {known}." if known else "Import one first.")
     )
+
+
+def find_release(study: Study, name: str | None) -> Release | None:
+    if (release := study.releases.filter(name=name).first()) or not name:
+        return release
+    raise CommandError(f"{study} has no release {name!r}.")
 
 
 def check_slug(slug: str) -> str:

@@ -13,14 +13,13 @@ from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 
 from speechlab.corpus import events, files
-from speechlab.corpus.models import Erasure, Recording, Release, ReleaseItem, Speaker, Study
+from speechlab.corpus.models import IDS_PER_QUERY, Erasure, Recording, Release, ReleaseItem, Speaker, Study
 from speechlab.jobs.execution import execute
 from speechlab.jobs.models import Queue
 from speechlab.jobs.queueing import task
 
 LOG_NAME = "erasures.jsonl"
 """In the data folder. It outlives a lost database, so that a restored backup can be brought up to date."""
-CHUNK = 500
 
 
 def withdraw(speaker: Speaker) -> None:
@@ -91,7 +90,7 @@ def discard_unused(study: Study, digests: Collection[str], fingerprints: Collect
     ):
         if not values:
             continue
-        narrowed = {f"{field}__in": values} if len(values) <= CHUNK else {}
+        narrowed = {f"{field}__in": values} if len(values) <= IDS_PER_QUERY else {}
         owners = (study.recordings, study.noises)
         used = {value for rows in owners for value in rows.filter(**narrowed).values_list(field, flat=True)}
         paths += [path_of(study, value) for value in set(values) - used]
@@ -101,8 +100,7 @@ def discard_unused(study: Study, digests: Collection[str], fingerprints: Collect
 
 @contextmanager
 def _erasing(study: Study) -> Iterator[None]:
-    with transaction.atomic():
-        events.lock(study)
+    with events.locked(study):
         events.hold_uploads(study)
         yield
 

@@ -1,8 +1,9 @@
 """How the corpus tells the apps above it what happened. Receivers run inside the transaction."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import F
 from django.dispatch import Signal
 
@@ -23,6 +24,14 @@ def lock(study: Study) -> None:
     """Wait for any other transaction that is changing the study. SQLite has only one at a time anyway."""
     if connection.features.has_select_for_update:
         Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values("pk").first()
+
+
+@contextmanager
+def locked(study: Study) -> Iterator[None]:
+    """A transaction that holds the study's lock."""
+    with transaction.atomic():
+        lock(study)
+        yield
 
 
 def hold_uploads(study: Study) -> None:

@@ -92,7 +92,6 @@ class Incoming:
     words: Words
     take: int
     path: str
-    crop: tuple[int, int] | None = None
 
 
 def add_batch(study: Study, batch: Sequence[Incoming]) -> list[Recording | None]:
@@ -112,14 +111,11 @@ def add_batch(study: Study, batch: Sequence[Incoming]) -> list[Recording | None]
             source_path=item.path,
             sha256=digest,
             size=len(item.data),
-            crop_start=item.crop and item.crop[0],
-            crop_end=item.crop and item.crop[1],
             **measurements(item.found, item.words),
         )
         for digest, item in zip(digests, batch, strict=True)
     ]
-    with transaction.atomic():
-        events.lock(study)
+    with events.locked(study):
         known = set(study.recordings.filter(sha256__in=digests).values_list("sha256", flat=True))
         new = {row.sha256: row for row in reversed(rows) if row.sha256 not in known}
         added = [row if new.get(row.sha256) is row else None for row in rows]

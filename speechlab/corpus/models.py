@@ -1,15 +1,19 @@
 import secrets
 import uuid
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
+from django.utils.text import slugify
 
 from recognizer.quantities import RATE, Seconds, Span, Words
 from recognizer.vocabulary import PRESETS, Vocabulary, Word
 
+IDS_PER_QUERY = 500
 PSEUDONYM_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike
 
 
@@ -59,6 +63,12 @@ class Study(models.Model):
             fields = self._meta.concrete_fields
             options["update_fields"] = [f.name for f in fields if f.name not in ("id", "revision")]
         super().save(**options)
+
+    @classmethod
+    def free_slug(cls, title: str) -> str:
+        stem = slugify(title)[:50].strip("-") or "study"
+        slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        return next(slug for slug in slugs if not cls.objects.filter(slug=slug).exists())
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -132,6 +142,16 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
     def accepted(self) -> "RecordingQuerySet":
         """The dataset as curated: a recording counts, flagged or not, until someone rejects it."""
         return self.current().exclude(status=Recording.Status.REJECTED)
+
+    def analysable(self) -> "RecordingQuerySet":
+        """What a recogniser may hear."""
+        return self.accepted().filter(speaker__consent_analysis=True)
+
+    def in_chunks(self, ids: Iterable[int]) -> Iterator["RecordingQuerySet"]:
+        """The rows with these ids, however many there are."""
+        ids = list(ids)
+        for first in range(0, len(ids), IDS_PER_QUERY):
+            yield self.filter(pk__in=ids[first : first + IDS_PER_QUERY])
 
     def collected(self) -> "RecordingQuerySet":
         """The dataset as it was before curators or recognition had any say."""

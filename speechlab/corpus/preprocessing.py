@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from recognizer.audio.preprocess import Preprocessed, preprocess
@@ -75,8 +74,7 @@ def _preprocess(recordings: list[Recording]) -> None:
         else:
             files.save_telephone(study, found.fingerprint, found.samples)
             done.append((recording, measurements(found, recording.words, recording.flag_list)))
-    with transaction.atomic():
-        events.lock(study)
+    with events.locked(study):
         speakers, unwanted = set(), []
         for recording, fields in done:
             if not _unready(recording.pk).update(**fields):

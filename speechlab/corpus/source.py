@@ -29,7 +29,7 @@ class StudyAudio:
 
     def noise(self, name: str) -> Samples:
         if not (noise := self.study.noises.filter(name=name).first()):
-            known = ", ".join([*GENERATED, *self.study.noises.values_list("name", flat=True)])
+            known = ", ".join(noise_names(self.study))
             raise SpecError(
                 f"{self.study} has no noise called {name!r}, and no such file was given; it has {known}"
             )
@@ -65,6 +65,10 @@ def _plain(rows: QuerySet, via: str, *decided: str | Value) -> list[Plain]:
         )
         for pk, content, path, sitting, speaker, take, words, start, end in columns.iterator(5000)
     ]
+
+
+def noise_names(study: Study) -> list[str]:
+    return [*GENERATED, *study.noises.order_by("name").values_list("name", flat=True)]
 
 
 def add_noise(study: Study, file_name: str, data: bytes) -> Noise:

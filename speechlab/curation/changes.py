@@ -1,16 +1,12 @@
-"""What every logged change shares: the lock, the log, and the ways of being refused."""
+"""What every logged change shares: the log, and the ways of being refused."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 
-from speechlab.corpus import events
-from speechlab.corpus.erasure import CHUNK
-from speechlab.corpus.models import Recording, Study
+from speechlab.corpus.models import Recording
 from speechlab.curation.models import Change, Edit
 
 
@@ -22,18 +18,11 @@ class Conflict(Refused):
     """Someone else got there first."""
 
 
-@contextmanager
-def changing(study: Study) -> Iterator[None]:
-    with transaction.atomic():
-        events.lock(study)
-        yield
-
-
 def log_and_set(change: Change, before: Mapping[int, dict[str, Any]], **values: Any) -> None:
     """Save the change with what each recording held before, then give them all these values."""
     change.save()
     edits = (Edit(change_id=change.pk, recording_id=pk, before=held) for pk, held in before.items())
-    Edit.objects.bulk_create(edits, batch_size=10 * CHUNK)
+    Edit.objects.bulk_create(edits, batch_size=5000)
     Recording.objects.filter(pk__in=change.edits.values("recording")).update(
         **values, version=F("version") + 1
     )
@@ -44,12 +33,5 @@ def restore(edits: QuerySet[Edit]) -> None:
     for pk, before in edits.values_list("recording", "before"):
         alike[tuple(before.items())].append(pk)
     for values, ids in alike.items():
-        for rows in in_chunks(ids):
+        for rows in Recording.objects.in_chunks(ids):
             rows.update(**dict(values), version=F("version") + 1)
-
-
-def in_chunks(ids: Iterable[int]) -> Iterator[QuerySet[Recording]]:
-    ids = list(ids)
-    return (
-        Recording.objects.filter(pk__in=ids[first : first + CHUNK]) for first in range(0, len(ids), CHUNK)
-    )

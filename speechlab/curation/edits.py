@@ -14,7 +14,7 @@ from recognizer.quantities import RATE, Span
 from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Study
 from speechlab.curation import speakers
-from speechlab.curation.changes import Conflict, Refused, changing, log_and_set, restore
+from speechlab.curation.changes import Conflict, Refused, log_and_set, restore
 from speechlab.curation.models import Change, Edit
 
 Action, Status = Change.Action, Recording.Status
@@ -84,7 +84,7 @@ def edit(
     recording: Recording, user: Any, action: str, values: Values, *, version: int, prompted: bool = False
 ) -> Change | None:
     """Set values that the functions above have checked."""
-    with changing(recording.study):
+    with events.locked(recording.study):
         rows = Recording.objects.filter(pk=recording.pk)
         check_version(recording, version)
         change = _apply(
@@ -120,7 +120,7 @@ def edit_many(
     prompted: bool = False,
 ) -> Change | None:
     """One change to a whole selection, whose `stamp` was `seen`."""
-    with changing(study):
+    with events.locked(study):
         if recordings.count() > MAX_BULK:
             raise Refused(f"One change can cover {MAX_BULK:,} recordings. Narrow the filter.")
         if stamp(recordings) != seen:
@@ -132,7 +132,7 @@ def edit_many(
 
 def undo(change: Change, user: Any) -> int:
     """Returns how many recordings were left as they are, because a later change to them still stands."""
-    with changing(change.study):
+    with events.locked(change.study):
         if not Change.objects.filter(pk=change.pk, undone=None).update(undone=timezone.now(), undone_by=user):
             raise Conflict("That change has already been undone, or its recordings have been erased.")
         if change.speaker_id:

@@ -6,8 +6,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.dispatch import receiver
 
 from speechlab.corpus import events
-from speechlab.corpus.erasure import CHUNK
-from speechlab.corpus.models import Study
+from speechlab.corpus.models import Recording, Study
 from speechlab.curation import screening, speakers
 from speechlab.curation.models import Change, Edit, Filing
 
@@ -24,9 +23,8 @@ def erase(
     study: Study, speaker_ids: set[int], recording_ids: set[int], withdrawn_ids: set[int], **_: Any
 ) -> None:
     """A change goes with the last of its recordings, since a reason for rejecting may describe a person."""
-    ids = sorted(recording_ids)
-    for first in range(0, len(ids), CHUNK):
-        Edit.objects.filter(recording__in=ids[first : first + CHUNK]).delete()
+    for recordings in Recording.objects.in_chunks(recording_ids):
+        Edit.objects.filter(recording__in=recordings).delete()
     emptied = Q(speaker=None) & ~Exists(Edit.objects.filter(change=OuterRef("pk")))
     Change.objects.filter(emptied, study=study).delete()
     screening.ask(study, speaker_ids)

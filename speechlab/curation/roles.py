@@ -6,9 +6,10 @@ from typing import Any
 from django.utils import timezone
 
 from speechlab.accounts import tokens
+from speechlab.corpus import events
 from speechlab.corpus.access import studies_of
 from speechlab.corpus.models import Role, Study
-from speechlab.curation.changes import Refused, changing
+from speechlab.curation.changes import Refused
 from speechlab.curation.models import TeamLink
 
 LINK_LIFE = timedelta(days=7)
@@ -22,7 +23,7 @@ def check(study: Study, user: Any, role: int | None) -> None:
 
 def assign(study: Study, user: Any, role: int | None) -> None:
     """None takes the user off the team."""
-    with changing(study):
+    with events.locked(study):
         check(study, user, role)
         if role is None:
             study.memberships.filter(user=user).delete()
@@ -49,7 +50,7 @@ def open_link(token: str) -> TeamLink | None:
 
 def redeem(link: TeamLink, user: Any) -> None:
     """Use the link up. It creates the user if they are new, and never lowers a role."""
-    with changing(link.study):
+    with events.locked(link.study):
         if not TeamLink.objects.filter(pk=link.pk).delete()[0]:
             raise Refused("This link has just been used.")
         if not user.pk:

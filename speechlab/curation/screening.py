@@ -11,9 +11,9 @@ from recognizer.speakers import Speaker as Takes
 from recognizer.speakers import by_speaker
 from recognizer.suspects import reasons
 from recognizer.suspects.reasons import Reason
+from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Speaker, Study
 from speechlab.corpus.source import StudyAudio, as_curated
-from speechlab.curation.changes import changing, in_chunks
 from speechlab.curation.models import Screening, Suspicion
 from speechlab.jobs.queueing import task
 
@@ -48,7 +48,7 @@ def screen_study(study_id: int) -> None:
     study = Study.objects.filter(pk=study_id).first()
     if not study or not waiting(study).exists():
         return
-    analysed = study.recordings.accepted().filter(speaker__consent_analysis=True)
+    analysed = study.recordings.analysable()
     counts = analysed.values_list("speaker__name").annotate(Count("transcript", distinct=True), Count("pk"))
     names = choose_panel({name: (words, size) for name, words, size in counts})
     # Those who came first were judged against few others, so they are judged again as the panel doubles.
@@ -96,14 +96,13 @@ def _check(
 
 def _store(study: Study, screening: Screening, found: dict[str, list[Reason]], panel: int) -> None:
     """A rejected recording keeps its reasons, so that undoing puts it straight back in the queue."""
-    with changing(study):
+    with events.locked(study):
         unanswered = Screening.objects.filter(pk=screening.pk, answered__lt=screening.asked)
         if not unanswered.update(answered=screening.asked, panel=panel):
             return
         named = {*found, *(reason.like for each in found.values() for reason in each if reason.like)}
-        existing = {
-            str(pk) for rows in in_chunks(map(int, named)) for pk in rows.values_list("pk", flat=True)
-        }
+        chunks = Recording.objects.in_chunks(map(int, named))
+        existing = {str(pk) for rows in chunks for pk in rows.values_list("pk", flat=True)}
         own = Suspicion.objects.filter(recording__speaker=screening.pk)
         own.exclude(recording__status=Recording.Status.REJECTED).delete()
         rows = [_suspicion(study, pk, each, existing) for pk, each in found.items() if pk in existing]

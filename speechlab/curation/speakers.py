@@ -7,7 +7,7 @@ from django.db.models import F, Max, Q, QuerySet
 
 from speechlab.corpus import events
 from speechlab.corpus.models import Speaker
-from speechlab.curation.changes import Conflict, Refused, changing, log_and_set, restore
+from speechlab.curation.changes import Conflict, Refused, log_and_set, restore
 from speechlab.curation.models import Change, Filing
 from speechlab.studio.models import Consent
 
@@ -17,7 +17,7 @@ CONSENTS = ("consent_analysis", "consent_release")
 def merge(source: Speaker, target: Speaker, user: Any) -> Change:
     """File all of `source`'s recordings under `target`, whose consent becomes the stricter of the two."""
     study = target.study
-    with changing(study):
+    with events.locked(study):
         events.hold_uploads(study)
         if source.pk == target.pk:
             raise Refused("Choose two different speakers.")
@@ -55,7 +55,7 @@ def consent_is_fixed(speaker: Speaker) -> bool:
 
 
 def edit(speaker: Speaker, user: Any, values: dict[str, Any]) -> Change:
-    with changing(speaker.study):
+    with events.locked(speaker.study):
         before = _set(speaker, values)
         return speaker.study.changes.create(
             user=user, action=Change.Action.SPEAKER, speaker=speaker, values=values, before=before

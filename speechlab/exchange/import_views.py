@@ -1,24 +1,21 @@
 """Upload, preview, progress and outcome."""
 
 from contextlib import suppress
-from itertools import count
 from pathlib import PurePath
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.text import slugify
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import CorpusError
 from recognizer.layouts.files import Archive
-from speechlab.corpus.access import study_view
+from speechlab.corpus.access import administrator, study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.exchange import preview, staging, tasks
 from speechlab.exchange.forms import ReadingForm
@@ -30,8 +27,7 @@ from speechlab.operations.guards import accepts_up_to, refusal
 @accepts_up_to(staging.MAX_UPLOAD_BYTES)
 @csrf_exempt
 def new(request: HttpRequest) -> HttpResponse:
-    if not request.user.is_superuser:
-        raise PermissionDenied("Only an administrator can create a study.")
+    administrator(request.user)
     return _new(request)
 
 
@@ -73,10 +69,7 @@ def _receive(request: HttpRequest, study: Study | None) -> HttpResponse:
 
 
 def _create_study(title: str) -> Study:
-    stem = slugify(title)[:50] or "study"
-    slugs = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-    slug = next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())
-    return Study.objects.create(slug=slug, title=title[:200])
+    return Study.objects.create(slug=Study.free_slug(title), title=title[:200])
 
 
 @study_view(Role.CURATOR)

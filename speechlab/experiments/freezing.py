@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from recognizer.speakers import Speaker, by_speaker
@@ -16,11 +15,13 @@ def _within(run: Run, rows: QuerySet) -> QuerySet:
     return rows.filter(speaker__in=run.speaker_ids) if run.speaker_ids else rows
 
 
+def chosen_rows(run: Run) -> QuerySet:
+    """The recordings, or release items, that the run would freeze now. It need not have been saved."""
+    return _within(run, run.release.items.all() if run.release else run.study.recordings.accepted())
+
+
 def chosen_recordings(run: Run) -> list[source.Plain]:
-    """What the run would freeze now. It need not have been saved."""
-    if run.release:
-        return source.as_released(_within(run, run.release.items.all()))
-    return source.as_curated(_within(run, run.study.recordings.accepted()))
+    return (source.as_released if run.release else source.as_curated)(chosen_rows(run))
 
 
 def freeze(run: Run, submit: Callable[[Run], None]) -> None:
@@ -32,8 +33,7 @@ def freeze(run: Run, submit: Callable[[Run], None]) -> None:
         curated = by_speaker(chosen_recordings(run))
         collected = _collected(run) or curated
         differs = [s.digest for s in curated] != [s.digest for s in collected]
-        with transaction.atomic():
-            events.lock(study)
+        with events.locked(study):
             if Erasure.objects.count() != erasures:
                 continue  # what was read may hold a voice that has gone since
             used = {recording.id for speaker in curated for recording in speaker.recordings}

@@ -36,7 +36,7 @@ def template_set(speaker: Speaker) -> "TemplateSet":
     from recognizer.template_set import TemplateSet
 
     owner = Speaker.objects.filter(pk=speaker.pk).values_list("merged_into", flat=True).first() or speaker.pk
-    rows = Recording.objects.accepted().filter(speaker=owner, speaker__consent_analysis=True)
+    rows = Recording.objects.analysable().filter(speaker=owner)
     recordings = as_curated(rows.order_by("pk"))
     with _lock:
         if (kept := _kept.get(owner)) and kept[0] == recordings:

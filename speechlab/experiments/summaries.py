@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
@@ -89,8 +88,7 @@ def finish_if_complete(run: Run) -> None:
     if not unended.exists() or run.steps.filter(unit__finished=None).exists():
         return
     results = summed_results(run)
-    with transaction.atomic():
-        events.lock(run.study)
+    with events.locked(run.study):
         if not unended.update(status=Run.Status.DONE, error="", finished=timezone.now()):
             return
         save_results(results)

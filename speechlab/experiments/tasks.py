@@ -6,12 +6,11 @@ from itertools import groupby, product
 from operator import attrgetter
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from recognizer import planning
-from recognizer.errors import RecognizerError
+from recognizer.errors import RecognizerError, SpecError
 from recognizer.scoring import tally_speakers
 from recognizer.testing import Outcome, run_unit
 from recognizer.workspace import Workspace
@@ -67,15 +66,11 @@ def plan_of(run: Run) -> planning.Plan:
         raise GiveUp(error) from error
 
 
-def check_size(plan: planning.Plan, recordings: int) -> None:
-    predictions = recordings * len(plan.systems) * len(plan.conditions.tests)
-    for what, size, limit in (
-        ("predictions", predictions, MAX_PREDICTIONS),
-        ("units", len(plan.units), MAX_UNITS),
-    ):
+def check_size(predictions: int, units: int) -> None:
+    for what, size, limit in (("predictions", predictions, MAX_PREDICTIONS), ("units", units, MAX_UNITS)):
         if size > limit:
-            raise GiveUp(
-                f"This run needs {size:,} {what}, and the limit is {limit:,}. Split it into several."
+            raise SpecError(
+                f"the run needs {size:,} {what}, and the limit is {limit:,}; split it into several"
             )
 
 
@@ -87,10 +82,12 @@ def plan_run(run_id: int, generation: int) -> None:
         freeze(run, submit)
         run.refresh_from_db()
     plan = plan_of(run)
-    check_size(plan, run.recordings)
+    try:
+        check_size(run.recordings * len(plan.systems) * len(plan.conditions.tests), len(plan.units))
+    except SpecError as error:
+        raise GiveUp(error) from error
     sizes = {unit.key: unit.size for unit in plan.units}
-    with transaction.atomic():
-        events.lock(run.study)
+    with events.locked(run.study):
         unplanned = _wanted(run_id, generation).filter(results=None)
         if unplanned.update(status=Run.Status.RUNNING, error="", started=timezone.now(), finished=None):
             _record_plan(run, plan, sizes)
@@ -165,8 +162,7 @@ def _record_outcomes(run: Run, unit: Unit, planned: planning.Unit, outcomes: lis
             scores.append(Score(unit=unit, condition=condition, speaker_id=ids.get(name, 0), name=name))
             scores[-1].write(list(predictions), tallies[name])
     details = [{"notes": o.notes, "facts": o.facts, "seconds": o.seconds} for o in outcomes]
-    with transaction.atomic():
-        events.lock(run.study)
+    with events.locked(run.study):
         unfinished = Unit.objects.filter(pk=unit.pk, finished=None)
         if _wanted(run.pk, run.generation).exists() and unfinished.update(
             finished=timezone.now(), outcomes=details

@@ -5,7 +5,6 @@ from contextlib import suppress
 from zipfile import BadZipFile
 
 import numpy as np
-from django.db import transaction
 
 from recognizer.chain import Chain
 from recognizer.features import Frames
@@ -47,10 +46,10 @@ class StoredFeatures:
         np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
         files.write(path := self._path(key), packed.getvalue())
         ids = [int(recording.id) for recording in speaker.recordings]
-        with transaction.atomic():
-            events.lock(self.study)
+        with events.locked(self.study):
             owner = self.study.speakers.filter(name=speaker.name).first()
-            if not owner or not _all_exist(ids):  # erased while the features were being computed
+            present = sum(rows.count() for rows in Recording.objects.in_chunks(ids))
+            if not owner or present < len(ids):  # erased while the features were being computed
                 erasure.delete_files([path])
                 return
             kind = {"speaker": owner, "features": chain.front_end.spec, "endpoints": chain.endpointer.spec}
@@ -58,11 +57,6 @@ class StoredFeatures:
                 key=key, defaults={**kind, "recordings": len(ids), "path": path}
             )
             discard(list(TemplateSet.objects.filter(**kind).order_by("-pk")[VERSIONS_KEPT:]))
-
-
-def _all_exist(ids: list[int]) -> bool:
-    chunks = (ids[first : first + erasure.CHUNK] for first in range(0, len(ids), erasure.CHUNK))
-    return all(Recording.objects.filter(pk__in=chunk).count() == len(chunk) for chunk in chunks)
 
 
 def discard(template_sets: list[TemplateSet]) -> None:

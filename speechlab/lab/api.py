@@ -15,7 +15,6 @@ from speechlab.accounts.throttle import limit
 from speechlab.corpus.access import study_for
 from speechlab.corpus.models import Role
 from speechlab.corpus.source import StudyAudio, as_curated
-from speechlab.lab.noises import usable
 
 if TYPE_CHECKING:
     from recognizer.coding.receiver import Receiver
@@ -78,7 +77,8 @@ def _receiver(request: Any, slug: str, choice: Choice) -> "Receiver":
     limit("new codecs", request.auth.pk, TRAININGS_A_MINUTE)
     with _training:
         if key not in _receivers:
-            recordings = as_curated(usable(study).order_by("take", "fingerprint", "pk")[:MOST_RECORDINGS])
+            earliest = study.recordings.analysable().order_by("take", "fingerprint", "pk")
+            recordings = as_curated(earliest[:MOST_RECORDINGS])
             _receivers[key] = Receiver.train(recordings, Workspace(StudyAudio(study)), **choice.dict())
             for old in [k for k in _receivers if k[0] == study.folder and k[1] < study.revision]:
                 del _receivers[old]  # It may hold a voice that has been withdrawn.

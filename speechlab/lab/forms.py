@@ -4,7 +4,7 @@ from django import forms
 
 from recognizer.reduction import systems
 from speechlab.corpus.models import Study
-from speechlab.lab import noises
+from speechlab.corpus.source import noise_names
 
 
 class ReductionForm(forms.Form):
@@ -18,8 +18,8 @@ class ReductionForm(forms.Form):
 
     def __init__(self, study: Study, data: Any = None) -> None:
         uploaded = list(study.noises.values_list("name", flat=True)[:4])
-        several = noises.usable(study).values("speaker").distinct()[:2].count() > 1
+        several = study.recordings.analysable().values("speaker").distinct()[:2].count() > 1
         generated = [name for name in systems.NOISE if several or name != "babble"]
         initial = {"noise": uploaded or generated, "protocol": systems.PROTOCOL if several else "split:1"}
         super().__init__(data, initial=initial)
-        self.fields["noise"].choices = [(name, name) for name in noises.names(study)]  # type: ignore[attr-defined]
+        self.fields["noise"].choices = [(name, name) for name in noise_names(study)]  # type: ignore[attr-defined]

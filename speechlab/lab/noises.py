@@ -6,19 +6,18 @@ from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from recognizer.audio.telephone import to_wav
-from recognizer.conditions import GENERATED, plan_conditions
+from recognizer.conditions import plan_conditions
 from recognizer.errors import RecognizerError
 from recognizer.quantities import Decibels
-from speechlab.corpus import erasure, events, files
+from speechlab.corpus import erasure, events
 from speechlab.corpus.access import study_view
-from speechlab.corpus.models import Recording, Role, Study
+from speechlab.corpus.models import Role, Study
 from speechlab.corpus.playback import ranged
 from speechlab.corpus.source import StudyAudio, add_noise, as_curated
 from speechlab.dashboards.lookups import number
@@ -28,14 +27,6 @@ MAX_UPLOAD_BYTES = 100 * 2**20
 MAX_NOISES = 100
 BABBLE_POOL = 500
 """How many recordings a preview may draw its babble from, so that it plays at once in a large study."""
-
-
-def names(study: Study) -> list[str]:
-    return [*GENERATED, *study.noises.order_by("name").values_list("name", flat=True)]
-
-
-def usable(study: Study) -> QuerySet[Recording]:
-    return study.recordings.accepted().filter(speaker__consent_analysis=True)
 
 
 def level_name(snr: Decibels | None) -> str:
@@ -51,7 +42,7 @@ def listening(
     seed: int = 0,
 ) -> dict[str, Any] | None:
     """What `lab/listening.html` shows: one recording, and its address under each noise and level."""
-    rows, after = usable(study).order_by("pk"), number(request, "after") or 0
+    rows, after = study.recordings.analysable().order_by("pk"), number(request, "after") or 0
     if not (recording := rows.filter(pk__gt=after).first() or rows.first()):
         return None
 
@@ -74,10 +65,12 @@ def listening(
 def listen(request: HttpRequest, study: Study) -> HttpResponse:
     asked = request.GET
     try:
-        (recording,) = as_curated(usable(study).filter(pk=int(asked.get("recording", ""))))
+        (recording,) = as_curated(study.recordings.analysable().filter(pk=int(asked.get("recording", ""))))
         noise = asked.getlist("noise")[:1]
         conditions = plan_conditions(
-            as_curated(usable(study).order_by("fingerprint")[:BABBLE_POOL]) if "babble" in noise else [],
+            as_curated(study.recordings.analysable().order_by("fingerprint")[:BABBLE_POOL])
+            if "babble" in noise
+            else [],
             source := StudyAudio(study),
             noise=noise,
             snr=[asked.get("snr", "clean")],
@@ -118,9 +111,6 @@ def remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             messages.error(request, f"{noise} was kept: {run} uses it. Delete that run first.")
             return redirect("lab:index", study.slug)
     noise.delete()
-    for field, path in (("sha256", files.original_path), ("fingerprint", files.telephone_path)):
-        same = {field: getattr(noise, field)}
-        if not (study.noises.filter(**same).exists() or study.recordings.filter(**same).exists()):
-            erasure.delete_files([path(study, same[field])])
+    erasure.discard_unused(study, [noise.sha256], [noise.fingerprint])
     messages.success(request, f"{noise} was removed.")
     return redirect("lab:index", study.slug)

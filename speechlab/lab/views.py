@@ -10,6 +10,7 @@ from recognizer.noise_scores import in_mean
 from recognizer.reduction import systems
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Study
+from speechlab.corpus.source import noise_names
 from speechlab.dashboards.exhibits.serving import show
 from speechlab.dashboards.lookups import listed_runs, run_of
 from speechlab.lab import noise_exhibits, noises
@@ -35,7 +36,7 @@ def _index(request: HttpRequest, study: Study, form: ReductionForm) -> HttpRespo
         "form": form,
         "runs": [(run, reduction_study.is_reduction_study(run)) for run in noisy],
         "uploaded": study.noises.order_by("name"),
-        "listening": noises.listening(request, study, noises.names(study), LADDER),
+        "listening": noises.listening(request, study, noise_names(study), LADDER),
         "system_count": len(systems.FEATURES),
         "site": request.build_absolute_uri("/"),
     }

@@ -2,7 +2,6 @@ from datetime import timedelta
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import PermissionDenied
 from django.db import Error
 from django.db.models import Count, Min, Q
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -11,6 +10,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from speechlab.corpus.access import administrator
 from speechlab.jobs import execution
 from speechlab.jobs.models import Heartbeat, Job, Queue
 from speechlab.jobs.workers import HEARTBEAT_SECONDS
@@ -30,13 +30,8 @@ def health(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"database": True, "workers": workers})
 
 
-def _administrators_only(request: HttpRequest) -> None:
-    if not request.user.is_superuser:
-        raise PermissionDenied("Only administrators can see the workers.")
-
-
 def status(request: HttpRequest) -> HttpResponse:
-    _administrators_only(request)
+    administrator(request.user, "see the workers")
     now = timezone.now()
     waiting = Q(state=Job.State.QUEUED, due__lte=now)
     queues = {
@@ -64,7 +59,7 @@ def status(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    _administrators_only(request)
+    administrator(request.user, "retry a job")
     if execution.retry(Job.objects.filter(pk=pk)):
         messages.success(request, f"Job {pk} is in the queue again.")
     return redirect("operations:status")

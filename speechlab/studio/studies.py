@@ -1,22 +1,19 @@
 """Creating a study, changing its settings and deleting it."""
 
-from itertools import count
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.validators import RegexValidator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import CorpusError
 from recognizer.vocabulary import PRESETS, read_word_list, write_word_list
 from speechlab.corpus import erasure, events
-from speechlab.corpus.access import study_view
+from speechlab.corpus.access import administrator, study_view
 from speechlab.corpus.models import Membership, Role, Speaker, Study, words_as_json
 from speechlab.studio import contributors
 from speechlab.studio.models import Invitation, derived_token
@@ -39,7 +36,7 @@ class StudyForm(forms.ModelForm):
     word_list = _text(
         8,
         help_text="A word on each line, in any script. To show something other than the label, or to accept "
-        "other spellings in imports, write <code>label, prompt, aliases</code>.",
+        "other spellings in imports, write <code>label = prompt, aliases</code>.",
     )
     language = forms.CharField(
         required=False,
@@ -130,25 +127,13 @@ class StudyForm(forms.ModelForm):
         return super().save(commit)
 
 
-def _free_slug(title: str) -> str:
-    stem = slugify(title)[:50].strip("-") or "study"
-    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())
-
-
-def _administrator(request: HttpRequest) -> Any:
-    if not request.user.is_superuser:
-        raise PermissionDenied("Only an administrator can create a study.")
-    return request.user
-
-
 def new_study(request: HttpRequest) -> HttpResponse:
-    user = _administrator(request)
+    user = administrator(request.user)
     form = StudyForm(request, Study(licence=LICENCES[0]))
     if not form.is_valid():
         return render(request, "studio/new_study.html", {"form": form, "licences": LICENCES})
     with transaction.atomic():
-        form.instance.slug = _free_slug(form.instance.title)
+        form.instance.slug = Study.free_slug(form.instance.title)
         study = form.save()
         Membership.objects.create(study=study, user=user, role=Role.OWNER)
         Invitation.objects.create(study=study)
@@ -160,8 +145,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
 def settings(request: HttpRequest, study: Study) -> HttpResponse:
     form = StudyForm(request, Study.objects.get(pk=study.pk))
     if form.is_bound:
-        with transaction.atomic():
-            events.lock(study)  # or a word could get its first recording between the check and the change
+        with events.locked(study):  # or a word could get its first recording between the check and the change
             if form.is_valid():
                 version = form.save().consent_version
                 again = f" The terms are now version {version}; contributors will be asked to agree again."
@@ -187,14 +171,14 @@ def delete_study(request: HttpRequest, study: Study) -> HttpResponse:
 @transaction.atomic
 def record_self(request: HttpRequest) -> HttpResponse:
     """Put an administrator in the studio, as the same speaker in the same study of their own each time."""
-    user = _administrator(request)
+    user = administrator(request.user)
     title = f"Voice of {user.get_username()}"
     own = Study.objects.filter(memberships__user=user, synthetic=False).order_by("pk")
     tokens = {study: derived_token(f"{user.pk} in {study.folder}") for study in own}
     if contributor := next(filter(None, map(contributors.with_token, tokens.values())), None):
         return contributors.enter(request, contributor)
     if not (study := own.filter(title=title).first()):
-        study = Study.objects.create(slug=_free_slug(title), title=title, language="en")
+        study = Study.objects.create(slug=Study.free_slug(title), title=title, language="en")
         Membership.objects.create(study=study, user=user, role=Role.OWNER)
     token = derived_token(f"{user.pk} in {study.folder}")
     return contributors.enter(

@@ -11,7 +11,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_not_required
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -152,6 +152,5 @@ def _sitting(contributor: Contributor, number: int, device: str, capture: dict[s
 
     if sitting := find():
         return sitting
-    with transaction.atomic():
-        events.lock(speaker.study)
+    with events.locked(speaker.study):
         return find() or speaker.sittings.create(name=name, device=device, capture=capture)

@@ -64,7 +64,7 @@ def test_the_size_is_shown_and_is_what_the_run_then_tests(curator, study):
 @pytest.mark.parametrize(
     ("choice", "reason"),
     [
-        ({"protocol": "cross-sitting"}, "needs a speaker with two sittings"),
+        ({"protocol": "cross-sitting"}, "needs a speaker who has said a word in two sittings"),
         ({"protocol": "takes", "protocol.takes.k": "2 9"}, "nothing would be tested under takes:9"),
         ({"protocol": "pooled", "stages": ["cmvn"]}, "would give the answer away"),
         ({"features": []}, "at least one feature"),

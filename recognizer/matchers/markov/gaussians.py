@@ -50,9 +50,8 @@ class Gaussians:
         side[copies[origin] == 2, 0] = np.tile([-SPLIT_DEVIATIONS, SPLIT_DEVIATIONS], len(short))
         variances = self.variances[origin]
         means = self.means[origin] + side * np.sqrt(variances)
-        return type(self)(self.owners[origin], (self.weights / copies)[origin], means, variances).split_to(
-            sizes
-        )
+        halved = type(self)(self.owners[origin], (self.weights / copies)[origin], means, variances)
+        return halved.split_to(sizes)
 
     def joined_by(self, owners: Sequence[int], weight: float, mean: Matrix, variance: float) -> Self:
         """One more Gaussian in each of these mixtures."""
@@ -84,9 +83,8 @@ class Emissions:
 
     def select(self, nodes: NDArray[np.int32]) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
         """Given the mixture of each node: which mixtures are used, and where each node's scores start."""
-        return np.bincount(nodes, minlength=len(self.scores)) > 0, nodes.astype(np.int64) * self.scores.shape[
-            1
-        ]
+        count, frames = self.scores.shape
+        return np.bincount(nodes, minlength=count) > 0, nodes.astype(np.int64) * frames
 
     def compute(self, frames: Matrix, used: NDArray[np.bool_]) -> None:
         terms, heights = self._gaussians.exponents

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median_low
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.db.models import Max
 
 from recognizer.audio.preprocess import Preprocessed, preprocess
@@ -63,8 +63,7 @@ class Importer:
 
     def _describe_study(self, fresh: bool) -> set[str]:
         """Returns the labels that were added."""
-        with transaction.atomic():
-            events.lock(self.study)
+        with events.locked(self.study):
             study = Study.objects.get(pk=self.study.pk)
             fresh = fresh and not study.recordings.exists()
             known = () if fresh else study.vocabulary.words
@@ -84,8 +83,7 @@ class Importer:
         """A word whose files all proved unusable was no word."""
         if not (named := added & {word for entry in self.listing.entries for word in entry.words}):
             return
-        with transaction.atomic():
-            events.lock(self.study)
+        with events.locked(self.study):
             said = self.study.recordings.values_list("transcript", flat=True).distinct()
             unheard = named - {word for transcript in said for word in transcript.split(" ")}
             rows = Study.objects.filter(pk=self.study.pk)
@@ -105,8 +103,7 @@ class Importer:
             elif self._is_new(data):  # Its twin may have been in a batch that was read with this one.
                 self._digests.add(files.sha256(data))
                 usable.append((entry, data, found))
-        with transaction.atomic():
-            events.lock(self.study)
+        with events.locked(self.study):
             self.report(self.outcome)
             incoming = [
                 ingest.Incoming(data, found, self._sitting(entry), entry.words, self._take(entry), entry.path)

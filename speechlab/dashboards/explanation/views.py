@@ -65,13 +65,9 @@ def _neighbouring_errors(case: Case) -> dict[str, int | None]:
     """The errors before and after this one, by speaker and then by recording."""
     here, erring = case.recording.pk, case.result.scores.filter(errors__gt=0)
     own = list(map(int, case.score.mistakes))
-    mistakes = erring.values_list("mistakes", flat=True)
-    before = [pk for pk in own if pk < here] or mistakes.filter(name__lt=case.score.name).order_by(
-        "name"
-    ).last()
-    after = [pk for pk in own if pk > here] or mistakes.filter(name__gt=case.score.name).order_by(
-        "name"
-    ).first()
+    mistakes = erring.order_by("name").values_list("mistakes", flat=True)
+    before = [pk for pk in own if pk < here] or mistakes.filter(name__lt=case.score.name).last()
+    after = [pk for pk in own if pk > here] or mistakes.filter(name__gt=case.score.name).first()
     return {
         "Previous": max(map(int, before or ()), default=None),
         "Next": min(map(int, after or ()), default=None),

@@ -11,16 +11,17 @@ from typing import Any
 from django import forms
 
 from recognizer.audio.endpoints import ENDPOINTERS
-from recognizer.conditions import CHANNELS, GENERATED, read_level
+from recognizer.conditions import CHANNELS, read_level
 from recognizer.errors import RecognizerError, SpecError
 from recognizer.features import FRONT_ENDS
 from recognizer.matchers import MATCHERS
 from recognizer.protocols import PROTOCOLS
 from recognizer.recipes import CORE, PRESETS
-from recognizer.registry import Registry
+from recognizer.registry import Registry, spelt
 from recognizer.settings import DEFAULT_FEATURE, DEFAULT_MATCHER, DEFAULT_PROTOCOL, RECOMMENDED, Settings
 from recognizer.stages import STAGES
 from speechlab.corpus.models import Study
+from speechlab.corpus.source import noise_names
 from speechlab.dashboards.planning import options
 from speechlab.dashboards.planning.sizing import Size, size_of
 from speechlab.experiments.models import Run
@@ -110,7 +111,7 @@ class RunForm(forms.Form):
         fields["recipe"].choices = [(name, title) for name, (title, _) in _recipes().items()]
         fields["release"].queryset = study.releases.order_by("-pk")
         fields["speakers"].choices = study.speakers.order_by("name").values_list("pk", "name")
-        noises = [*GENERATED, *study.noises.order_by("name").values_list("name", flat=True)]
+        noises = noise_names(study)
         fields["noise"].choices = fields["training_noise"].choices = [(name, name) for name in noises]
         first = {"features": [DEFAULT_FEATURE], "matchers": [DEFAULT_MATCHER], "protocol": DEFAULT_PROTOCOL}
         for kind, registry in KINDS.items():
@@ -263,7 +264,5 @@ def initial_like(run: Run) -> dict[str, Any]:
         with suppress(SpecError):  # none was given, or the part has since been removed
             part = KINDS[kind].parse(getattr(settings, kind) or "")
             initial[kind] = part.name
-            initial |= {
-                f"{kind}.{part.name}.{o.name}": options.spelt(getattr(part, o.name)) for o in part.options()
-            }
+            initial |= {f"{kind}.{part.name}.{o.name}": spelt(getattr(part, o.name)) for o in part.options()}
     return initial

@@ -10,16 +10,12 @@ from django import forms
 
 from recognizer.errors import SpecError
 from recognizer.protocols import Split, Takes
-from recognizer.registry import MAX_SPEC_LENGTH, Option, Part, Value
+from recognizer.registry import MAX_SPEC_LENGTH, Option, Part, Value, spelt
 from recognizer.settings import MAX_SYSTEMS
 
 MOST_VALUES = 100
 _RANGE = re.compile(r"(\d{1,9})(?:\.\.|[-–])(\d{1,9})")
 _DECIMAL_COMMA = re.compile(r"(?<![\d,.])\d+,\d+(?![\d,.])")
-
-
-def spelt(value: Value) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class TypedValues(forms.CharField):

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 
 from recognizer.chain import System
 from recognizer.conditions import Conditions, plan_conditions
@@ -22,20 +22,13 @@ from recognizer.stages import Stage
 from recognizer.testing import untested_reasons
 from recognizer.workspace import Workspace
 from speechlab.corpus.source import StudyAudio
-from speechlab.experiments.freezing import chosen_recordings
+from speechlab.experiments.freezing import chosen_recordings, chosen_rows
 from speechlab.experiments.models import Run
-from speechlab.experiments.tasks import MAX_PREDICTIONS, MAX_UNITS
+from speechlab.experiments.tasks import check_size
 
 SAMPLE_SPEAKERS, SAMPLE_RECORDINGS = 60, 3000
 """A dataset up to this size is checked whole; of a larger one, the speakers with the most recordings."""
 MOST_NAMED = 12
-NEEDS = {
-    "loo": "two takes of a word by one speaker",
-    "takes": "one take more of a word, by one speaker, than there are templates",
-    "cross-sitting": "a speaker with two sittings",
-    "loso": "two speakers who said the same word",
-    "split": "more takes of a word than the test set holds",
-}
 
 
 @dataclass
@@ -57,7 +50,7 @@ class Size:
 
 def size_of(runs: Sequence[Run]) -> Size:
     """For unsaved runs on the same recordings. Raises SpecError with the reason if one cannot be run."""
-    rows = _rows(runs[0])
+    rows = chosen_rows(runs[0])
     sizes = dict(rows.values_list("speaker").annotate(n=Count("pk")).order_by("-n", "speaker"))
     if not sizes:
         raise SpecError("there are no accepted recordings to test; record or import some first")
@@ -65,10 +58,8 @@ def size_of(runs: Sequence[Run]) -> Size:
     strings = rows.filter(transcript__contains=" ").exists()
     few = copy(runs[0])
     before = accumulate(sizes.values(), initial=0)
-    few.speaker_ids = [pk for pk, n in zip(sizes, before, strict=False) if n < SAMPLE_RECORDINGS][
-        :SAMPLE_SPEAKERS
-    ]
-    few.speaker_ids = max(few.speaker_ids, list(sizes)[:2], key=len)
+    fitting = sum(total < SAMPLE_RECORDINGS for total in before)
+    few.speaker_ids = list(sizes)[: min(max(fitting, 2), SAMPLE_SPEAKERS)]
     recordings = chosen_recordings(few)
     settings, source = runs[0].settings, StudyAudio(few.study)
     noises = {name: getattr(settings, name) for name in ("noise", "snr", "training_noise", "channel")}
@@ -83,12 +74,6 @@ def size_of(runs: Sequence[Run]) -> Size:
             _check_stages(system)
         size.remarks += trial.remarks(systems, whole=len(few.speaker_ids) == len(sizes))
     return size
-
-
-def _rows(run: Run) -> QuerySet:
-    rows: QuerySet = run.release.items.all() if run.release else run.study.recordings.accepted()
-    rows = rows.filter(speaker__consent_analysis=True)
-    return rows.filter(speaker__in=run.speaker_ids) if run.speaker_ids else rows
 
 
 def _check_stages(system: System) -> None:
@@ -125,9 +110,7 @@ def _add_work(size: Size, systems: Sequence[System], sizes: dict[int, int]) -> N
             size.pairs += pairs * size.conditions
             units += len(scopes) if system.chain.learns else size.speakers
     size.predictions += predictions
-    for what, needed, limit in (("predictions", predictions, MAX_PREDICTIONS), ("units", units, MAX_UNITS)):
-        if needed > limit:
-            raise SpecError(f"it needs {needed:,} {what}, and the limit is {limit:,}; split it into several")
+    check_size(predictions, units)
 
 
 @dataclass(frozen=True)
@@ -153,9 +136,8 @@ class _Trial:
             under = f"under {first.protocol}" + f" with {', '.join(matchers)}" * (len(alike) > 1)
             why = "; ".join(f"{n:,} untested ({reason})" for reason, n in reasons.most_common())
             if not tested:
-                needs = NEEDS.get(first.rules.name)
                 hopeless.append(f"nothing would be tested {under}: {why or 'it has no test set'}")
-                hopeless[-1] += f". That protocol needs {needs}" * bool(needs and not self.strings)
+                hopeless[-1] += f". That protocol needs {first.rules.needs}" * (not self.strings)
             if whole:
                 remarks.append(
                     f"{under[0].upper()}{under[1:]}: {'; '.join(filter(None, [f'{tested:,} tested', why]))}."

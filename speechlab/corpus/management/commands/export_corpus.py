@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from recognizer.layouts.writing import FORMATS, export_files, write_folder, write_zip
-from speechlab.corpus.commands import InstanceCommand, find_study
+from speechlab.corpus.commands import InstanceCommand, find_release, find_study
 from speechlab.corpus.exporting.selection import AUDIO, dataset, exportable
 
 
@@ -29,9 +29,7 @@ class Command(InstanceCommand):
         from tqdm import tqdm
 
         study, out = find_study(options["study"]), options["out"].expanduser()
-        release = study.releases.filter(name=options["release"]).first()
-        if options["release"] and not release:
-            raise CommandError(f"{study} has no release {options['release']!r}.")
+        release = find_release(study, options["release"])
         chosen, zipped = dataset(study, release, options["audio"]), out.suffix.lower() == ".zip"
         files = export_files(chosen, options["format"], "" if zipped else str(out.resolve()))
         shown = tqdm(

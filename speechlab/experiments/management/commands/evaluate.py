@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from recognizer.conditions import CHANNELS, GENERATED
 from recognizer.recipes import PRESETS
 from recognizer.settings import Settings
-from speechlab.corpus.commands import find_study
+from speechlab.corpus.commands import find_release, find_study
 from speechlab.corpus.models import Study
 from speechlab.experiments import runs
 from speechlab.experiments.commands import RunCommand, stored_noise
@@ -74,9 +74,7 @@ class Command(RunCommand):
         speakers = dict(study.speakers.filter(name__in=options["speakers"]).values_list("name", "pk"))
         if unknown := [name for name in options["speakers"] if name not in speakers]:
             raise CommandError(f"{study} has no speaker {unknown[0]!r}.")
-        release = study.releases.filter(name=options["release"]).first()
-        if options["release"] and not release:
-            raise CommandError(f"{study} has no release {options['release']!r}.")
+        release = find_release(study, options["release"])
         settings = Settings(
             **{
                 name: options[name]
