@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 
+from recognizer.audio.activity import find_activity
 from recognizer.audio.decode import decode
 from recognizer.audio.preprocess import decode_take
 from recognizer.audio.telephone import fingerprint, from_pcm, to_pcm, to_telephone
 from recognizer.errors import AudioError, CorpusError
 from recognizer.layouts import Refusal, read_layout
 from recognizer.layouts.reading import process_files
-from recognizer.quantities import Samples
+from recognizer.quantities import Samples, Span
 from recognizer.recording import Recording
 
 
@@ -53,24 +54,22 @@ def load_corpus(path: str | os.PathLike[str], pattern: str | None = None) -> Cor
     """Read a folder, a zip or a table of files. Known layouts need no pattern."""
     listing = read_layout(path, pattern)
     corpus, seen = Corpus(refused=listing.refused), set()
-    for batch in process_files(listing, _telephone_pcm, corpus.refused.append, workers=os.cpu_count() or 1):
-        for entry, data, (content, pcm) in batch:
+    for batch in process_files(listing, _prepare, corpus.refused.append, workers=os.cpu_count() or 1):
+        for entry, data, (content, pcm, speech) in batch:
             if (digest := sha256(data).digest()) in seen:
                 corpus.duplicates += 1
                 continue
             seen.add(digest)
             corpus.pcm[content] = pcm
-            corpus.recordings.append(
-                Recording(
-                    entry.path, entry.speaker, entry.words, entry.take, content, entry.path, entry.sitting
-                )
-            )
+            about = entry.speaker, entry.words, entry.take, content, entry.path, entry.sitting
+            corpus.recordings.append(Recording(entry.path, *about, speech=speech))
     corpus.refused.sort()
     if not corpus.recordings:
         raise CorpusError("No file holds usable audio. {}: {}.".format(*corpus.refused[0]))
     return corpus
 
 
-def _telephone_pcm(data: bytes) -> tuple[str, bytes]:
+def _prepare(data: bytes) -> tuple[str, bytes, Span]:
+    """Endpoints are found here, in processes: an evaluation's threads would take turns at it."""
     samples = to_telephone(decode_take(data))
-    return fingerprint(samples), to_pcm(samples)
+    return fingerprint(samples), to_pcm(samples), find_activity(samples).span

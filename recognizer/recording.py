@@ -21,6 +21,8 @@ class Recording:
     sitting: str = ""
     crop: Span | None = None
     """Endpoints set by a person, which replace the endpointer's."""
+    speech: Span | None = None
+    """What the adaptive endpointer finds, if that is known already."""
 
 
 class AudioSource(Protocol):

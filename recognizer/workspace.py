@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, Protocol, TypeVar
 
+from recognizer.audio.endpoints import Adaptive
 from recognizer.chain import Chain
 from recognizer.conditions import CLEAN, Condition
 from recognizer.features import Clip, Frames
@@ -60,12 +61,12 @@ class Workspace:
 
     def clips(self, speaker: Speaker, chain: Chain, condition: Condition = CLEAN) -> list[Clip]:
         def compute() -> list[Clip]:
-            clips = []
+            clips, adaptive = [], isinstance(chain.endpointer, Adaptive)
             audio = condition.apply(speaker.recordings, self._source)
             for recording, samples in zip(speaker.recordings, audio, strict=True):
                 # A crop made on clean audio would tell a noisy test where the word is.
-                crop = recording.crop if condition == CLEAN else None
-                start, end = crop or chain.endpointer.find(samples[condition.lead_in :])
+                known = condition == CLEAN and (recording.crop or (adaptive and recording.speech))
+                start, end = known or chain.endpointer.find(samples[condition.lead_in :])
                 clips.append(Clip(samples, start + condition.lead_in, end + condition.lead_in))
             return clips
 
