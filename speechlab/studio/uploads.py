@@ -12,7 +12,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.decorators import login_not_required
 from django.db import IntegrityError
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Sum
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
@@ -99,14 +99,14 @@ def upload(request: HttpRequest) -> JsonResponse:
     take = form.cleaned_data
     if not _has_room(contributor, take["id"], take["audio"].size):
         return _refuse(409, "You have stored as much as this study allows. Delete some takes to make room.")
-    same_words = contributor.recordings.filter(original_transcript=" ".join(take["transcript"]))
+    redone = {"client_id": take["replaces"], "original_transcript": " ".join(take["transcript"])}
     try:
         _, new = ingest.receive(
             _sitting(contributor, take["sitting"] or 1, take["device"], take["capture"]),
             take["audio"].read(),
             take["transcript"],
             client_id=take["id"],
-            replaces=take["replaces"] and same_words.filter(client_id=take["replaces"]).first(),
+            replaces=take["replaces"] and contributor.recordings.filter(**redone).first(),
             prompted_by_recognition=take["after_feedback"],
             flags=take["flags"],
         )
@@ -131,13 +131,12 @@ def _was_erased(ticket: str) -> bool:
 def _has_room(contributor: Contributor, client_id: uuid.UUID, size: int) -> bool:
     study = contributor.study
     most = TAKES_PER_PROMPT * sitting_size(study) * study.sittings + SPARE_TAKES
-    used = contributor.recordings.aggregate(
-        takes=Count("pk"),
-        again=Count("pk", filter=Q(client_id=client_id)),
-        # A compressed file can be far smaller than its telephone-band copy, of two bytes a sample.
-        bytes=Sum("size", default=0) + 2 * Sum("length", default=0),
-    )
-    return bool(used["again"]) or (used["takes"] < most and used["bytes"] + size <= most * MEAN_TAKE_BYTES)
+    own = contributor.recordings
+    used = own.aggregate(takes=Count("pk"), size=Sum("size"), length=Sum("length"))
+    # A compressed file can be far smaller than its telephone-band copy, of two bytes a sample.
+    total = size + (used["size"] or 0) + 2 * (used["length"] or 0)
+    fits = used["takes"] < most and total <= most * MEAN_TAKE_BYTES
+    return fits or own.filter(client_id=client_id).exists()
 
 
 def _sitting(contributor: Contributor, number: int, device: str, capture: dict[str, Any]) -> Sitting:
