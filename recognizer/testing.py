@@ -8,7 +8,7 @@ from typing import Any
 from recognizer.conditions import Condition
 from recognizer.features import Frames
 from recognizer.fitting import REFITS, Round, Trainer
-from recognizer.matchers import Hypothesis
+from recognizer.matchers import Hypothesis, Matcher
 from recognizer.planning import Unit
 from recognizer.quantities import Seconds
 from recognizer.recording import Recording
@@ -19,6 +19,9 @@ NO_TEMPLATE = "its word has no template"
 STRING = "it holds several words, and the matcher recognises one; hmm and one-pass take strings"
 SPEAKER_NOTE = "Uses the test speaker's own unlabelled audio."
 REFIT_NOTE = f"Fitted on {REFITS} folds that each exclude their test recordings, not once per recording."
+
+_loaded: set[Matcher] = set()
+"""Those that have run once, untimed: loading or compiling a kernel is no part of the time per word."""
 
 
 @dataclass
@@ -53,6 +56,9 @@ def run_unit(unit: Unit, workspace: Workspace) -> list[Outcome]:
             continue
         fit = trainer.fit_stages(part)
         model = trainer.fit_matcher(part, fit)
+        if trainer.matcher not in _loaded:
+            model.recognise([fit.frames[tests[0]]], part.apart(tests[:1]))
+            _loaded.add(trainer.matcher)
         for outcome in outcomes:
             frames = fit.frames
             if outcome.condition != unit.conditions.training:
