@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from recognizer.chain import System
 from recognizer.errors import SpecError
-from recognizer.registry import Part, Value
+from recognizer.registry import Part, Value, spelt
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups
 from speechlab.dashboards.exhibits.charts import Lines, Point
@@ -59,8 +59,8 @@ def _chart(part: str, option: str, found: dict[tuple[str, ...], dict[Value, Resu
         own = found[*features, matcher, protocol, endpoints]
         name = f"{'+'.join(features)} × {matcher}" + f" ({protocol}, {endpoints})" * several
         series[name] = [
-            Point.percent(str(value).lower() if isinstance(value, bool) else value, wer)
-            for value in sorted(own)
+            Point.percent(spelt(value) if isinstance(value, bool) else value, wer)
+            for value in (own if isinstance(next(iter(own)), str) else sorted(own))
             if (wer := interval_of(own[value]))
         ]
     x_label = "Templates per word" if (part, option) == ("takes", "k") else f"{option} of {part}"

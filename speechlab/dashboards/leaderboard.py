@@ -109,7 +109,8 @@ def verdict(rows: Sequence[Standing]) -> list[str]:
 def ranking(run: Run, rows: Sequence[Standing]) -> Table:
     header = ["System", "WER %", "95% low", "95% high", "As collected %", "p against best", "Errors", "Words"]
     header += ["Tested", "Untested", "Excluded", "ms per word", "Notes"]
-    return Table("leaderboard", "Every result, best first", header, [_line(run, row) for row in ranked(rows)])
+    lines = [_line(run, row) for row in ranked(rows)]
+    return Table("leaderboard", "Every result, best first", header, lines, "long" * (len(lines) > MOST_BARS))
 
 
 def _line(run: Run, row: Standing) -> list[Value | Cell]:
@@ -182,4 +183,4 @@ def noise_table(run: Run) -> Table | None:
         lines += [line(label, "mean of the noises", own)] * (len(noises) > 1)
     header = ["System", "Noise", *("Clean" if level is None else f"At {level:g} dB" for level in levels)]
     header += [f"Mean, {min(averaged):g}–{max(averaged):g} dB"] if averaged else []  # type: ignore[type-var]
-    return Table("noise", "WER (%) by noise and SNR", header, lines)
+    return Table("noise", "WER (%) by noise and SNR", header, lines, "long")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 
 from recognizer.noise_scores import Scored, unit_to_draw
@@ -31,7 +32,11 @@ def finished_systems(run: Run) -> list[SystemScores]:
     systems = []
     groups = [list(group) for _, group in groupby(results, key=lambda result: result.system)]
     for label, own in zip(labels([own[0] for own in groups]), groups, strict=True):
-        counts = _by_speaker(own) if unit == "speakers" else _by_recording(own)
+        counts = (
+            _by_speaker(own)
+            if unit == "speakers"
+            else _by_recording(tuple(own), (run.created, run.generation))
+        )
         scored = [
             Scored(r.features, r.noise or None, r.snr, unit, words, errors, r.facts)
             for r, (words, errors) in zip(own, counts, strict=True)
@@ -48,8 +53,12 @@ def _by_speaker(results: list[Result]) -> list[Counts]:
     return [(words, {pk: c[1] for pk, c in result.speakers.items() if c[1]}) for result in results]
 
 
-def _by_recording(results: list[Result]) -> list[Counts]:
-    """Every condition tests the same recordings, so only the first one's predictions are read."""
+@lru_cache(maxsize=64)
+def _by_recording(results: tuple[Result, ...], version: object) -> list[Counts]:
+    """Kept, because each of a page's charts asks again.
+
+    Every condition tests the same recordings, so only the first one's predictions are read.
+    """
     first = results[0]
     tested = (p for score in first.scores.only("name", "rows") for p in score.read() if not p.untested)
     words = {prediction.recording: len(prediction.reference) for prediction in tested}

@@ -120,8 +120,7 @@ def _bars(axes: Axes, chart: Bars, theme: Theme, width: int) -> None:
     for place, value, end in zip(places, values, values + above, strict=True):
         at = (max(end, 0), place)
         axes.annotate(f"{value:.2f}", at, (4, 0), textcoords="offset points", va="center", size=8)
-    letters = width // 17
-    labels = [textwrap.fill(_shorten(str(point.x), 2 * letters - 4), letters) for point in chart.points]
+    labels = [_two_lines(str(point.x), width // 17) for point in chart.points]
     axes.set_yticks(places, labels, linespacing=0.95)
     axes.set(xlabel=chart.value_label, ylim=(len(places) - 0.4, -0.6))
     left, right = (values - below).min(initial=0), (values + above).max(initial=0.1)
@@ -161,6 +160,12 @@ def _heat_map(axes: Axes, chart: HeatMap, theme: Theme, width: int) -> None:
                 axes.text(
                     column, row, text, ha="center", va="center", size=7.5, color=colour, in_layout=False
                 )
+
+
+def _two_lines(text: str, letters: int) -> str:
+    text = _shorten(text, 2 * letters)
+    lines = textwrap.wrap(text, letters)
+    return "\n".join(lines if len(lines) <= 2 else (text[:letters], text[letters:]))
 
 
 def _shorten(text: str, letters: int) -> str:
