@@ -19,7 +19,8 @@ MARGIN = 0.85
 """The threshold, as a share of the doubt that is typical of a word without templates."""
 LONE_WORD_REACH = 3.0
 """With no other word to compare, their cost is taken as this many times that between the word's own takes."""
-MAX_TRIALS = 200
+MAX_TRIALS = 50
+"""Enough for a median, and few enough that the first live word does not wait for them."""
 
 
 @dataclass(frozen=True)
