@@ -3,6 +3,7 @@
 import io
 import textwrap
 import threading
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +15,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap, PowerNorm
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from speechlab.dashboards.exhibits.charts import WIDE, Bars, Chart, HeatMap, Lines, Point
 
 PIXELS_PER_INCH, PNG_DPI = 96, 300
 MOST_MARKERS, MOST_TICKS, MOST_NUMBERED_CELLS = 40, 12, 16
+_CJK = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL")
 _settings_in_use = threading.Lock()  # matplotlib's settings are global
 
 
@@ -42,7 +45,8 @@ DARK = Theme(
 def draw(chart: Chart, kind: str = "svg", *, dark: bool = False, width: int = WIDE) -> bytes:
     """The chart as an `svg` or `png` file."""
     theme, file = DARK if dark else LIGHT, io.BytesIO()
-    with _settings_in_use, matplotlib.rc_context(_settings(theme)), warnings.catch_warnings():
+    chosen = _settings(theme) | ({"font.family": _fonts(chart)} if kind == "png" else {})
+    with _settings_in_use, matplotlib.rc_context(chosen), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # SVG text takes the reader's fonts
         figure = Figure(
             (width / PIXELS_PER_INCH, chart.height(width) / PIXELS_PER_INCH), layout="constrained"
@@ -52,6 +56,15 @@ def draw(chart: Chart, kind: str = "svg", *, dark: bool = False, width: int = WI
         metadata = {"Title": chart.title} | ({"Date": None} if kind == "svg" else {})
         figure.savefig(file, format=kind, dpi=PNG_DPI, metadata=metadata)
     return file.getvalue()
+
+
+def _fonts(chart: Chart) -> list[str]:
+    """matplotlib's own, then an installed one for each script in the chart."""
+    scripts = {unicodedata.name(letter, "").partition(" ")[0] for letter in repr(chart) if letter.isalpha()}
+    names = ("CJK JP" if script in _CJK else script.title() for script in sorted(scripts))
+    wanted = ["DejaVu Sans", *(f"Noto Sans {name}" for name in names), "Arial Unicode MS"]
+    installed = set(get_font_names())
+    return [name for name in wanted if name in installed]
 
 
 def _settings(theme: Theme) -> dict[Any, Any]:
