@@ -36,7 +36,7 @@ def _cell(d: Any, diagonal: Any, left: Any, above: Any, step: int) -> Any:
     A step that spans two cells is split in two: the first cell offers its share and the second adds its own.
     """
     if step <= SYMMETRIC2:
-        total = least(least(left, diagonal + d if step == SYMMETRIC2 else diagonal), above) + d
+        total = least(least(left, above) + d, multiply_add(fill(d, 1 + step), d, diagonal))
         right = down = total
     elif step == SYMMETRIC_P1:
         right = down = multiply_add(fill(d, 2), d, diagonal)

@@ -105,7 +105,7 @@ class Packed:
         work = (frames, queries.starts, self.frames, self.block_starts, self.lane_lengths, wanted, metric)
         window = (-1 if rules.band is None else rules.band, rules.slanted, rules.itakura, rules.relax)
         if step <= dtw.SYMMETRIC2 and window == _NO_LIMITS and trace is None:
-            plain_dtw.warp(*work, step, aligned_zeros((longest, LANES), dtype), totals)
+            plain_dtw.warp(*work, 1 + step, aligned_zeros((longest, LANES), dtype), totals)
         else:
             strip = aligned_zeros((longest + 1, dtw.PER_COLUMN, LANES), dtype)
             limits = aligned_zeros((distances.ROWS, dtw.PER_ROW, LANES), dtype)
@@ -127,8 +127,7 @@ class Packed:
         # A slice, where it will do, is several times quicker than a list of columns.
         columns = slice(own[0], own[-1] + 1) if (np.diff(own) == 1).all() else own
         mutual = needed[:, columns]
-        # The longer of a pair is the query, which wastes the least of its last strip.
-        needed[:, columns] = (mutual | mutual.T) & (place[:, None] <= place)
+        needed[:, columns] = (mutual | mutual.T) & (place[:, None] >= place)
         costs = self.costs(queries, needed)
         square = costs[:, columns]
         costs[:, columns] = np.minimum(square, square.T)

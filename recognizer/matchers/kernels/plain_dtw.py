@@ -16,12 +16,18 @@ from recognizer.matchers.kernels.lanes import (
     kernel,
     least,
     load,
+    multiply_add,
     store,
 )
 
 
 @inlined
-def _sweep(query: Any, top: int, templates: Any, metric: int, doubled: int, totals: Any) -> None:
+def _total(d: Any, left: Any, above: Any, diagonal: Any, weight: Any) -> Any:
+    return least(least(left, above) + d, multiply_add(weight, d, diagonal))
+
+
+@inlined
+def _sweep(query: Any, top: int, templates: Any, metric: int, weight: Any, totals: Any) -> None:
     """Move `totals` from the row above the strip to its last real row."""
     rows, more = strip_rows(query, top), len(query) - 1 - top
     corner = g0 = g1 = g2 = g3 = g4 = g5 = fill(totals, np.inf)
@@ -30,16 +36,13 @@ def _sweep(query: Any, top: int, templates: Any, metric: int, doubled: int, tota
     for j in range(len(templates)):
         d0, d1, d2, d3, d4, d5 = column_distances(rows, templates, j, metric)
         above = load(totals, j)
-        e0, e1, e2, e3, e4, e5 = corner, g0, g1, g2, g3, g4  # What each diagonal step brings.
-        if doubled:
-            e0, e1, e2, e3, e4, e5 = e0 + d0, e1 + d1, e2 + d2, e3 + d3, e4 + d4, e5 + d5
-        corner = above if top else corner
-        g0 = least(least(g0, e0), above) + d0
-        g1 = least(least(g1, e1), g0) + d1
-        g2 = least(least(g2, e2), g1) + d2
-        g3 = least(least(g3, e3), g2) + d3
-        g4 = least(least(g4, e4), g3) + d4
-        g5 = least(least(g5, e5), g4) + d5
+        t0 = _total(d0, g0, above, corner, weight)
+        t1 = _total(d1, g1, t0, g0, weight)
+        t2 = _total(d2, g2, t1, g1, weight)
+        t3 = _total(d3, g3, t2, g2, weight)
+        t4 = _total(d4, g4, t3, g3, weight)
+        g5 = _total(d5, g5, t4, g4, weight)
+        corner, g0, g1, g2, g3, g4 = above if top else corner, t0, t1, t2, t3, t4
         store(totals, j, g5 if more >= ROWS - 1 else (g0, g1, g2, g3, g4)[more])
 
 
@@ -52,11 +55,10 @@ def warp(
     lengths: Any,
     wanted: Any,
     metric: int,
-    doubled: int,
+    diagonal_weight: int,
     row: Any,
     totals: Any,
 ) -> None:
-    """With `doubled`, a diagonal step pays for its cell twice."""
     for block in range(len(lengths)):
         templates = packed[block_starts[block] : block_starts[block + 1]]
         for q in range(len(wanted)):
@@ -66,6 +68,6 @@ def warp(
             for j in range(len(templates)):
                 store(row, j, fill(row, np.inf))
             for top in range(0, len(query), ROWS):
-                _sweep(query, top, templates, metric, doubled, row)
+                _sweep(query, top, templates, metric, fill(row, diagonal_weight), row)
             for lane in range(LANES):
                 totals[q, block, lane] = row[int(lengths[block, lane]) - 1, lane]
