@@ -10,7 +10,7 @@ import numpy as np
 from dtaidistance import dtw_ndim
 
 import recognizer
-from benchmarks.harness import best_time, print_table, public_audio
+from benchmarks.harness import best_in_turn, best_time, print_table, public_audio
 from recognizer.features import FRONT_ENDS, Clip
 
 Sequences = list[np.ndarray]
@@ -52,8 +52,10 @@ def measure(name: str, sequences: Sequences, others: Sequences | None) -> list[s
     costs = recognizer.dtw_matrix(sequences, others)
     costs = costs.ravel() if others else costs[np.triu_indices(len(costs), 1)]
     results = []
-    theirs = best_time(lambda: results.append(peer(sequences, others)), repeats=200 if others else 2)
-    ours = best_time(lambda: recognizer.dtw_matrix(sequences, others), repeats=200 if others else 5)
+    theirs, ours = best_in_turn(
+        lambda: best_time(lambda: results.append(peer(sequences, others)), repeats=100 if others else 1),
+        lambda: best_time(lambda: recognizer.dtw_matrix(sequences, others), repeats=100 if others else 3),
+    )
     error = np.abs(np.sqrt(costs) / results[0] - 1).max()
     if not error < TOLERANCE:
         raise SystemExit(f"{name}: the distances differ by {error:.1e}")

@@ -5,11 +5,10 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
-from benchmarks.harness import print_table, public_audio, whole_process
+from benchmarks.harness import best_in_turn, print_table, public_audio, whole_process
 from recognizer.recipes import CORE
 from tests.support.instance import Instance
 
-REPEATS = 3
 LIBRARY = (
     "import recognizer as r, sys; print(r.evaluate(r.load_corpus(sys.argv[1]), ['mfcc'], ['dtw'], 'loo'))"
 )
@@ -30,20 +29,20 @@ def timings() -> Iterator[tuple[str, float]]:
             )
             return first + second, second
 
-    yield (
-        "the script",
-        min(whole_process([sys.executable, "-m", "benchmarks.peer_script", fsdd])[0] for _ in range(2)),
-    )
-    yield "library, `mfcc` × `dtw`", min(library() for _ in range(REPEATS))
-    with tempfile.TemporaryDirectory() as empty:
-        yield "the same on a first run, compiling the kernel", library(NUMBA_CACHE_DIR=empty)
+    def first_run() -> float:
+        with tempfile.TemporaryDirectory() as empty:
+            return library(NUMBA_CACHE_DIR=empty)
+
     one = ("--features", "mfcc", "--matchers", "dtw")
-    yield (
-        "`import_corpus` into an empty instance, then `evaluate`",
-        min(commands(*one)[0] for _ in range(REPEATS)),
-    )
     twelve = ("--features", *CORE.features, "--matchers", *CORE.matchers)
-    yield "`evaluate` of all twelve core combinations", min(commands(*twelve)[1] for _ in range(2))
+    timers = {
+        "the script": lambda: whole_process([sys.executable, "-m", "benchmarks.peer_script", fsdd])[0],
+        "library, `mfcc` × `dtw`": library,
+        "the same on a first run, compiling the kernel": first_run,
+        "`import_corpus` into an empty instance, then `evaluate`": lambda: commands(*one)[0],
+        "`evaluate` of all twelve core combinations": lambda: commands(*twelve)[1],
+    }
+    yield from zip(timers, best_in_turn(*timers.values()), strict=True)
 
 
 def rows() -> Iterator[list[str]]:

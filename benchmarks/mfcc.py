@@ -4,7 +4,7 @@ import librosa
 from threadpoolctl import threadpool_limits
 
 import recognizer
-from benchmarks.harness import best_time, print_table, public_audio
+from benchmarks.harness import best_in_turn, best_time, print_table, public_audio
 from recognizer.features import Clip, mfcc
 from recognizer.quantities import RATE
 
@@ -16,8 +16,12 @@ def main() -> None:
     settings = {"sr": RATE, "n_mfcc": 13, "n_mels": mfcc.BANDS, "n_fft": 256}
     framing = {"win_length": mfcc.LENGTH, "hop_length": mfcc.HOP}
     with threadpool_limits(1):
-        ours = best_time(lambda: mfcc.Mfcc().extract(clips))
-        peer = best_time(lambda: [librosa.feature.mfcc(y=y, **settings, **framing) for y in audio], repeats=2)
+        ours, peer = best_in_turn(
+            lambda: best_time(lambda: mfcc.Mfcc().extract(clips), repeats=1),
+            lambda: best_time(
+                lambda: [librosa.feature.mfcc(y=y, **settings, **framing) for y in audio], repeats=1
+            ),
+        )
     print_table(
         ["Clips", "SpeechLab, s", "librosa, s", "Ratio"],
         [[len(clips), f"{ours:.3f}", f"{peer:.2f}", f"{peer / ours:.1f}"]],
