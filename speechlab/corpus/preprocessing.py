@@ -16,14 +16,15 @@ from speechlab.jobs.queueing import task
 
 BATCH = 25
 LINGER_SECONDS = 0.2
-"""How long a job waits for another upload to join it."""
+"""How long a job waits for other uploads to join it."""
 
 
 def preprocess_soon(recording: Recording) -> None:
     """Uploads with neighbouring ids share a job while it is queued: a job each would be mostly overhead."""
     study_id, first_id = recording.study_id, recording.pk - recording.pk % BATCH
+    key = f"uploads-{study_id}-{first_id}"
     preprocess_uploads.enqueue(
-        key=f"uploads-{study_id}-{first_id}", delay=LINGER_SECONDS, study_id=study_id, first_id=first_id
+        key=key, delay=LINGER_SECONDS, postpone=False, study_id=study_id, first_id=first_id
     )
 
 

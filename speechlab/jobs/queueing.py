@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Case, F, Subquery, Value, When
 from django.utils import timezone
 
 from speechlab.jobs.models import Job, Queue
@@ -33,20 +32,29 @@ class Task:
         return self.function(**arguments)
 
     def enqueue(
-        self, *, group: str = "", key: str = "", delay: float = 0, priority: int = 0, **arguments: Any
+        self,
+        *,
+        group: str = "",
+        key: str = "",
+        delay: float = 0,
+        postpone: bool = True,
+        priority: int = 0,
+        **arguments: Any,
     ) -> Any:
         """Add a job as part of the current transaction, and return it.
 
         If one with the same `key` is still queued, nothing is added or returned, so that a burst of changes
-        leads to one job. A `delay` postpones that one, unless it has waited for `LONGEST_POSTPONEMENT`.
+        leads to one job. With `postpone`, its delay starts again, for up to `LONGEST_POSTPONEMENT`.
         """
-        due = timezone.now() + timedelta(seconds=delay)
-        # A race can leave two jobs with one key, and updates of several rows could deadlock.
-        queued = Job.objects.filter(key=key, state=Job.State.QUEUED)
-        waiting = queued.filter(pk=Subquery(queued.order_by("pk").values("pk")[:1]))
+        now = timezone.now()
+        due = now + timedelta(seconds=delay)
         with transaction.atomic(savepoint=False):
-            # The UPDATE also keeps a worker from claiming that job until this transaction has committed.
-            if key and waiting.update(**(_postponed(due) if delay else {"key": key})):
+            # The lock keeps a worker from claiming that job until this transaction has committed. A race can
+            # leave two jobs with one key, and locking both could deadlock.
+            queued = Job.objects.select_for_update().filter(key=key, state=Job.State.QUEUED).order_by("pk")
+            for pk, created in queued.values_list("pk", "created")[:1] if key else ():
+                if delay and postpone and now - created < LONGEST_POSTPONEMENT:
+                    Job.objects.filter(pk=pk).update(due=due, sent=None)
                 return None
             return self.enqueue_many([arguments], group=group, key=key, priority=priority, due=due)[0]
 
@@ -59,11 +67,6 @@ class Task:
 
             transaction.on_commit(partial(publish, [job for job in jobs if job.due <= timezone.now()]))
         return jobs
-
-
-def _postponed(due: datetime) -> dict[str, Any]:
-    recent = When(created__gt=timezone.now() - LONGEST_POSTPONEMENT, then=Value(due))
-    return {"due": Case(recent, default=F("due")), "sent": None}
 
 
 def task(

@@ -22,7 +22,8 @@ POLL_SECONDS = 0.05
 IDLE_POLL_SECONDS = 0.3
 HEARTBEAT_SECONDS = 5
 KEEP_FINISHED = timedelta(days=1)
-BACKGROUND_NICENESS = 10
+NICENESS = {Queue.UPLOADS.value: 5, Queue.EVALUATION.value: 15}
+"""On a busy host, pages and storing uploads come first, then preprocessing, then runs."""
 
 
 def work_once(queues: Sequence[str] = Queue.values, group: str = "") -> bool:
@@ -83,8 +84,7 @@ def finish_group(group: str, progress: Callable[[], object] = lambda: None) -> l
 
 
 def _serve(queue: str, processes: int, name: str) -> None:
-    if queue == Queue.EVALUATION:
-        os.nice(BACKGROUND_NICENESS)  # pages and uploads come first
+    os.nice(NICENESS[queue])
     if settings.REDIS_URL:
         from speechlab.jobs.broker import work
 
