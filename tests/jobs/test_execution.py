@@ -79,3 +79,9 @@ def test_urgent_jobs_go_first():
     tasks.act.enqueue(how="now")
     work()
     assert tasks.calls == ["now", "later"]
+
+
+def test_a_job_can_be_joined_without_being_postponed(db):
+    first = tasks.act.enqueue(key="k", delay=5)
+    assert tasks.act.enqueue(key="k", delay=50, postpone=False) is None
+    assert Job.objects.get().due == first.due
