@@ -45,7 +45,7 @@ DARK = Theme(
 def draw(chart: Chart, kind: str = "svg", *, dark: bool = False, width: int = WIDE) -> bytes:
     """The chart as an `svg` or `png` file."""
     theme, file = DARK if dark else LIGHT, io.BytesIO()
-    chosen = _settings(theme) | ({"font.family": _fonts(chart)} if kind == "png" else {})
+    chosen: Any = _settings(theme) | ({"font.family": _fonts(chart)} if kind == "png" else {})
     with _settings_in_use, matplotlib.rc_context(chosen), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # SVG text takes the reader's fonts
         figure = Figure(
