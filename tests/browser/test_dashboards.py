@@ -52,7 +52,7 @@ def test_from_the_leaderboard_to_an_error_to_a_new_label_to_a_new_run(instance):
         follow(link("Runs"), "Runs")
         follow(link("New run"), "New run")
         page.get_by_role("radio", name="cross-sitting").check()
-        page.get_by_text("needs a speaker with two sittings").wait_for()
+        page.get_by_text("needs a speaker who has said a word in two sittings").wait_for()
         page.get_by_role("radio", name="loo").check()
         page.get_by_label("My own choice").check()
         page.get_by_text("18 tested").wait_for()
