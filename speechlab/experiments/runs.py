@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from recognizer import report
 from recognizer.chain import System
-from recognizer.conditions import plan_conditions
+from recognizer.conditions import Conditions, plan_conditions
 from recognizer.errors import SpecError
 from recognizer.recipes import CORE
 from recognizer.scoring import Prediction, Tally
@@ -51,10 +51,10 @@ def start(
     return run
 
 
-def check_conditions(study: Study, settings: Settings, recordings: Sequence[Plain]) -> None:
-    """Raise the reason why these noises, levels or channel cannot apply, before any run exists."""
+def check_conditions(study: Study, settings: Settings, recordings: Sequence[Plain]) -> Conditions:
+    """Those that a run would have. Raises the reason if its noises, levels or channel cannot apply."""
     acoustics = {name: getattr(settings, name) for name in ("noise", "snr", "training_noise", "channel")}
-    plan_conditions(recordings, StudyAudio(study), **acoustics)
+    return plan_conditions(recordings, StudyAudio(study), **acoustics)
 
 
 @transaction.atomic

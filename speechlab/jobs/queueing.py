@@ -51,10 +51,10 @@ class Task:
         with transaction.atomic(savepoint=False):
             # The lock keeps a worker from claiming that job until this transaction has committed. A race can
             # leave two jobs with one key, and locking both could deadlock.
-            queued = Job.objects.select_for_update().filter(key=key, state=Job.State.QUEUED).order_by("pk")
-            for pk, created in queued.values_list("pk", "created")[:1] if key else ():
-                if delay and postpone and now - created < LONGEST_POSTPONEMENT:
-                    Job.objects.filter(pk=pk).update(due=due, sent=None)
+            queued = Job.objects.select_for_update().filter(key=key, state=Job.State.QUEUED)
+            if key and (waiting := queued.values("pk", "created").first()):
+                if delay and postpone and now - waiting["created"] < LONGEST_POSTPONEMENT:
+                    Job.objects.filter(pk=waiting["pk"]).update(due=due, sent=None)
                 return None
             return self.enqueue_many([arguments], group=group, key=key, priority=priority, due=due)[0]
 

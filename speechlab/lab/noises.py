@@ -63,14 +63,12 @@ def listening(
 
 @study_view()
 def listen(request: HttpRequest, study: Study) -> HttpResponse:
-    asked = request.GET
+    asked, rows = request.GET, study.recordings.analysable()
     try:
-        (recording,) = as_curated(study.recordings.analysable().filter(pk=int(asked.get("recording", ""))))
+        (recording,) = as_curated(rows.filter(pk=int(asked.get("recording", ""))))
         noise = asked.getlist("noise")[:1]
         conditions = plan_conditions(
-            as_curated(study.recordings.analysable().order_by("fingerprint")[:BABBLE_POOL])
-            if "babble" in noise
-            else [],
+            as_curated(rows.order_by("fingerprint")[:BABBLE_POOL]) if "babble" in noise else [],
             source := StudyAudio(study),
             noise=noise,
             snr=[asked.get("snr", "clean")],

@@ -11,7 +11,7 @@ import numpy as np
 from django.db.models import Count
 
 from recognizer.chain import System
-from recognizer.conditions import Conditions, plan_conditions
+from recognizer.conditions import Conditions
 from recognizer.errors import SpecError
 from recognizer.features import Clip, FrontEnd
 from recognizer.fitting import Trainer
@@ -24,6 +24,7 @@ from recognizer.workspace import Workspace
 from speechlab.corpus.source import StudyAudio
 from speechlab.experiments.freezing import chosen_recordings, chosen_rows
 from speechlab.experiments.models import Run
+from speechlab.experiments.runs import check_conditions
 from speechlab.experiments.tasks import check_size
 
 SAMPLE_SPEAKERS, SAMPLE_RECORDINGS = 60, 3000
@@ -62,8 +63,7 @@ def size_of(runs: Sequence[Run]) -> Size:
     few.speaker_ids = list(sizes)[: min(max(fitting, 2), SAMPLE_SPEAKERS)]
     recordings = chosen_recordings(few)
     settings, source = runs[0].settings, StudyAudio(few.study)
-    noises = {name: getattr(settings, name) for name in ("noise", "snr", "training_noise", "channel")}
-    conditions = plan_conditions(recordings, source, **noises)
+    conditions = check_conditions(few.study, settings, recordings)
     size.conditions = len(conditions.tests)
     trial = _Trial(by_speaker(recordings), Workspace(source), conditions, strings, settings.seed)
     for run in runs:
