@@ -7,7 +7,8 @@ from threadpoolctl import threadpool_limits
 
 import recognizer
 from benchmarks.harness import best_time, print_table, public_audio
-from recognizer.features import FRONT_ENDS, Clip
+from recognizer.data.frames import Clip
+from recognizer.features import FRONT_ENDS
 from recognizer.quantities import RATE, Samples
 
 REQUIRED = 300

@@ -4,9 +4,9 @@ import argparse
 
 import recognizer
 from benchmarks.harness import public_audio
-from recognizer.conditions import MEAN_LEVELS
-from recognizer.noise_scores import scored
+from recognizer.evaluation.noise_scores import scored
 from recognizer.reduction import summarise, systems
+from recognizer.systems.conditions import MEAN_LEVELS
 
 PROTOCOLS = {"fsdd": "split:5", "arabic": "loso:folds=5"}
 NOISES = ("coffee-shop.ogg", "city.ogg", "train.ogg", "dishes.flac")

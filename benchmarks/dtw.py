@@ -11,7 +11,8 @@ from dtaidistance import dtw_ndim
 
 import recognizer
 from benchmarks.harness import best_in_turn, best_time, print_table, public_audio
-from recognizer.features import FRONT_ENDS, Clip
+from recognizer.data.frames import Clip
+from recognizer.features import FRONT_ENDS
 
 Sequences = list[np.ndarray]
 TOLERANCE = 1e-5

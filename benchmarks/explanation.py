@@ -14,7 +14,7 @@ from benchmarks.large_study import large_study, signed_in
 from django.urls import reverse
 
 from recognizer.audio.preprocess import preprocess
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
 from speechlab.corpus import erasure, ingest
 from speechlab.corpus.commands import migrate
 from speechlab.corpus.models import Sitting, Study

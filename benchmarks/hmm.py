@@ -9,12 +9,12 @@ from threadpoolctl import threadpool_limits
 
 import recognizer
 from benchmarks.harness import best_time, print_table, public_audio
-from recognizer.chain import Chain
-from recognizer.matchers import Example
+from recognizer.data.examples import Example
+from recognizer.data.speakers import by_speaker
+from recognizer.hmm.training import rounds
 from recognizer.matchers.hmm import Hmm
-from recognizer.matchers.markov.training import rounds
-from recognizer.speakers import by_speaker
-from recognizer.workspace import Workspace
+from recognizer.systems.chain import Chain
+from recognizer.systems.workspace import Workspace
 
 TEST_TAKES, TRAINING_TAKES = range(5), range(5, 15)
 

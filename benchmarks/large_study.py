@@ -25,11 +25,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.test import Client
 
-from recognizer.planning import Unit
-from recognizer.recipes import CORE
-from recognizer.settings import Settings
-from recognizer.testing import Outcome, run_unit
-from recognizer.workspace import Workspace
+from recognizer.evaluation.planning import Unit
+from recognizer.evaluation.runner import Outcome, run_unit
+from recognizer.evaluation.settings import Settings
+from recognizer.systems.recipes import CORE
+from recognizer.systems.workspace import Workspace
 from speechlab.corpus.commands import migrate
 from speechlab.corpus.models import Recording, Sitting, Speaker, Study
 from speechlab.corpus.source import StudyAudio

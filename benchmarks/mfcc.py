@@ -5,7 +5,8 @@ from threadpoolctl import threadpool_limits
 
 import recognizer
 from benchmarks.harness import best_in_turn, best_time, print_table, public_audio
-from recognizer.features import Clip, mfcc
+from recognizer.data.frames import Clip
+from recognizer.features import mfcc
 from recognizer.quantities import RATE
 
 

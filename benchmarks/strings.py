@@ -7,11 +7,11 @@ from rapidfuzz.distance import Levenshtein
 
 import recognizer
 from benchmarks.harness import print_table, public_audio
-from recognizer.chain import Chain
-from recognizer.features import Clip
-from recognizer.matchers import Example
+from recognizer.data.examples import Example
+from recognizer.data.frames import Clip
+from recognizer.data.speakers import Speaker, by_speaker
 from recognizer.quantities import RATE
-from recognizer.speakers import Speaker, by_speaker
+from recognizer.systems.chain import Chain
 
 ENROLLED_TAKES, STRINGS, WORDS = 3, 20, (2, 7)
 LONGEST_GAP = RATE // 4

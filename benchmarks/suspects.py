@@ -17,9 +17,9 @@ import soxr
 from benchmarks.harness import print_table, public_audio
 from recognizer.audio.preprocess import preprocess
 from recognizer.audio.telephone import to_pcm, to_wav
-from recognizer.corpus import Corpus, load_corpus
+from recognizer.data.corpus import Corpus, load_corpus
+from recognizer.data.recording import Recording
 from recognizer.quantities import RATE, Samples
-from recognizer.recording import Recording
 from recognizer.suspects import reasons
 from recognizer.suspects.screen import find_suspects
 

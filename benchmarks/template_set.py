@@ -12,8 +12,8 @@ import numpy as np
 import recognizer
 from benchmarks.harness import best_time, print_table, public_audio
 from recognizer.audio.preprocess import preprocess
+from recognizer.data.speakers import by_speaker
 from recognizer.quantities import RATE, Samples
-from recognizer.speakers import by_speaker
 
 TEST_TAKES = range(5, 10)
 NOISES = ("dishes", "tap", "coffee-shop", "city", "train")

@@ -5,15 +5,15 @@ from typing import Any
 
 # Each public name loads its module on first use, so that importing the package costs nothing.
 _HOMES = {
-    "Corpus": "corpus",
-    "Recording": "recording",
+    "Corpus": "data.corpus",
+    "Recording": "data.recording",
     "RecognizerError": "errors",
-    "Report": "report",
-    "TemplateSet": "template_set",
-    "dtw_matrix": "warping",
-    "dtw_path": "warping",
-    "evaluate": "evaluation",
-    "load_corpus": "corpus",
+    "Report": "evaluation.report",
+    "TemplateSet": "systems.template_set",
+    "dtw_matrix": "dtw.warping",
+    "dtw_path": "dtw.warping",
+    "evaluate": "evaluation.evaluate",
+    "load_corpus": "data.corpus",
 }
 __all__ = list(_HOMES)
 

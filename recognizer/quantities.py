@@ -19,3 +19,6 @@ Matrix: TypeAlias = NDArray[np.floating]
 Words: TypeAlias = tuple[str, ...]
 Span: TypeAlias = tuple[int, int]
 """First sample, and one past the last, at `RATE`."""
+
+LEAD_IN = RATE // 5
+"""Samples of background that noise estimators get before a word."""

@@ -18,10 +18,10 @@ from pathlib import Path
 import numpy as np
 
 from recognizer.audio.telephone import fingerprint, to_wav
-from recognizer.corpus import Corpus, load_corpus
-from recognizer.layouts.writing import FORMATS, Clip, Dataset, Sound, export_files, write_folder
+from recognizer.data.corpus import Corpus, load_corpus
+from recognizer.data.recording import Recording
+from recognizer.data.writers import FORMATS, Clip, Dataset, Sound, export_files, write_folder
 from recognizer.quantities import RATE
-from recognizer.recording import Recording
 
 Heard = Iterator[tuple[str, str, np.ndarray]]
 """Speaker, text and samples."""

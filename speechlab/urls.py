@@ -1,10 +1,20 @@
 from django.contrib import admin
 from django.urls import include, path
 
-APPS = ("accounts", "operations", "corpus", "studio", "curation", "exchange", "lab", "api", "dashboards")
+APPS = (
+    "accounts",
+    "operations",
+    "corpus",
+    "studio",
+    "curation",
+    "exchange",
+    "dashboards.lab",
+    "api",
+    "dashboards",
+)
 
 urlpatterns = [
     *(path("", include(f"speechlab.{app}.urls")) for app in APPS),
     path("admin/", admin.site.urls),
 ]
-handler500 = "speechlab.operations.guards.server_error"
+handler500 = "speechlab.common.guards.server_error"

@@ -1,52 +1,10 @@
 """Front ends: from a clip to frames of static coefficients. One module each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
-from recognizer.quantities import Matrix, Samples
+from recognizer.data.frames import Clip, Frames
 from recognizer.registry import Part, Registry
-
-
-@dataclass(frozen=True, slots=True)
-class Clip:
-    """Uncropped telephone-band audio. The speech is `samples[start:end]`, which is never empty."""
-
-    samples: Samples
-    start: int
-    end: int
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Frames:
-    """One recording as a sequence of vectors. There is always at least one kept frame."""
-
-    values: Matrix
-    """Shape (frames, coefficients), float32, finite."""
-    names: tuple[str, ...]
-    """The name of each coefficient, such as `c1`."""
-    times: Matrix
-    """Shape (frames,): the centre of each frame, in seconds from the start of the uncropped clip."""
-    energy: Matrix
-    """Shape (frames,): the level of each frame in dB of full scale, whatever stages do to `values`."""
-    keep: NDArray[np.bool_]
-    """Shape (frames,): the frames that reach the matcher. The others only serve stages and derivatives."""
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    def with_values(self, values: Matrix, names: tuple[str, ...] | None = None) -> Self:
-        return replace(self, values=values.astype(np.float32, copy=False), names=names or self.names)
-
-    def kept(self) -> Self:
-        """These frames after frame dropping."""
-        keep = self.keep
-        if keep.all():
-            return self
-        return type(self)(self.values[keep], self.names, self.times[keep], self.energy[keep], keep[keep])
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recognizer.audio.spectra import decibels, hamming
-from recognizer.features import FRONT_ENDS, Clip, Frames, FrontEnd
+from recognizer.data.frames import Clip, Frames
+from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.features.steps.framing import analyse, regular, spread
 from recognizer.features.steps.prediction import autocorrelation, levinson
 from recognizer.quantities import RATE, Matrix, Samples

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer.audio.spectra import FREQUENCIES, SILENCE, hamming, power_spectra
-from recognizer.features import FRONT_ENDS, Clip, Frames, FrontEnd
+from recognizer.data.frames import Clip, Frames
+from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.features.steps.framing import analyse, regular
 from recognizer.quantities import RATE, Matrix, Samples
 from recognizer.registry import option

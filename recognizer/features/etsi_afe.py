@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.audio.spectra import power_spectra
-from recognizer.features import FRONT_ENDS, Clip, Frames, FrontEnd
+from recognizer.data.frames import Clip, Frames
+from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.features.steps import etsi_cepstrum as etsi
 from recognizer.features.steps.derivatives import weighted_neighbours, with_derivatives
 from recognizer.quantities import Matrix

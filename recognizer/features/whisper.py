@@ -7,8 +7,9 @@ from importlib.util import find_spec
 import numpy as np
 
 from recognizer.audio.spectra import decibels, frame, mean_square
+from recognizer.data.frames import Clip, Frames
 from recognizer.errors import SpecError
-from recognizer.features import FRONT_ENDS, Clip, Frames, FrontEnd
+from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.quantities import RATE, Matrix, Samples
 from recognizer.registry import option
 

@@ -7,28 +7,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.features import Frames, FrontEnd
-from recognizer.quantities import Words
+from recognizer.data.examples import Example, Hypothesis
+from recognizer.data.frames import Frames
+from recognizer.features import FrontEnd
 from recognizer.registry import Part, Registry
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Example:
-    """A training recording."""
-
-    frames: Frames
-    words: Words
-    speaker: str
-
-
-@dataclass(frozen=True, slots=True)
-class Hypothesis:
-    words: Words
-    """Empty when the recording could not be aligned with anything."""
-    costs: tuple[tuple[str, float], ...] = ()
-    """For an isolated word, the best few candidates with finite costs, winner first. Lower is better."""
-    template: int | None = None
-    """The index of the winning example, for matchers that keep templates."""
 
 
 @dataclass(frozen=True)

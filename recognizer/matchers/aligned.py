@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.features import Frames, FrontEnd
+from recognizer.data.frames import Frames
+from recognizer.dtw.warping import Rules, Warping
+from recognizer.features import FrontEnd
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.quantities import Matrix
 from recognizer.registry import option
-from recognizer.warping import Rules, Warping
 
 
 @MATCHERS.register("aligned")

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer.features import Frames
+from recognizer.data.frames import Frames
+from recognizer.dtw.warping import METRICS, STEPS, Rules, Warping
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.quantities import Matrix
 from recognizer.registry import option
-from recognizer.warping import METRICS, STEPS, Rules, Warping
 
 SKIP_COST = 0.625
 """The cosine distance paid for each frame left out at an end: more than a match, less than a mismatch."""

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from recognizer.dtw.warping import Rules
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.quantities import Matrix
 from recognizer.registry import option
-from recognizer.warping import Rules
 
 
 @MATCHERS.register("dtw-basic")

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from recognizer.data.examples import Example
 from recognizer.errors import SpecError
-from recognizer.matchers import MATCHERS, Example, Matcher, Model
+from recognizer.matchers import MATCHERS, Matcher, Model
 from recognizer.registry import option
 
 if TYPE_CHECKING:
-    from recognizer.matchers.markov.model import WordModels
+    from recognizer.hmm.model import WordModels
 
 
 @MATCHERS.register("hmm")
@@ -57,13 +58,13 @@ class Hmm(Matcher):
         return replace(self, loop=True)
 
     def fit(self, examples: Sequence[Example]) -> Model:
-        from recognizer.matchers.markov.adaptation import AdaptingModels
+        from recognizer.hmm.adaptation import AdaptingModels
 
         models = self.train(examples)
         return AdaptingModels(models) if self.adapt else models
 
     def train(self, examples: Sequence[Example]) -> "WordModels":
-        from recognizer.matchers.markov.training import train
+        from recognizer.hmm.training import train
 
         return train(self, examples)
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recognizer.features import Frames
-from recognizer.matchers import MATCHERS, Apart, Example, Hypothesis, Model
+from recognizer.data.examples import Example, Hypothesis
+from recognizer.data.frames import Frames
+from recognizer.dtw.warping import METRICS, Rules
+from recognizer.matchers import MATCHERS, Apart, Model
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.registry import option
-from recognizer.warping import METRICS, Rules
 
 QUIET_SHARE = 0.25
 """The share of examples that lend a frame as silence. In tightly cut ones even the quietest is speech."""
@@ -43,7 +44,7 @@ class TemplateLoop:
     """The examples, followed by templates of silence: single frames that lie far below their word's peak."""
 
     def __init__(self, matcher: OnePass, examples: Sequence[Example]) -> None:
-        from recognizer.matchers.kernels.packing import Joined, Packed
+        from recognizer.dtw.packing import Joined, Packed
 
         self._words = [example.words[0] for example in examples]
         recordings = [example.frames for example in examples]

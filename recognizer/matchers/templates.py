@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer.features import Frames
-from recognizer.matchers import Apart, Example, Hypothesis, Matcher, Model
+from recognizer.data.examples import CANDIDATES, Example, Hypothesis
+from recognizer.data.frames import Frames
+from recognizer.dtw.warping import Rules, Warping
+from recognizer.matchers import Apart, Matcher, Model
 from recognizer.quantities import Matrix
-from recognizer.warping import Rules, Warping
 
-CANDIDATES = 5
 MAX_BLOCK_CELLS = 4_000_000
 """How many distances are held at once."""
 SHARD_TEMPLATES = 4096
@@ -58,7 +58,7 @@ class Templates:
     """Recordings packed once for the kernel."""
 
     def __init__(self, matcher: TemplateMatcher, templates: Sequence[Frames]) -> None:
-        from recognizer.matchers.kernels.packing import Joined, Packed
+        from recognizer.dtw.packing import Joined, Packed
 
         self._matcher = matcher
         self._index = {frames: index for index, frames in enumerate(templates)}
@@ -72,7 +72,7 @@ class Templates:
         self, tests: Sequence[Frames], apart: Apart | None = None
     ) -> Iterator[tuple[slice, Matrix]]:
         """The distance matrix, some rows at a time. Pairs that are kept apart are infinite."""
-        from recognizer.matchers.kernels.packing import Joined
+        from recognizer.dtw.packing import Joined
 
         height = max(1, MAX_BLOCK_CELLS // self._count)
         for top in range(0, len(tests), height):

@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recognizer.noise_scores import scored
+from recognizer.evaluation.noise_scores import scored
 from recognizer.quantities import Decibels
 from recognizer.reduction import systems
 from recognizer.reduction.summary import Summary, summarise
 
 if TYPE_CHECKING:
-    from recognizer.corpus import Corpus
+    from recognizer.data.corpus import Corpus
 
 
 def study(
@@ -28,7 +28,7 @@ def study(
     progress: Callable[[int, int], object] | None = None,
 ) -> Summary:
     """Run the whole study in this process, with clean training."""
-    from recognizer.evaluation import evaluate
+    from recognizer.evaluation.evaluate import evaluate
 
     report = evaluate(
         corpus,

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from recognizer.noise_scores import Bootstrap, Estimate, Scored, in_mean
+from recognizer.evaluation.noise_scores import Bootstrap, Estimate, Scored, in_mean
 from recognizer.quantities import Decibels
 from recognizer.reduction import systems
 

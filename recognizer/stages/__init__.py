@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from recognizer.features import Frames, FrontEnd
-from recognizer.matchers import Example, Matcher
+from recognizer.data.examples import Example
+from recognizer.data.frames import Frames
+from recognizer.features import FrontEnd
+from recognizer.matchers import Matcher
 from recognizer.registry import Part, Registry
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from recognizer.features import Frames
+from recognizer.data.frames import Frames
 from recognizer.quantities import Matrix
 from recognizer.stages import STAGES, Stage, Training, Transform
 

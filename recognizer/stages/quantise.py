@@ -7,14 +7,14 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.coding import design
-from recognizer.coding.quantiser import MAX_BLOCK, Quantiser, in_blocks
-from recognizer.coding.stream import BLOCKS_PER_PACKET, conceal, stream_bytes
-from recognizer.conditions import seeded
-from recognizer.features import Frames
+from recognizer.data.frames import Frames
+from recognizer.digests import seeded
 from recognizer.quantities import Matrix, Seconds
 from recognizer.registry import option
 from recognizer.stages import STAGES, Stage, Training, Transform
+from recognizer.stages.coding import design
+from recognizer.stages.coding.quantiser import MAX_BLOCK, Quantiser, in_blocks
+from recognizer.stages.coding.stream import BLOCKS_PER_PACKET, conceal, stream_bytes
 from recognizer.stages.learning.classes import RIDGE, covariance
 
 USUAL_HOP: Seconds = 0.01

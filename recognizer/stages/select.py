@@ -8,8 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from recognizer.data.frames import Frames
 from recognizer.errors import SpecError
-from recognizer.features import Frames
 from recognizer.registry import option
 from recognizer.stages import STAGES, Stage, Training, Transform
 from recognizer.stages.learning.classes import Scatter, as_matched, covariance, states

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from recognizer.features import Frames
-from recognizer.matchers import Example
+from recognizer.data.examples import Example
+from recognizer.data.frames import Frames
 from recognizer.quantities import Decibels, Matrix
 from recognizer.stages import STAGES, Training, Transform
 from recognizer.stages.learning.classes import covariance

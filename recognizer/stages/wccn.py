@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer.features import Frames
+from recognizer.data.frames import Frames
 from recognizer.matchers.dtw import Dtw
 from recognizer.quantities import Matrix
 from recognizer.stages import STAGES

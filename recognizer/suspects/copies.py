@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from recognizer.features import Frames
+from recognizer.data.frames import Frames
 from recognizer.quantities import Matrix, Samples
 
 SEGMENTS = 6

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from recognizer.recording import Recording
+from recognizer.data.recording import Recording
 
 WORD, SPEAKER, UNLIKE, DUPLICATE = "another-word", "another-speaker", "unlike", "duplicate"
 BY_RECOGNITION = (WORD, SPEAKER, UNLIKE)

@@ -6,15 +6,15 @@ from math import log
 
 import numpy as np
 
-from recognizer.chain import Chain
+from recognizer.data.recording import AudioSource, Recording
+from recognizer.data.speakers import Speaker, by_speaker
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.quantities import Matrix
-from recognizer.recording import AudioSource, Recording
-from recognizer.speakers import Speaker, by_speaker
 from recognizer.suspects import copies, evidence, reasons
 from recognizer.suspects.evidence import Costs, Indices
 from recognizer.suspects.reasons import Reason
-from recognizer.workspace import FeatureStore, Workspace
+from recognizer.systems.chain import Chain
+from recognizer.systems.workspace import FeatureStore, Workspace
 
 FEATURES, MATCHER = "mfcc", "dtw"
 PANEL_SPEAKERS, PANEL_RECORDINGS = 40, 10_000

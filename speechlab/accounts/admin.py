@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from speechlab.accounts.models import SetupLink
-from speechlab.administration import Deletable
+from speechlab.common.administration import Deletable
 
 admin.site.register(SetupLink, Deletable)
 admin.site.site_header = admin.site.site_title = "SpeechLab administration"

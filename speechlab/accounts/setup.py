@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from speechlab.accounts import tokens
 from speechlab.accounts.models import SetupLink
+from speechlab.common import tokens
 
 
 def has_administrator() -> bool:

@@ -3,8 +3,8 @@ from typing import Any
 from django.contrib.auth import views
 from django.http import HttpRequest, HttpResponse
 
-from speechlab.accounts import throttle
 from speechlab.accounts.setup import has_administrator
+from speechlab.common import throttle
 
 LOGINS_PER_ADDRESS = 300
 LOGINS_PER_NAME = 10

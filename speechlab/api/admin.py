@@ -1,7 +1,7 @@
 from django.contrib import admin
 
-from speechlab.administration import Deletable
 from speechlab.api.models import Token
+from speechlab.common.administration import Deletable
 
 
 @admin.register(Token)

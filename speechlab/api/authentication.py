@@ -8,9 +8,9 @@ from django.utils import timezone
 from ninja.errors import AuthenticationError
 from ninja.security import HttpBearer
 
-from speechlab.accounts.throttle import client_address, limit
-from speechlab.accounts.tokens import digest
 from speechlab.api.models import Token
+from speechlab.common.throttle import client_address, limit
+from speechlab.common.tokens import digest
 
 REQUESTS_A_MINUTE = 6000
 WRONG_TOKENS_A_MINUTE = 60

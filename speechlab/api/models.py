@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from speechlab.accounts.tokens import digest, new_token
+from speechlab.common.tokens import digest, new_token
 
 PREFIX = "slab_"
 """Lets people and secret scanners tell what a stray token is."""

@@ -12,10 +12,10 @@ from ninja.errors import HttpError
 
 from recognizer.audio.preprocess import preprocess
 from recognizer.quantities import Words
-from speechlab.accounts.throttle import limit
 from speechlab.api import schemas
 from speechlab.api.authentication import Call
 from speechlab.api.studies import speaker_named
+from speechlab.common.throttle import limit
 from speechlab.corpus import events, files, ingest
 from speechlab.corpus.access import study_for
 from speechlab.corpus.models import Recording, Role, Sitting, Study

@@ -14,10 +14,9 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
 from recognizer.errors import RecognizerError
-from speechlab.api import recordings, runs, studies
+from speechlab.api import recordings, runs, streams, studies
 from speechlab.api.authentication import Bearer
-from speechlab.lab import api as streams
-from speechlab.operations.guards import accepts_up_to
+from speechlab.common.guards import accepts_up_to
 
 MAX_BODY_BYTES = 25 * 2**20
 MAX_FAULTS_NAMED = 10

@@ -8,12 +8,12 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router, Status
 from ninja.errors import HttpError
 
-from recognizer.conditions import read_level
-from recognizer.scoring import Prediction
-from recognizer.settings import Settings
-from speechlab.accounts.throttle import limit
+from recognizer.data.scoring import Prediction
+from recognizer.evaluation.settings import Settings
+from recognizer.systems.conditions import read_level
 from speechlab.api import schemas
 from speechlab.api.authentication import Call
+from speechlab.common.throttle import limit
 from speechlab.corpus.access import study_for
 from speechlab.corpus.models import Role, Study
 from speechlab.experiments import runs, summaries

@@ -7,14 +7,14 @@ from django.http import Http404, HttpResponse
 from ninja import File, Form, Query, Router, Status, UploadedFile
 from ninja.errors import HttpError
 
-from recognizer.vocabulary import Word, read_word_list, to_label, write_word_list
-from speechlab.accounts.throttle import limit
+from recognizer.data.vocabulary import Word, read_word_list, to_label, write_word_list
 from speechlab.api import schemas
 from speechlab.api.authentication import Call
+from speechlab.common.throttle import limit
 from speechlab.corpus.access import administrator, studies_of, study_for
 from speechlab.corpus.models import Role, Speaker, Study, words_as_json
-from speechlab.dashboards.downloads.voices import template_set_file
 from speechlab.experiments import live
+from speechlab.experiments.downloads import template_set_file
 
 RECOGNITIONS_A_MINUTE = 1200
 

@@ -10,9 +10,9 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from speechlab.accounts.tokens import public_link
 from speechlab.api.models import Token
 from speechlab.api.root import api
+from speechlab.common.tokens import public_link
 
 MAX_TOKENS = 100
 

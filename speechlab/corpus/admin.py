@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from speechlab.administration import Deletable, Guarded
+from speechlab.common.administration import Deletable, Guarded
 from speechlab.corpus import erasure
 from speechlab.corpus.models import Erasure, Noise, Release, ReleaseItem, Sitting, Study
 

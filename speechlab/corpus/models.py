@@ -10,8 +10,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.text import slugify
 
+from recognizer.data.vocabulary import PRESETS, Vocabulary, Word
 from recognizer.quantities import RATE, Seconds, Span, Words
-from recognizer.vocabulary import PRESETS, Vocabulary, Word
 
 IDS_PER_QUERY = 500
 PSEUDONYM_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike

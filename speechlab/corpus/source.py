@@ -6,15 +6,15 @@ from pathlib import PurePath
 from django.db.models import QuerySet, Value
 from django.db.models.fields import IntegerField
 
-import recognizer.recording
+import recognizer.data.recording
 from recognizer.audio.telephone import fingerprint, to_telephone
-from recognizer.conditions import GENERATED, check_noise
 from recognizer.errors import AudioError, SpecError
 from recognizer.quantities import Samples
+from recognizer.systems.conditions import GENERATED, check_noise
 from speechlab.corpus import files
 from speechlab.corpus.models import Noise, Recording, ReleaseItem, Study
 
-Plain = recognizer.recording.Recording
+Plain = recognizer.data.recording.Recording
 _NO_CROP = Value(None, IntegerField())
 
 

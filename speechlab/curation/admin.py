@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 
-from speechlab.administration import Deletable, Guarded
+from speechlab.common.administration import Deletable, Guarded
 from speechlab.corpus import erasure, events
 from speechlab.corpus.models import Membership, Recording, Speaker, Study
 from speechlab.curation import edits, roles, speakers

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from speechlab.accounts import tokens
+from speechlab.common import tokens
 from speechlab.corpus import events
 from speechlab.corpus.access import studies_of
 from speechlab.corpus.models import Role, Study

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 from django.db.models import Count, F, QuerySet
 
-from recognizer.speakers import Speaker as Takes
-from recognizer.speakers import by_speaker
+from recognizer.data.speakers import Speaker as Takes
+from recognizer.data.speakers import by_speaker
 from recognizer.suspects import reasons
 from recognizer.suspects.reasons import Reason
 from speechlab.corpus import events

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from speechlab.administration import Deletable
+from speechlab.common.administration import Deletable
 from speechlab.dashboards.models import Sweep
 
 

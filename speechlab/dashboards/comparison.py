@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from recognizer import statistics
+from speechlab.common.figures.charts import Bars, Chart, Lines, Point
+from speechlab.common.figures.tables import Cell, Table, Value
 from speechlab.dashboards import lookups
 from speechlab.dashboards.confusions import Confusions
-from speechlab.dashboards.exhibits.charts import Bars, Chart, Lines, Point
-from speechlab.dashboards.exhibits.tables import Cell, Table, Value
-from speechlab.dashboards.pairing import Mistake, Pairing, pair
 from speechlab.dashboards.speakers import MOST_BARS
 from speechlab.dashboards.standings import paired_p, per_speaker
 from speechlab.dashboards.wording import counted, p_cell, p_text
 from speechlab.experiments.models import Result
+from speechlab.experiments.pairing import Mistake, Pairing, pair
 
 
 @dataclass

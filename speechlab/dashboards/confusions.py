@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from recognizer.scoring import NONE, Tally
+from recognizer.data.scoring import NONE, Tally
+from speechlab.common.figures.charts import HeatMap
+from speechlab.common.figures.tables import Cell, Table, Value, shade
 from speechlab.dashboards import lookups
-from speechlab.dashboards.exhibits.charts import HeatMap
-from speechlab.dashboards.exhibits.tables import Cell, Table, Value, shade
 from speechlab.experiments.models import Result
 
 READABLE = 24

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from recognizer.chain import System
 from recognizer.errors import SpecError
 from recognizer.registry import Part, Value, spelt
+from recognizer.systems.chain import System
+from speechlab.common.figures.charts import Lines, Point
+from speechlab.common.figures.serving import Exhibit
+from speechlab.common.figures.tables import Cell, Table
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups
-from speechlab.dashboards.exhibits.charts import Lines, Point
-from speechlab.dashboards.exhibits.serving import Exhibit
-from speechlab.dashboards.exhibits.tables import Cell, Table
 from speechlab.dashboards.standings import interval_of
 from speechlab.experiments.models import Result
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from recognizer.conditions import MEAN_LEVELS
-from recognizer.protocols import PROTOCOLS
+from recognizer.evaluation.protocols import PROTOCOLS
+from recognizer.systems.conditions import MEAN_LEVELS
+from speechlab.common.figures.charts import Bars, Point
+from speechlab.common.figures.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.corpus.formatting import percent as percentage
 from speechlab.dashboards import lookups
-from speechlab.dashboards.exhibits.charts import Bars, Point
-from speechlab.dashboards.exhibits.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.dashboards.standings import Standing, ranked
 from speechlab.dashboards.wording import counted, interval_text, p_cell
 from speechlab.experiments.models import Result, Run

@@ -1,8 +1,8 @@
 """A run's results section, as the pages give it, for a report."""
 
+from speechlab.common.figures.serving import Exhibit, exhibits_in
 from speechlab.dashboards import confusions, curves, leaderboard, lookups, speakers
 from speechlab.dashboards.comparison import Comparison
-from speechlab.dashboards.exhibits.serving import Exhibit, exhibits_in
 from speechlab.dashboards.standings import ranked, standings
 from speechlab.dashboards.wording import counted
 from speechlab.experiments.models import Result, Run

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from recognizer.scoring import NONE, Prediction, align
+from recognizer.data.scoring import NONE, Prediction, align
 from speechlab.corpus.models import Recording, Study
 from speechlab.dashboards import lookups
 from speechlab.experiments.models import Result, Score

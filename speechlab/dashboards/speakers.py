@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from django.urls import reverse
 
 from recognizer.statistics import Interval, wer_interval
+from speechlab.common.figures.charts import Bars, Chart, HeatMap, Lines, Point
+from speechlab.common.figures.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.corpus.models import Sitting, Speaker
 from speechlab.dashboards import lookups
 from speechlab.dashboards.confusions import SPEAKERS, Confusions
-from speechlab.dashboards.exhibits.charts import Bars, Chart, HeatMap, Lines, Point
-from speechlab.dashboards.exhibits.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.dashboards.wording import interval_text
 from speechlab.experiments.models import Result, Run
 

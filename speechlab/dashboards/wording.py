@@ -1,7 +1,7 @@
 """Figures as sentences and tables give them."""
 
 from recognizer.statistics import Interval
-from speechlab.dashboards.exhibits.tables import Cell
+from speechlab.common.figures.tables import Cell
 
 SMALLEST_P = 0.001
 

@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.http import HttpRequest
 
-from speechlab.administration import Deletable
+from speechlab.common.administration import Deletable
 from speechlab.exchange import staging
 from speechlab.exchange.models import Upload
 

@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
-from recognizer.layouts.labels import KEPT_NAME_LENGTH
-from recognizer.layouts.pattern import MAX_PATTERN_LENGTH
-from recognizer.layouts.writing import FORMATS
+from recognizer.data.readers.labels import KEPT_NAME_LENGTH
+from recognizer.data.readers.pattern import MAX_PATTERN_LENGTH
+from recognizer.data.writers import FORMATS
 from speechlab.corpus.models import Release, Study
 
 MAX_SAID_LENGTH = 20_000

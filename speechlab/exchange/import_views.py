@@ -13,14 +13,14 @@ from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
+from recognizer.data.readers.files import Archive
 from recognizer.errors import CorpusError
-from recognizer.layouts.files import Archive
+from speechlab.common.guards import accepts_up_to, refusal
 from speechlab.corpus.access import administrator, study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.exchange import preview, staging, tasks
 from speechlab.exchange.forms import ReadingForm
 from speechlab.exchange.models import Upload
-from speechlab.operations.guards import accepts_up_to, refusal
 
 
 # The CSRF check reads the whole body, so these two make it only after the user has been let in.

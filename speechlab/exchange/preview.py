@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from recognizer.layouts import Listing
+from recognizer.data.readers import Listing
 from speechlab.corpus.importing.words import new_words
 from speechlab.exchange.models import Upload
 

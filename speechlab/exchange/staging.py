@@ -13,10 +13,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from recognizer.audio.limits import MAX_BYTES
+from recognizer.data.readers import Listing, list_files
+from recognizer.data.readers.files import Archive
+from recognizer.data.writers import zip_chunks
 from recognizer.errors import CorpusError
-from recognizer.layouts import Listing, list_files
-from recognizer.layouts.files import Archive
-from recognizer.layouts.writing import zip_chunks
 from speechlab.corpus import events
 from speechlab.corpus.erasure import delete_files
 from speechlab.corpus.importing import fsdd
@@ -87,7 +87,7 @@ def _opened(upload: Upload, known: Sequence) -> Iterator[Listing]:
         raise CorpusError("The uploaded files are no longer here. Upload them again.") from None
     with file:
         if reading.get("said"):
-            from recognizer.layouts.splitting import split_recording
+            from recognizer.data.readers.splitting import split_recording
 
             yield split_recording(Archive(file), reading["said"], reading["speaker"], known)
         else:

@@ -7,8 +7,8 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
+from recognizer.data.writers import export_files, zip_chunks
 from recognizer.errors import CorpusError
-from recognizer.layouts.writing import export_files, zip_chunks
 from speechlab.corpus.access import study_view
 from speechlab.corpus.exporting.releases import make_release
 from speechlab.corpus.exporting.selection import dataset, exportable

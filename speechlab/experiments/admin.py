@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from speechlab.administration import Deletable, Guarded
+from speechlab.common.administration import Deletable, Guarded
 from speechlab.experiments import runs
 from speechlab.experiments.models import Milestone, Result, Run, Score, Snapshot, Step, TemplateSet, Unit
 

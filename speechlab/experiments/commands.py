@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.core.management import CommandError
 
-from recognizer.conditions import GENERATED
+from recognizer.systems.conditions import GENERATED
 from speechlab.corpus.commands import InstanceCommand
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import add_noise

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from django.db.models import QuerySet
 
-from recognizer.speakers import Speaker, by_speaker
+from recognizer.data.speakers import Speaker, by_speaker
 from speechlab.corpus import events, source
 from speechlab.corpus.models import Erasure, Study
 from speechlab.experiments.models import Run, Snapshot

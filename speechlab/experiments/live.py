@@ -15,7 +15,7 @@ from speechlab.experiments.compiling import load_kernel
 from speechlab.experiments.template_sets import StoredFeatures
 
 if TYPE_CHECKING:
-    from recognizer.template_set import Recognition, TemplateSet
+    from recognizer.systems.template_set import Recognition, TemplateSet
 
 SPEAKERS_KEPT = 32
 
@@ -33,7 +33,7 @@ def template_set(speaker: Speaker) -> "TemplateSet":
     Any process may change a recording, so each call reads the rows and compares them with those that the
     kept set was built from.
     """
-    from recognizer.template_set import TemplateSet
+    from recognizer.systems.template_set import TemplateSet
 
     owner = Speaker.objects.filter(pk=speaker.pk).values_list("merged_into", flat=True).first() or speaker.pk
     rows = Recording.objects.analysable().filter(speaker=owner)
@@ -72,8 +72,8 @@ def _forget(speaker_ids: set[int], **_: Any) -> None:
 
 def warm_up() -> None:
     """Load the decoder and the kernels, so that the first recognition waits for neither. Uses no database."""
-    from recognizer.corpus import load_corpus
-    from recognizer.template_set import TemplateSet
+    from recognizer.data.corpus import load_corpus
+    from recognizer.systems.template_set import TemplateSet
 
     load_kernel()
     folder = settings.PACKAGE / "sample"

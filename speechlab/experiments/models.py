@@ -5,9 +5,9 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-import recognizer.recording
-from recognizer.scoring import Prediction, Tally
-from recognizer.settings import Settings
+import recognizer.data.recording
+from recognizer.data.scoring import Prediction, Tally
+from recognizer.evaluation.settings import Settings
 from speechlab.corpus.models import Release, Speaker, Study
 
 
@@ -39,13 +39,13 @@ class Snapshot(models.Model):
         return f"{self.size} recordings of {self.name}"
 
     @staticmethod
-    def row(recording: recognizer.recording.Recording) -> list[Any]:
+    def row(recording: recognizer.data.recording.Recording) -> list[Any]:
         r = recording
         return [r.id, " ".join(r.words), r.take, r.content, r.path, r.sitting, r.crop]
 
-    def read(self) -> list[recognizer.recording.Recording]:
+    def read(self) -> list[recognizer.data.recording.Recording]:
         return [
-            recognizer.recording.Recording(
+            recognizer.data.recording.Recording(
                 pk, self.name, tuple(words.split(" ")), take, content, path, sitting, crop and tuple(crop)
             )
             for pk, words, take, content, path, sitting, crop in self.rows
@@ -120,7 +120,7 @@ class Run(models.Model):
 
 
 class Unit(models.Model):
-    """One system on one scope: `recognizer.planning.Unit`. Runs share it by its key."""
+    """One system on one scope: `recognizer.evaluation.planning.Unit`. Runs share it by its key."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="units")
     key = models.CharField(max_length=64)

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import F
 from django.dispatch import receiver
 
-from recognizer.scoring import tally_speakers
+from recognizer.data.scoring import tally_speakers
 from speechlab.corpus import events
 from speechlab.corpus.models import Speaker, Study
 from speechlab.experiments import runs, summaries, tasks, template_sets

@@ -8,13 +8,13 @@ from django.conf import settings as django_settings
 from django.db import transaction
 from django.utils import timezone
 
-from recognizer import report
-from recognizer.chain import System
-from recognizer.conditions import Conditions, plan_conditions
+from recognizer.data.scoring import Prediction, Tally
 from recognizer.errors import SpecError
-from recognizer.recipes import CORE
-from recognizer.scoring import Prediction, Tally
-from recognizer.settings import Settings
+from recognizer.evaluation import report
+from recognizer.evaluation.settings import Settings
+from recognizer.systems.chain import System
+from recognizer.systems.conditions import Conditions, plan_conditions
+from recognizer.systems.recipes import CORE
 from speechlab.corpus import events
 from speechlab.corpus.models import Release, Study
 from speechlab.corpus.source import Plain, StudyAudio

@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
-from recognizer.scoring import Tally
+from recognizer.data.scoring import Tally
 from speechlab.corpus import events
 from speechlab.corpus.models import Study
 from speechlab.experiments.models import Milestone, Result, Run, Snapshot

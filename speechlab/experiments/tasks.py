@@ -9,11 +9,11 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from recognizer import planning
+from recognizer.data.scoring import tally_speakers
 from recognizer.errors import RecognizerError, SpecError
-from recognizer.scoring import tally_speakers
-from recognizer.testing import Outcome, run_unit
-from recognizer.workspace import Workspace
+from recognizer.evaluation import planning
+from recognizer.evaluation.runner import Outcome, run_unit
+from recognizer.systems.workspace import Workspace
 from speechlab.corpus import events
 from speechlab.corpus.source import StudyAudio
 from speechlab.experiments import summaries

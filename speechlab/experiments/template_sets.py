@@ -6,9 +6,9 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from recognizer.chain import Chain
-from recognizer.features import Frames
-from recognizer.speakers import Speaker
+from recognizer.data.frames import Frames
+from recognizer.data.speakers import Speaker
+from recognizer.systems.chain import Chain
 from speechlab.corpus import erasure, events, files
 from speechlab.corpus.models import Recording, Study
 from speechlab.experiments.models import TemplateSet

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from speechlab.administration import Guarded
+from speechlab.common.administration import Guarded
 from speechlab.jobs.models import Heartbeat, Job
 
 admin.site.register(Heartbeat, Guarded)

@@ -1,6 +1,5 @@
 """Claims a job, runs it and records the outcome. Every kind of worker calls `execute`."""
 
-import errno
 import logging
 import os
 import socket
@@ -10,11 +9,12 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import Error, InterfaceError, OperationalError, connection, transaction
+from django.db import Error, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from speechlab.common.outages import is_outage
 from speechlab.jobs.models import Job
 from speechlab.jobs.queueing import GiveUp
 
@@ -91,11 +91,6 @@ def _as_read(job: Job) -> QuerySet[Job]:
 
 def _lease() -> datetime:
     return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
-
-
-def is_outage(error: Exception) -> bool:
-    full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-    return full or isinstance(error, OperationalError | InterfaceError | ConnectionError)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from django.conf import settings
 
-from recognizer.speakers import code_version, source_files
+from recognizer.digests import code_version, source_files
 from speechlab.jobs.workers import supervise
 
 

@@ -14,7 +14,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
-from speechlab.accounts.tokens import digest
+from speechlab.common.tokens import digest
 from speechlab.experiments.live import warm_up
 
 THREADS = 16

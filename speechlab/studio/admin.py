@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from speechlab.administration import Deletable, Guarded
+from speechlab.common.administration import Deletable, Guarded
 from speechlab.studio.models import Consent, Contributor, Invitation, PersonalCode, WordRequest
 
 admin.site.register([Consent, Contributor, PersonalCode], Guarded)

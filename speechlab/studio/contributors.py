@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from speechlab.accounts.tokens import digest
+from speechlab.common.tokens import digest
 from speechlab.corpus import events
 from speechlab.corpus.models import Speaker, Study, new_pseudonym
 from speechlab.studio.models import Consent, Contributor

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from recognizer.recording import Recording
-from recognizer.scoring import Prediction, Tally
+from recognizer.data.recording import Recording
+from recognizer.data.scoring import Prediction, Tally
 from speechlab.corpus import source
 from speechlab.corpus.models import Study
 from speechlab.studio.models import Contributor
@@ -53,10 +53,10 @@ def _leave_one_out(study: Study, recordings: tuple[Recording, ...]) -> tuple[Pre
 def _predict(study: Study, recordings: Sequence[Recording], matcher: str) -> list[Prediction]:
     if len(recordings) < 2:
         return []
-    from recognizer.planning import plan
-    from recognizer.settings import Settings
-    from recognizer.testing import run_unit
-    from recognizer.workspace import Workspace
+    from recognizer.evaluation.planning import plan
+    from recognizer.evaluation.runner import run_unit
+    from recognizer.evaluation.settings import Settings
+    from recognizer.systems.workspace import Workspace
 
     audio = source.StudyAudio(study)
     workspace = Workspace(audio)

@@ -18,7 +18,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from speechlab.accounts.tokens import public_link
+from speechlab.common.tokens import public_link
 from speechlab.corpus import events
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Study

@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from speechlab.accounts.throttle import client_address, limit
-from speechlab.accounts.tokens import digest, new_token
+from speechlab.common.throttle import client_address, limit
+from speechlab.common.tokens import digest, new_token
 from speechlab.corpus.models import Speaker, Study
 from speechlab.studio import contributors
 from speechlab.studio.models import Consent, Contributor, Invitation, PersonalCode

@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from speechlab.accounts.tokens import digest
+from speechlab.common.tokens import digest
 from speechlab.corpus.models import PSEUDONYM_LETTERS, Recording, RecordingQuerySet, Speaker, Study
 
 CODE_LENGTH = 6

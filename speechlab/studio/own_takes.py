@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from speechlab.accounts.throttle import limit
+from speechlab.common.throttle import limit
 from speechlab.corpus import erasure, files
 from speechlab.corpus.models import Recording
 from speechlab.corpus.playback import ranged

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import AudioError
-from speechlab.accounts.throttle import limit
+from speechlab.common.throttle import limit
 from speechlab.corpus.models import Recording
 from speechlab.experiments import live
 from speechlab.studio import feedback

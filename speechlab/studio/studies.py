@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from recognizer.data.vocabulary import PRESETS, read_word_list, write_word_list
 from recognizer.errors import CorpusError
-from recognizer.vocabulary import PRESETS, read_word_list, write_word_list
 from speechlab.corpus import erasure, events
 from speechlab.corpus.access import administrator, study_view
 from speechlab.corpus.models import Membership, Role, Speaker, Study, words_as_json

@@ -18,11 +18,11 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import AudioError
-from speechlab.accounts.throttle import client_address, limit
-from speechlab.accounts.tokens import digest
+from speechlab.common.guards import accepts_up_to
+from speechlab.common.throttle import client_address, limit
+from speechlab.common.tokens import digest
 from speechlab.corpus import events, ingest
 from speechlab.corpus.models import Erasure, Sitting, Study
-from speechlab.operations.guards import accepts_up_to
 from speechlab.studio.models import Contributor
 from speechlab.studio.prompts import sitting_size
 

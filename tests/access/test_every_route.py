@@ -15,9 +15,9 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, resolve, reverse
 
 from recognizer.audio.telephone import to_wav
-from recognizer.settings import Settings
-from speechlab.accounts.tokens import new_token
+from recognizer.evaluation.settings import Settings
 from speechlab.api.models import Token
+from speechlab.common.tokens import new_token
 from speechlab.corpus import ingest
 from speechlab.corpus.models import Role, Sitting
 from speechlab.corpus.source import add_noise
@@ -28,7 +28,8 @@ from speechlab.experiments import runs
 from speechlab.jobs.models import Job
 from speechlab.studio import contributors
 from speechlab.studio.models import Invitation
-from tests.access.expectations import ADMIN, EMPTY_HERE, EXPECTED
+from tests.access.expectations import EMPTY_HERE, EXPECTED
+from tests.access.visitors import ADMIN
 from tests.api.callers import audio_file
 from tests.support.studies import clip, make_study, member, work
 

@@ -3,10 +3,11 @@ import logging
 import pytest
 from django.contrib.auth.models import User
 
-from speechlab.accounts import throttle, views
+from speechlab.accounts import views
 from speechlab.accounts.models import SetupLink
 from speechlab.accounts.setup import new_setup_path
-from speechlab.accounts.tokens import RedactingFormatter
+from speechlab.common import throttle
+from speechlab.common.tokens import RedactingFormatter
 
 pytestmark = pytest.mark.django_db
 FORM = {"username": "first", "password1": "a long test password", "password2": "a long test password"}

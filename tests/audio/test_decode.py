@@ -14,10 +14,10 @@ from recognizer.audio import decode as decoding
 from recognizer.audio.decode import decode
 from recognizer.audio.preprocess import preprocess
 from recognizer.audio.telephone import to_pcm, to_wav
-from recognizer.chain import Chain
+from recognizer.data.examples import Example
+from recognizer.data.frames import Clip
 from recognizer.errors import AudioError
-from recognizer.features import Clip
-from recognizer.matchers import Example
+from recognizer.systems.chain import Chain
 from tests.audio.sounds import encode, noise, silence, sphere, spoken, tone, vowel
 
 FORMATS = [

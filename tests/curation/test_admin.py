@@ -6,10 +6,10 @@ from django.contrib.auth.models import Permission, User
 from django.urls import reverse
 from django.utils import timezone
 
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
 from speechlab.accounts.setup import new_setup_path
-from speechlab.accounts.tokens import new_token
 from speechlab.api.models import Token
+from speechlab.common.tokens import new_token
 from speechlab.corpus import files
 from speechlab.corpus.exporting.releases import make_release
 from speechlab.corpus.models import Erasure, Membership, Recording, Role, Speaker, Study

@@ -4,8 +4,8 @@ import pytest
 from django.apps import apps
 from django.core import serializers
 
-from recognizer.settings import Settings
-from speechlab.accounts.tokens import new_token
+from recognizer.evaluation.settings import Settings
+from speechlab.common.tokens import new_token
 from speechlab.corpus import erasure, events, ingest
 from speechlab.corpus.models import Sitting, Speaker
 from speechlab.curation import edits, speakers

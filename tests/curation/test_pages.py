@@ -5,7 +5,7 @@ from django.db import connection
 from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
 
-from speechlab.accounts.tokens import new_token
+from speechlab.common.tokens import new_token
 from speechlab.corpus.access import study_for
 from speechlab.corpus.models import Recording, Role
 from speechlab.curation import edits

@@ -5,7 +5,7 @@ import pytest
 from django.conf import settings
 
 from recognizer.audio.telephone import fingerprint, to_pcm
-from recognizer.corpus import Corpus, load_corpus
+from recognizer.data.corpus import Corpus, load_corpus
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.suspects import copies, screen
 from recognizer.suspects.reasons import DUPLICATE, SPEAKER, UNLIKE, WORD

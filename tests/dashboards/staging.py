@@ -8,10 +8,10 @@ from unittest.mock import patch
 
 from django.urls import reverse
 
-from recognizer.fitting import Trainer
-from recognizer.scoring import Prediction
-from recognizer.settings import Settings
-from recognizer.testing import Outcome, untested_reasons
+from recognizer.data.scoring import Prediction
+from recognizer.evaluation.folds import Trainer
+from recognizer.evaluation.runner import Outcome, untested_reasons
+from recognizer.evaluation.settings import Settings
 from speechlab.corpus.models import Recording, Sitting, Speaker, Study
 from speechlab.experiments import runs
 from tests.support.studies import work

@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 from scipy import stats
 
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
 from speechlab.corpus import events
 from speechlab.corpus.models import Role
 from speechlab.dashboards import paper

@@ -3,8 +3,8 @@ from django.db.models import CharField, Value
 from django.db.models.functions import Concat
 from django.urls import reverse
 
-from recognizer.chain import FRONT_ENDS, MATCHERS, PROTOCOLS, STAGES
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
+from recognizer.systems.chain import FRONT_ENDS, MATCHERS, PROTOCOLS, STAGES
 from speechlab.corpus.models import Role
 from speechlab.dashboards.planning.form import RunForm, initial_like
 from speechlab.experiments import runs

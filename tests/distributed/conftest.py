@@ -3,9 +3,10 @@ from pathlib import Path
 import pytest
 
 import recognizer
-from recognizer.features import Clip
+from recognizer.data.examples import Example
+from recognizer.data.frames import Clip
 from recognizer.features.etsi_afe import EtsiAdvanced
-from recognizer.matchers import MATCHERS, Example
+from recognizer.matchers import MATCHERS
 from recognizer.stages import Training
 
 

@@ -3,11 +3,12 @@ import pytest
 from scipy.signal import lfilter
 
 from recognizer.audio.level import rms_level
-from recognizer.conditions import LEAD_IN
-from recognizer.features import FRONT_ENDS, Clip, Frames, etsi_afe, etsi_basic
+from recognizer.data.frames import Clip, Frames
+from recognizer.features import FRONT_ENDS, etsi_afe, etsi_basic
 from recognizer.features.kernels import equaliser, waveform, wiener
 from recognizer.features.steps import etsi_cepstrum
 from recognizer.features.steps.lead_in import with_lead_in
+from recognizer.quantities import LEAD_IN
 
 
 def white(length, deviation, seed=0):

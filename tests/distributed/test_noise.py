@@ -8,8 +8,8 @@ from recognizer.audio.channels import MIRS_RESPONSE, g712, mirs
 from recognizer.audio.level import active_level, rms_level
 from recognizer.audio.noise import Mixer, coloured
 from recognizer.audio.telephone import to_wav
-from recognizer.conditions import CLEAN, LADDER, plan_conditions
 from recognizer.errors import RecognizerError
+from recognizer.systems.conditions import CLEAN, LADDER, plan_conditions
 
 
 def tone(hertz, seconds=1, amplitude=0.1):

@@ -7,9 +7,11 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import recognizer
+from recognizer.data.examples import Example
+from recognizer.data.frames import Frames
 from recognizer.errors import SpecError
-from recognizer.features import Frames, FrontEnd
-from recognizer.matchers import MATCHERS, Example
+from recognizer.features import FrontEnd
+from recognizer.matchers import MATCHERS
 from recognizer.stages import STAGES, Training
 from recognizer.stages.learning.classes import Scatter
 from recognizer.stages.learning.projection import speech_values

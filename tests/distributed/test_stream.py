@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import recognizer
-from recognizer.coding import stream
-from recognizer.coding.codec import Codec
-from recognizer.coding.receiver import Receiver
-from recognizer.coding.stream import StreamError
 from recognizer.errors import SpecError
+from recognizer.reduction.codec import Codec
+from recognizer.reduction.receiver import Receiver
 from recognizer.stages import STAGES
+from recognizer.stages.coding import stream
+from recognizer.stages.coding.stream import StreamError
 from recognizer.stages.quantise import Link
-from recognizer.workspace import Workspace
+from recognizer.systems.workspace import Workspace
 
 ID = b"abcd"
 

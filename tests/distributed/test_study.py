@@ -5,12 +5,12 @@ import pytest
 from scipy.stats import bootstrap
 
 from recognizer import reduction
-from recognizer.chain import System
-from recognizer.conditions import LADDER
-from recognizer.noise_scores import mean_wer, scored
+from recognizer.data.scoring import Prediction, tally_speakers
+from recognizer.evaluation.noise_scores import mean_wer, scored
+from recognizer.evaluation.report import Result
 from recognizer.reduction import summarise, systems
-from recognizer.report import Result
-from recognizer.scoring import Prediction, tally_speakers
+from recognizer.systems.chain import System
+from recognizer.systems.conditions import LADDER
 
 
 def results(features, wrong, speakers=2, levels=LADDER):

@@ -13,7 +13,7 @@ from django.core.management import call_command
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
 from speechlab.corpus.models import Role
 from speechlab.dashboards.downloads.command import exact_command, settings_command
 from speechlab.experiments import runs

@@ -5,9 +5,9 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recognizer.layouts.text import unescape_cell
-from speechlab.dashboards.downloads.tables import ROWS_ON_A_PAGE, as_csv, as_latex, escape_latex
-from speechlab.dashboards.exhibits.tables import Cell, Table
+from recognizer.data.readers.text import unescape_cell
+from speechlab.common.figures.table_files import ROWS_ON_A_PAGE, as_csv, as_latex, escape_latex
+from speechlab.common.figures.tables import Cell, Table
 
 AWKWARD = st.text("=+-@'\",\t\r\n \\{}$&#^_%~[*aé")
 

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import CommandError
 
 from recognizer import load_corpus
-from recognizer.layouts.writing import FORMATS
+from recognizer.data.writers import FORMATS
 from speechlab.corpus.erasure import withdraw
 from speechlab.corpus.models import Recording, Sitting, Study
 from tests.support.studies import make_study

@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from recognizer.layouts import reading
+from recognizer.data.readers import reading
 from speechlab.corpus import files, ingest
 from speechlab.corpus.erasure import erase_takes, withdraw
 from speechlab.corpus.models import Role

@@ -3,7 +3,7 @@ import json
 import pytest
 from django.apps import apps
 
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
 from speechlab.corpus import erasure, files
 from speechlab.corpus.models import Recording, Speaker
 from speechlab.experiments import runs

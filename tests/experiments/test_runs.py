@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 import recognizer
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
 from speechlab.corpus import events
 from speechlab.experiments import runs, summaries, tasks
 from speechlab.experiments.models import Run, Score, TemplateSet, Unit
@@ -165,7 +165,7 @@ def test_a_worker_with_other_code_than_the_planner_computes_nothing(monkeypatch)
     run = runs.start(make_study(), QUICK)
     work_once(group=run.group)
     tasks._plan.cache_clear()
-    monkeypatch.setattr("recognizer.planning.code_version", lambda: "edited")
+    monkeypatch.setattr("recognizer.evaluation.planning.code_version", lambda: "edited")
     work(automatic=False, allow_errors=True)
     run.refresh_from_db()
     assert (run.status, run.error, Score.objects.count()) == ("failed", tasks.OTHER_CODE, 0)

@@ -6,7 +6,7 @@ import pytest
 from django.urls import reverse
 
 from recognizer.audio.decode import decode
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
 from speechlab.corpus import erasure
 from speechlab.corpus.models import Role
 from speechlab.dashboards.explanation import cases

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from recognizer import RecognizerError, load_corpus
-from recognizer.explanation import explain
-from recognizer.planning import plan
-from recognizer.settings import Settings
-from recognizer.testing import run_unit
-from recognizer.workspace import Workspace
+from recognizer.evaluation.explanation import explain
+from recognizer.evaluation.planning import plan
+from recognizer.evaluation.runner import run_unit
+from recognizer.evaluation.settings import Settings
+from recognizer.systems.workspace import Workspace
 from tests.support.studies import SAMPLE
 
 

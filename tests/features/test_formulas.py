@@ -5,7 +5,8 @@ import pytest
 from librosa import filters
 from scipy import fft, linalg, signal
 
-from recognizer.features import FRONT_ENDS, Clip
+from recognizer.data.frames import Clip
+from recognizer.features import FRONT_ENDS
 from recognizer.stages import STAGES, Training
 from tests.audio.sounds import spoken, tone
 

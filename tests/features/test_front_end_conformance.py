@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+from recognizer.data.frames import Clip
 from recognizer.errors import SpecError
-from recognizer.features import FRONT_ENDS, Clip, whisper
+from recognizer.features import FRONT_ENDS, whisper
 from tests.audio.sounds import noise, silence, spoken, tone
 
 WORD = spoken("7_synth-b_0")

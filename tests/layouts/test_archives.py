@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recognizer import load_corpus
+from recognizer.data.readers import files, read_layout
+from recognizer.data.readers.files import Archive
 from recognizer.errors import CorpusError
-from recognizer.layouts import files, read_layout
-from recognizer.layouts.files import Archive
 from tests.support.corpora import fsdd_names, make_folder, make_zip
 
 

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from recognizer import load_corpus
+from recognizer.data.readers import read_layout
+from recognizer.data.vocabulary import PRESETS
 from recognizer.errors import CorpusError
-from recognizer.layouts import read_layout
-from recognizer.vocabulary import PRESETS
 from tests.support.corpora import fsdd_names, make_folder, sound, understood
 
 

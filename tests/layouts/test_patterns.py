@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from recognizer.data.readers.pattern import Pattern
 from recognizer.errors import CorpusError
-from recognizer.layouts.pattern import Pattern
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recognizer.data.readers import read_layout
+from recognizer.data.readers.text import escape_cell, unescape_cell
 from recognizer.errors import CorpusError
-from recognizer.layouts import read_layout
-from recognizer.layouts.text import escape_cell, unescape_cell
 from tests.support.corpora import make_folder, understood
 
 AUDIO = {"clips/a.wav": None, "clips/é b.wav": None}

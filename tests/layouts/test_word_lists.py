@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from recognizer.data.vocabulary import PRESETS, Vocabulary, Word, read_word_list, write_word_list
 from recognizer.errors import CorpusError
-from recognizer.vocabulary import PRESETS, Vocabulary, Word, read_word_list, write_word_list
 
 
 @pytest.mark.parametrize(

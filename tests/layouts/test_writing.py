@@ -5,11 +5,11 @@ from datetime import date
 
 import pytest
 
+from recognizer.data.readers import read_layout
+from recognizer.data.vocabulary import Word
+from recognizer.data.writers import FORMATS, Clip, Dataset, Sound, export_files, write_folder, zip_chunks
+from recognizer.data.writers.splits import split_speakers
 from recognizer.errors import CorpusError
-from recognizer.layouts import read_layout
-from recognizer.layouts.writing import FORMATS, Clip, Dataset, Sound, export_files, write_folder, zip_chunks
-from recognizer.layouts.writing.splits import split_speakers
-from recognizer.vocabulary import Word
 from tests.support.corpora import sound
 
 LABELS = ["7", "007x", "سبعة", "=1+1", "../up", "?", 'say_"a,b"', "#"]

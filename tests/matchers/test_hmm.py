@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from recognizer.hmm import training
+from recognizer.hmm.baum_welch import expect, maximise
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.hmm import Hmm, state_labels
-from recognizer.matchers.markov import training
-from recognizer.matchers.markov.baum_welch import expect, maximise
 from tests.matchers.toy_speech import WORDS, strings, takes
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from hmmlearn.hmm import GMMHMM
 
+from recognizer.hmm.baum_welch import expect
+from recognizer.hmm.graphs import STAY
+from recognizer.hmm.trellis import ARCS, FINISH, START
 from recognizer.matchers.hmm import Hmm
-from recognizer.matchers.kernels.trellis import ARCS, FINISH, START
-from recognizer.matchers.markov.baum_welch import expect
-from recognizer.matchers.markov.graphs import STAY
 from tests.matchers.toy_speech import WIDTH, say, strings
 
 END = np.full((1, WIDTH), 1000.0)

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recognizer import dtw_matrix
+from recognizer.dtw.packing import Joined, Packed
+from recognizer.dtw.warping import Rules
 from recognizer.matchers import MATCHERS
-from recognizer.matchers.kernels.packing import Joined, Packed
-from recognizer.warping import Rules
 from tests.matchers.toy_speech import strings, takes
 
 

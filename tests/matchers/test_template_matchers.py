@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from recognizer import dtw_matrix
-from recognizer.matchers import MATCHERS, Apart, Example, templates
+from recognizer.data.examples import Example
+from recognizer.matchers import MATCHERS, Apart, templates
 from tests.matchers.toy_speech import as_frames, takes
 
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import recognizer
-from recognizer import RecognizerError, TemplateSet, template_set
+from recognizer import RecognizerError, TemplateSet
 from recognizer.audio.decode import decode
+from recognizer.systems import template_set
 
 SAMPLE = Path(__file__).parents[2] / "speechlab" / "sample"
 SEVEN = SAMPLE / "7_synth-a_4.flac"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from recognizer.features import Frames
-from recognizer.matchers import Example
+from recognizer.data.examples import Example
+from recognizer.data.frames import Frames
 
 WORDS = ("one", "two", "three", "four")
 WIDTH = 6

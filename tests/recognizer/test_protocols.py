@@ -9,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recognizer import evaluate
+from recognizer.data.examples import Hypothesis
+from recognizer.data.frames import Frames
 from recognizer.errors import SpecError
-from recognizer.features import FRONT_ENDS, Frames, FrontEnd
-from recognizer.matchers import MATCHERS, Hypothesis, Matcher
+from recognizer.features import FRONT_ENDS, FrontEnd
+from recognizer.matchers import MATCHERS, Matcher
 from recognizer.registry import option
 from recognizer.stages import STAGES, Stage, Transform
 from tests.support.made_up import MadeUpCorpus, grid, recording

@@ -1,8 +1,8 @@
 import pytest
 
 import recognizer
-from recognizer.protocols import PROTOCOLS
-from recognizer.settings import Settings
+from recognizer.evaluation.protocols import PROTOCOLS
+from recognizer.evaluation.settings import Settings
 from tests.audio.sounds import SAMPLE
 
 

@@ -2,7 +2,7 @@ import jiwer
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recognizer.scoring import NONE, Prediction, Tally, align, tally_speakers
+from recognizer.data.scoring import NONE, Prediction, Tally, align, tally_speakers
 
 words = st.lists(st.sampled_from("abcd"), max_size=6).map(tuple)
 pairs = st.lists(st.tuples(st.sampled_from("pq"), words.filter(len), words), min_size=1, max_size=8)

@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recognizer.audio.endpoints import ENDPOINTERS
-from recognizer.chain import Chain, System
 from recognizer.errors import SpecError
+from recognizer.evaluation.protocols import PROTOCOLS
+from recognizer.evaluation.settings import Settings
 from recognizer.features import FRONT_ENDS
 from recognizer.matchers import MATCHERS
-from recognizer.protocols import PROTOCOLS
-from recognizer.settings import Settings
 from recognizer.stages import STAGES
+from recognizer.systems.chain import Chain, System
 
 REGISTRIES = [FRONT_ENDS, STAGES, MATCHERS, PROTOCOLS, ENDPOINTERS]
 PIECES = sorted(

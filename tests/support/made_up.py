@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 
-from recognizer.recording import Recording
+from recognizer.data.recording import Recording
 
 
 class MadeUpCorpus:

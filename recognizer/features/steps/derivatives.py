@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from recognizer.features import Frames
+from recognizer.data.frames import Frames
 from recognizer.quantities import Matrix
 
 

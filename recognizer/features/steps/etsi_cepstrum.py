@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from recognizer.audio.spectra import FFT_SIZE, decibels, frame, mean_square
 from recognizer.audio.telephone import FULL_SCALE
-from recognizer.features import Clip, Frames
+from recognizer.data.frames import Clip, Frames
 from recognizer.features.steps.cepstrum import cosines, mel_spaced
 from recognizer.features.steps.framing import regular
 from recognizer.features.steps.lead_in import with_lead_in

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.audio.spectra import decibels, frame, mean_square
-from recognizer.features import Clip, Frames
+from recognizer.data.frames import Clip, Frames
 from recognizer.quantities import RATE, Matrix, Samples
 
 BLOCK_FRAMES = 512

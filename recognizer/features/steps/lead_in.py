@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.audio.spectra import FREQUENCIES, frame, hamming, mean_square, power_spectra
-from recognizer.conditions import LEAD_IN
-from recognizer.features import Clip
-from recognizer.quantities import RATE, Matrix, Samples
+from recognizer.data.frames import Clip
+from recognizer.quantities import LEAD_IN, RATE, Matrix, Samples
 
 _LENGTH, _HOP = 200, 80
 _QUIETEST_SHARE = 0.1

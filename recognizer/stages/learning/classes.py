@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.matchers import Example
+from recognizer.data.examples import Example
 from recognizer.matchers.hmm import state_labels
 from recognizer.quantities import Matrix
 from recognizer.stages import Training

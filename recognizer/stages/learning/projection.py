@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from recognizer.data.frames import Frames
 from recognizer.errors import SpecError
-from recognizer.features import Frames
 from recognizer.quantities import Matrix
 from recognizer.registry import option
 from recognizer.stages import Stage, Training, Transform

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from recognizer.conditions import seeded
-from recognizer.features import Frames
-from recognizer.matchers import Example, Model
+from recognizer.data.examples import Example
+from recognizer.data.frames import Frames
+from recognizer.data.scoring import align
+from recognizer.digests import seeded
+from recognizer.matchers import Model
 from recognizer.quantities import Decibels
-from recognizer.scoring import align
 from recognizer.stages import Training
 
 MOST_EXAMPLES = 1200

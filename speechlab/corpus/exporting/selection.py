@@ -6,8 +6,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from recognizer.audio.telephone import to_wav
+from recognizer.data.writers import Clip, Dataset, Sound
 from recognizer.errors import CorpusError
-from recognizer.layouts.writing import Clip, Dataset, Sound
 from recognizer.quantities import RATE, Span
 from speechlab.corpus import files
 from speechlab.corpus.models import Release, Speaker, Study

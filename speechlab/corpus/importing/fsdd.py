@@ -9,10 +9,10 @@ from tempfile import TemporaryFile
 from typing import IO
 from urllib.request import urlopen
 
+from recognizer.data.readers import Listing, list_files
+from recognizer.data.readers.files import Archive
+from recognizer.data.vocabulary import Word
 from recognizer.errors import CorpusError
-from recognizer.layouts import Listing, list_files
-from recognizer.layouts.files import Archive
-from recognizer.vocabulary import Word
 
 HOME = "https://github.com/Jakobovski/free-spoken-digit-dataset"
 ARCHIVE = f"{HOME}/archive/refs/tags/v1.0.10.zip"

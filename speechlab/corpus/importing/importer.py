@@ -10,9 +10,9 @@ from django.db.models import Max
 
 from recognizer.audio.preprocess import Preprocessed, preprocess
 from recognizer.audio.telephone import to_wav
+from recognizer.data.readers import Entry, Listing, Refusal
+from recognizer.data.readers.reading import process_files
 from recognizer.errors import CorpusError
-from recognizer.layouts import Entry, Listing, Refusal
-from recognizer.layouts.reading import process_files
 from speechlab.corpus import events, files, ingest
 from speechlab.corpus.erasure import discard_unused
 from speechlab.corpus.importing.words import extended, new_words

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from recognizer.data.readers import Listing
+from recognizer.data.vocabulary import MAX_WORDS, PRESETS, Vocabulary, Word, spelling_key
 from recognizer.errors import CorpusError
-from recognizer.layouts import Listing
-from recognizer.vocabulary import MAX_WORDS, PRESETS, Vocabulary, Word, spelling_key
 
 
 def new_words(listing: Listing, known: Sequence[Word]) -> list[Word]:

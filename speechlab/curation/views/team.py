@@ -14,7 +14,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from speechlab.accounts import throttle, tokens
+from speechlab.common import throttle, tokens
 from speechlab.corpus.access import studies_of, study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.curation import roles

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from django.conf import settings
 
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
 from speechlab.experiments.models import Run
 
 

@@ -7,10 +7,10 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from speechlab.common.figures.charts import NARROW, WIDE, Chart
+from speechlab.common.figures.serving import Exhibit
 from speechlab.dashboards import lookups, paper
-from speechlab.dashboards.downloads.voices import heard_errors
-from speechlab.dashboards.exhibits.charts import NARROW, WIDE, Chart
-from speechlab.dashboards.exhibits.serving import Exhibit
+from speechlab.experiments.downloads import heard_errors
 from speechlab.experiments.models import Run
 
 STYLE_SHEETS = ("css/base.css", "css/components.css", "dashboards/exhibits.css", "dashboards/report.css")
@@ -37,7 +37,7 @@ def render_report(run: Run, *, audio: bool) -> str:
 
 
 def _inline(exhibit: Exhibit) -> dict[str, Any]:
-    from speechlab.dashboards.exhibits.drawing import draw
+    from speechlab.common.figures.drawing import draw
 
     if not isinstance(exhibit, Chart):
         return {"title": exhibit.title, "table": exhibit.html(links=False)}

@@ -7,19 +7,19 @@ from tempfile import TemporaryDirectory
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from speechlab.accounts.throttle import limit
+from speechlab.common.attachments import attachment
+from speechlab.common.figures.table_files import csv_text
+from speechlab.common.figures.tables import Value
+from speechlab.common.guards import refusal
+from speechlab.common.throttle import limit
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.dashboards import lookups
-from speechlab.dashboards.downloads.files import attachment
 from speechlab.dashboards.downloads.report import render_report
-from speechlab.dashboards.downloads.tables import csv_text
-from speechlab.dashboards.downloads.voices import template_set_file
-from speechlab.dashboards.exhibits.tables import Value
+from speechlab.experiments.downloads import template_set_file
 from speechlab.experiments.live import NoTemplates
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.runs import library_report, library_result
-from speechlab.operations.guards import refusal
 
 DOWNLOADS_A_MINUTE = 60
 MAX_ZIPPED_PREDICTIONS = 2_000_000

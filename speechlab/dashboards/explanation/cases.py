@@ -6,12 +6,12 @@ from itertools import chain
 
 from django.http import Http404
 
-from recognizer.chain import System
-from recognizer.conditions import CLEAN, Condition, Conditions
-from recognizer.planning import Unit
-from recognizer.protocols import Scope
-from recognizer.scoring import Prediction
-from recognizer.speakers import Speaker
+from recognizer.data.scoring import Prediction
+from recognizer.data.speakers import Speaker
+from recognizer.evaluation.planning import Unit
+from recognizer.evaluation.protocols import Scope
+from recognizer.systems.chain import System
+from recognizer.systems.conditions import CLEAN, Condition, Conditions
 from speechlab.corpus.models import Recording
 from speechlab.experiments.models import Result, Score
 from speechlab.experiments.tasks import plan_of

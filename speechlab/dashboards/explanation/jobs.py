@@ -10,8 +10,8 @@ from django.db import transaction
 from django.dispatch import receiver
 
 from recognizer.audio.telephone import to_wav
+from recognizer.digests import code_version, digest
 from recognizer.errors import RecognizerError
-from recognizer.speakers import code_version, digest
 from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Study
 from speechlab.dashboards.explanation.cases import Case

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from recognizer.audio.spectra import decibels, frame, mean_square
-from recognizer.explanation import Match, Sound
+from recognizer.evaluation.explanation import Match, Sound
 from recognizer.quantities import RATE
 from speechlab.dashboards.explanation.pictures import MOST_PIXELS, Scale, points
 

@@ -6,10 +6,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
-from recognizer.conditions import CLEAN
+from recognizer.data.scoring import align
 from recognizer.errors import RecognizerError
-from recognizer.scoring import align
-from speechlab.accounts.throttle import limit
+from recognizer.systems.conditions import CLEAN
+from speechlab.common.throttle import limit
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.corpus.playback import ranged

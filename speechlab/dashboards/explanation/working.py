@@ -9,17 +9,17 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
-from recognizer.conditions import Condition
-from recognizer.explanation import Explanation, Match, Sound, explain
+from recognizer.data.recording import Recording
+from recognizer.dtw.warping import STEPS
+from recognizer.evaluation.explanation import Explanation, Match, Sound, explain
+from recognizer.evaluation.planning import Unit
 from recognizer.matchers.aligned import Aligned
 from recognizer.matchers.templates import TemplateMatcher
-from recognizer.planning import Unit
 from recognizer.quantities import Words
-from recognizer.recording import Recording
-from recognizer.warping import STEPS
-from recognizer.workspace import Workspace
+from recognizer.systems.conditions import Condition
+from recognizer.systems.workspace import Workspace
+from speechlab.common.figures.tables import shade
 from speechlab.corpus.source import StudyAudio
-from speechlab.dashboards.exhibits.tables import shade
 from speechlab.dashboards.explanation.cases import Case
 from speechlab.dashboards.explanation.panels import match_panel, sound_panel
 from speechlab.dashboards.explanation.pictures import COSTS, FEATURES, Scale

@@ -11,15 +11,21 @@ from typing import Any
 from django import forms
 
 from recognizer.audio.endpoints import ENDPOINTERS
-from recognizer.conditions import CHANNELS, read_level
 from recognizer.errors import RecognizerError, SpecError
+from recognizer.evaluation.protocols import PROTOCOLS
+from recognizer.evaluation.settings import (
+    DEFAULT_FEATURE,
+    DEFAULT_MATCHER,
+    DEFAULT_PROTOCOL,
+    RECOMMENDED,
+    Settings,
+)
 from recognizer.features import FRONT_ENDS
 from recognizer.matchers import MATCHERS
-from recognizer.protocols import PROTOCOLS
-from recognizer.recipes import CORE, PRESETS
 from recognizer.registry import Registry, spelt
-from recognizer.settings import DEFAULT_FEATURE, DEFAULT_MATCHER, DEFAULT_PROTOCOL, RECOMMENDED, Settings
 from recognizer.stages import STAGES
+from recognizer.systems.conditions import CHANNELS, read_level
+from recognizer.systems.recipes import CORE, PRESETS
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import noise_names
 from speechlab.dashboards.planning import options

@@ -9,9 +9,9 @@ from typing import Any
 from django import forms
 
 from recognizer.errors import SpecError
-from recognizer.protocols import Split, Takes
+from recognizer.evaluation.protocols import Split, Takes
+from recognizer.evaluation.settings import MAX_SYSTEMS
 from recognizer.registry import MAX_SPEC_LENGTH, Option, Part, Value, spelt
-from recognizer.settings import MAX_SYSTEMS
 
 MOST_VALUES = 100
 _RANGE = re.compile(r"(\d{1,9})(?:\.\.|[-–])(\d{1,9})")

@@ -10,17 +10,18 @@ from itertools import accumulate
 import numpy as np
 from django.db.models import Count
 
-from recognizer.chain import System
-from recognizer.conditions import Conditions
+from recognizer.data.frames import Clip
+from recognizer.data.speakers import Speaker, by_speaker
 from recognizer.errors import SpecError
-from recognizer.features import Clip, FrontEnd
-from recognizer.fitting import Trainer
-from recognizer.planning import Unit
+from recognizer.evaluation.folds import Trainer
+from recognizer.evaluation.planning import Unit
+from recognizer.evaluation.runner import untested_reasons
+from recognizer.features import FrontEnd
 from recognizer.quantities import RATE
-from recognizer.speakers import Speaker, by_speaker
 from recognizer.stages import Stage
-from recognizer.testing import untested_reasons
-from recognizer.workspace import Workspace
+from recognizer.systems.chain import System
+from recognizer.systems.conditions import Conditions
+from recognizer.systems.workspace import Workspace
 from speechlab.corpus.source import StudyAudio
 from speechlab.experiments.freezing import chosen_recordings, chosen_rows
 from speechlab.experiments.models import Run

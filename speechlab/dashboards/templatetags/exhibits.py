@@ -4,8 +4,8 @@ from typing import Any
 
 from django import template
 
-from speechlab.dashboards.exhibits.charts import NARROW, WIDE, Chart
-from speechlab.dashboards.exhibits.serving import Exhibit
+from speechlab.common.figures.charts import NARROW, WIDE, Chart
+from speechlab.common.figures.serving import Exhibit
 
 register = template.Library()
 

@@ -7,11 +7,11 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups, predictions
 from speechlab.dashboards.comparison import Comparison
-from speechlab.dashboards.exhibits.serving import show
 from speechlab.experiments.models import Result, Run
 
 RUNS_OFFERED, RESULTS_OFFERED = 15, 100

@@ -7,10 +7,10 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import curves
-from speechlab.dashboards.exhibits.serving import show
 from speechlab.dashboards.models import Sweep
 from speechlab.experiments.models import Result, Run
 

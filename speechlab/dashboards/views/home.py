@@ -6,10 +6,10 @@ from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from speechlab.common.figures.serving import show
 from speechlab.corpus.access import studies_of, study_for, study_view
 from speechlab.corpus.models import Recording, Role, Study
 from speechlab.dashboards import lookups
-from speechlab.dashboards.exhibits.serving import show
 from speechlab.dashboards.views.leaderboard import leaderboard_context
 from speechlab.experiments.models import Result, Run
 from speechlab.jobs.models import Job

@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import curves, leaderboard, lookups
-from speechlab.dashboards.exhibits.serving import show
 from speechlab.dashboards.standings import ranked, standings
 from speechlab.experiments.models import Run
 

@@ -7,11 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from recognizer.scoring import NONE, Tally
+from recognizer.data.scoring import NONE, Tally
+from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import confusions, lookups, predictions, speakers
-from speechlab.dashboards.exhibits.serving import show
 from speechlab.dashboards.standings import interval_of
 from speechlab.experiments.models import Result, Score
 

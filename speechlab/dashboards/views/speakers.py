@@ -6,10 +6,10 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import confusions, lookups, predictions, speakers
-from speechlab.dashboards.exhibits.serving import show
 from speechlab.experiments.models import Result, Run
 
 PER_PAGE = 30

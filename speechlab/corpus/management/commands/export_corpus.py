@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from recognizer.layouts.writing import FORMATS, export_files, write_folder, write_zip
+from recognizer.data.writers import FORMATS, export_files, write_folder, write_zip
 from speechlab.corpus.commands import InstanceCommand, find_release, find_study
 from speechlab.corpus.exporting.selection import AUDIO, dataset, exportable
 

@@ -10,9 +10,9 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import OperationalError
 
-from recognizer.layouts import Listing, read_layout
-from recognizer.layouts.files import Folder
-from recognizer.vocabulary import Word
+from recognizer.data.readers import Listing, read_layout
+from recognizer.data.readers.files import Folder
+from recognizer.data.vocabulary import Word
 from speechlab.corpus.commands import InstanceCommand, check_slug
 from speechlab.corpus.importing import fsdd
 from speechlab.corpus.importing.importer import Importer, Outcome
@@ -83,7 +83,7 @@ def _listed(options: dict[str, Any], known: Sequence[Word]) -> Iterator[Listing]
     elif said is None and speaker is None:
         yield read_layout(path, options["pattern"], known)
     elif said and speaker and path.is_file():
-        from recognizer.layouts.splitting import split_recording
+        from recognizer.data.readers.splitting import split_recording
 
         yield split_recording(Folder(path.parent, [path.name]), said, speaker, known)
     else:

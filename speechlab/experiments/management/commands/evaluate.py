@@ -6,9 +6,9 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from recognizer.conditions import CHANNELS, GENERATED
-from recognizer.recipes import PRESETS
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
+from recognizer.systems.conditions import CHANNELS, GENERATED
+from recognizer.systems.recipes import PRESETS
 from speechlab.corpus.commands import find_release, find_study
 from speechlab.corpus.models import Study
 from speechlab.experiments import runs

@@ -1,0 +1,118 @@
+"""Reads and decodes a listing's files in order, on several cores, with a few batches in memory at most."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from typing import TypeVar
+
+from recognizer.data.readers.files import Refusal
+from recognizer.data.readers.listing import Entry, Listing
+from recognizer.errors import AudioError, CorpusError
+
+BATCH_FILES = 250
+BATCH_BYTES = 16 << 20
+WORKER_NICENESS = 5
+"""The caller alone takes in what all the workers produce, so it should have a core to itself."""
+
+T = TypeVar("T")
+Batch = list[tuple[Entry, bytes]]
+
+
+def process_files(
+    listing: Listing,
+    work: Callable[[bytes], T],
+    refuse: Callable[[Refusal], object],
+    *,
+    workers: int = 1,
+    wanted: Callable[[bytes], bool] = lambda data: True,
+) -> Iterator[list[tuple[Entry, bytes, T]]]:
+    """Batches of the `wanted` files, each with the result of `work`, which is a module's function.
+
+    A file that cannot be read, or for which `work` raises `AudioError`, goes to `refuse`.
+    """
+    batches = _batches(listing, refuse, wanted)
+    workers = min(workers, len(listing.entries) // BATCH_FILES)
+    # Decoding short clips holds the GIL, so threads gain nothing, and a spawned process would run the
+    # user's script again. Forking is safe only on Linux, and only where no other thread may hold a lock.
+    alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
+    if workers > 1 and alone and sys.platform == "linux":
+        worked = _in_workers(work, batches, workers)
+    else:
+        worked = ((batch, _each(work, [data for _, data in batch])) for batch in batches)
+    for batch, results in worked:
+        usable = []
+        for (entry, data), result in zip(batch, results, strict=True):
+            if isinstance(result, AudioError):
+                refuse(Refusal(entry.path, str(result)))
+            else:
+                usable.append((entry, data, result))
+        yield usable
+
+
+def _batches(
+    listing: Listing, refuse: Callable[[Refusal], object], wanted: Callable[[bytes], bool]
+) -> Iterator[Batch]:
+    batch: Batch = []
+    size = 0
+    for entry in listing.entries:
+        try:
+            data = listing.files.read(entry.path)
+        except CorpusError as error:
+            refuse(Refusal(entry.path, str(error)))
+            continue
+        if wanted(data):
+            batch.append((entry, data))
+            size += len(data)
+        if len(batch) == BATCH_FILES or size > BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _each(work: Callable[[bytes], T], sounds: list[bytes]) -> list[T | AudioError]:
+    results: list[T | AudioError] = []
+    for data in sounds:
+        try:
+            results.append(work(data))
+        except AudioError as error:
+            results.append(AudioError(str(error)))  # Its traceback would keep the samples in memory.
+    return results
+
+
+def _in_workers(
+    work: Callable[[bytes], T], batches: Iterator[Batch], workers: int
+) -> Iterator[tuple[Batch, list[T | AudioError]]]:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
+    waiting: deque[tuple[Batch, Future]] = deque()
+    try:
+        while (batch := next(batches, None)) or waiting:
+            if batch:
+                waiting.append((batch, pool.submit(_each, work, [data for _, data in batch])))
+            if not batch or len(waiting) > workers:
+                yield waiting[0][0], waiting[0][1].result()
+                waiting.popleft()
+    except BrokenExecutor:
+        suspects = waiting[0][0] if waiting else batch or []
+        raise CorpusError(
+            f"A process died while decoding {suspects[0][0].path} or a file after it."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end if it is killed."""
+
+    def watch() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    os.nice(WORKER_NICENESS)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""Protocols, and the planning, running, scoring, reporting and explaining of evaluations."""

@@ -1,0 +1,169 @@
+"""Protocols: which recordings each recording is tested against."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognizer.data.recording import Recording
+from recognizer.data.speakers import Speaker
+from recognizer.digests import digest
+from recognizer.errors import SpecError
+from recognizer.registry import Part, Registry, option
+
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """The speakers whose recordings are tested together, and those who may supply templates."""
+
+    tested: tuple[Speaker, ...]
+    known: tuple[Speaker, ...]
+
+    @cached_property
+    def speakers(self) -> list[Speaker]:
+        return sorted({*self.tested, *self.known}, key=lambda speaker: speaker.name)
+
+    @cached_property
+    def recordings(self) -> list[Recording]:
+        """Every recording in the scope. Folds index this list."""
+        return [recording for speaker in self.speakers for recording in speaker.recordings]
+
+    @cached_property
+    def ranks(self) -> Indices:
+        return np.concatenate([speaker.ranks for speaker in self.speakers])
+
+    def spoken_by(self, speakers: Sequence[Speaker]) -> Indices:
+        wanted = set(speakers)
+        sizes = [len(speaker.recordings) for speaker in self.speakers]
+        return np.flatnonzero(np.repeat([speaker in wanted for speaker in self.speakers], sizes))
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    test: Indices
+    train: Indices
+    labels: Indices | None = None
+    """Where the two overlap, one number per recording of the scope: a test never meets its own number."""
+
+
+@dataclass(frozen=True)
+class Protocol(Part):
+    scores_speaker: ClassVar[bool] = False
+    needs: ClassVar[str] = "two takes of a word by one speaker; with one take each, try loso"
+    """What to say when it could test nothing."""
+    left_out: ClassVar[str | None] = None
+    """Why a recording that no fold tests counts as untested; None if it is simply training data."""
+
+    def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
+        return [Scope((speaker,), (speaker,)) for speaker in speakers]
+
+    def cut(self, scope: Scope) -> Iterator[Fold]:
+        each_alone = np.arange(len(scope.recordings))
+        yield Fold(scope.spoken_by(scope.tested), scope.spoken_by(scope.known), each_alone)
+
+
+PROTOCOLS: Registry[Protocol] = Registry("protocol", __name__)
+
+
+def codes(values: Sequence[str]) -> Indices:
+    """Equal numbers for equal values."""
+    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+    return np.array([numbers[value] for value in values], dtype=np.intp)
+
+
+@PROTOCOLS.register("loo")
+@dataclass(frozen=True)
+class LeaveOneOut(Protocol):
+    """Each recording against all the other recordings of the same speaker."""
+
+
+@PROTOCOLS.register("takes")
+@dataclass(frozen=True)
+class Takes(Protocol):
+    """Each recording against a fixed number of the same speaker's other takes of every word."""
+
+    k: int = option(4, "Templates per word", low=1, high=1000)
+    needs = "one more take of a word, by one speaker, than it keeps as templates"
+    left_out = "left over after the takes of its word were cut into groups"
+
+    def cut(self, scope: Scope) -> Iterator[Fold]:
+        size = self.k + 1
+        takes = Counter(recording.words for recording in scope.recordings)
+        full_groups = np.array([takes[recording.words] // size for recording in scope.recordings])
+        group = scope.ranks // size
+        for number in range(full_groups.max()):
+            # A word with too few takes is not tested, but it still competes as a template.
+            members = np.flatnonzero(group == number)
+            yield Fold(members[full_groups[members] > number], members, scope.ranks)
+
+
+@PROTOCOLS.register("cross-sitting")
+@dataclass(frozen=True)
+class CrossSitting(Protocol):
+    """Each recording against the same speaker's recordings from other sittings."""
+
+    needs = "a speaker who has said a word in two sittings"
+
+    def cut(self, scope: Scope) -> Iterator[Fold]:
+        everything = np.arange(len(scope.recordings))
+        yield Fold(everything, everything, codes([recording.sitting for recording in scope.recordings]))
+
+
+@PROTOCOLS.register("pooled")
+@dataclass(frozen=True)
+class Pooled(Protocol):
+    """Each recording against all other recordings of all speakers; also scores who was speaking."""
+
+    scores_speaker = True
+    needs = "two recordings of a word"
+
+    def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
+        return [Scope(tuple(speakers), tuple(speakers))]
+
+
+@PROTOCOLS.register("loso")
+@dataclass(frozen=True)
+class LeaveOneSpeakerOut(Protocol):
+    """Each recording against all recordings of the other speakers."""
+
+    folds: int = option(0, "Hold out this many groups of speakers; 0 for one at a time", low=0, high=10_000)
+    needs = "two speakers who have said the same word"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.folds == 1:
+            raise SpecError("folds=1 would hold out every speaker at once; use 2 or more")
+
+    def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
+        shuffled = sorted(speakers, key=lambda speaker: digest(seed, speaker.name))
+        count = min(self.folds or len(speakers), len(speakers))
+        held_out = [set(shuffled[first::count]) for first in range(count)]
+        return [
+            Scope(tuple(s for s in speakers if s in group), tuple(s for s in speakers if s not in group))
+            for group in held_out
+        ]
+
+    def cut(self, scope: Scope) -> Iterator[Fold]:
+        yield Fold(scope.spoken_by(scope.tested), scope.spoken_by(scope.known))
+
+
+@PROTOCOLS.register("split")
+@dataclass(frozen=True)
+class Split(Protocol):
+    """The first takes of every speaker and word against all speakers' later takes."""
+
+    k: int = option(5, "Takes of each word in the test set", low=1, high=1000)
+    needs = "a speaker with more takes of a word than the test set holds"
+
+    def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
+        return [Scope(tuple(speakers), tuple(speakers))]
+
+    def cut(self, scope: Scope) -> Iterator[Fold]:
+        tested = scope.spoken_by(scope.tested)
+        yield Fold(tested[scope.ranks[tested] < self.k], np.flatnonzero(scope.ranks >= self.k))

@@ -1,0 +1,1 @@
+"""The hidden Markov model engine: whole-word models, their training, decoding and kernels."""

@@ -1,0 +1,114 @@
+"""Trained word models, and decoding with them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognizer.data.examples import CANDIDATES, Example, Hypothesis
+from recognizer.data.frames import Frames
+from recognizer.hmm import trellis
+from recognizer.hmm.gaussians import Emissions, Gaussians, whole_lanes
+from recognizer.hmm.graphs import Graph, Topology
+from recognizer.hmm.mixtures import NEVER
+from recognizer.hmm.trellis import LEAVE
+from recognizer.kernels.lanes import LANES, aligned_zeros
+from recognizer.matchers import Apart
+from recognizer.quantities import Matrix, Words
+
+
+def by_transcript(transcripts: Sequence[Words]) -> dict[Words, list[int]]:
+    groups: dict[Words, list[int]] = {}
+    for index, words in enumerate(transcripts):
+        groups.setdefault(words, []).append(index)
+    return groups
+
+
+@dataclass(frozen=True)
+class Standardiser:
+    mean: Matrix
+    deviation: Matrix
+
+    def __call__(self, frames: Frames, shortest: int) -> Matrix:
+        """What the kernels read: rows that fill whole lanes, repeated if too few to visit every state."""
+        values = frames.values
+        if len(values) < shortest:
+            values = values[np.arange(shortest) * len(values) // shortest]
+        rows = np.zeros((len(values), whole_lanes(len(self.mean))), np.float32)
+        rows[:, : len(self.mean)] = (values - self.mean) / self.deviation
+        return rows
+
+
+@dataclass(frozen=True)
+class WordModels:
+    topology: Topology
+    standardise: Standardiser
+    gaussians: Gaussians
+    """Of standardised frames."""
+    transitions: Matrix
+    """Shape (states, MOVES)."""
+    loop: bool = False
+    penalty: float = 0.0
+
+    def recognise(self, tests: Sequence[Frames], apart: Apart | None = None) -> list[Hypothesis]:
+        shortest = max(map(len, self.topology.states.values()))
+        decoded = self.decode(self._grammar, [self.standardise(frames, shortest) for frames in tests])
+        return [
+            self._string(path) if self.loop else self._word(totals / -len(path)) for path, totals in decoded
+        ]
+
+    def align(self, examples: Sequence[Example]) -> list[NDArray[np.int32]]:
+        """The state of each frame on the best path through its transcript, whose words must be known.
+
+        States are numbered from 0 without gaps. 0 to 2 are silence, pauses included.
+        """
+        aligned = {}
+        for words, members in by_transcript([example.words for example in examples]).items():
+            graph, shortest = self.topology.transcripts([words]), self.topology.shortest(words)
+            recordings = [self.standardise(examples[index].frames, shortest) for index in members]
+            for index, (path, _) in zip(members, self.decode(graph, recordings), strict=True):
+                count = len(examples[index].frames)
+                aligned[index] = graph.mixtures[path[(2 * np.arange(count) + 1) * len(path) // (2 * count)]]
+        return [aligned[index] for index in range(len(examples))]
+
+    def decode(
+        self, graph: Graph, recordings: Sequence[Matrix]
+    ) -> Iterator[tuple[NDArray[np.int64], Matrix]]:
+        """Each standardised recording's best path, and the best log likelihood to end at each node."""
+        longest, nodes = max(map(len, recordings), default=0), len(graph.states)
+        emissions = Emissions(self.gaussians, longest)
+        used, rows = emissions.select(graph.mixtures)
+        weights = graph.weights(self.transitions)
+        exits = np.flatnonzero(weights[LEAVE] > NEVER / 2)
+        reach, routes = aligned_zeros((2, nodes + LANES)), aligned_zeros((longest * nodes,))
+        for frames in recordings:
+            emissions.compute(frames, used)
+            path = np.empty(len(frames), np.int64)
+            trellis.viterbi(emissions.scores, rows, graph.sources, weights, exits, reach, routes, path)
+            yield path, reach[0, :nodes].astype(np.float64)
+
+    @cached_property
+    def _grammar(self) -> Graph:
+        if self.loop:
+            return self.topology.loop(self.penalty)
+        return self.topology.transcripts([(word,) for word in self.topology.states])
+
+    @cached_property
+    def _beginnings(self) -> dict[int, str]:
+        """The node at which each word begins, in order."""
+        words = {states[0]: word for word, states in self.topology.states.items()}
+        return {
+            node: words[state] for node, state in enumerate(self._grammar.states.tolist()) if state in words
+        }
+
+    def _word(self, costs: Matrix) -> Hypothesis:
+        # A word's paths all finish between its own beginning and the next word's.
+        best = np.minimum.reduceat(costs, list(self._beginnings)).tolist()
+        ranked = sorted(zip(self._beginnings.values(), best, strict=True), key=lambda pair: pair[1])
+        return Hypothesis((ranked[0][0],), tuple(ranked[:CANDIDATES]))
+
+    def _string(self, path: NDArray[np.int64]) -> Hypothesis:
+        visited = path[np.diff(path, prepend=-1) != 0].tolist()
+        return Hypothesis(tuple(self._beginnings[node] for node in visited if node in self._beginnings))

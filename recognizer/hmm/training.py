@@ -1,0 +1,147 @@
+"""From examples to word models: their size, the flat start and the rounds of splitting."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from recognizer.data.examples import Example
+from recognizer.hmm.baum_welch import Group, expect, maximise
+from recognizer.hmm.gaussians import Gaussians
+from recognizer.hmm.graphs import JUMP, SILENCE, Topology
+from recognizer.hmm.model import Standardiser, WordModels, by_transcript
+from recognizer.quantities import Matrix, Words
+
+if TYPE_CHECKING:
+    from recognizer.matchers.hmm import Hmm
+
+AURORA_STATES, AURORA_GAUSSIANS, AURORA_FLOOR = 16, 3, 0.01
+AURORA_PASSES, AURORA_LAST_PASSES = 3, 7
+JUMP_CHANCE = 0.2
+
+FRAMES_PER_STATE = 3
+STATES = (3, 24)
+FRAMES_PER_GAUSSIAN = 100
+MAX_GAUSSIANS = 4
+FLOOR, PRIOR = 0.1, 50.0
+FIRST_PASSES, PASSES = 5, 3
+MAX_SAYINGS = 400
+"""Of each word. The largest models that `auto` makes have no use for more."""
+BACKGROUND_WEIGHT, BACKGROUND_VARIANCE = 0.1, 0.3
+"""Of a broad Gaussian that silence gets for strings: the edges of cropped words show little of pauses."""
+QUIET_SHARE = 0.05
+"""The share of each recording's frames, the quietest, from which silence starts."""
+
+
+@dataclass(frozen=True)
+class Round:
+    word_gaussians: int
+    silence_gaussians: int
+    passes: int
+
+
+def train(matcher: "Hmm", examples: Sequence[Example]) -> WordModels:
+    aurora = matcher.topology == "aurora"
+    examples = examples if aurora or matcher.gaussians > MAX_GAUSSIANS else thin(examples)
+    fixed = matcher.states or (AURORA_STATES if aurora else 0)
+    durations = _durations(examples)
+    sizes = {word: fixed or _states(frames) for word, frames in durations.items()}
+    topology = Topology(sizes, silence=matcher.silence)
+    standardise = _standardiser(examples)
+    recordings = {
+        words: [standardise(examples[index].frames, topology.shortest(words)) for index in members]
+        for words, members in by_transcript([example.words for example in examples]).items()
+    }
+    gaussians = Gaussians.flat(topology.count - 1, len(standardise.mean))
+    quiet = (_quiet_mean(examples) - standardise.mean) / standardise.deviation
+    if not aurora:
+        gaussians.means[SILENCE] = quiet
+    models = WordModels(
+        topology, standardise, gaussians, topology.initial_transitions(), matcher.loop, matcher.penalty
+    )
+
+    frames_per_state = sum(len(example.frames) for example in examples) // sum(sizes.values())
+    affordable = int(np.clip(frames_per_state // FRAMES_PER_GAUSSIAN, 1, MAX_GAUSSIANS))
+    most = matcher.gaussians or (AURORA_GAUSSIANS if aurora else affordable)
+    floor, prior = (AURORA_FLOOR, 0.0) if aurora else (FLOOR, PRIOR)
+    groups: list[Group] = []
+    for number, step in enumerate(_aurora_rounds(most) if aurora else rounds(most)):
+        if number < 2:  # Pauses and jumps wait for the second round, when silence has a shape.
+            groups = [
+                (topology.transcripts([words], pauses=number > 0), own) for words, own in recordings.items()
+            ]
+        if number == 1:
+            models = _with_jumps(models)
+        wanted = np.full(topology.count - 1, step.word_gaussians)
+        wanted[SILENCE] = step.silence_gaussians
+        models = replace(models, gaussians=models.gaussians.split_to(wanted))
+        for _ in range(step.passes):
+            models = maximise(models, expect(models, groups), floor=floor, prior=prior)
+    if aurora or not matcher.loop:
+        return models
+    return replace(
+        models, gaussians=models.gaussians.joined_by(SILENCE, BACKGROUND_WEIGHT, quiet, BACKGROUND_VARIANCE)
+    )
+
+
+def _aurora_rounds(most: int) -> list[Round]:
+    growing = [Round(count, count + 1, AURORA_PASSES) for count in range(1, most)]
+    return [Round(1, 1, AURORA_PASSES), *growing, Round(most, 2 * most, AURORA_LAST_PASSES)]
+
+
+def rounds(most: int) -> list[Round]:
+    counts = [min(2**doublings, most) for doublings in range((most - 1).bit_length() + 1)]
+    return [Round(1, 1, FIRST_PASSES), *(Round(count, 2 * count, PASSES) for count in counts)]
+
+
+def thin(examples: Sequence[Example]) -> list[Example]:
+    """Examples until each word has `MAX_SAYINGS`, drawn at random from each speaker in turn."""
+    turns: Counter[tuple[str, Words]] = Counter()
+    queue = []
+    for index in np.random.default_rng(0).permutation(len(examples)).tolist():
+        key = examples[index].speaker, examples[index].words
+        turns[key] += 1
+        queue.append((turns[key], index))
+    said: Counter[str] = Counter()
+    chosen = []
+    for _, index in sorted(queue, key=lambda entry: entry[0]):
+        if any(said[word] < MAX_SAYINGS for word in examples[index].words):
+            said.update(examples[index].words)
+            chosen.append(index)
+    return [examples[index] for index in sorted(chosen)]
+
+
+def _durations(examples: Sequence[Example]) -> dict[str, list[float]]:
+    """The frames in each saying of each word. The words of a string are taken to be equally long."""
+    durations: dict[str, list[float]] = {}
+    for example in examples:
+        for word in example.words:
+            durations.setdefault(word, []).append(len(example.frames) / len(example.words))
+    return dict(sorted(durations.items()))
+
+
+def _states(durations: list[float]) -> int:
+    return int(np.clip(round(np.median(durations) / FRAMES_PER_STATE), *STATES))
+
+
+def _standardiser(examples: Sequence[Example]) -> Standardiser:
+    frames = np.concatenate([example.frames.values for example in examples])
+    mean = frames.mean(axis=0, dtype=np.float64).astype(np.float32)
+    frames -= mean
+    deviation = np.sqrt(np.einsum("ij,ij->j", frames, frames, dtype=np.float64) / len(frames))
+    return Standardiser(mean, np.where(deviation > 0, deviation, 1).astype(np.float32))
+
+
+def _quiet_mean(examples: Sequence[Example]) -> Matrix:
+    recordings = (example.frames for example in examples)
+    quiet = [f.values[f.energy.argsort(kind="stable")[: 1 + int(QUIET_SHARE * len(f))]] for f in recordings]
+    return np.concatenate(quiet).mean(axis=0, dtype=np.float64)
+
+
+def _with_jumps(models: WordModels) -> WordModels:
+    transitions, ends = models.transitions.copy(), [SILENCE[0], SILENCE[-1]]
+    transitions[ends] *= 1 - JUMP_CHANCE
+    transitions[ends, JUMP] = JUMP_CHANCE
+    return replace(models, transitions=transitions)

@@ -1,0 +1,1 @@
+"""What every compiled kernel shares: how it is compiled and cached, and SIMD lanes."""

@@ -1,1 +1,0 @@
-"""Compiled code. Importing any module here loads numba, so matchers import them inside functions."""

@@ -1,1 +1,0 @@
-"""Whole-word hidden Markov models: their graphs, Gaussians, training and decoding."""

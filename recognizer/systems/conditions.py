@@ -1,0 +1,224 @@
+"""The acoustic conditions of an evaluation: what is added to the audio before anything else sees it."""
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from typing import Literal
+
+import numpy as np
+
+from recognizer.data.recording import AudioSource, Recording
+from recognizer.digests import seeded
+from recognizer.errors import AudioError, SpecError
+from recognizer.quantities import LEAD_IN, RATE, Decibels, Samples
+
+COLOURS = ("white", "pink", "car")
+GENERATED = (*COLOURS, "babble")
+CHANNELS = ("none", "g712", "mirs")
+"""`g712` filters all audio. `mirs` is the mismatch: training goes through G.712 and tests through MIRS."""
+
+LADDER: tuple[Decibels | None, ...] = (None, 20, 15, 10, 5, 0, -5)
+"""Aurora's test levels. None is clean."""
+TRAINING_LEVELS = LADDER[:5]
+MEAN_LEVELS = LADDER[1:6]
+
+SHORTEST_NOISE = RATE
+LOWEST_SNR, HIGHEST_SNR = -40, 100
+MAX_CONDITIONS = 500
+_BABBLE_CLIPS = 96
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A generated kind, or a file that the source knows by name."""
+
+    name: str
+    content: str
+    """A file's fingerprint, or a generated kind's name."""
+    voices: tuple[Recording, ...] = ()
+    """What babble is made of."""
+
+    @property
+    def label(self) -> str:
+        return PurePath(self.name).name
+
+    def sound(self, part: str, speaker: str, source: AudioSource, seed: int) -> Samples:
+        """The noise for `training` or for `test`. The two never share a stretch."""
+        from recognizer.audio import noise
+
+        random = seeded(seed, self.content, part)
+        if self.name in COLOURS:
+            return noise.coloured(self.name, random)
+        if self.voices:
+            others = [voice for voice in self.voices[part == "test" :: 2] if voice.speaker != speaker]
+            return noise.babble(source.audio(others), random)
+        return np.array_split(source.noise(self.name), 2)[part == "test"]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Its fields are hashed into cache keys, so they determine all that `apply` does."""
+
+    noises: tuple[Noise, ...] = ()
+    levels: tuple[Decibels | None, ...] = (None,)
+    """Each recording draws one of the noises and one of the levels."""
+    part: Literal["training", "test"] = "test"
+    channel: str = "none"
+    seed: int = 0
+
+    @property
+    def noise(self) -> str | None:
+        return self.noises[0].label if len(self.noises) == 1 else None
+
+    @property
+    def snr(self) -> Decibels | None:
+        return self.levels[0] if len(self.levels) == 1 else None
+
+    @property
+    def lead_in(self) -> int:
+        """How many samples of noise `apply` puts before each recording. They are no part of the word."""
+        return LEAD_IN if self.noises else 0
+
+    def apply(self, recordings: Sequence[Recording], source: AudioSource) -> list[Samples]:
+        """The audio of one speaker's recordings under this condition."""
+        audio = source.audio(recordings)
+        if self == CLEAN or not recordings:
+            return audio
+        from recognizer.audio import channels
+
+        if self.noises:
+            audio = self._with_noise(recordings, audio, source)
+        if self.channel != "none":
+            audio = list(map({"g712": channels.g712, "mirs": channels.mirs}[self.channel], audio))
+        # Turning an overflow down keeps the SNR, which clipping would not.
+        return [samples / max(1, np.abs(samples).max()) for samples in audio]
+
+    def _with_noise(
+        self, recordings: Sequence[Recording], audio: list[Samples], source: AudioSource
+    ) -> list[Samples]:
+        from recognizer.audio.noise import Mixer
+
+        speaker = recordings[0].speaker
+        mixers = [Mixer(noise.sound(self.part, speaker, source, self.seed)) for noise in self.noises]
+        mixed = []
+        for recording, speech in zip(recordings, audio, strict=True):
+            random = seeded(self.seed, recording.content, self.part)
+            mixer = mixers[random.integers(len(mixers))]
+            snr = self.levels[random.integers(len(self.levels))]
+            if snr is None:
+                mixed.append(np.pad(speech, (self.lead_in, 0)))
+            else:
+                mixed.append(mixer.mix(speech, snr, random, self.lead_in))
+        return mixed
+
+
+CLEAN = Condition()
+
+
+@dataclass(frozen=True)
+class Conditions:
+    training: Condition
+    tests: tuple[Condition, ...]
+    """Each gives one result per system, named by its `noise` and `snr`."""
+
+    def noisy(self, snr: Decibels) -> Condition:
+        """For choices made on training recordings: the training noises, or else generated ones."""
+        noises = self.training.noises or tuple(Noise(kind, kind) for kind in COLOURS)
+        return replace(self.training, noises=noises, levels=(snr,), part="training")
+
+
+def plan_conditions(
+    recordings: Sequence[Recording],
+    source: AudioSource,
+    *,
+    noise: Sequence[str | os.PathLike[str]] = (),
+    snr: Sequence[Decibels | str | None] = (),
+    training_noise: Sequence[str | os.PathLike[str]] = (),
+    channel: str = "none",
+    seed: int = 0,
+) -> Conditions:
+    """Test each noise at each level, after training on clean speech or on a mix of `training_noise`."""
+    if channel not in CHANNELS:
+        raise SpecError(f"channel must be one of {', '.join(CHANNELS)}, not {channel!r}")
+    levels = list(dict.fromkeys(map(read_level, snr))) or (LADDER if noise else [None])
+    if not noise and any(level is not None for level in levels):
+        raise SpecError(f"an SNR needs a noise: name a file or one of {', '.join(GENERATED)}")
+    if (count := len(noise) * len(levels) + len(training_noise)) > MAX_CONDITIONS:
+        raise SpecError(f"an evaluation takes at most {MAX_CONDITIONS} noise conditions, not {count}")
+
+    def find(names: Sequence[str | os.PathLike[str]]) -> tuple[Noise, ...]:
+        found: dict[str, Noise] = {}
+        for each in (_find_noise(os.fspath(name), recordings, source) for name in names):
+            if found.setdefault(each.label, each).content != each.content:
+                raise SpecError(f"two different noises are called {each.label!r}; rename one")
+        return tuple(found.values())
+
+    training = Condition(channel="none" if channel == "none" else "g712")
+    if training_noise:
+        noises = tuple(sorted(find(training_noise), key=lambda found: found.content))
+        training = Condition(noises, TRAINING_LEVELS, "training", training.channel, seed)
+    clean = [Condition(channel=channel)] if None in levels else []
+    noisy = [
+        Condition((found,), (level,), "test", channel, seed)
+        for found in find(noise)
+        for level in levels
+        if level is not None
+    ]
+    return Conditions(training, (*clean, *noisy))
+
+
+def read_level(snr: Decibels | str | None) -> Decibels | None:
+    """An SNR as people write it: `10`, `-5 dB`, or `clean`, which gives None."""
+    text = str(snr).lower().replace("−", "-").strip().removesuffix("db")
+    if text in ("none", "clean", "inf"):
+        return None
+    try:
+        level = float(text)
+    except ValueError:
+        level = math.nan
+    if not LOWEST_SNR <= level <= HIGHEST_SNR:
+        raise SpecError(f"an SNR must be 'clean' or from {LOWEST_SNR} to {HIGHEST_SNR} dB, not {snr!r}")
+    return int(level) if level.is_integer() else level
+
+
+def check_noise(name: str, samples: Samples) -> None:
+    """Refuse a file that cannot give one stretch to training and another to tests."""
+    if PurePath(name).name.strip().lower() in GENERATED:
+        raise AudioError(f"{name!r} is the name of a generated noise; rename the file")
+    if len(samples) < SHORTEST_NOISE:
+        raise AudioError(
+            f"noise {name!r} lasts {len(samples) / RATE:.2f} s; it needs at least {SHORTEST_NOISE / RATE:g} s"
+        )
+    for half, which in zip(np.array_split(samples, 2), ("first", "second"), strict=True):
+        if np.ptp(half) < 2**-15:
+            raise AudioError(f"the {which} half of noise {name!r} is silent; cut the silence off")
+
+
+def _find_noise(name: str, recordings: Sequence[Recording], source: AudioSource) -> Noise:
+    kind = name.strip().lower()
+    if kind in COLOURS:
+        return Noise(kind, kind)
+    if kind == "babble":
+        return Noise(kind, kind, _babble_voices(recordings))
+    from recognizer.audio.telephone import fingerprint
+
+    samples = source.noise(name)
+    check_noise(name, samples)
+    return Noise(name, fingerprint(samples))
+
+
+def _babble_voices(recordings: Sequence[Recording]) -> tuple[Recording, ...]:
+    """A few recordings of each speaker, chosen by content so that names and order do not matter."""
+    spoken = defaultdict(list)
+    for recording in sorted(recordings, key=lambda r: r.content):
+        spoken[recording.speaker].append(recording)
+    each = max(2, _BABBLE_CLIPS // max(len(spoken), 1))
+    voices = tuple(voice for own in spoken.values() for voice in own[:each])[:_BABBLE_CLIPS]
+    if any(len({voice.speaker for voice in voices[half::2]}) < 2 for half in (0, 1)):
+        raise SpecError(
+            "babble is made from other speakers, so it needs two speakers with two recordings each"
+        )
+    return voices

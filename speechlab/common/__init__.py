@@ -1,0 +1,1 @@
+"""What several apps share: guards, tokens, admin bases, tables and charts."""

@@ -1,0 +1,109 @@
+"""The charts and tables of the reduction study."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.urls import reverse
+
+from recognizer.reduction import Summary, systems
+from recognizer.reduction.summary import change
+from speechlab.common.figures.charts import Lines
+from speechlab.common.figures.tables import Cell, Table, percent, shade
+from speechlab.dashboards.lab.noise_figures import point
+from speechlab.dashboards.lab.noises import level_name
+from speechlab.dashboards.lookups import address
+from speechlab.experiments.models import Run
+from speechlab.experiments.noise_scores import SystemScores
+
+MEAN = "WER, 0-20 dB mean (%)"
+
+
+class ReductionExhibits:
+    def __init__(self, run: Run, scores: Sequence[SystemScores], summary: Summary) -> None:
+        self.run, self.summary = run, summary
+        self.results = {system.results[0].features: system.results for system in scores}
+
+    def context(self) -> dict[str, Any]:
+        summary = self.summary
+        return {
+            "summary": summary,
+            "verdicts": [(v, change(v.rise), self._address(v.features)) for v in summary.verdicts],
+            "removals": self._removals() if summary.removals else None,
+            "dimensions": self._dimensions() if summary.by_dimensions else None,
+            "chosen": self._chosen() if summary.by_dimensions else None,
+            "best": self._best() if summary.best else None,
+            "bits": self._bits() if summary.by_bit_rate else None,
+        }
+
+    def _address(self, features: str) -> str:
+        page = reverse("lab:run", args=[self.run.study.slug, self.run.pk])
+        return f"{page}?system={self.results[features][0].system}"
+
+    def _removals(self) -> Table:
+        """A row for each condition, so that the table is no wider for more noises."""
+        removals = self.summary.removals
+        largest = max(abs(cost) for removal in removals for cost in removal.costs)
+
+        def cell(features: str, row: int, cost: float) -> Cell:
+            style = shade(cost, largest, "bad" if cost > 0 else "good")
+            page = address("result", self.results[features][row])
+            return Cell(100 * cost, page, style, text=f"{100 * cost:+.1f}")
+
+        rows: list[list[str | Cell]] = [
+            [
+                f"{noise or ''} {level_name(snr)}".strip(),
+                *(cell(r.features, row, r.costs[row]) for r in removals),
+            ]
+            for row, (noise, snr) in enumerate(self.summary.conditions)
+        ]
+        header: list[str | Cell] = [
+            "Condition",
+            *(Cell(r.coefficient, self._address(r.features), hint=change(r.rise)) for r in removals),
+        ]
+        return Table("removals", "Points of WER that removing one static adds", header, rows, "matrix")
+
+    def _dimensions(self) -> Lines:
+        full = self.summary.means.get(systems.ADVANCED)
+        start = [point(len(systems.REMOVALS), full)] if full else []
+        series = {
+            method: start + [point(each.size, each.wer) for each in points]
+            for method, points in self.summary.by_dimensions.items()
+        }
+        return Lines("dimensions", "WER against the number of statics sent", "Statics", MEAN, series)
+
+    def _chosen(self) -> Table:
+        def cell(features: str) -> Cell | None:
+            if features not in self.summary.means:
+                return None
+            folds = {
+                " ".join(facts["dropped"]) for facts in self.results[features][0].facts if "dropped" in facts
+            }
+            hint = f"Without {'; '.join(sorted(folds))}" if folds else ""
+            return Cell(percent(self.summary.means[features].value), self._address(features), hint=hint)
+
+        rows = [
+            [method, *(cell(systems.REDUCED[method, dims]) for dims in systems.DIMENSIONS)]
+            for method in systems.METHODS
+        ]
+        return Table("methods", f"{MEAN}, by statics sent", ["Method", *map(str, systems.DIMENSIONS)], rows)
+
+    def _best(self) -> Table:
+        rows: list[list[Any]] = [
+            [
+                level_name(best.snr),
+                Cell(best.features.partition("+")[2], self._address(best.features)),
+                percent(best.wer),
+                percent(best.full_wer),
+            ]
+            for best in self.summary.best
+        ]
+        return Table(
+            "best", "The best reduction at each SNR", ["SNR", "Stage", "WER (%)", "All 13 (%)"], rows
+        )
+
+    def _bits(self) -> Lines:
+        series = {
+            family: [point(each.size, each.wer) for each in points]
+            for family, points in self.summary.by_bit_rate.items()
+        }
+        return Lines("bits", "WER against measured bit rate", "bit/s", MEAN, series)

@@ -1,0 +1,12 @@
+from tests.access.visitors import ADMIN, CURATOR, EVERYONE, NOBODY, SIGNED_IN, VIEWER
+
+ROUTES = [
+    (EVERYONE, "openapi-json"),
+    (NOBODY, "api-root unknown"),
+    (SIGNED_IN, "tokens list_studies"),
+    ({"viewer"}, "revoke"),  # whose token it is
+    (VIEWER, "read_study list_speakers recognise list_recordings read_recording read_audio"),
+    (VIEWER, "list_runs read_run read_results list_predictions codec recognise_stream"),
+    (CURATOR, "download_template_set upload start_run cancel_run"),
+    (ADMIN, "create_study"),
+]

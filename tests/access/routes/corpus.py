@@ -1,0 +1,5 @@
+from tests.access.visitors import VIEWER
+
+ROUTES = [
+    (VIEWER, "audio"),
+]

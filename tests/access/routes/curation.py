@@ -1,0 +1,8 @@
+from tests.access.visitors import CURATOR, NOBODY, OWNER, VIEWER
+
+ROUTES = [
+    (NOBODY, "join"),
+    (VIEWER, "recordings workbench clip queue log coverage speaker"),
+    (CURATOR, "bulk edit undo ask merge"),
+    (OWNER, "erase members"),
+]

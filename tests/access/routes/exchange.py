@@ -1,0 +1,7 @@
+from tests.access.visitors import ADMIN, CURATOR, VIEWER
+
+ROUTES = [
+    (VIEWER, "index"),
+    (CURATOR, "receive upload discard export release"),
+    (ADMIN, "new"),
+]
