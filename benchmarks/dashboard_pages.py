@@ -20,6 +20,7 @@ from django.urls import reverse
 from benchmarks.harness import best_time, print_table
 from speechlab.dashboards import lookups
 from speechlab.experiments.models import Run
+from speechlab.experiments.results import speaker_names
 
 LIMIT = 0.3
 
@@ -43,9 +44,9 @@ def pages(run: Run) -> Iterator[tuple[str, str]]:
     yield "Compare", compare
     yield "How much data?", at("growth")
     yield "New run", at("new_run")
-    yield "Chart: leaderboard", f"{at('run', run.pk)}?exhibit=wer.svg"
-    yield "Chart: speakers", f"{at('speakers', run.pk)}?exhibit=by-speaker.svg"
-    yield "Chart: compare", f"{compare}&exhibit=by-speaker.svg"
+    yield "Chart: leaderboard", f"{at('run', run.pk)}?figure=wer.svg"
+    yield "Chart: speakers", f"{at('speakers', run.pk)}?figure=by-speaker.svg"
+    yield "Chart: compare", f"{compare}&figure=by-speaker.svg"
     with transaction.atomic():
         # As if another protocol had left takes out, so that recordings must be matched one by one.
         run.results.filter(pk=worst.pk).update(protocol="takes:3")
@@ -62,7 +63,7 @@ def pages(run: Run) -> Iterator[tuple[str, str]]:
 
 def who_spoke(run: Run) -> dict[str, Counter[str]]:
     """A speaker confusion matrix in which 30 of each speaker's 100 takes go to others."""
-    names, chance = list(lookups.speaker_names(run).values()), random.Random(0)
+    names, chance = list(speaker_names(run).values()), random.Random(0)
     return {name: Counter([name] * 70 + chance.choices(names, k=30)) for name in names}
 
 

@@ -6,15 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from recognizer import statistics
-from speechlab.common.figures.charts import Bars, Chart, Lines, Point
+from recognizer.evaluation.figures.charts import Bars, Chart, Lines, Point
 from speechlab.common.figures.tables import Cell, Table, Value
 from speechlab.dashboards import lookups
 from speechlab.dashboards.confusions import Confusions
 from speechlab.dashboards.speakers import MOST_BARS
-from speechlab.dashboards.standings import paired_p, per_speaker
 from speechlab.dashboards.wording import counted, p_cell, p_text
+from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result
 from speechlab.experiments.pairing import Mistake, Pairing, pair
+from speechlab.experiments.ranking import paired_p
+from speechlab.experiments.results import per_speaker, results_of, speaker_names
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Comparison:
         runs = self.first.run_id != self.second.run_id
         return [
             name + f" in run {r.run_id}" * runs
-            for name, r in zip(lookups.labels(results), results, strict=True)
+            for name, r in zip(descriptions.labels(results), results, strict=True)
         ]
 
     @cached_property
@@ -70,7 +72,7 @@ class Comparison:
         own, p_values = per_speaker(better), [self.p]
         chosen = {self.first.pk, self.second.pk}
         for result in {(r.run_id, r.condition): r for r in (self.first, self.second)}.values():
-            for other in lookups.results_of(result.run, condition=result.condition, protocol=result.protocol):
+            for other in results_of(result.run, condition=result.condition, protocol=result.protocol):
                 if other.pk not in chosen and np.array_equal((theirs := per_speaker(other))[:2], own[:2]):
                     p_values.append(paired_p(better, other, theirs[2] - own[2]))
         return p_values
@@ -137,7 +139,7 @@ class Comparison:
         level, axis = len(changes) - gain - loss, "WER of B less that of A (points)"
         title = f"B is better for {counted(gain, 'speaker')}, worse for {loss:,} and level for {level:,}"
         if len(changes) <= MOST_BARS:
-            names = lookups.speaker_names(self.second.run)
+            names = speaker_names(self.second.run)
             return Bars("by-speaker", title, axis, [Point(names[pk], change) for change, pk in changes])
         curve = [Point(rank, change) for rank, (change, _) in enumerate(changes, start=1)]
         return Lines("by-speaker", title, "Speakers, by how much B helps them", axis, {"": curve})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from recognizer.data.scoring import NONE, Tally
-from speechlab.common.figures.charts import HeatMap
+from recognizer.evaluation.figures.charts import HeatMap
 from speechlab.common.figures.tables import Cell, Table, Value, shade
 from speechlab.dashboards import lookups
 from speechlab.experiments.models import Result

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from recognizer.errors import SpecError
+from recognizer.evaluation.figures.charts import Lines, Point
 from recognizer.registry import Part, Value, spelt
 from recognizer.systems.chain import System
-from speechlab.common.figures.charts import Lines, Point
-from speechlab.common.figures.serving import Exhibit
+from speechlab.common.figures.serving import Figure
 from speechlab.common.figures.tables import Cell, Table
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups
-from speechlab.dashboards.standings import interval_of
+from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result
+from speechlab.experiments.results import interval_of
 
 MOST_SERIES = 6
 MOST_OPTIONS = 4
@@ -86,7 +87,7 @@ def sweep_verdict(results: Sequence[Result]) -> str:
         return ""
     first, last = (
         f"{r.wer:.2%} {setting.strip()}"
-        for r, setting in zip((own[0], own[-1]), lookups.variants([own[0], own[-1]]), strict=True)
+        for r, setting in zip((own[0], own[-1]), descriptions.variants([own[0], own[-1]]), strict=True)
     )
     return f"The WER of {own[0]} goes from {first} to {last}."
 
@@ -98,14 +99,14 @@ def sweep_table(results: Sequence[Result]) -> Table:
             Cell(100 * wer.value, style="total"),
             *(100 * wer.low, 100 * wer.high, result.errors, result.words, result.untested),
         ]
-        for result, label in zip(results, lookups.labels(results), strict=True)
+        for result, label in zip(results, descriptions.labels(results), strict=True)
         if (wer := interval_of(result))
     ]
     header = ["System", "WER %", "95% low", "95% high", "Errors", "Words", "Untested"]
     return Table("sweep", "Every result", header, rows, "long")
 
 
-def growth(study: Study) -> list[Exhibit]:
+def growth(study: Study) -> list[Figure]:
     """The automatic runs as recordings came in: a chart once there are two, and their table."""
     ids = list(study.milestones.order_by("when").values_list("pk", flat=True))
     spread = ids[:: -(len(ids) // MOST_MILESTONES + 1)]

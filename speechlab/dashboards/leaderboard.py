@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from recognizer.evaluation.figures.charts import Bars, Point
 from recognizer.evaluation.protocols import PROTOCOLS
 from recognizer.systems.conditions import MEAN_LEVELS
-from speechlab.common.figures.charts import Bars, Point
 from speechlab.common.figures.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.corpus.formatting import percent as percentage
 from speechlab.dashboards import lookups
-from speechlab.dashboards.standings import Standing, ranked
 from speechlab.dashboards.wording import counted, interval_text, p_cell
+from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
+from speechlab.experiments.ranking import Entry, ranked
+from speechlab.experiments.results import best_of
 
 MOST_BARS = 20
 MOST_COLUMNS = 4
@@ -24,12 +26,12 @@ MOST_COLUMNS = 4
 class Grid:
     corner: str
     columns: list[str]
-    rows: list[tuple[str, list[tuple[Standing | None, str]]]]
+    rows: list[tuple[str, list[tuple[Entry | None, str]]]]
     """A name, then each cell with its shade."""
 
 
-def grid(rows: Sequence[Standing]) -> Grid:
-    variants = lookups.variants([row.result for row in rows])
+def grid(rows: Sequence[Entry]) -> Grid:
+    variants = descriptions.variants([row.result for row in rows])
     cells = {(r.result.features + v, r.result.matcher): r for r, v in zip(rows, variants, strict=True)}
     down, across = (list(dict.fromkeys(key[side] for key in cells)) for side in (0, 1))
     corner = "Features"
@@ -37,7 +39,7 @@ def grid(rows: Sequence[Standing]) -> Grid:
         corner, down, across, cells = "Matcher", across, down, {key[::-1]: row for key, row in cells.items()}
     worst = max((row.wer.value for row in rows if row.wer), default=0)
 
-    def cell(row: Standing | None) -> tuple[Standing | None, str]:
+    def cell(row: Entry | None) -> tuple[Entry | None, str]:
         return row, shade(row.result.wer if row else None, max(worst, DARKEST_WER))
 
     return Grid(corner, across, [(name, [cell(cells.get((name, c))) for c in across]) for name in down])
@@ -46,7 +48,7 @@ def grid(rows: Sequence[Standing]) -> Grid:
 def grid_table(shown: Grid) -> Table:
     """The grid for a paper."""
 
-    def text(row: Standing | None) -> str | None:
+    def text(row: Entry | None) -> str | None:
         if not (row and row.wer):
             return None
         marks = ("**" if row.best else "*" * row.tied) + "†" * row.result.uses_speaker
@@ -62,12 +64,12 @@ def protocol_summary(result: Result) -> str:
     return protocol.summary() if protocol else ""
 
 
-def leader(rows: Sequence[Standing]) -> Standing | None:
-    best = lookups.best_of(row.result for row in rows)
+def leader(rows: Sequence[Entry]) -> Entry | None:
+    best = best_of(row.result for row in rows)
     return next((row for row in rows if row.result is best and row.wer), None)
 
 
-def verdict(rows: Sequence[Standing]) -> list[str]:
+def verdict(rows: Sequence[Entry]) -> list[str]:
     """Which method wins, and how surely."""
     if not (top := leader(rows)) or not top.wer:
         return []
@@ -75,7 +77,7 @@ def verdict(rows: Sequence[Standing]) -> list[str]:
     rate = f"{percentage(top.wer.value, 2)} (95% interval {interval_text(top.wer)})"
     basis = f"on {counted(top.result.words, 'word')} from {counted(speakers, 'speaker')}"
     if top.result.noise or top.result.run.settings.noise:
-        basis += f" in {lookups.condition_name(top.result)}" if top.result.noise else " without noise"
+        basis += f" in {descriptions.condition_name(top.result)}" if top.result.noise else " without noise"
     alike = [
         r for r in rows if (r.result.protocol, r.result.words) == (top.result.protocol, top.result.words)
     ]
@@ -106,14 +108,14 @@ def verdict(rows: Sequence[Standing]) -> list[str]:
     return sentences
 
 
-def ranking(run: Run, rows: Sequence[Standing]) -> Table:
+def ranking(run: Run, rows: Sequence[Entry]) -> Table:
     header = ["System", "WER %", "95% low", "95% high", "As collected %", "p against best", "Errors", "Words"]
     header += ["Tested", "Untested", "Excluded", "ms per word", "Notes"]
     lines = [_line(run, row) for row in ranked(rows)]
     return Table("leaderboard", "Every result, best first", header, lines, "long" * (len(lines) > MOST_BARS))
 
 
-def _line(run: Run, row: Standing) -> list[Value | Cell]:
+def _line(run: Run, row: Entry) -> list[Value | Cell]:
     result, cell = row.result, lookups.address("cell", row.result)
     bounds = [percent(row.wer.low), percent(row.wer.high)] if row.wer else [None, None]
     collected = None
@@ -123,7 +125,7 @@ def _line(run: Run, row: Standing) -> list[Value | Cell]:
     marks |= {"†": "speaker-normalised"} if result.uses_speaker else {}
     notes = ", ".join(marks.values())
     return [
-        Cell(row.label, row.address, "system"),
+        Cell(row.label, lookups.address("result", row.result), "system"),
         Cell(percent(result.wer), style="total"),
         *bounds,
         collected,
@@ -138,7 +140,7 @@ def _line(run: Run, row: Standing) -> list[Value | Cell]:
     ]
 
 
-def chart(rows: Sequence[Standing]) -> Bars | None:
+def chart(rows: Sequence[Entry]) -> Bars | None:
     points = [Point.percent(row.label, row.wer) for row in ranked(rows) if row.wer]
     title = "Ranked by WER, with 95% intervals" + f", best {MOST_BARS} of {len(points)}" * (
         len(points) > MOST_BARS
@@ -149,7 +151,7 @@ def chart(rows: Sequence[Standing]) -> Bars | None:
 def conditions(run: Run) -> list[tuple[int, str]]:
     """The number and name of each noise condition."""
     first = run.results.filter(system=0).only("run", "condition", "noise", "snr")
-    return [(result.condition, lookups.condition_name(result)) for result in first]
+    return [(result.condition, descriptions.condition_name(result)) for result in first]
 
 
 def noise_table(run: Run) -> Table | None:
@@ -176,7 +178,7 @@ def noise_table(run: Run) -> Table | None:
             cells.append(Cell(wer := mean(own, [level]), link, shade(wer, 100)))
         return [label, noise, *cells, *[Cell(mean(own, averaged), style="total")] * bool(averaged)]
 
-    named = zip(lookups.labels([own[0] for own in systems.values()]), systems.values(), strict=True)
+    named = zip(descriptions.labels([own[0] for own in systems.values()]), systems.values(), strict=True)
     lines = []
     for label, own in sorted(named, key=lambda entry: mean(entry[1], averaged or levels) or 0):
         lines += [line(label, noise, [r for r in own if r.noise in (noise, "")]) for noise in noises]

@@ -11,8 +11,8 @@ from django.urls import reverse
 
 from recognizer.data.scoring import NONE, Prediction, align
 from speechlab.corpus.models import Recording, Study
-from speechlab.dashboards import lookups
 from speechlab.experiments.models import Result, Score
+from speechlab.experiments.results import speaker_names
 
 PER_PAGE = 30
 
@@ -109,7 +109,7 @@ KINDS_OF_ERROR: dict[str, Callable[[str, str], bool]] = {
 
 def taken_for(result: Result, speaker: int, other: str | None) -> Selection:
     """One speaker's recordings whose winning template was `other`'s; with None, anyone else's."""
-    ids = [pk for pk, name in lookups.speaker_names(result.run).items() if name == other]
+    ids = [pk for pk, name in speaker_names(result.run).items() if name == other]
     owners = result.run.snapshots.filter(speaker__in=[speaker] if other is None else ids)
     templates = {recording.id for snapshot in owners for recording in snapshot.read()}
 

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from django.urls import reverse
 
+from recognizer.evaluation.figures.charts import Bars, Chart, HeatMap, Lines, Point
 from recognizer.statistics import Interval, wer_interval
-from speechlab.common.figures.charts import Bars, Chart, HeatMap, Lines, Point
 from speechlab.common.figures.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.corpus.models import Sitting, Speaker
 from speechlab.dashboards import lookups
 from speechlab.dashboards.confusions import SPEAKERS, Confusions
 from speechlab.dashboards.wording import interval_text
+from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
 
 MOST_BARS = 30
@@ -56,7 +57,7 @@ def heat_table(
             for wer, page in zip(own, pages, strict=True)
         ]
         rows.append([Cell(names[pk], f"{speakers}{pk}/", "nowrap"), words, untested, *cells])
-    header = ["Speaker", "Words", "Untested", *lookups.labels(results)]
+    header = ["Speaker", "Words", "Untested", *descriptions.labels(results)]
     return Table("speakers", "WER (%) by speaker and system", header, rows, "matrix")
 
 
@@ -68,7 +69,7 @@ def heat_picture(results: Sequence[Result], ids: Sequence[int], names: Mapping[i
     values = [[_wer(result, pk) for pk in shown] for result in results]
     columns = [names[pk] for pk in shown]
     return HeatMap(
-        "speakers-picture", title, "", "Speaker", "WER (%)", lookups.labels(results), columns, values
+        "speakers-picture", title, "", "Speaker", "WER (%)", descriptions.labels(results), columns, values
     )
 
 
@@ -174,7 +175,7 @@ def recognition_verdict(who: Confusions | None) -> list[str]:
 def systems_table(results: Sequence[Result], speaker: int) -> Table:
     """One speaker under every system, beside everyone."""
     rows: list[list[Value | Cell]] = []
-    named = zip(results, lookups.labels(results), strict=True)
+    named = zip(results, descriptions.labels(results), strict=True)
     for result, label in sorted(named, key=lambda e: ((wer := _wer(e[0], speaker)) is None, wer or 0)):
         words, errors, untested, *_ = result.speakers.get(str(speaker), (0, 0, 0))
         wer, cell = group_wer(result, [speaker]), lookups.address("cell", result, speaker=speaker)

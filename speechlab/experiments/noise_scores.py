@@ -6,9 +6,10 @@ from functools import lru_cache
 from itertools import groupby
 
 from recognizer.evaluation.noise_scores import Scored, unit_to_draw
-from speechlab.dashboards.lookups import is_summed, labels
 from speechlab.experiments import summaries
+from speechlab.experiments.descriptions import labels
 from speechlab.experiments.models import Result, Run, Score
+from speechlab.experiments.results import is_summed
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from speechlab.common.figures.charts import NARROW, WIDE, Bars, HeatMap, Lines, Point
-from speechlab.common.figures.drawing import DARK, draw
+from recognizer.evaluation.figures.charts import NARROW, WIDE, Bars, HeatMap, Lines, Point
+from recognizer.evaluation.figures.drawing import DARK, draw
 
 LONG = "etsi-afe+hlda:dims=9+vq:bits=22 × hmm:topology=aurora,gaussians=3,adapt=true"
 CHARTS = {

@@ -7,7 +7,7 @@ from django.urls import reverse
 from scipy import stats
 
 from speechlab.dashboards.comparison import Comparison
-from speechlab.dashboards.standings import standings
+from speechlab.experiments.ranking import rank
 from tests.dashboards.staging import ERRORS, planted, played, stage_run, text_of
 
 
@@ -33,7 +33,7 @@ def test_p_is_scipys_and_the_leaderboards_either_way_round(study):
     assert Comparison(best, others[0]).p == pytest.approx(
         stats.ttest_rel(errors["mfcc"], errors["plp"]).pvalue
     )
-    for row in standings(run, results)[1:]:
+    for row in rank(run, results)[1:]:
         assert Comparison(best, row.result).corrected == Comparison(row.result, best).corrected == row.p
 
 

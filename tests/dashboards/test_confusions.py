@@ -83,13 +83,13 @@ def test_words_and_names_stay_text_in_pages_links_and_charts(db, client):
         assert not any(tag in client.get(page).text for tag in ("<b>", "<i>"))
     assert len(played(client.get(links(client.get(url("result", run, 0)), "said=0&amp;heard=%3Cb")[0]))) == 4
     assert (
-        "&lt;b&gt;&amp;$x^$#" in client.get(url("result", run, 0), {"exhibit": "confusion-picture.svg"}).text
+        "&lt;b&gt;&amp;$x^$#" in client.get(url("result", run, 0), {"figure": "confusion-picture.svg"}).text
     )
-    assert client.get(url("speakers", run), {"exhibit": "by-speaker.png"}).content.startswith(b"\x89PNG")
+    assert client.get(url("speakers", run), {"figure": "by-speaker.png"}).content.startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize(
-    "query", ["speaker=x", "speaker=999999", "speaker=" + "9" * 30, "exhibit=confusion.exe"]
+    "query", ["speaker=x", "speaker=999999", "speaker=" + "9" * 30, "figure=confusion.exe"]
 )
 def test_a_mistyped_address_is_not_found(curator, study, query):
     assert curator.get(f"{url('result', stage_run(study), 0)}?{query}").status_code == 404

@@ -7,10 +7,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from speechlab.common.figures.charts import NARROW, WIDE, Chart
+from recognizer.evaluation.figures.charts import NARROW, WIDE, Chart
 from speechlab.common.figures.tables import Table
 
-Exhibit = Table | Chart
+Figure = Table | Chart
 CONTENT_TYPES = {
     "svg": "image/svg+xml",
     "png": "image/png",
@@ -20,20 +20,20 @@ CONTENT_TYPES = {
 
 
 def show(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """Like `render`; with `?exhibit=NAME.KIND`, the table or chart of that name in the context, as a file."""
-    if not (asked := request.GET.get("exhibit")):
+    """Like `render`; with `?figure=NAME.KIND`, the table or chart of that name in the context, as a file."""
+    if not (asked := request.GET.get("figure") or request.GET.get("exhibit")):
         return render(request, template, context)
     name, _, kind = asked.rpartition(".")
-    exhibit = next((each for each in exhibits_in(context.values()) if each.name == name), None)
-    if isinstance(exhibit, Chart) and kind in ("svg", "png"):
-        from speechlab.common.figures.drawing import draw
+    figure = next((each for each in figures_in(context.values()) if each.name == name), None)
+    if isinstance(figure, Chart) and kind in ("svg", "png"):
+        from recognizer.evaluation.figures.drawing import draw
 
         width = NARROW if "narrow" in request.GET else WIDE
-        content: str | bytes = draw(exhibit, kind, dark="dark" in request.GET, width=width)
-    elif isinstance(exhibit, Table) and kind in ("csv", "tex"):
+        content: str | bytes = draw(figure, kind, dark="dark" in request.GET, width=width)
+    elif isinstance(figure, Table) and kind in ("csv", "tex"):
         from speechlab.common.figures.table_files import as_csv, as_latex
 
-        content = as_csv(exhibit) if kind == "csv" else as_latex(exhibit)
+        content = as_csv(figure) if kind == "csv" else as_latex(figure)
     else:
         raise Http404(f"This page has no {asked}.")
     response = HttpResponse(content, CONTENT_TYPES[kind], headers={"Cache-Control": "private, no-cache"})
@@ -43,9 +43,9 @@ def show(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpRe
     return response
 
 
-def exhibits_in(values: Iterable[Any]) -> Iterator[Exhibit]:
+def figures_in(values: Iterable[Any]) -> Iterator[Figure]:
     """The tables and charts among the values, and in those that are lists."""
     for value in values:
         yield from (
-            each for each in (value if isinstance(value, list) else [value]) if isinstance(each, Exhibit)
+            each for each in (value if isinstance(value, list) else [value]) if isinstance(each, Figure)
         )

@@ -7,17 +7,18 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from speechlab.common.figures.charts import NARROW, WIDE, Chart
-from speechlab.common.figures.serving import Exhibit
-from speechlab.dashboards import lookups, paper
+from recognizer.evaluation.figures.charts import NARROW, WIDE, Chart
+from speechlab.common.figures.serving import Figure
+from speechlab.dashboards import paper
 from speechlab.experiments.downloads import heard_errors
 from speechlab.experiments.models import Run
+from speechlab.experiments.results import best_of, results_of
 
-STYLE_SHEETS = ("css/base.css", "css/components.css", "dashboards/exhibits.css", "dashboards/report.css")
+STYLE_SHEETS = ("css/base.css", "css/components.css", "dashboards/figures.css", "dashboards/report.css")
 
 
 def render_report(run: Run, *, audio: bool) -> str:
-    best = lookups.best_of(lookups.results_of(run, condition=0))
+    best = best_of(results_of(run, condition=0))
     context = {
         "study": run.study,
         "run": run,
@@ -26,8 +27,8 @@ def render_report(run: Run, *, audio: bool) -> str:
             "".join((settings.ASSETS / "static" / name).read_text("utf-8") for name in STYLE_SHEETS)
         ),
         "sections": [
-            (heading, sentences, list(map(_inline, exhibits)))
-            for heading, sentences, exhibits in paper.sections(run)
+            (heading, sentences, list(map(_inline, figures)))
+            for heading, sentences, figures in paper.sections(run)
         ],
         "audio": audio,
         "best": best,
@@ -36,13 +37,13 @@ def render_report(run: Run, *, audio: bool) -> str:
     return render_to_string("dashboards/downloads/report.html", context)
 
 
-def _inline(exhibit: Exhibit) -> dict[str, Any]:
-    from speechlab.common.figures.drawing import draw
+def _inline(figure: Figure) -> dict[str, Any]:
+    from recognizer.evaluation.figures.drawing import draw
 
-    if not isinstance(exhibit, Chart):
-        return {"title": exhibit.title, "table": exhibit.html(links=False)}
+    if not isinstance(figure, Chart):
+        return {"title": figure.title, "table": figure.html(links=False)}
     wide, narrow = (
-        f"data:image/svg+xml;base64,{b64encode(draw(exhibit, width=width)).decode()}"
+        f"data:image/svg+xml;base64,{b64encode(draw(figure, width=width)).decode()}"
         for width in (WIDE, NARROW)
     )
-    return {"title": exhibit.title, "wide": wide, "narrow": narrow}
+    return {"title": figure.title, "wide": wide, "narrow": narrow}

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from recognizer.evaluation.figures.charts import Lines, Point
 from recognizer.evaluation.noise_scores import Bootstrap, Estimate, in_mean
 from recognizer.statistics import wer_interval
-from speechlab.common.figures.charts import Lines, Point
 from speechlab.common.figures.tables import Cell, Table, percent, shade
 from speechlab.dashboards.lab.noises import level_name
 from speechlab.dashboards.lookups import address

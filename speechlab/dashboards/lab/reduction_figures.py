@@ -5,9 +5,9 @@ from typing import Any
 
 from django.urls import reverse
 
+from recognizer.evaluation.figures.charts import Lines
 from recognizer.reduction import Summary, systems
 from recognizer.reduction.summary import change
-from speechlab.common.figures.charts import Lines
 from speechlab.common.figures.tables import Cell, Table, percent, shade
 from speechlab.dashboards.lab.noise_figures import point
 from speechlab.dashboards.lab.noises import level_name
@@ -18,7 +18,7 @@ from speechlab.experiments.noise_scores import SystemScores
 MEAN = "WER, 0-20 dB mean (%)"
 
 
-class ReductionExhibits:
+class ReductionFigures:
     def __init__(self, run: Run, scores: Sequence[SystemScores], summary: Summary) -> None:
         self.run, self.summary = run, summary
         self.results = {system.results[0].features: system.results for system in scores}

@@ -14,10 +14,11 @@ from speechlab.corpus.models import Role, Study
 from speechlab.corpus.source import noise_names
 from speechlab.dashboards.lab import noise_figures, noises
 from speechlab.dashboards.lab.forms import ReductionForm
-from speechlab.dashboards.lab.reduction_figures import ReductionExhibits
-from speechlab.dashboards.lookups import listed_runs, run_of
+from speechlab.dashboards.lab.reduction_figures import ReductionFigures
+from speechlab.dashboards.lookups import run_of
 from speechlab.experiments import reduction as reduction_study
 from speechlab.experiments.noise_scores import finished_systems
+from speechlab.experiments.results import listed_runs
 
 RUNS_LISTED = 20
 MOST_CURVES = 4
@@ -100,5 +101,5 @@ def reduction(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if not reduction_study.is_reduction_study(shown):
         raise Http404(f"{shown} is not a reduction study.")
     scores = finished_systems(shown)
-    exhibits = ReductionExhibits(shown, scores, reduction_study.summary(scores))
-    return show(request, "lab/reduction.html", {"study": study, "run": shown} | exhibits.context())
+    figures = ReductionFigures(shown, scores, reduction_study.summary(scores))
+    return show(request, "lab/reduction.html", {"study": study, "run": shown} | figures.context())

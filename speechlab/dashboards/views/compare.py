@@ -12,7 +12,9 @@ from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups, predictions
 from speechlab.dashboards.comparison import Comparison
+from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
+from speechlab.experiments.results import is_summed, listed_runs
 
 RUNS_OFFERED, RESULTS_OFFERED = 15, 100
 """The lists hold the latest runs, and the best results of each. An address may name any result."""
@@ -34,7 +36,7 @@ def _find(study: Study, key: str | None) -> Result | None:
 
 def _offered(study: Study, chosen: list[Result]) -> dict[Run, list[Result]]:
     """The chosen results' runs first."""
-    latest = lookups.listed_runs(study).filter(status=Run.Status.DONE)[:RUNS_OFFERED]
+    latest = listed_runs(study).filter(status=Run.Status.DONE)[:RUNS_OFFERED]
     offered = {}
     for run in dict.fromkeys([*(result.run for result in chosen), *latest]):
         best = run.results.defer("counts", "speakers", "facts", "notes").order_by(
@@ -62,10 +64,10 @@ def compare(request: HttpRequest, study: Study) -> HttpResponse:
         "condition": second.condition,
         "sides": [("a", _key(first)), ("b", _key(second))],
         "offered": [
-            (run, [(_key(r), label, r.wer) for r, label in zip(own, lookups.labels(own), strict=True)])
+            (run, [(_key(r), label, r.wer) for r, label in zip(own, descriptions.labels(own), strict=True)])
             for run, own in offered.items()
         ],
-        "unfinished": not (lookups.is_summed(first.run) and lookups.is_summed(second.run)),
+        "unfinished": not (is_summed(first.run) and is_summed(second.run)),
     }
     if context["unfinished"]:
         return show(request, "dashboards/compare.html", context)
@@ -80,7 +82,7 @@ def compare(request: HttpRequest, study: Study) -> HttpResponse:
             for side, result in enumerate((first, second))
         )
         context |= {
-            "exhibits": [comparison.rates(), comparison.tests(), comparison.chart(), comparison.change()],
+            "figures": [comparison.rates(), comparison.tests(), comparison.chart(), comparison.change()],
             "kind": kind,
             "page": page,
             "changed": [(a_side[m.recording], b_side[m.recording]) for m in page],

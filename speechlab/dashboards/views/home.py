@@ -9,9 +9,9 @@ from django.shortcuts import render
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import studies_of, study_for, study_view
 from speechlab.corpus.models import Recording, Role, Study
-from speechlab.dashboards import lookups
 from speechlab.dashboards.views.leaderboard import leaderboard_context
 from speechlab.experiments.models import Result, Run
+from speechlab.experiments.results import best_of, listed_runs
 from speechlab.jobs.models import Job
 
 SAMPLE = "sample"
@@ -22,14 +22,14 @@ ARRIVALS = ("speechlab.operations.sample.load", "speechlab.experiments.runs.eval
 
 def latest_finished(study: Study) -> Run | None:
     """One run of a sweep says little alone, and one that tested nothing says less, so they come last."""
-    done = lookups.listed_runs(study).filter(status=Run.Status.DONE)
+    done = listed_runs(study).filter(status=Run.Status.DONE)
     telling = done.filter(Exists(Result.objects.filter(run=OuterRef("pk"), words__gt=0)))
     return telling.filter(sweeps=None).first() or telling.first() or done.first()
 
 
 def live_context(study: Study, shown: Run | None) -> dict[str, Any]:
     """What is under way. With no finished run to show, that includes the results so far."""
-    runs = lookups.listed_runs(study)
+    runs = listed_runs(study)
     active = list(runs.filter(status__in=Run.ACTIVE).reverse()[:MOST_ACTIVE])
     newest = runs.first()
     loading = Job.objects.filter(task__in=ARRIVALS, arguments__study_id=study.pk, state__in=Job.UNFINISHED)
@@ -54,11 +54,7 @@ def home(request: HttpRequest) -> HttpResponse:
     cards = []
     for study in studies:
         run = latest_finished(study)
-        best = (
-            lookups.best_of(run.results.filter(condition=0).defer("counts", "speakers", "facts"))
-            if run
-            else None
-        )
+        best = best_of(run.results.filter(condition=0).defer("counts", "speakers", "facts")) if run else None
         cards.append((study, *counts.get(study.pk, (0, 0)), best))
     context: dict[str, Any] = {"cards": cards}
     if [study.slug for study in studies] == [SAMPLE]:

@@ -10,22 +10,23 @@ from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import curves, leaderboard, lookups
-from speechlab.dashboards.standings import ranked, standings
 from speechlab.experiments.models import Run
+from speechlab.experiments.ranking import rank, ranked
+from speechlab.experiments.results import is_summed, results_of
 
 
 def leaderboard_context(run: Run, request: HttpRequest | None = None) -> dict[str, Any]:
     """Without a request, only the grid and what stands round it."""
     condition = (request and lookups.number(request, "condition")) or 0
-    results = lookups.results_of(run, condition=condition)
-    rows = standings(run, results)
+    results = results_of(run, condition=condition)
+    rows = rank(run, results)
     top = leaderboard.leader(rows)
     context = {
         "run": run,
         "condition": condition,
         "top": top or next(iter(rows), None),
         "grid": leaderboard.grid(rows) if rows else None,
-        "verdict": leaderboard.verdict(rows) if lookups.is_summed(run) else [],
+        "verdict": leaderboard.verdict(rows) if is_summed(run) else [],
         "marks": {
             "best": any(row.best for row in rows),
             "tied": any(row.tied and not row.best for row in rows),
@@ -37,7 +38,7 @@ def leaderboard_context(run: Run, request: HttpRequest | None = None) -> dict[st
         return context
     conditions = leaderboard.conditions(run)
     return context | {
-        "exhibit_path": reverse("dashboards:run", args=[run.study.slug, run.pk]),
+        "figure_path": reverse("dashboards:run", args=[run.study.slug, run.pk]),
         "conditions": conditions,
         "reasons": [] if top else results[0].tally.untested_reasons.most_common(),
         "rival": next((row for row in ranked(rows) if row.wer and row is not top), None),

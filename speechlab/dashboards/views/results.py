@@ -12,8 +12,9 @@ from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import confusions, lookups, predictions, speakers
-from speechlab.dashboards.standings import interval_of
+from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Score
+from speechlab.experiments.results import interval_of
 
 
 def _context(request: HttpRequest, study: Study, pk: int, position: int) -> dict[str, Any]:
@@ -25,7 +26,7 @@ def _context(request: HttpRequest, study: Study, pk: int, position: int) -> dict
         "run": result.run,
         "result": result,
         "condition": result.condition,
-        "condition_name": lookups.condition_name(result) if result.noise else "",
+        "condition_name": descriptions.condition_name(result) if result.noise else "",
         "speaker": speaker,
         "score": score,
     }
@@ -71,7 +72,9 @@ def result_page(request: HttpRequest, study: Study, pk: int, position: int) -> H
             "matrix": words.listing() if view == "list" else words.matrix(rates=view == "rates"),
             "pairs": words.pairs(),
             "picture": words.picture(rates=view == "rates"),
-            "siblings": zip(siblings, lookups.labels(siblings), strict=True) if len(siblings) > 1 else None,
+            "siblings": zip(siblings, descriptions.labels(siblings), strict=True)
+            if len(siblings) > 1
+            else None,
             "names": list(result.scores.order_by("name").values_list("speaker", "name")),
         },
     )

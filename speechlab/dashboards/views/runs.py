@@ -15,6 +15,7 @@ from speechlab.dashboards import lookups
 from speechlab.dashboards.planning.form import RunForm, initial_like
 from speechlab.experiments import runs
 from speechlab.experiments.models import Result, Run
+from speechlab.experiments.results import best_of, listed_runs
 
 PER_PAGE = 25
 
@@ -22,10 +23,10 @@ PER_PAGE = 25
 @study_view()
 def run_list(request: HttpRequest, study: Study) -> HttpResponse:
     first = Result.objects.filter(condition=0).defer("counts", "speakers", "facts", "notes")
-    listed = lookups.listed_runs(study).select_related("author")
+    listed = listed_runs(study).select_related("author")
     listed = listed.prefetch_related(Prefetch("results", first, to_attr="systems"), "sweeps")
     page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
-    rows = [(run, lookups.best_of(run.systems), sorted({r.protocol for r in run.systems})) for run in page]  # type: ignore[attr-defined]
+    rows = [(run, best_of(run.systems), sorted({r.protocol for r in run.systems})) for run in page]  # type: ignore[attr-defined]
     context = {"study": study, "page": page, "rows": rows, "busy": any(run.active for run in page)}
     return render(request, "dashboards/runs.html", context)
 

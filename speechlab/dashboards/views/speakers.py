@@ -10,7 +10,9 @@ from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import confusions, lookups, predictions, speakers
+from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
+from speechlab.experiments.results import results_of, speaker_names
 
 PER_PAGE = 30
 MOST_COLUMNS = 24
@@ -22,7 +24,7 @@ def _results(request: HttpRequest, run: Run) -> tuple[list[Result], Result | Non
     position, condition = lookups.number(request, "result"), lookups.number(request, "condition") or 0
     if position is not None:
         condition = get_object_or_404(run.results.only("run", "condition"), position=position).condition
-    results = sorted(lookups.results_of(run, condition=condition), key=lambda r: (-r.words, r.errors))
+    results = sorted(results_of(run, condition=condition), key=lambda r: (-r.words, r.errors))
     return results, next((r for r in results if position in (None, r.position)), None)
 
 
@@ -33,7 +35,7 @@ def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "run": run, "result": chosen}
     if not chosen:
         return show(request, "dashboards/speakers.html", context)
-    names = lookups.speaker_names(run)
+    names = speaker_names(run)
     ids = listed = speakers.hardest_first(chosen, names)
     groups = speakers.groups(run, ids)
     if group := request.GET.get("group"):
@@ -42,12 +44,14 @@ def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         listed = [pk for pk in listed if sought in names[pk].casefold()]
     page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
     columns = list(dict.fromkeys([chosen, *results]))
-    whole = request.GET.get("exhibit", "").startswith("speakers.")  # a download is not cut into pages
+    whole = request.GET.get("figure", request.GET.get("exhibit", "")).startswith(
+        "speakers."
+    )  # a download is not cut into pages
     rows, shown = (listed, columns) if whole else (list(page), columns[:MOST_COLUMNS])
     who = speakers.who_spoke(chosen, names)
     context |= {
         "condition": chosen.condition,
-        "choices": list(zip(results, lookups.labels(results), strict=True)),
+        "choices": list(zip(results, descriptions.labels(results), strict=True)),
         "verdict": speakers.verdict(chosen, ids, names) + speakers.recognition_verdict(who),
         "page": page,
         "several_pages": len(ids) > PER_PAGE,
@@ -76,7 +80,7 @@ def speaker_page(request: HttpRequest, study: Study, pk: int, speaker_id: int) -
         "run": run,
         "result": chosen,
         "condition": chosen.condition,
-        "choices": list(zip(results, lookups.labels(results), strict=True)),
+        "choices": list(zip(results, descriptions.labels(results), strict=True)),
         "name": snapshot.name,
         "speaker": snapshot.speaker,
         "details": [(trait, next(iter(own))) for trait, own in speakers.groups(run, [speaker_id]).items()],

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
-from speechlab.common.figures.charts import WIDE, Bars, Chart, HeatMap, Lines, Point
+from recognizer.evaluation.figures.charts import WIDE, Bars, Chart, HeatMap, Lines, Point
 
 PIXELS_PER_INCH, PNG_DPI = 96, 300
 MOST_MARKERS, MOST_TICKS, MOST_NUMBERED_CELLS = 40, 12, 16

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer import statistics
-from speechlab.dashboards import lookups
+from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
+from speechlab.experiments.results import is_summed, per_speaker
 
 
 @dataclass(eq=False)
-class Standing:
+class Entry:
     result: Result
     label: str
     wer: statistics.Interval | None
@@ -34,26 +35,24 @@ class Standing:
         """CPU time spent matching, per word."""
         return 1000 * self.result.seconds / self.result.words if self.result.words else None
 
-    @property
-    def address(self) -> str:
-        return lookups.address("result", self.result)
 
-
-def standings(run: Run, results: Sequence[Result]) -> list[Standing]:
+def rank(run: Run, results: Sequence[Result]) -> list[Entry]:
     """One for each result, in order. Results compete only if they tested the same recordings."""
     collected = {result.position: result for result in results}
     if (twin := run.as_collected) != run:
         finished = twin.results.filter(run__status=Run.Status.DONE, position__in=collected)
         collected = {result.position: result for result in finished.defer("counts", "speakers", "facts")}
-    rows, leagues = [], defaultdict(list)
-    for result, label in zip(results, lookups.labels(results), strict=True):
+    rows, comparable_groups = [], defaultdict(list)
+    for result, label in zip(results, descriptions.labels(results), strict=True):
         ids, words, errors = per_speaker(result)
-        row = Standing(result, label, statistics.wer_interval(errors, words), collected.get(result.position))
+        row = Entry(result, label, statistics.wer_interval(errors, words), collected.get(result.position))
         rows.append(row)
-        if row.wer and lookups.is_summed(run):
-            leagues[result.protocol, result.condition, ids.tobytes(), words.tobytes()].append((row, errors))
-    for league in leagues.values():
-        (best, fewest), *others = sorted(league, key=lambda entry: entry[0].result.errors)
+        if row.wer and is_summed(run):
+            comparable_groups[result.protocol, result.condition, ids.tobytes(), words.tobytes()].append(
+                (row, errors)
+            )
+    for group in comparable_groups.values():
+        (best, fewest), *others = sorted(group, key=lambda entry: entry[0].result.errors)
         p_values = [paired_p(best.result, row.result, errors - fewest) for row, errors in others]
         for (row, errors), p in zip(others, statistics.holm(p_values), strict=True):
             row.p, row.best = p, row.result.errors == best.result.errors
@@ -62,19 +61,8 @@ def standings(run: Run, results: Sequence[Result]) -> list[Standing]:
     return rows
 
 
-def ranked(rows: Sequence[Standing]) -> list[Standing]:
+def ranked(rows: Sequence[Entry]) -> list[Entry]:
     return sorted(rows, key=lambda row: (row.wer is None, row.wer.value if row.wer else 0))
-
-
-def per_speaker(result: Result) -> NDArray[np.int64]:
-    """Rows of ids, words and errors, with a column for each speaker who was tested, by id."""
-    counts = sorted((int(pk), own[0], own[1]) for pk, own in result.speakers.items() if own[0])
-    return np.array(counts, dtype=np.int64).reshape(-1, 3).T
-
-
-def interval_of(result: Result) -> statistics.Interval | None:
-    _, words, errors = per_speaker(result)
-    return statistics.wer_interval(errors, words)
 
 
 def paired_p(first: Result, second: Result, differences: NDArray[np.int64]) -> float:

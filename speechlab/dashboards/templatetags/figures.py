@@ -1,0 +1,25 @@
+"""`{% figure table_or_chart %}`, for a page whose view ends in `figures.serving.show`."""
+
+from typing import Any
+
+from django import template
+
+from recognizer.evaluation.figures.charts import NARROW, WIDE, Chart
+from speechlab.common.figures.serving import Figure
+
+register = template.Library()
+
+
+@register.inclusion_tag("dashboards/figure.html", takes_context=True)
+def figure(context: template.Context, shown: Figure | None, files_only: bool = False) -> dict[str, Any]:
+    """Its title, its downloads and the thing itself. Nothing for None."""
+    if not shown:
+        return {}
+    query = context["request"].GET.copy()
+    query.pop("figure", None)
+    query["figure"] = shown.name
+    path = context.get("figure_path") or context["request"].path
+    values = {"shown": shown, "address": f"{path}?{query.urlencode()}", "files_only": files_only}
+    if isinstance(shown, Chart):
+        return values | {"wide": (WIDE, shown.height(WIDE)), "narrow": (NARROW, shown.height(NARROW))}
+    return values
