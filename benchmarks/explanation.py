@@ -15,8 +15,8 @@ from django.urls import reverse
 
 from recognizer.audio.preprocess import preprocess
 from recognizer.evaluation.settings import Settings
+from speechlab.common.commands import migrate
 from speechlab.corpus import erasure, ingest
-from speechlab.corpus.commands import migrate
 from speechlab.corpus.models import Sitting, Study
 from speechlab.experiments import live, runs
 from speechlab.experiments.models import Run

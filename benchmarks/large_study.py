@@ -30,7 +30,7 @@ from recognizer.evaluation.runner import Outcome, run_unit
 from recognizer.evaluation.settings import Settings
 from recognizer.systems.recipes import CORE
 from recognizer.systems.workspace import Workspace
-from speechlab.corpus.commands import migrate
+from speechlab.common.commands import migrate
 from speechlab.corpus.models import Recording, Sitting, Speaker, Study
 from speechlab.corpus.source import StudyAudio
 from speechlab.experiments import runs

@@ -4,23 +4,29 @@ import atexit
 import gc
 import os
 import sys
+from pathlib import Path
 
 from django.conf import settings
 from django.core.management import (
     BaseCommand,
     CommandError,
+    CommandParser,
     ManagementUtility,
+    find_commands,
     get_commands,
+    handle_default_options,
     load_command_class,
 )
 
 from speechlab import __version__
 
+STANDALONE = find_commands(str(Path(__file__).parent / "standalone" / "management"))
+
 
 class Utility(ManagementUtility):
     def fetch_command(self, subcommand: str) -> BaseCommand:
         if subcommand in ("createsuperuser", "changepassword"):  # like ours, they work on a new data folder
-            from speechlab.corpus.commands import migrate
+            from speechlab.common.commands import migrate
 
             migrate()
         return super().fetch_command(subcommand)
@@ -38,6 +44,26 @@ class Utility(ManagementUtility):
         return "\n".join([f"Usage: {self.prog_name} COMMAND", "", *lines, "", more])
 
 
+def _load_settings(arguments: list[str]) -> None:
+    """Load the settings that `--settings` names, or ours, or none for a command that needs no instance."""
+    parser = CommandParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--settings")
+    parser.add_argument("--pythonpath")
+    options, words = parser.parse_known_args(arguments)
+    handle_default_options(options)
+    command = next((word for word in words if word != "help"), None)
+    if command in STANDALONE and not options.settings:
+        settings.configure(INSTALLED_APPS=["speechlab.standalone"], USE_I18N=False)
+        return
+    module = os.environ.setdefault("DJANGO_SETTINGS_MODULE", "speechlab.settings")
+    try:
+        settings.INSTALLED_APPS  # noqa: B018 (reading one loads them all)
+    except ImportError as error:
+        sys.exit(f"The settings module {module} cannot be imported: {error}")
+    except (OSError, ValueError) as error:
+        sys.exit(f"A SPEECHLAB_ variable has a value that cannot be used: {error}")
+
+
 def main() -> None:
     if sys.argv[1:] in (["--version"], ["version"]):
         print(__version__)
@@ -45,12 +71,8 @@ def main() -> None:
     # Loading Django and numba makes many objects and little garbage; at exit, none needs collecting.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "speechlab.settings")
     try:
-        settings.INSTALLED_APPS  # noqa: B018 (reading one loads them all)
-    except (OSError, ValueError) as error:
-        sys.exit(f"A SPEECHLAB_ variable has a value that cannot be used: {error}")
-    try:
+        _load_settings(sys.argv[1:])
         Utility().execute()
         sys.stdout.flush()
     except KeyboardInterrupt:

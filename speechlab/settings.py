@@ -90,6 +90,7 @@ INSTALLED_APPS = [
     "speechlab.exchange",
     "speechlab.dashboards",
     "speechlab.api",
+    "speechlab.standalone",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -162,7 +163,8 @@ CACHES = {
 }
 
 TIME_ZONE = env.str("SPEECHLAB_TIME_ZONE", "UTC")
-USE_I18N = False
+USE_I18N = True  # for contributors; with no LocaleMiddleware, every other page stays in English
+LANGUAGE_CODE = "en"
 
 LOGGING = {
     "version": 1,

@@ -1,64 +1,13 @@
-"""What management commands share: an instance that is ready, a study, progress and plain errors."""
-
-import sys
-from collections.abc import Callable
-from typing import Any
+"""Finds the studies and releases that a command's arguments name."""
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import CommandError
 
-from recognizer.errors import RecognizerError
+from speechlab.common.commands import migrate  # noqa: F401
 from speechlab.corpus.models import Release, Study
-from speechlab.jobs.workers import finish_group
-
-
-class InstanceCommand(BaseCommand):
-    """Works on an empty data folder with no server running."""
-
-    requires_system_checks: Any = []  # they load every page, which no command should wait for
-
-    def execute(self, *args: Any, **options: Any) -> Any:
-        try:
-            migrate()
-            return super().execute(*args, **options)
-        except RecognizerError as error:
-            raise CommandError(error) from error
-
-    def wait_for(self, group: str, description: str, progress: Callable[[], tuple[int, int]]) -> None:
-        """Work on a group of jobs until it is finished. `progress` gives how much is done, and of what."""
-        from tqdm import tqdm
-
-        tqdm.monitor_interval = 0  # its thread would not survive the workers' fork
-        with tqdm(
-            desc=description, file=self.stderr._out, mininterval=0.2 if sys.stderr.isatty() else 5
-        ) as bar:
-
-            def show() -> None:
-                done, bar.total = progress()
-                bar.update(done - bar.n)
-
-            failed = finish_group(group, show)
-        if failed:
-            raise CommandError(failed[0].error)
-
-
-def migrate() -> None:
-    def pending() -> bool:
-        executor = MigrationExecutor(connection)
-        return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
-
-    from filelock import FileLock
-
-    try:
-        with FileLock(settings.DATA / "migrate.lock"):
-            if pending():
-                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    except OperationalError as error:
-        raise CommandError(f"The database cannot be used: {error}") from error
+from speechlab.jobs.commands import JobCommand as InstanceCommand  # noqa: F401
 
 
 def require_content() -> None:

@@ -1,1 +1,1 @@
-"""Durable background work. A row is the truth; a message only carries its id."""
+"""Durable background work. A row is the truth; a message only wakes a worker."""

@@ -1,24 +1,25 @@
-"""Delivery through Celery on Redis. A lost or repeated message does no harm: the row decides."""
+"""Delivery through Celery on Redis.
+
+A message only wakes a worker, which then takes the job whose turn it is. So the order is decided when a
+worker is free, not when a message is sent, and a lost or repeated message does no harm.
+"""
 
 import logging
-from collections.abc import Sequence
-from datetime import timedelta
 
 import redis
 from celery import Celery
 from django.conf import settings
 from django.db import close_old_connections
-from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from speechlab.jobs.execution import due_jobs, execute
-from speechlab.jobs.models import Job, Queue
+from speechlab.jobs.execution import due_jobs
+from speechlab.jobs.models import Queue
+from speechlab.jobs.workers import work_once
 
 logger = logging.getLogger(__name__)
 
-BACKLOG = 32
-"""Messages kept waiting in each queue. The rest stay rows, so that urgent jobs can pass them."""
-PRESUMED_LOST = timedelta(seconds=5)
+MAX_MESSAGES = 32
+"""The most that are sent to a queue at a time. The sweeper sends more as they are used."""
 TIMEOUTS = {"socket_connect_timeout": 2, "socket_timeout": 5}
 
 app = Celery("speechlab", broker=settings.REDIS_URL)
@@ -40,17 +41,16 @@ app.conf.update(
 )
 
 
-@app.task(name="speechlab.execute")
-def deliver(job_id: int) -> None:
+@app.task(name="speechlab.work")
+def take_job(queue: str) -> None:
     close_old_connections()
-    execute(job_id)
+    work_once([queue])
 
 
-def publish(jobs: Sequence[Job]) -> None:
+def wake_workers(queue: str, jobs: int) -> None:
     try:
-        for job in jobs:
-            deliver.apply_async((job.pk,), queue=job.queue)
-            Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(sent=timezone.now())
+        for _ in range(min(jobs, MAX_MESSAGES)):
+            take_job.apply_async((str(queue),), queue=str(queue))
     except (OperationalError, redis.RedisError) as error:
         logger.warning("Redis cannot be reached; jobs wait in the database: %s", error)
 
@@ -60,13 +60,10 @@ def connect() -> redis.Redis:
 
 
 def top_up(client: redis.Redis) -> None:
-    """Send due jobs. When a queue is empty, a job that was sent but never claimed was lost."""
+    """Keep a message waiting for each due job, which also replaces any that were lost."""
     for queue in Queue.values:
-        waiting: int = client.llen(queue)
-        due = due_jobs([queue]).only("queue")
-        unsent = due.filter(sent=None) if waiting else due.exclude(sent__gt=timezone.now() - PRESUMED_LOST)
-        if jobs := list(unsent[: max(BACKLOG - waiting, 0)]):
-            publish(jobs)
+        if due := due_jobs([queue])[:MAX_MESSAGES].count():
+            wake_workers(queue, due - client.llen(queue))  # type: ignore[operator]
 
 
 def work(queue: str, processes: int, name: str) -> None:

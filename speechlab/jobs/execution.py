@@ -16,7 +16,7 @@ from django.utils.module_loading import import_string
 
 from speechlab.common.outages import is_outage
 from speechlab.jobs.models import Job
-from speechlab.jobs.queueing import GiveUp
+from speechlab.jobs.queueing import GiveUp, Task
 
 logger = logging.getLogger(__name__)
 
@@ -25,6 +25,8 @@ MAX_CLAIMS = 200
 """Bounds the attempts that end through no fault of the job's: about a quarter of an hour of them."""
 RETRY_AFTER = timedelta(seconds=1)
 OUTAGE_RETRY_AFTER = timedelta(seconds=5)
+PERSISTENT_RETRY_AFTER = timedelta(minutes=1)
+"""The pause between the attempts of a persistent job, once another would have failed."""
 
 
 def worker_name(pid: int) -> str:
@@ -33,14 +35,18 @@ def worker_name(pid: int) -> str:
 
 def due_jobs(queues: Sequence[str], group: str = "") -> QuerySet[Job]:
     jobs = Job.objects.filter(state=Job.State.QUEUED, queue__in=queues, due__lte=timezone.now())
-    return (jobs.filter(group=group) if group else jobs).order_by("priority", "id")
+    return jobs.filter(group=group) if group else jobs
 
 
 def execute(job_id: int) -> bool:
     """Run the job unless it is someone else's, finished or not yet due. Returns whether it ran."""
     job = Job.objects.filter(pk=job_id, state=Job.State.QUEUED, due__lte=timezone.now()).first()
     if job is None or not _as_read(job).update(
-        state=Job.State.RUNNING, claims=F("claims") + 1, worker=worker_name(os.getpid()), lease_until=_lease()
+        state=Job.State.RUNNING,
+        claims=F("claims") + 1,
+        worker=worker_name(os.getpid()),
+        started=timezone.now(),
+        lease_until=_lease(),
     ):
         return False
     job.state, job.claims = Job.State.RUNNING, job.claims + 1
@@ -60,16 +66,17 @@ def execute(job_id: int) -> bool:
 
 def release(job: Job, cause: str, *, faults: int = 1, wait: bool = True) -> None:
     """End a running job's attempt: queue it again, or fail it if it has had its attempts."""
-    now, total = timezone.now(), job.faults + faults
+    now, total, task = timezone.now(), job.faults + faults, _task_of(job)
+    attempts_remain = total < MAX_FAULTS and job.claims < MAX_CLAIMS
     with transaction.atomic():
-        if total < MAX_FAULTS and job.claims < MAX_CLAIMS:
-            due = now + (RETRY_AFTER if faults else OUTAGE_RETRY_AFTER) * wait
-            _as_read(job).update(state=Job.State.QUEUED, faults=total, error=cause, due=due, sent=None)
-        elif _as_read(job).update(state=Job.State.FAILED, faults=total, error=cause, finished=now):
-            # A task that no longer exists has nobody to tell.
-            with suppress(ImportError):
-                if on_failure := import_string(job.task).on_failure:
-                    on_failure(cause, **job.arguments)
+        if attempts_remain or (task and task.persistent):
+            pause = RETRY_AFTER if faults else OUTAGE_RETRY_AFTER
+            due = now + (pause * wait if attempts_remain else PERSISTENT_RETRY_AFTER)
+            _as_read(job).update(state=Job.State.QUEUED, faults=total, error=cause, due=due)
+            return
+        failed = _as_read(job).update(state=Job.State.FAILED, faults=total, error=cause, finished=now)
+        if failed and task and task.on_failure:
+            task.on_failure(cause, **job.arguments)
 
 
 def release_jobs_of(pid: int, cause: str, *, faults: int) -> None:
@@ -80,8 +87,15 @@ def release_jobs_of(pid: int, cause: str, *, faults: int) -> None:
 
 def retry(jobs: QuerySet[Job]) -> int:
     return jobs.filter(state=Job.State.FAILED).update(
-        state=Job.State.QUEUED, faults=0, claims=0, due=timezone.now(), sent=None, finished=None
+        state=Job.State.QUEUED, faults=0, claims=0, due=timezone.now(), finished=None
     )
+
+
+def _task_of(job: Job) -> Task | None:
+    try:
+        return import_string(job.task)
+    except ImportError:
+        return None
 
 
 def _as_read(job: Job) -> QuerySet[Job]:

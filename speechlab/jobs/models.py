@@ -13,7 +13,7 @@ class Job(models.Model):
     queued -> running     a worker claims it
     running -> done       the task returned
     running -> queued     it raised, its process died or its lease expired, and attempts remain
-    running -> failed     the same, with no attempt left
+    running -> failed     the same, with no attempt left; a persistent task always has one
     failed -> queued      an administrator retries it
     """
 
@@ -26,7 +26,10 @@ class Job(models.Model):
     task = models.CharField(max_length=200)
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=20, choices=Queue)
-    priority = models.SmallIntegerField(default=0, help_text="Lower goes first.")
+    priority = models.SmallIntegerField(
+        default=0, help_text="Each step up halves its share of the workers. Above 0, nobody waits for it."
+    )
+    tenant = models.CharField(max_length=100, blank=True, help_text="Tenants share the workers equally.")
     key = models.CharField(max_length=100, blank=True, help_text="Queued jobs with one key are merged.")
     group = models.CharField(max_length=100, blank=True, db_index=True, help_text="What it is part of.")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
@@ -39,7 +42,7 @@ class Job(models.Model):
     error = models.TextField(blank=True)
     created = models.DateTimeField(default=timezone.now)
     due = models.DateTimeField(default=timezone.now)
-    sent = models.DateTimeField(null=True, blank=True)
+    started = models.DateTimeField(null=True, blank=True)
     lease_until = models.DateTimeField(null=True, blank=True)
     finished = models.DateTimeField(null=True, blank=True)
 
@@ -49,6 +52,7 @@ class Job(models.Model):
         indexes = [
             models.Index(fields=["state", "queue", "priority", "id"]),
             models.Index(fields=["key", "state"]),
+            models.Index(fields=["state", "finished"]),
         ]
 
     def __str__(self) -> str:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from typing import Self
 
+import psutil
 from django.db import Error, connections
 
 from speechlab.jobs.execution import release_jobs_of
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 GRACE_SECONDS = 3
 RESTART_SECONDS = 1
+STOPPED = "Its worker was stopped."
 
 
 class Children:
@@ -42,12 +44,16 @@ class Children:
                 _bury(process, f"Its process died with status {process.exitcode}.", faults=1)
 
     def __exit__(self, *exception: object) -> None:
+        descendants = _descendants([process for process, _ in self._running])
         for process, _ in self._running:
             process.terminate()
         deadline = time.monotonic() + GRACE_SECONDS
         for process, _ in self._running:
             process.join(max(deadline - time.monotonic(), 0))
-            _bury(process, "Its worker was stopped.", faults=0)
+            _bury(process, STOPPED, faults=0)
+        with suppress(Error):  # then the leases free the jobs
+            for pid in descendants:
+                release_jobs_of(pid, STOPPED, faults=0)
 
     @staticmethod
     def _start(function: Callable[[], object]) -> tuple[BaseProcess, float]:
@@ -55,6 +61,15 @@ class Children:
         process = multiprocessing.get_context("fork").Process(target=_run, args=(function, os.getpid()))
         process.start()
         return process, time.monotonic()
+
+
+def _descendants(processes: Sequence[BaseProcess]) -> list[int]:
+    """Return the ids of the processes that these have forked, such as Celery's pool."""
+    found = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            found += [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
+    return found
 
 
 def _bury(process: BaseProcess, cause: str, *, faults: int) -> None:

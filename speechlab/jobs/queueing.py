@@ -27,6 +27,8 @@ class Task:
     queue: Queue
     on_failure: Callable[..., None] | None = None
     """Called with the cause and the task's arguments when a job has failed for good."""
+    persistent: bool = False
+    """Whether its jobs are tried for ever, for work that must not stay undone, such as deleting files."""
 
     def __call__(self, **arguments: Any) -> Any:
         return self.function(**arguments)
@@ -34,6 +36,7 @@ class Task:
     def enqueue(
         self,
         *,
+        tenant: str = "",
         group: str = "",
         key: str = "",
         delay: float = 0,
@@ -43,7 +46,10 @@ class Task:
     ) -> Any:
         """Add a job as part of the current transaction, and return it.
 
-        If one with the same `key` is still queued, nothing is added or returned, so that a burst of changes
+        Workers are shared equally between tenants, such as studies, and then between the groups of each,
+        such as runs.
+
+        If a job with the same `key` is still queued, nothing is added or returned, so that a burst of changes
         leads to one job. With `postpone`, its delay starts again, for up to `LONGEST_POSTPONEMENT`.
         """
         now = timezone.now()
@@ -54,23 +60,26 @@ class Task:
             queued = Job.objects.select_for_update().filter(key=key, state=Job.State.QUEUED)
             if key and (waiting := queued.values("pk", "created").first()):
                 if delay and postpone and now - waiting["created"] < LONGEST_POSTPONEMENT:
-                    Job.objects.filter(pk=waiting["pk"]).update(due=due, sent=None)
+                    Job.objects.filter(pk=waiting["pk"]).update(due=due)
                 return None
-            return self.enqueue_many([arguments], group=group, key=key, priority=priority, due=due)[0]
+            fields = {"tenant": tenant, "group": group, "key": key, "priority": priority, "due": due}
+            return self.enqueue_many([arguments], **fields)[0]
 
     def enqueue_many(self, calls: Iterable[dict[str, Any]], **fields: Any) -> list[Job]:
         name = f"{self.function.__module__}.{self.function.__name__}"
         jobs = Job.objects.bulk_create(Job(task=name, arguments=c, queue=self.queue, **fields) for c in calls)
-        # Long work is sent by the sweeper, a little at a time, so that priorities hold.
-        if settings.REDIS_URL and self.queue == Queue.UPLOADS:
-            from speechlab.jobs.broker import publish
+        if settings.REDIS_URL and jobs and jobs[0].due <= timezone.now():
+            from speechlab.jobs.broker import wake_workers
 
-            transaction.on_commit(partial(publish, [job for job in jobs if job.due <= timezone.now()]))
+            transaction.on_commit(partial(wake_workers, self.queue, len(jobs)))
         return jobs
 
 
 def task(
-    queue: Queue = Queue.EVALUATION, *, on_failure: Callable[..., None] | None = None
+    queue: Queue = Queue.EVALUATION,
+    *,
+    on_failure: Callable[..., None] | None = None,
+    persistent: bool = False,
 ) -> Callable[[Callable[..., Any]], Task]:
     """Make a module-level function a `Task`."""
-    return lambda function: Task(function, queue, on_failure)
+    return lambda function: Task(function, queue, on_failure, persistent)

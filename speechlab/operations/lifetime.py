@@ -11,7 +11,8 @@ from functools import lru_cache
 from django.conf import settings
 
 from recognizer.digests import code_version, source_files
-from speechlab.jobs.workers import supervise
+from speechlab.experiments.live import warm_up
+from speechlab.jobs.supervisor import supervise
 
 
 def run_until_stopped(processes: dict[str, int], others: Sequence[Callable[[], object]] = ()) -> None:
@@ -25,6 +26,7 @@ def run_until_stopped(processes: dict[str, int], others: Sequence[Callable[[], o
             processes,
             others,
             lambda: not settings.INSTALLED and _edits(int(2 * time.monotonic())) != at_start,
+            warm_up,
         )
         print("The recogniser's code has changed. Restarting.", file=sys.stderr, flush=True)
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from speechlab.corpus.access import administrator
 from speechlab.jobs import execution
 from speechlab.jobs.models import Heartbeat, Job, Queue
-from speechlab.jobs.workers import HEARTBEAT_SECONDS
+from speechlab.jobs.supervisor import HEARTBEAT_SECONDS
 
 SILENCE = timedelta(seconds=6 * HEARTBEAT_SECONDS)
 FAILURES_SHOWN = 100
@@ -42,7 +42,9 @@ def status(request: HttpRequest) -> HttpResponse:
         )
         for queue in Queue.values
     }
-    failed = Job.objects.filter(state=Job.State.FAILED).order_by("-finished")
+    # A persistent job never fails, but one that is past its attempts needs attention as much.
+    spent = Q(faults__gte=execution.MAX_FAULTS) | Q(claims__gte=execution.MAX_CLAIMS)
+    failed = Job.objects.filter(Q(state=Job.State.FAILED) | Q(spent, state=Job.State.QUEUED)).order_by("-pk")
     workers = [
         (beat, int((now - beat.seen).total_seconds()), now - beat.seen < SILENCE)
         for beat in Heartbeat.objects.order_by("name")

@@ -205,7 +205,7 @@ def test_every_kind_of_link_that_an_owner_sees_leads_somewhere(site):
     while waiting:
         address, found_on = waiting.pop()
         parts = urlsplit(address)
-        kind = resolve(parts.path).view_name, re.sub(r"\d+|exhibit=[^&]*", "", parts.query)
+        kind = resolve(parts.path).view_name, re.sub(r"\d+|figure=[^&]*", "", parts.query)
         if kind in kinds:
             continue
         kinds.add(kind)

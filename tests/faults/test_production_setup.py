@@ -67,10 +67,10 @@ def test_postgresql_restarted(site):
         site.postgresql.start()
 
 
-def test_every_job_delivered_twice(site):
+def test_surplus_messages_run_no_job_twice(site):
     with site.scene.run_under_way(), Celery(broker=site.redis.url, set_as_current=False) as sender:
-        for job_id, queue in site.web.query("SELECT id, queue FROM jobs_job"):
-            sender.send_task("speechlab.execute", [job_id], queue=queue)
+        for (queue,) in site.web.query("SELECT queue FROM jobs_job"):
+            sender.send_task("speechlab.work", [queue], queue=queue)
     wait_until(lambda: not redis.Redis.from_url(site.redis.url).llen("evaluation"))
     last_run = "(SELECT 'run-' || max(id) FROM experiments_run)"
     assert site.scene.one(f'SELECT max(claims) FROM jobs_job WHERE "group" = {last_run}') == 1

@@ -43,8 +43,22 @@ def test_giving_up_takes_one_attempt():
     assert (Job.objects.get().error, len(tasks.calls)) == ("It cannot be done.", 1)
 
 
-def test_a_full_disk_costs_no_attempt():
-    tasks.act.enqueue(how="without space")
+def test_a_persistent_job_is_never_given_up_and_the_status_page_shows_it(admin_client):
+    tasks.insist.enqueue(how="badly")
+    Job.objects.update(claims=execution.MAX_CLAIMS)
+    for _ in range(execution.MAX_FAULTS + 1):
+        Job.objects.update(due=timezone.now())
+        assert work_once()
+    assert not work_once()
+    assert "ValueError: no good" in admin_client.get("/status/").text
+    Job.objects.update(arguments={})
+    work()
+    assert Job.objects.get().state == "done"
+
+
+@pytest.mark.parametrize("how", ["without space", "without a bucket"])
+def test_an_outage_costs_no_attempt(how):
+    tasks.act.enqueue(how=how)
     for _ in range(execution.MAX_FAULTS + 1):
         Job.objects.update(due=timezone.now())
         assert work_once()

@@ -5,9 +5,9 @@ from urllib.error import HTTPError
 import pytest
 from django.core.management import CommandError, call_command
 
-from speechlab.api.management.commands import send_features
 from speechlab.corpus import erasure
 from speechlab.corpus.models import Role
+from speechlab.standalone.management.commands import send_features
 from tests.api.callers import caller
 from tests.support.studies import SAMPLE, make_study, member
 

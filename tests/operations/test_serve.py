@@ -39,7 +39,7 @@ def test_pages_and_their_forms_load_without_the_heavy_libraries(instance):
 import sys, django
 django.setup()
 import speechlab.urls
-from recognizer.chain import ENDPOINTERS, FRONT_ENDS, MATCHERS, STAGES
+from recognizer.systems.chain import ENDPOINTERS, FRONT_ENDS, MATCHERS, STAGES
 [registry.parts for registry in (ENDPOINTERS, FRONT_ENDS, MATCHERS, STAGES)]
 print(*set({HEAVY}) & set(sys.modules))
 """

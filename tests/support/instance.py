@@ -64,7 +64,7 @@ class Instance:
 
     def python(self, code):
         """Run code in the instance, with every model imported and its tables made. Returns what it prints."""
-        ready = "from speechlab.corpus.commands import migrate; migrate()\n"
+        ready = "from speechlab.common.commands import migrate; migrate()\n"
         return self.manage("shell", "--verbosity=0", "--command", ready + code).stdout.strip()
 
     def python_in_background(self, code):

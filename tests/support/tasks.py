@@ -3,8 +3,10 @@
 import errno
 import os
 import signal
+import time
 from pathlib import Path
 
+from speechlab.common.outages import Outage
 from speechlab.jobs.queueing import GiveUp, task
 
 calls, failures = [], []
@@ -16,11 +18,24 @@ def act(how="well"):
     problems = {
         "badly": ValueError("no good"),
         "hopelessly": GiveUp("It cannot be done."),
+        "without a bucket": Outage("503 Slow Down"),
         "without space": OSError(errno.ENOSPC, "No space left on device"),
     }
     if how in problems:
         raise problems[how]
     return {"acted": how}
+
+
+@task(persistent=True)
+def insist(how="well"):
+    act(how=how)
+
+
+@task()
+def hold(until):
+    """Keep a worker busy, without using the processor, until a file exists."""
+    while not Path(until).exists():
+        time.sleep(0.05)
 
 
 @task()

@@ -7,7 +7,7 @@ from contextlib import closing
 from tests.support.instance import wait_until
 
 ENROL = """
-from speechlab.accounts.tokens import new_token
+from speechlab.common.tokens import new_token
 from speechlab.studio.contributors import enrol
 study, _ = Study.objects.get_or_create(slug="class", title="Class", takes=10)
 for _ in range({count}):

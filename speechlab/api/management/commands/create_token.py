@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError
 
 from speechlab.api.models import Token
-from speechlab.corpus.commands import InstanceCommand
+from speechlab.common.commands import InstanceCommand
 
 
 class Command(InstanceCommand):

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 from speechlab.accounts.setup import has_administrator, new_setup_path
-from speechlab.corpus.commands import InstanceCommand
+from speechlab.common.commands import InstanceCommand
 from speechlab.corpus.models import Study
 from speechlab.jobs.models import Queue
 from speechlab.operations import sample

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from speechlab.corpus.commands import InstanceCommand
+from speechlab.common.commands import InstanceCommand
 from speechlab.jobs.models import Queue
 from speechlab.operations.lifetime import run_until_stopped
 

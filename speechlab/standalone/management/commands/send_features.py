@@ -7,7 +7,7 @@ from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
 from urllib.request import Request, urlopen
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 
 from recognizer.audio.telephone import to_telephone
 from recognizer.errors import RecognizerError
@@ -15,18 +15,18 @@ from recognizer.quantities import RATE
 from recognizer.reduction import systems
 from recognizer.reduction.codec import Codec
 from recognizer.systems.chain import DEFAULT_ENDPOINTS, Chain
+from speechlab.common.commands import PlainCommand
 
 PATIENCE = 300
 """Seconds. The first request waits for the server to train."""
 MAX_ANSWER_BYTES = 64 * 2**20
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = (
         "Recognise audio files on a SpeechLab server by sending their compressed features, never the audio. "
         "Put an API token in SPEECHLAB_TOKEN."
     )
-    requires_system_checks: Any = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -48,11 +48,8 @@ class Command(BaseCommand):
             raise CommandError("Make a token under API tokens on the server, and put it in SPEECHLAB_TOKEN.")
         self.choice = {name: options[name] for name in ("features", "matcher", "endpoints")}
         self.address = f"{options['server'].rstrip('/')}/api/studies/{quote(options['study'], safe='')}"
-        try:
-            self.front_end = Chain.parse(**self.choice).front_end
-            self.codec = self._fetch_codec()
-        except RecognizerError as error:
-            raise CommandError(error) from error
+        self.front_end = Chain.parse(**self.choice).front_end
+        self.codec = self._fetch_codec()
         failed = 0
         for path in options["files"]:
             try:

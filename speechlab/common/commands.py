@@ -1,0 +1,43 @@
+"""The bases of the management commands."""
+
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import OperationalError, connection
+
+from recognizer.errors import RecognizerError
+
+
+class PlainCommand(BaseCommand):
+    """A command that reports the library's errors as one line, without a traceback."""
+
+    requires_system_checks: Any = []  # they load every page, which no command should wait for
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except RecognizerError as error:
+            raise CommandError(error) from error
+
+
+class InstanceCommand(PlainCommand):
+    """A command that works on an empty data folder, with no server running."""
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        migrate()
+        return super().execute(*args, **options)
+
+
+def migrate() -> None:
+    """Apply any pending migrations, in one process at a time."""
+    from django.db.migrations.executor import MigrationExecutor
+    from filelock import FileLock
+
+    try:
+        with FileLock(settings.DATA / "migrate.lock"):
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    except OperationalError as error:
+        raise CommandError(f"The database cannot be used: {error}") from error
