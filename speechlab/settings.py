@@ -81,6 +81,7 @@ if bucket := env.str("SPEECHLAB_S3_BUCKET", ""):
 
 INSTALLED_APPS = [
     "speechlab.operations",
+    "speechlab.common",
     "speechlab.accounts",
     "speechlab.jobs",
     "speechlab.corpus",
@@ -103,9 +104,12 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "speechlab.studio.middleware.ContributorMiddleware",
+    "speechlab.common.guards.GuardMiddleware",
+    "speechlab.common.time_zones.TimeZoneMiddleware",
+    "speechlab.common.submissions.SubmitOnceMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "speechlab.common.guards.GuardMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
@@ -155,6 +159,10 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
 ]
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "speechlab.common.uploads.NamelessUploadHandler",
+]
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.locmem.LocMemCache",

@@ -1,1 +1,1 @@
-"""What several apps share: guards, tokens, admin bases, tables and charts."""
+"""What several apps share: guards, tokens, command and admin bases, tables and charts."""

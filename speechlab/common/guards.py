@@ -37,12 +37,25 @@ def refusal(request: HttpRequest, status: int, message: str) -> HttpResponse:
     return HttpResponse(render_to_string("refusal.html", {"message": message}), status=status)
 
 
+def refusal_for(request: HttpRequest, error: Exception) -> HttpResponse | None:
+    """Return the answer to an error that a later attempt may not meet, or None for any other error."""
+    if isinstance(error, TooManyRequests):
+        response, wait = refusal(request, 429, str(error)), error.wait
+    elif is_outage(error):
+        logger.error("%s: %s", type(error).__name__, error)
+        response, wait = refusal(request, 503, OUTAGE), 5
+    else:
+        return None
+    response["Retry-After"] = wait
+    return response
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     return refusal(request, 500, "The server met a fault and has logged it. What was saved before is kept.")
 
 
 class GuardMiddleware(MiddlewareMixin):
-    """It stands before the CSRF check, which reads the body."""
+    """It stands before any middleware that reads the body."""
 
     def process_view(self, request: HttpRequest, view: Any, *_: Any) -> HttpResponse | None:
         largest, size = getattr(view, "largest_body", DEFAULT_BODY_BYTES), request.META.get("CONTENT_LENGTH")
@@ -62,12 +75,4 @@ class GuardMiddleware(MiddlewareMixin):
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, TooManyRequests):
-            response, wait = refusal(request, 429, str(error)), error.wait
-        elif is_outage(error):
-            logger.error("%s: %s", type(error).__name__, error)
-            response, wait = refusal(request, 503, OUTAGE), 5
-        else:
-            return None
-        response["Retry-After"] = wait
-        return response
+        return refusal_for(request, error)
