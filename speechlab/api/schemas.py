@@ -57,7 +57,7 @@ class WordOut(Schema):
 class StudyOut(Schema):
     slug: str
     title: str
-    role: Literal["viewer", "curator", "owner"] = Field(description="Yours.")
+    role: Literal["viewer", "student", "curator", "owner"] = Field(description="Yours.")
     language: str
     words: list[WordOut]
     licence: str

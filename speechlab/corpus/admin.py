@@ -9,9 +9,22 @@ from django.urls import reverse
 
 from speechlab.common.administration import Deletable, Guarded
 from speechlab.corpus import erasure
-from speechlab.corpus.models import Erasure, Noise, Release, ReleaseItem, Sitting, Study
+from speechlab.corpus.models import (
+    Decision,
+    Erasure,
+    Import,
+    Mark,
+    Noise,
+    Release,
+    ReleaseItem,
+    Sitting,
+    Study,
+    Wording,
+    WordRequest,
+)
 
-admin.site.register([Erasure, Noise, Release, ReleaseItem], Guarded)
+admin.site.register([Decision, Erasure, Import, Mark, Noise, Release, ReleaseItem, Wording], Guarded)
+admin.site.register(WordRequest, Deletable)
 
 
 @admin.register(Study)

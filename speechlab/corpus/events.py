@@ -13,10 +13,11 @@ dataset_changed = Signal()
 """Sent with `study` and `speaker_ids` when recordings, labels, crops, decisions or consent have changed."""
 
 erasing = Signal()
-"""Sent just before recordings are deleted for good. Receivers remove whatever holds those voices.
+"""Sent just before recordings are deleted. Receivers remove whatever holds those voices.
 
 Arguments: `study`; `speaker_ids`, everyone under whom the recordings were ever filed; `recording_ids`, a
-set; and `withdrawn_ids`, the speakers who are being deleted too.
+set; `withdrawn_ids`, the speakers who are being deleted too; and `for_good`, which is false when an import
+is undone, since those recordings may come again.
 """
 
 

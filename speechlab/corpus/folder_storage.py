@@ -37,9 +37,14 @@ class FolderStorage(FileSystemStorage):
             os.sync()
             return
         for name in names:
-            for path in (Path(self.path(name)), Path(self.path(name)).parent):
-                descriptor = os.open(path, os.O_RDONLY)
-                try:
-                    os.fsync(descriptor)
-                finally:
-                    os.close(descriptor)
+            sync_path(self.path(name))
+            sync_path(Path(self.path(name)).parent)
+
+
+def sync_path(path: Path | str) -> None:
+    """Return once a file's content, or the list of a folder's files, would survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -8,11 +8,11 @@ from django.db import transaction
 
 from recognizer.audio.limits import MAX_BYTES
 from recognizer.audio.preprocess import Preprocessed
-from recognizer.errors import AudioError
+from recognizer.errors import AudioError, RecognizerError
 from recognizer.quantities import Words
-from speechlab.corpus import events, files
+from speechlab.corpus import admission, events, files
 from speechlab.corpus.erasure import discard_unused
-from speechlab.corpus.models import Recording, Sitting, Speaker, Study
+from speechlab.corpus.models import Import, Recording, Sitting, Speaker, Study
 from speechlab.corpus.preprocessing import measurements, preprocess_soon
 
 
@@ -26,12 +26,16 @@ def receive(
     replaces: Recording | None = None,
     prompted_by_recognition: bool = False,
     flags: Sequence[str] = (),
+    prompt: str | None = None,
 ) -> tuple[Recording, bool]:
     """Store an upload durably and queue its preprocessing. Returns the recording and whether it is new.
 
     Sending a `client_id` again returns the first recording. `take` defaults to the next free number.
     A redo supersedes `replaces` once it proves usable; if recognition prompted it, the earlier take stays
     in the dataset as collected. `flags` are faults that the recorder saw, kept beside those measured.
+    `prompt` is what the speaker was shown, by default the study's prompts for the words.
+
+    Raises `admission.Erased` or `admission.TermsChanged` if the take may not be stored.
     """
     if not 0 < len(data) <= MAX_BYTES:
         raise AudioError(f"the file has {len(data):,} bytes; it must have from 1 to {MAX_BYTES:,}")
@@ -46,6 +50,7 @@ def receive(
                 known = _already_received(sitting, client_id)
                 discard_unused(study, {digest} - {known.sha256}, [])
                 return known, False
+            admission.check_upload(sitting.speaker, client_id, digest)
             if take is None:
                 take = replaces.take if replaces else _next_take(speaker_id, transcript)
             recording = Recording.objects.create(
@@ -55,6 +60,7 @@ def receive(
                 transcript=transcript,
                 original_transcript=transcript,
                 take=take,
+                prompt=_prompt(study, words) if prompt is None else prompt,
                 client_id=client_id,
                 sha256=digest,
                 size=len(data),
@@ -63,12 +69,17 @@ def receive(
                 collected=not replaces or (replaces.collected and not prompted_by_recognition),
             )
             preprocess_soon(recording)
-    except (Speaker.DoesNotExist, AudioError) as refusal:
+    except (Speaker.DoesNotExist, RecognizerError) as refusal:
         discard_unused(study, [digest], [])
-        if isinstance(refusal, AudioError):
+        if isinstance(refusal, RecognizerError):
             raise
         raise Sitting.DoesNotExist("The speaker withdrew while this take was on its way.") from None
     return recording, True
+
+
+def _prompt(study: Study, words: Words) -> str:
+    prompts = {word["label"]: word["prompt"] for word in study.words}
+    return " ".join(prompts.get(label) or label for label in words)
 
 
 def _already_received(sitting: Sitting, client_id: UUID) -> Recording:
@@ -94,8 +105,10 @@ class Incoming:
     path: str
 
 
-def add_batch(study: Study, batch: Sequence[Incoming]) -> list[Recording | None]:
-    """Store imported files in one transaction. None stands for one whose bytes the study already has."""
+def add_batch(
+    study: Study, batch: Sequence[Incoming], imported_with: Import | None = None
+) -> list[Recording | None]:
+    """Store imported files in one transaction. None stands for one that the study has, or has erased."""
     digests = [files.sha256(item.data) for item in batch]
     files.save_originals(study, {digest: item.data for digest, item in zip(digests, batch, strict=True)})
     for item in batch:
@@ -109,6 +122,7 @@ def add_batch(study: Study, batch: Sequence[Incoming]) -> list[Recording | None]
             original_transcript=" ".join(item.words),
             take=item.take,
             source_path=item.path,
+            imported_with=imported_with,
             sha256=digest,
             size=len(item.data),
             **measurements(item.found, item.words),
@@ -117,8 +131,12 @@ def add_batch(study: Study, batch: Sequence[Incoming]) -> list[Recording | None]
     ]
     with events.locked(study):
         known = set(study.recordings.filter(sha256__in=digests).values_list("sha256", flat=True))
+        erased = admission.erased_audio(study, [*digests, *(row.fingerprint for row in rows)])
+        refused = [row for row in rows if {row.sha256, row.fingerprint} & erased]
+        known |= {row.sha256 for row in refused}
         new = {row.sha256: row for row in reversed(rows) if row.sha256 not in known}
         added = [row if new.get(row.sha256) is row else None for row in rows]
         if Recording.objects.bulk_create(filter(None, added)):
             events.changed(study, {row.speaker_id for row in new.values()})
+        discard_unused(study, [row.sha256 for row in refused], [row.fingerprint for row in refused])
     return added

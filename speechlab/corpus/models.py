@@ -6,15 +6,21 @@ from itertools import count
 from typing import Any
 
 from django.conf import settings
-from django.db import models
+from django.db import models, transaction
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.text import slugify
 
 from recognizer.data.vocabulary import PRESETS, Vocabulary, Word
 from recognizer.quantities import RATE, Seconds, Span, Words
+from speechlab.corpus import identity
+from speechlab.corpus.terms import DEFAULT_CONSENT, terms_digest
 
 IDS_PER_QUERY = 500
 PSEUDONYM_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike
+
+terms_changed = Signal()
+"""Sent with `study`, inside the transaction that saves another consent text or licence."""
 
 
 def words_as_json(words: Any) -> list[dict[str, Any]]:
@@ -48,6 +54,7 @@ class Study(models.Model):
     feedback = models.BooleanField("show contributors their results", default=True)
     synthetic = models.BooleanField("holds synthetic speech", default=False)
     revision = models.PositiveBigIntegerField(default=0, editable=False)
+    erasures = models.PositiveBigIntegerField(default=0, editable=False, help_text="Rises with each one.")
     created = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
@@ -58,11 +65,21 @@ class Study(models.Model):
         return self.title
 
     def save(self, **options: Any) -> None:
-        if not self._state.adding and options.get("update_fields") is None:
-            # Only `events.changed` moves the revision; a stale copy must not move it back.
-            fields = self._meta.concrete_fields
-            options["update_fields"] = [f.name for f in fields if f.name not in ("id", "revision")]
-        super().save(**options)
+        """Save the study. Another consent text or licence makes a new version of its terms."""
+        if self._state.adding:
+            super().save(**options)
+            return
+        # The counters move only by their own updates; a stale copy must not move them back.
+        every = {field.name for field in self._meta.concrete_fields} - {"id", "revision", "erasures"}
+        fields = every if options.get("update_fields") is None else set(options["update_fields"])
+        with transaction.atomic():
+            stored = Study.objects.select_for_update(no_key=True).get(pk=self.pk)
+            if changed := bool(fields & {"consent_text", "licence"}) and stored.terms != self.terms:
+                self.consent_version = stored.consent_version + 1
+                fields.add("consent_version")
+            super().save(**options | {"update_fields": fields})
+            if changed:
+                terms_changed.send(Study, study=self)
 
     @classmethod
     def free_slug(cls, title: str) -> str:
@@ -78,13 +95,27 @@ class Study(models.Model):
     def labels(self) -> list[str]:
         return [word["label"] for word in self.words]
 
+    @property
+    def terms_text(self) -> str:
+        return self.consent_text or DEFAULT_CONSENT
+
+    @property
+    def terms(self) -> str:
+        """The digest of the present consent text and licence."""
+        return terms_digest(self.folder, self.consent_text, self.licence)
+
 
 class Role(models.IntegerChoices):
-    """Each may do all that the lower ones may."""
+    """Each role may do all that those listed before it may. The stored numbers give no order."""
 
     VIEWER = 1
+    STUDENT = 4
     CURATOR = 2
     OWNER = 3
+
+    def includes(self, other: int) -> bool:
+        """Return whether this role has every right of the other."""
+        return Role.values.index(self) >= Role.values.index(other)
 
 
 class Membership(models.Model):
@@ -100,11 +131,20 @@ class Membership(models.Model):
 
 
 class Speaker(models.Model):
+    """A person whose voice the study holds. `admission` creates speakers.
+
+    The two consent columns say what holds today, under the present terms and with any merge. They follow
+    from the person's decisions, and only `consent.project` writes them.
+    """
+
     DETAILS = ("gender", "age", "accent")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="speakers")
     name = models.CharField(max_length=200, help_text="As imported, or a contributor's pseudonym.")
+    name_digest = models.CharField(max_length=identity.DIGEST_LENGTH, default="", editable=False)
+    former_name_digests = models.JSONField(default=list, editable=False)
     pseudonym = models.CharField(max_length=20, default=new_pseudonym, editable=False)
+    contributes = models.BooleanField("records in the browser", default=False, editable=False)
     details = models.JSONField(default=dict, blank=True)
     consent_analysis = models.BooleanField(default=True)
     consent_release = models.BooleanField(default=False)
@@ -116,9 +156,42 @@ class Speaker(models.Model):
             models.UniqueConstraint(fields=["study", "name"], name="one_name_per_study"),
             models.UniqueConstraint(fields=["study", "pseudonym"], name="one_pseudonym_per_study"),
         ]
+        indexes = [models.Index(fields=["study", "name_digest"])]
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, **options: Any) -> None:
+        self.name_digest = identity.name_digest(self.study.folder, self.name)
+        super().save(**options)
+
+    @property
+    def person(self) -> str:
+        """The digest that stands for this speaker in the record of decisions."""
+        return identity.digest(self.study.folder, "person", self.pseudonym)
+
+
+class WordRequest(models.Model):
+    """A curator's wish for more takes of a word. Takes that are newer than it fulfil it."""
+
+    speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="requested_words")
+    transcript = models.CharField(max_length=1000)
+    takes = models.PositiveSmallIntegerField()
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.transcript} from {self.speaker}"
+
+
+class Import(models.Model):
+    """One import into a study, which can be undone as a whole. It names no file and no person."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="imports")
+    created = models.DateTimeField(default=timezone.now, editable=False)
+    added = models.JSONField(default=dict, help_text="The words and credit that it added to the study.")
+
+    def __str__(self) -> str:
+        return f"import {self.pk}"
 
 
 class Sitting(models.Model):
@@ -145,7 +218,7 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
 
     def analysable(self) -> "RecordingQuerySet":
         """What a recogniser may hear."""
-        return self.accepted().filter(speaker__consent_analysis=True)
+        return self.accepted().filter(speaker__consent_analysis=True, sitting__speaker__consent_analysis=True)
 
     def in_chunks(self, ids: Iterable[int]) -> Iterator["RecordingQuerySet"]:
         """The rows with these ids, however many there are."""
@@ -176,6 +249,10 @@ class Recording(models.Model):
     original_transcript = models.CharField(max_length=1000, editable=False)
     take = models.PositiveBigIntegerField()
     source_path = models.TextField(blank=True, editable=False)
+    imported_with = models.ForeignKey(
+        Import, models.SET_NULL, null=True, editable=False, related_name="recordings"
+    )
+    prompt = models.TextField(blank=True, editable=False, help_text="What the speaker was asked to say.")
     client_id = models.UUIDField(null=True, blank=True, unique=True, editable=False)
     created = models.DateTimeField(default=timezone.now, editable=False)
 
@@ -284,9 +361,66 @@ class ReleaseItem(models.Model):
     take = models.PositiveBigIntegerField()
     crop_start = models.PositiveIntegerField(null=True, blank=True)
     crop_end = models.PositiveIntegerField(null=True, blank=True)
+    reviewed = models.BooleanField(default=False, help_text="A curator had accepted it.")
 
     def __str__(self) -> str:
         return f"{self.transcript}, take {self.take}"
+
+
+class Decision(models.Model):
+    """One entry in the append-only record of what people decided. `record.append` alone writes these.
+
+    It outlives the speaker and the study, so it refers to both without a foreign key, and holds no name.
+    """
+
+    class Kind(models.TextChoices):
+        CONSENT = "consent"
+        ERASURE = "erasure", "Erasure of takes"
+        WITHDRAWAL = "withdrawal"
+        DELETION = "deletion", "Deletion of the study"
+
+    study_folder = models.UUIDField()
+    person = models.CharField(max_length=identity.DIGEST_LENGTH, blank=True, help_text="Of who spoke.")
+    kind = models.CharField(max_length=10, choices=Kind)
+    when = models.DateTimeField(default=timezone.now)
+
+    # Of a consent.
+    analysis = models.BooleanField(default=False)
+    release = models.BooleanField(default=False)
+    licence = models.CharField(max_length=200, blank=True)
+    version = models.PositiveIntegerField(default=0, help_text="Of the study's terms.")
+    terms = models.CharField(
+        max_length=identity.DIGEST_LENGTH, blank=True, help_text="Empty if the team stated the consent."
+    )
+    wording = models.CharField(max_length=identity.DIGEST_LENGTH, blank=True, help_text="Of what they read.")
+
+    class Meta:
+        ordering = ["when", "pk"]
+        indexes = [models.Index(fields=["study_folder", "person", "when"])]
+
+    def __str__(self) -> str:
+        return f"{self.kind} on {self.when:%Y-%m-%d}"
+
+
+class Mark(models.Model):
+    """The digest of a name, an audio file or an upload that a decision covers, by which it is known again."""
+
+    decision = models.ForeignKey(Decision, models.CASCADE, related_name="marks")
+    digest = models.CharField(max_length=identity.DIGEST_LENGTH, db_index=True)
+
+    def __str__(self) -> str:
+        return f"mark {self.pk}"
+
+
+class Wording(models.Model):
+    """The words that people read when they agreed, kept once for all the decisions that refer to them."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="wordings")
+    digest = models.CharField(max_length=identity.DIGEST_LENGTH, unique=True)
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return f"wording {self.pk}"
 
 
 class Erasure(models.Model):

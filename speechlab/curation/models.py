@@ -16,6 +16,7 @@ class Change(models.Model):
         RELABEL = "relabel"
         CROP = "crop"
         EDIT = "edit"
+        MOVE = "move"
         MERGE = "merge"
         SPEAKER = "speaker"
 
@@ -27,7 +28,7 @@ class Change(models.Model):
     prompted = models.BooleanField("prompted by recognition", default=False)
     speaker = models.ForeignKey(Speaker, models.CASCADE, null=True, related_name="+")
     target = models.ForeignKey(Speaker, models.CASCADE, null=True, related_name="+", help_text="Of a merge.")
-    before = models.JSONField(default=dict, help_text="Of the speaker, or the target's own consent.")
+    before = models.JSONField(default=dict, help_text="Of the speaker.")
     undone = models.DateTimeField(null=True)
     undone_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 
@@ -89,7 +90,7 @@ class Suspicion(models.Model):
 
 
 class TeamLink(models.Model):
-    """Gives a role to whoever opens it first. Using it deletes it."""
+    """Gives a role to those who open it, until it expires or its places are taken."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="team_links")
     role = models.PositiveSmallIntegerField(choices=Role)
@@ -97,6 +98,8 @@ class TeamLink(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     expires = models.DateTimeField()
+    places = models.PositiveSmallIntegerField(default=1, help_text="How many people it admits.")
+    joined = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+", editable=False)
 
     def __str__(self) -> str:
         return f"link for a {self.get_role_display().lower()}"

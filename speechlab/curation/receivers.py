@@ -1,4 +1,4 @@
-"""Keeps the review queue, the log and merged speakers in step with the corpus."""
+"""Keeps the review queue and the log in step with the corpus."""
 
 from typing import Any
 
@@ -7,20 +7,23 @@ from django.dispatch import receiver
 
 from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Study
-from speechlab.curation import screening, speakers
+from speechlab.curation import screening
 from speechlab.curation.models import Change, Edit, Filing
 
 
 @receiver(events.dataset_changed)
 def follow_change(study: Study, speaker_ids: set[int], **_: Any) -> None:
     screening.ask(study, speaker_ids)
-    if lowered := speakers.keep_strictest_consent(speaker_ids):
-        events.changed(study, lowered)
 
 
 @receiver(events.erasing)
 def erase(
-    study: Study, speaker_ids: set[int], recording_ids: set[int], withdrawn_ids: set[int], **_: Any
+    study: Study,
+    speaker_ids: set[int],
+    recording_ids: set[int],
+    withdrawn_ids: set[int],
+    for_good: bool,
+    **_: Any,
 ) -> None:
     """A change goes with the last of its recordings, since a reason for rejecting may describe a person."""
     for recordings in Recording.objects.in_chunks(recording_ids):
@@ -36,4 +39,5 @@ def erase(
             speaker_ids=speaker_ids | former,
             recording_ids=recording_ids,
             withdrawn_ids=withdrawn_ids,
+            for_good=for_good,
         )

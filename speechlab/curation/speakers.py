@@ -5,11 +5,10 @@ from typing import Any
 
 from django.db.models import F, Max, Q, QuerySet
 
-from speechlab.corpus import events
+from speechlab.corpus import consent, events
 from speechlab.corpus.models import Speaker
 from speechlab.curation.changes import Conflict, Refused, log_and_set, restore
 from speechlab.curation.models import Change, Filing
-from speechlab.studio.models import Consent
 
 CONSENTS = ("consent_analysis", "consent_release")
 
@@ -24,7 +23,6 @@ def merge(source: Speaker, target: Speaker, user: Any) -> Change:
         if study.speakers.filter(pk__in=[source.pk, target.pk], merged_into=None).count() != 2:
             raise Conflict("One of these speakers has been merged or erased since you opened the page.")
         change = Change(study=study, user=user, action=Change.Action.MERGE, speaker=source, target=target)
-        change.before = _own_consent(target)
         takes = source.recordings.values_list("pk", "take")
         before = {pk: {"speaker_id": source.pk, "take": take} for pk, take in takes}
         # Takes are ranked by number, so the newcomers go after the target's own.
@@ -33,25 +31,14 @@ def merge(source: Speaker, target: Speaker, user: Any) -> Change:
         group = study.speakers.filter(Q(pk=source.pk) | Q(merged_into=source))
         Filing.objects.bulk_create(Filing(speaker=speaker, under=target) for speaker in group)
         group.update(merged_into=target)
+        consent.project(study, [target.pk])
         events.changed(study, [source.pk, target.pk])
         return change
 
 
-def keep_strictest_consent(speaker_ids: Iterable[int]) -> set[int]:
-    """Lower the consent of any speaker to that of everyone merged into them. Returns who was lowered."""
-    ids, lowered = list(speaker_ids), set()
-    merged = Speaker.objects.filter(Q(pk__in=ids) | Q(merged_into__in=ids), merged_into__isnull=False)
-    for row in merged.values("merged_into", *CONSENTS):
-        for field in CONSENTS:
-            target = Speaker.objects.filter(pk=row["merged_into"], **{field: True})
-            if not row[field] and target.update(**{field: False}):
-                lowered.add(row["merged_into"])
-    return lowered
-
-
 def consent_is_fixed(speaker: Speaker) -> bool:
     """A contributor's consent is theirs to change, and a merge's follows from its speakers."""
-    return hasattr(speaker, "contributor") or bool(speaker.merged_into_id) or speaker.merged.exists()
+    return speaker.contributes or bool(speaker.merged_into_id) or speaker.merged.exists()
 
 
 def edit(speaker: Speaker, user: Any, values: dict[str, Any]) -> Change:
@@ -76,7 +63,10 @@ def _set(speaker: Speaker, values: dict[str, Any]) -> dict[str, Any]:
         raise Refused("The consent of a contributor, or of merged speakers, cannot be edited.")
     row = Speaker.objects.filter(pk=speaker.pk)
     before = row.values(*values).get()
-    row.update(**values)
+    row.update(**{field: value for field, value in values.items() if field not in CONSENTS})
+    if values.keys() & CONSENTS:
+        given = row.values(*CONSENTS).get() | values
+        consent.state(speaker, analysis=given["consent_analysis"], release=given["consent_release"])
     events.changed(speaker.study, [speaker.pk])
     return before
 
@@ -93,20 +83,9 @@ def _unmerge(change: Change, source: Speaker, target_id: int) -> None:
     since.update(speaker=source, version=F("version") + 1)
     Speaker.objects.filter(pk__in=group).update(merged_into=source)
     Speaker.objects.filter(pk=source.pk).update(merged_into=None)
-    Speaker.objects.filter(pk=target_id).update(**_contributor_consent(target_id) or change.before)
+    consent.project(change.study, [source.pk, target_id])
     events.changed(change.study, [source.pk, target_id])
 
 
 def _merges_into(speaker_ids: Iterable[int]) -> QuerySet[Change]:
     return Change.objects.filter(target__in=speaker_ids, undone=None)
-
-
-def _own_consent(speaker: Speaker) -> dict[str, bool]:
-    """What the speaker's consent would be without the merges that may have lowered it."""
-    earlier = _merges_into([speaker.pk]).first()
-    return earlier.before if earlier else dict(Speaker.objects.values(*CONSENTS).get(pk=speaker.pk))
-
-
-def _contributor_consent(speaker_id: int) -> dict[str, bool] | None:
-    given = Consent.objects.filter(contributor__speaker=speaker_id).order_by("pk").last()
-    return {"consent_analysis": given.analysis, "consent_release": given.release} if given else None

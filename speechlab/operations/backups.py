@@ -1,9 +1,8 @@
 """A backup is a zip of a manifest, every table, every stored file and the secret key."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -16,9 +15,8 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from speechlab.corpus import erasure, files
+from speechlab.corpus import files, record, replay
 from speechlab.corpus.commands import migrate
-from speechlab.corpus.models import Erasure
 from speechlab.operations import audit, tables
 
 FORMAT = 1
@@ -42,7 +40,7 @@ def write(target: IO[bytes]) -> None:
                 archive.open(FILES + path, "w", force_zip64=True) as copy,
             ):
                 copy.writelines(stored.chunks())
-        archive.writestr(erasure.LOG_NAME, "".join(map(erasure.log_line, Erasure.objects.all())))
+        archive.writestr(record.LOG_NAME, "".join(entry.line() for entry in record.stored_entries()))
         archive.writestr("secret-key", settings.SECRET_KEY)
         manifest = {"format": FORMAT, "started": started.isoformat(), "schema": tables.schema_version()}
         archive.writestr(MANIFEST, json.dumps(manifest))
@@ -54,15 +52,14 @@ def restore(path: Path, logs: Sequence[Path]) -> int:
     try:
         with ZipFile(path) as archive:
             manifest = _checked_manifest(archive)
-            lines = archive.read(erasure.LOG_NAME).decode().splitlines()
-            lines += [line for log in logs for line in log.read_text().splitlines()]
-            logged = list(_erasures(lines))
+            logged = list(record.read_log(archive.open(record.LOG_NAME), path))
+            for log in logs:
+                logged += record.read_log(log.read_bytes().splitlines(), log)
             _unpack(archive, manifest)
     except (OSError, BadZipFile) as error:
         raise CommandError(f"Cannot restore {path}: {error}.") from error
     migrate()
-    already = set(Erasure.objects.values_list("when", flat=True))
-    applied = sum(erasure.apply_again(entry) for entry in logged if entry.when not in already)
+    applied = replay.replay(logged)
     for orphan in audit.orphans():  # uploaded while the backup was being made
         default_storage.delete(orphan)
     return applied
@@ -90,15 +87,6 @@ def _checked_manifest(archive: ZipFile) -> dict[str, Any]:
     if manifest["format"] > FORMAT or set(manifest["schema"]) - set(MigrationLoader(None).graph.nodes):
         raise BadZipFile("a newer SpeechLab made it, so upgrade first")
     return manifest
-
-
-def _erasures(lines: Iterable[str]) -> Iterator[Erasure]:
-    for line in filter(str.strip, lines):
-        try:
-            fields = json.loads(line)
-            yield Erasure(**fields | {"when": datetime.fromisoformat(fields["when"])})
-        except (ValueError, TypeError, KeyError):
-            raise CommandError(f"This line of an erasure log cannot be read: {line[:200]!r}") from None
 
 
 def _unpack(archive: ZipFile, manifest: dict[str, Any]) -> None:

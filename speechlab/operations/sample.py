@@ -5,8 +5,8 @@ from django.db import transaction
 
 from recognizer.audio.preprocess import preprocess
 from recognizer.data.readers import read_layout
-from speechlab.corpus import ingest
-from speechlab.corpus.models import Sitting, Speaker, Study
+from speechlab.corpus import admission, ingest
+from speechlab.corpus.models import Sitting, Study
 from speechlab.experiments.runs import evaluate_automatically
 from speechlab.jobs.queueing import task
 
@@ -30,7 +30,7 @@ def load(study_id: int) -> None:
         return
     listing, batch = read_layout(settings.PACKAGE / "sample"), []
     for entry in listing.entries:
-        speaker, _ = Speaker.objects.get_or_create(study=study, name=entry.speaker, consent_release=True)
+        speaker = admission.admit_speaker(study, entry.speaker)
         sitting, _ = Sitting.objects.get_or_create(speaker=speaker)
         data = listing.files.read(entry.path)
         batch.append(ingest.Incoming(data, preprocess(data), sitting, entry.words, entry.take, entry.path))

@@ -7,8 +7,8 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from recognizer.audio.preprocess import preprocess
-from speechlab.corpus import ingest
-from speechlab.corpus.models import Membership, Sitting, Speaker, Study
+from speechlab.corpus import admission, ingest
+from speechlab.corpus.models import Membership, Sitting, Study
 from speechlab.jobs.models import Job
 from speechlab.jobs.workers import work_once
 
@@ -31,7 +31,7 @@ def make_study(slug="digits", speakers=("synth-a", "synth-b"), words="012", take
 
 
 def add_speaker(study, name, words="012", takes=3):
-    speaker = Speaker.objects.create(study=study, name=name, consent_release=True)
+    speaker = admission.admit_speaker(study, name)
     sitting = Sitting.objects.create(speaker=speaker)
     clips = [(word, take, clip(word, name, take)) for word in words for take in range(takes)]
     batch = [

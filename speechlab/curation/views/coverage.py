@@ -10,7 +10,7 @@ from django.shortcuts import render
 
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Recording, Study
-from speechlab.studio.word_requests import open_requests
+from speechlab.corpus.word_requests import open_requests
 
 CELLS_PER_PAGE, FEWEST_ROWS = 600, 5
 

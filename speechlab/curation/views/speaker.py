@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from speechlab.corpus import erasure
+from speechlab.corpus import erasure, word_requests
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Sitting, Speaker, Study
 from speechlab.curation import speakers, wording
@@ -14,7 +14,6 @@ from speechlab.curation.changes import Refused
 from speechlab.curation.views.coverage import count_takes, target_of
 from speechlab.curation.views.editing import report
 from speechlab.curation.views.lists import speaker_options
-from speechlab.studio import word_requests
 
 
 def _unmerged(study: Study, pk: object) -> Speaker:

@@ -5,8 +5,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand
 
-from speechlab.corpus.erasure import LOG_NAME
 from speechlab.corpus.models import Recording
+from speechlab.corpus.record import LOG_NAME
 from speechlab.operations import backups
 
 
