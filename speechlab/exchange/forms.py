@@ -4,7 +4,11 @@ from django import forms
 
 from recognizer.data.readers.labels import KEPT_NAME_LENGTH
 from recognizer.data.readers.pattern import MAX_PATTERN_LENGTH
-from recognizer.data.writers import FORMATS
+from recognizer.data.writers.formats import FORMATS
+from recognizer.data.writers.sound import CODECS
+from recognizer.quantities import RATE
+from speechlab.corpus.exporting.audio import AudioFormat
+from speechlab.corpus.exporting.selection import ExportOptions
 from speechlab.corpus.models import Release, Study
 
 MAX_SAID_LENGTH = 20_000
@@ -39,18 +43,39 @@ class ReadingForm(forms.Form):
 
 
 class ExportForm(forms.Form):
+    AUDIO = {
+        "16000": "16 kHz, mono, cropped",
+        "native": "The rate as recorded, mono, cropped",
+        "processed": "8 kHz telephone band, as the recognisers hear it",
+        "original": "Every sample and channel as received",
+    }
+
     format = forms.ChoiceField(choices=[(name, layout.title) for name, layout in FORMATS.items()])
-    audio = forms.ChoiceField(
-        choices=[("processed", "Processed: 8 kHz WAV"), ("original", "Original files")],
-        help_text="Originals are uncropped, and keep any tags that a recorder wrote into them.",
+    audio = forms.ChoiceField(choices=AUDIO, help_text="No file carries tags, such as a title or a place.")
+    codec = forms.ChoiceField(
+        label="File type of mono audio", choices=[(name, name.upper()) for name in CODECS], required=False
     )
     release = forms.ModelChoiceField(
         Release.objects.none(), label="Version", required=False, empty_label="The study as it is now"
+    )
+    accepted_only = forms.BooleanField(label="Only takes that a curator accepted", required=False)
+    creator = forms.CharField(
+        label="Who made it", max_length=200, required=False, widget=forms.TextInput({"dir": "auto"})
+    )
+    url = forms.URLField(
+        label="Where it will be published", max_length=500, required=False, assume_scheme="https"
     )
 
     def __init__(self, study: Study, data: Any = None) -> None:
         super().__init__(data)
         self.fields["release"].queryset = study.releases.order_by("-pk")  # type: ignore[attr-defined]
+
+    def options(self, study_url: str) -> ExportOptions:
+        data = self.cleaned_data
+        rate = {"16000": 16000, "native": None}.get(data["audio"], RATE)
+        audio = AudioFormat(rate, data["codec"] or "wav", original=data["audio"] == "original")
+        url = data["url"] or study_url
+        return ExportOptions(data["release"], audio, data["accepted_only"], url, data["creator"])
 
 
 class ReleaseForm(forms.Form):

@@ -15,7 +15,7 @@ from django.utils import timezone
 from recognizer.audio.limits import MAX_BYTES
 from recognizer.data.readers import Listing, list_files
 from recognizer.data.readers.files import Archive
-from recognizer.data.writers import zip_chunks
+from recognizer.data.writers.output import zip_chunks
 from recognizer.errors import CorpusError
 from speechlab.corpus import events
 from speechlab.corpus.erasure import delete_files

@@ -4,10 +4,12 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
-from recognizer.data.writers import export_files, zip_chunks
+from recognizer.data.writers.export import export_files
+from recognizer.data.writers.output import zip_chunks
 from recognizer.errors import CorpusError
 from speechlab.corpus.access import study_view
 from speechlab.corpus.exporting.releases import make_release
@@ -29,13 +31,14 @@ def index(request: HttpRequest, study: Study) -> HttpResponse:
 def export(request: HttpRequest, study: Study) -> HttpResponseBase:
     form = ExportForm(study, request.GET)
     if form.is_valid():
-        format, audio, release = (form.cleaned_data[name] for name in ("format", "audio", "release"))
+        format = form.cleaned_data["format"]
+        options = form.options(request.build_absolute_uri(reverse("dashboards:study", args=[study.slug])))
         try:
-            files = export_files(dataset(study, release, audio), format)
+            files = export_files(dataset(study, options), format)
         except CorpusError as error:
             form.add_error(None, str(error))
         else:
-            name = "-".join(str(part) for part in (study.slug, release, format) if part)
+            name = "-".join(str(part) for part in (study.slug, options.release, format) if part)
             headers = {"Content-Disposition": content_disposition_header(True, f"{name}.zip")}
             headers["Cache-Control"] = "no-store"
             return StreamingHttpResponse(zip_chunks(files), content_type="application/zip", headers=headers)

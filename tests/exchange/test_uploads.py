@@ -108,6 +108,6 @@ def test_a_release_is_made_and_downloaded(client, study):
     response = client.get(reverse("exchange:export", args=[study.slug]), query)
     assert "digits-v1-nemo.zip" in response["Content-Disposition"]
     names = zipfile.ZipFile(io.BytesIO(response.getvalue())).namelist()
-    assert ("manifest.json" in names, names[0].endswith("-000001.flac")) == (True, True)
+    assert ("manifest.json" in names, names[0].endswith(".flac")) == (True, True)
     query["release"] = make_study("other", speakers=()).releases.create(name="v1").pk
     assert client.get(reverse("exchange:export", args=[study.slug]), query).status_code == 400

@@ -1,29 +1,46 @@
 import csv
 import hashlib
+import json
+import random
 from dataclasses import replace
 from datetime import date
 
+import numpy as np
 import pytest
 
+from recognizer.audio.decode import Decoded, decode
 from recognizer.data.readers import read_layout
 from recognizer.data.vocabulary import Word
-from recognizer.data.writers import FORMATS, Clip, Dataset, Sound, export_files, write_folder, zip_chunks
+from recognizer.data.writers.dataset import AudioFile, Clip, Dataset
+from recognizer.data.writers.export import export_files
+from recognizer.data.writers.formats import FORMATS
+from recognizer.data.writers.names import distinct_takes, fsdd_name
+from recognizer.data.writers.output import write_folder, zip_chunks
+from recognizer.data.writers.sound import converted, lossless_copy, mono_file
 from recognizer.data.writers.splits import split_speakers
 from recognizer.errors import CorpusError
 from tests.support.corpora import sound
 
 LABELS = ["7", "007x", "سبعة", "=1+1", "../up", "?", 'say_"a,b"', "#"]
-SPEAKERS = ["s1", "s1 b", "s1-b", "s10", "@Zoë/.."]
+SPEAKERS = ["s1", "s1b", "s10"]
+ROWS = [(speaker, text) for speaker in SPEAKERS for text in [*LABELS, "7 ? 7"]]
+TAKES = distinct_takes([(key, *row, 4) for key, row in enumerate(ROWS)])
 CLIPS = [
     Clip(
-        speaker, words, 4, lambda seed=(speaker, words): Sound(sound(seed), "wav", 0.4), "1", {"age": "20-29"}
+        f"{speaker}-k{key}",
+        speaker,
+        text,
+        4,
+        TAKES[key],
+        lambda key=key: AudioFile(sound(key), "wav", 0.4, 8000),
+        "1",
+        {"age": "27", "gender": "F"},
+        reviewed=text == "7",
     )
-    for speaker in SPEAKERS
-    for words in [*zip(LABELS), ("7", "?", "7")]
+    for key, (speaker, text) in enumerate(ROWS)
 ]
-DATASET = Dataset(
-    "Odd <words>", CLIPS, [Word(label, label) for label in LABELS], date(2026, 1, 1), "As made."
-)
+WORDS = [Word(label, label) for label in LABELS]
+DATASET = Dataset("Odd <words>", CLIPS, WORDS, date(2026, 1, 1), "As made.", "https://example.org/d", "A lab")
 
 
 def table(path, delimiter=","):
@@ -41,26 +58,23 @@ def heard(listing):
     return {listing.files.read(entry.path): (entry.speaker, entry.words) for entry in listing.entries}
 
 
-SAID = {clip.load().data: (clip.speaker, clip.words) for clip in CLIPS}
+SAID = {clip.load().data: (clip.speaker, tuple(clip.text.split())) for clip in CLIPS}
 
 
 def test_an_export_reads_back_whole_after_it_is_moved(exported):
     listing = read_layout(exported.rename(exported.with_name("moved")))
     assert (listing.refused, listing.vocabulary) == ([], DATASET.vocabulary)
     assert heard(listing) == SAID
-    assert {(entry.take, entry.sitting, entry.details["age"]) for entry in listing.entries} == {
-        (4, "1", "20-29")
-    }
+    assert {(entry.sitting, entry.details["age"]) for entry in listing.entries} == {("1", "27")}
+    assert {entry.take for entry in listing.entries if entry.words == ("7",)} == {4}
 
 
 @pytest.mark.parametrize("format", ["kaldi", "audiofolder", "nemo", "commonvoice"])
 def test_a_zipped_format_reads_back_from_its_own_manifests(tmp_path, format):
-    dataset = replace(DATASET, clips=[clip for clip in CLIPS if clip.speaker in ("s1", "s10")])
+    dataset = replace(DATASET, clips=[replace(clip, reviewed=True) for clip in CLIPS])
     files = ((name, data) for name, data in export_files(dataset, format) if name != "index.csv")
     (tmp_path / "out.zip").write_bytes(b"".join(zip_chunks(files)))
-    assert heard(read_layout(tmp_path / "out.zip")) == {
-        data: said for data, said in SAID.items() if said[0] in ("s1", "s10")
-    }
+    assert heard(read_layout(tmp_path / "out.zip")) == SAID
 
 
 def test_checksums_cover_every_file(exported):
@@ -87,13 +101,70 @@ def test_kaldi_files_sort_alike_by_utterance_and_by_speaker():
 
 
 def test_kaldi_durations_are_exact_to_the_sample():
-    clip = replace(CLIPS[0], load=lambda: Sound(b"", "wav", 3201 / 8000))
-    assert dict(export_files(replace(DATASET, clips=[clip]), "kaldi"))["reco2dur"] == b"s1-000001 0.400125\n"
+    clip = replace(CLIPS[0], load=lambda: AudioFile(b"", "wav", 3201 / 8000, 8000))
+    assert dict(export_files(replace(DATASET, clips=[clip]), "kaldi"))["reco2dur"] == b"s1-k0 0.400125\n"
 
 
-def test_takes_that_share_a_number_get_a_file_each():
-    names = [name for name, _ in export_files(replace(DATASET, clips=[CLIPS[0]] * 2), "fsdd")]
-    assert names[:2] == ["recordings/7_s1_4.wav", "recordings/7_s1_5.wav"]
+@pytest.mark.parametrize("seed", range(5))
+def test_fsdd_names_are_distinct_and_the_first_to_have_a_number_keeps_it(seed):
+    draw = random.Random(seed).choice
+    rows = [(key, draw("ab"), draw(["x y", "X_Y", "?", "#", "z"]), draw(range(9))) for key in range(60)]
+    takes, claimed = distinct_takes(rows), set()
+    assert len({fsdd_name(text, who, takes[key]).lower() for key, who, text, _ in rows}) == len(rows)
+    for key, who, text, take in rows:
+        name = fsdd_name(text, who, take).lower()
+        assert (takes[key] == take) == (name not in claimed)
+        claimed.add(name)
+
+
+def test_common_voice_has_its_columns_and_values_and_validates_only_what_was_reviewed():
+    files = dict(export_files(DATASET, "commonvoice"))
+    validated, other = (
+        list(csv.DictReader(files[name].decode().splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))
+        for name in ("validated.tsv", "other.tsv")
+    )
+    assert " ".join(other[0]) == (
+        "client_id path sentence_id sentence sentence_domain up_votes down_votes age gender accents variant "
+        "locale segment"
+    )
+    assert ([row["sentence"] for row in validated], len(other)) == (["7"] * 3, len(CLIPS) - 3)
+    assert {(row["age"], row["gender"]) for row in other} == {("twenties", "female_feminine")}
+
+
+def test_croissant_says_who_made_the_dataset_and_where_it_is():
+    stated = json.loads(dict(export_files(DATASET, "nemo"))["croissant.json"])
+    assert (stated["url"], stated["creator"]["name"]) == ("https://example.org/d", "A lab")
+
+
+@pytest.mark.parametrize("codec", ["wav", "flac"])
+def test_a_crop_at_another_rate_keeps_its_times_and_its_high_frequencies(codec):
+    def chirp(rate):
+        times = np.arange(rate) / rate
+        return (0.5 * np.sin(2 * np.pi * 3500 * times**2)).astype(np.float32)
+
+    samples = converted(Decoded(np.stack([chirp(48000)] * 2), 48000, "wav", ""), 16000, (2000, 7000))
+    heard = decode(mono_file(samples, 16000, codec).data)
+    assert (heard.rate, heard.container) == (16000, codec)
+    np.testing.assert_allclose(heard.samples, [chirp(16000)[4000:14000]], atol=1e-3)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 6])
+@pytest.mark.parametrize(
+    ("bits", "source", "kept"),
+    [
+        (16, "pcm", "pcm_s16le"),
+        (24, "pcm", "pcm_s24le"),
+        (16, "flac", "flac"),
+        (24, "flac", "flac"),
+        (30, "aac", "pcm_f32le"),
+    ],
+)
+def test_a_lossless_copy_keeps_every_sample(channels, bits, source, kept):
+    steps = np.random.default_rng(0).integers(-(2 ** (bits - 1)), 2 ** (bits - 1), (channels, 5001))
+    samples = (steps / 2 ** (bits - 1)).astype(np.float32)
+    copy = decode(lossless_copy(Decoded(samples, 44100, "", source)).data)
+    assert (copy.codec, copy.rate) == (kept, 44100)
+    np.testing.assert_array_equal(copy.samples, samples)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from recognizer.data.readers.listing import INDEX
-from recognizer.data.writers.dataset import Dataset, Written
+from recognizer.data.writers.dataset import Dataset, ExportedClip
 from recognizer.data.writers.formats import RECORDS, Format, by_split, records
 
 _CROISSANT_TERMS = (
@@ -28,11 +28,10 @@ _CONTEXT = {
     **{term: f"cr:{term}" for term in _CROISSANT_TERMS.split()},
 }
 _TYPES = {"take": "sc:Integer", "duration": "sc:Float"}
-_MEDIA_TYPES = {"mp3": "audio/mpeg", "m4a": "audio/mp4"}
 _HUB_LICENCE = re.compile(r"cc0-1\.0|cc-by(-nc)?(-sa|-nd)?-[234]\.0|mit|apache-2\.0")
 
 
-def dataset_card(dataset: Dataset, rows: Sequence[Written], layout: Format) -> str:
+def dataset_card(dataset: Dataset, rows: Sequence[ExportedClip], layout: Format) -> str:
     licence = "-".join(dataset.licence.lower().split())
     header = {
         "pretty_name": dataset.title,
@@ -40,11 +39,11 @@ def dataset_card(dataset: Dataset, rows: Sequence[Written], layout: Format) -> s
         "task_categories": ["automatic-speech-recognition"],
         **({"language": [dataset.language.split("-")[0]]} if dataset.language else {}),
     }
-    counts = Counter(word for row in rows for word in row.clip.words)
+    counts = Counter(word for row in rows for word in row.clip.text.split(" "))
     splits = [
         (
             split,
-            len({row.speaker for row in part}),
+            len({row.clip.speaker for row in part}),
             len(part),
             f"{sum(row.duration for row in part) / 60:.1f}",
         )
@@ -61,12 +60,15 @@ def dataset_card(dataset: Dataset, rows: Sequence[Written], layout: Format) -> s
         f"# {_plain(dataset.title)}",
         _plain(dataset.description),
         f"{_summary(rows)} {dataset.audio} {version} from SpeechLab on {dataset.date.isoformat()}.",
+        f"Made by {_plain(dataset.creator)}: {_plain(dataset.url)}",
         "## Licence and consent",
         f"Licence: {_plain(dataset.licence) or 'none stated; ask the owner before using or sharing this'}.",
         *map(_plain, (dataset.credit, *dataset.notes)),
         "A voice can identify a person. Do not try to find out who the speakers are.",
         "## Splits",
-        "No speaker is in more than one split.",
+        "No speaker is in more than one split."
+        if all(row.clip.speaker_known for row in rows)
+        else "Some recordings have no known speaker and count as one, so one voice may be in two splits.",
         _markdown_table(("Split", "Speakers", "Recordings", "Minutes"), splits),
         "## Words",
         _markdown_table(("Label", "Prompt", "Times spoken"), words),
@@ -75,12 +77,13 @@ def dataset_card(dataset: Dataset, rows: Sequence[Written], layout: Format) -> s
         "which `croissant.json` describes. "
         "`sha256sum -c SHA256SUMS` checks the files. In tables, a cell that a spreadsheet would run as a "
         "formula starts with an added `'`. From this folder:",
-        f"```python\n{layout.usage}\n```",
+        f"```python\n{layout.usage.format(rate=rows[0].rate)}\n```",
+        layout.note,
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def croissant(dataset: Dataset, rows: Sequence[Written], records_sha256: str) -> str:
+def croissant(dataset: Dataset, rows: Sequence[ExportedClip], records_sha256: str) -> str:
     fields = [
         {
             "@type": "cr:Field",
@@ -98,6 +101,8 @@ def croissant(dataset: Dataset, rows: Sequence[Written], records_sha256: str) ->
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": dataset.title,
         "description": f"{dataset.description} {_summary(rows)} {dataset.audio}".strip(),
+        "url": dataset.url,
+        "creator": {"@type": "sc:Organization", "name": dataset.creator},
         "license": dataset.licence,
         "creditText": dataset.credit,
         "inLanguage": dataset.language,
@@ -117,7 +122,7 @@ def croissant(dataset: Dataset, rows: Sequence[Written], records_sha256: str) ->
                 "@id": "audio",
                 "name": "audio",
                 "description": "Each record's file_name is the path of one of these files.",
-                "encodingFormat": [_MEDIA_TYPES.get(kind, f"audio/{kind}") for kind in kinds],
+                "encodingFormat": [f"audio/{kind}" for kind in kinds],
                 "includes": [f"**/*.{kind}" for kind in kinds],
             },
         ],
@@ -129,8 +134,14 @@ def croissant(dataset: Dataset, rows: Sequence[Written], records_sha256: str) ->
     )
 
 
-def _summary(rows: Sequence[Written]) -> str:
-    return f"Recordings: {len(rows):,}. Speakers: {len({row.speaker for row in rows}):,}."
+def _summary(rows: Sequence[ExportedClip]) -> str:
+    reviewed = sum(row.clip.reviewed for row in rows)
+    speakers = len({row.clip.speaker for row in rows})
+    rates = ", ".join(f"{rate:,}" for rate in sorted({row.rate for row in rows}))
+    return (
+        f"Recordings: {len(rows):,}, of which a curator accepted {reviewed:,}. Speakers: {speakers:,}. "
+        f"Sample rate: {rates} Hz."
+    )
 
 
 def _markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
@@ -139,5 +150,5 @@ def _markdown_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> 
 
 
 def _plain(text: str) -> str:
-    """Text that Markdown shows as it is."""
+    """Escape text, so that Markdown shows it as it is."""
     return re.sub(r"[\\`*_\[\]<>|#&]", r"\\\g<0>", " ".join(text.split()))

@@ -5,26 +5,36 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from recognizer.data.vocabulary import Word
-from recognizer.quantities import Seconds, Words
+from recognizer.quantities import Seconds
 
 
 @dataclass(frozen=True, slots=True)
-class Sound:
+class AudioFile:
     data: bytes
     extension: str
     duration: Seconds
+    rate: int
 
 
 @dataclass(frozen=True, slots=True)
 class Clip:
+    id: str
+    """The speaker, a hyphen, and letters and digits that no other clip has."""
     speaker: str
-    """A pseudonym."""
-    words: Words
+    """A pseudonym, of letters and digits."""
+    text: str
+    """Labels, separated by spaces."""
     take: int
-    load: Callable[[], Sound]
-    """Called once, when the clip is written, so that only one is in memory at a time."""
+    fsdd_take: int
+    """The same, unless another clip of this speaker and text has that number. See `names.distinct_takes`."""
+    load: Callable[[], AudioFile]
+    """It is called once, when the clip is written."""
     sitting: str = ""
     details: Mapping[str, str] = field(default_factory=dict)
+    reviewed: bool = False
+    """Whether a curator accepted the clip, and did not merely leave it in."""
+    speaker_known: bool = True
+    """False if the pseudonym stands for all the recordings whose speaker nobody named."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,27 +45,24 @@ class Dataset:
     date: date
     audio: str
     """A sentence on the form of the audio."""
+    url: str
+    creator: str
     description: str = ""
     language: str = ""
     licence: str = ""
     credit: str = ""
     version: str = ""
     notes: Sequence[str] = ()
-    """Paragraphs for the dataset card: consent, erasures."""
+    """Paragraphs for the dataset card, on consent and erasures."""
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class ExportedClip:
     """A clip that has its place in the export."""
 
     clip: Clip
-    id: str
-    """The speaker, a hyphen and a number, in characters that are safe in any file system or shell."""
-    speaker: str
+    take: int
     split: str
     path: str
     duration: Seconds
-
-    @property
-    def text(self) -> str:
-        return " ".join(self.clip.words)
+    rate: int

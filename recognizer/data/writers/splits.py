@@ -8,7 +8,7 @@ HELD_OUT_SHARE = 0.1
 
 
 def split_speakers(speakers: Iterable[str]) -> dict[str, str]:
-    """A tenth of the speakers each for test and dev, and at least one while that leaves one to train on.
+    """Give test and dev a tenth of the speakers each, and at least one while that leaves one to train on.
 
     The order is that of the names' hashes, so the same speakers always split the same way.
     """

@@ -1,22 +1,31 @@
 """A study or a release as a dataset: accepted recordings, within the consent given, under pseudonyms."""
 
+from dataclasses import dataclass, field
 from functools import partial
 
-from django.db.models import Q, QuerySet
+from django.conf import settings
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from recognizer.audio.telephone import to_wav
-from recognizer.data.writers import Clip, Dataset, Sound
+from recognizer.data.readers.listing import UNNAMED_SPEAKER
+from recognizer.data.writers.dataset import Clip, Dataset
 from recognizer.errors import CorpusError
-from recognizer.quantities import RATE, Span
-from speechlab.corpus import files
-from speechlab.corpus.models import Release, Speaker, Study
+from speechlab.corpus.exporting.audio import AudioFormat
+from speechlab.corpus.identifiers import fsdd_takes, recording_id
+from speechlab.corpus.models import Recording, Release, Speaker, Study
 
-AUDIO = {
-    "processed": "The audio is mono 16-bit telephone-band WAV at 8 kHz, cut only where a curator cropped it.",
-    "original": "The audio files are as they were uploaded or imported, byte for byte and uncropped.",
-}
-_EXTENSIONS = {"matroska": "webm", "mov": "m4a", "nistsphere": "sph", "asf": "wma"}
+LOCAL_URL = "http://localhost:8000"
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    release: Release | None = None
+    audio: AudioFormat = field(default_factory=AudioFormat)
+    accepted_only: bool = False
+    """Leave out the recordings that no curator has reviewed."""
+    url: str = ""
+    """Where the dataset is published. It defaults to the study's own page."""
+    creator: str = ""
 
 
 def exportable(study: Study, release: Release | None = None) -> tuple[QuerySet, int]:
@@ -30,59 +39,86 @@ def exportable(study: Study, release: Release | None = None) -> tuple[QuerySet, 
     return rows.filter(agreed), rows.exclude(agreed).count()
 
 
-def dataset(study: Study, release: Release | None = None, audio: str = "processed") -> Dataset:
+def dataset(study: Study, options: ExportOptions) -> Dataset:
+    release = options.release
     rows, withheld = exportable(study, release)
-    via = "recording__" if release else ""
-    stored = (f"{via}{name}" for name in ("sitting__name", "sha256", "fingerprint", "container", "length"))
-    found = list(
-        rows.order_by(f"{via}source_path", f"{via}pk").values_list(
-            "speaker", "transcript", "take", "crop_start", "crop_end", *stored
-        )
-    )
+    found = _described(rows, release)
     if not found:
         raise CorpusError(
-            f"None of the {withheld:,} accepted recordings has its speaker's consent to release."
+            f"None of the {withheld:,} recordings has its speaker's consent to release."
             if withheld
-            else "There are no accepted recordings to export."
+            else "There are no recordings to export."
         )
-    speakers = {
-        pk: (pseudonym, {key: str(details[key]) for key in Speaker.DETAILS if details.get(key)})
-        for pk, pseudonym, details in study.speakers.values_list("pk", "pseudonym", "details")
-    }
-    sittings = _numbered({row[5] for row in found})
-    clips = []
-    for speaker, transcript, take, start, end, sitting, digest, fingerprint, container, length in found:
-        load = (
-            partial(_original, study, digest, container, length)
-            if audio == "original"
-            else partial(_processed, study, fingerprint, (start, end) if end else (0, length))
+    sittings = _numbered({row["sitting_name"] for row in found})
+    if options.accepted_only and not (found := [row for row in found if row["reviewed"]]):
+        raise CorpusError("No curator has accepted any of the recordings that may be exported.")
+    speakers = {speaker.pk: (speaker, _details(speaker)) for speaker in study.speakers.all()}
+    takes, clips = fsdd_takes(study, release), []
+    for row in found:
+        speaker, details = speakers[row["speaker"]]
+        crop = (row["crop_start"], row["crop_end"]) if row["crop_end"] else None
+        clip = Clip(
+            recording_id(study, row["key"], row["digest"], speaker.pseudonym),
+            speaker.pseudonym,
+            row["transcript"],
+            row["take"],
+            takes.get(row["key"], row["take"]),
+            partial(options.audio.load, study, row["digest"], row["content"], crop),
+            sittings[row["sitting_name"]],
+            details,
+            reviewed=row["reviewed"],
+            speaker_known=speaker.name != UNNAMED_SPEAKER,
         )
-        pseudonym, details = speakers[speaker]
-        clips.append(Clip(pseudonym, tuple(transcript.split(" ")), take, load, sittings[sitting], details))
+        clips.append(clip)
+    upsampled = (
+        0 if options.audio.original else sum(row["own_rate"] < (options.audio.rate or 0) for row in found)
+    )
     return Dataset(
         study.title,
         clips,
         study.vocabulary.words,
         timezone.localdate(release.created if release else None),
-        AUDIO[audio],
+        f"{options.audio} Recordings made at a lower rate: {upsampled:,}."
+        if upsampled
+        else str(options.audio),
+        url=options.url or f"{settings.PUBLIC_URL or LOCAL_URL}/s/{study.slug}/",
+        creator=options.creator or f"the contributors to {study.title}",
         description="This dataset holds synthetic speech." if study.synthetic else "",
         language=study.language,
         licence=study.licence,
         credit=study.credit,
         version=release.name if release else "",
-        notes=_notes(study, release, withheld),
+        notes=_notes(study, options, withheld),
     )
 
 
+def _described(rows: QuerySet, release: Release | None) -> list[dict]:
+    """Read recordings, or release items, under the same field names."""
+    via = "recording__" if release else ""
+    stored = {"key": "pk", "digest": "sha256", "content": "fingerprint", "own_rate": "rate"}
+    fields = {name: F(via + path) for name, path in (stored | {"sitting_name": "sitting__name"}).items()}
+    rows = rows.annotate(reviewed=Q(**{f"{via}status": Recording.Status.ACCEPTED}))
+    decided = ("speaker", "transcript", "take", "crop_start", "crop_end", "reviewed")
+    return list(rows.order_by(f"{via}source_path", f"{via}pk").values(*decided, **fields))
+
+
+def _details(speaker: Speaker) -> dict[str, str]:
+    return {key: str(speaker.details[key]) for key in Speaker.DETAILS if speaker.details.get(key)}
+
+
 def _numbered(names: set[str]) -> dict[str, str]:
-    """An imported sitting's name can be a date or a place, which would help to identify a speaker."""
+    """Number the sittings. A name can be a date or a place, which would help to identify a speaker."""
     if all(len(name) <= 3 and (name.isdecimal() or not name) for name in names):
         return {name: name for name in names}
     return {name: str(number) for number, name in enumerate(sorted(names), 1)}
 
 
-def _notes(study: Study, release: Release | None, withheld: int) -> list[str]:
-    notes = ["Speakers appear under pseudonyms. Recordings that a curator rejected are left out."]
+def _notes(study: Study, options: ExportOptions, withheld: int) -> list[str]:
+    release, left_out = (
+        options.release,
+        "no curator accepted" if options.accepted_only else "a curator rejected",
+    )
+    notes = [f"Speakers appear under pseudonyms. Recordings that {left_out} are left out."]
     if study.consent_text:
         notes.append(f"The study's consent text reads: {study.consent_text}")
     if withheld:
@@ -90,14 +126,3 @@ def _notes(study: Study, release: Release | None, withheld: int) -> list[str]:
     if release and release.erased:
         notes.append(f"Recordings erased from this release since it was made: {release.erased:,}.")
     return [*notes, release.notes] if release else notes
-
-
-def _processed(study: Study, fingerprint: str, span: Span) -> Sound:
-    samples = files.read_telephone(study, fingerprint)[span[0] : span[1]]
-    return Sound(to_wav(samples), "wav", len(samples) / RATE)
-
-
-def _original(study: Study, digest: str, container: str, length: int) -> Sound:
-    if files.sha256(data := files.read_original(study, digest)) != digest:
-        raise CorpusError(f"The stored file {digest} is damaged. Run `audit`, and restore it from a backup.")
-    return Sound(data, _EXTENSIONS.get(container, container), length / RATE)

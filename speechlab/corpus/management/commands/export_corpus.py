@@ -4,33 +4,45 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from recognizer.data.writers import FORMATS, export_files, write_folder, write_zip
+from recognizer.data.writers.export import export_files
+from recognizer.data.writers.formats import FORMATS
+from recognizer.data.writers.output import write_folder, write_zip
+from recognizer.data.writers.sound import CODECS
+from recognizer.quantities import RATE
 from speechlab.corpus.commands import InstanceCommand, find_release, find_study
-from speechlab.corpus.exporting.selection import AUDIO, dataset, exportable
+from speechlab.corpus.exporting.audio import AudioFormat
+from speechlab.corpus.exporting.selection import ExportOptions, dataset, exportable
 
 
 class Command(InstanceCommand):
-    help = "Export accepted recordings, under pseudonyms and within the consent given."
+    help = "Export a study's recordings, under pseudonyms and within the consent given."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("out", type=Path, metavar="OUT", help="a new or empty folder, or a name that ends in .zip")
         add("--study", required=True, metavar="SLUG")
         add("--format", required=True, choices=FORMATS)
+        add("--rate", metavar="HZ", help=f"such as 16000, or 'original'; the default is {RATE}")
+        add("--codec", choices=CODECS, help="the default is wav")
         add(
             "--audio",
-            choices=AUDIO,
+            choices=("processed", "original"),
             default="processed",
-            help="8 kHz WAV (the default), or the files as received",
+            help="cropped mono audio (the default), or every sample and channel as received",
         )
+        add("--accepted-only", action="store_true", help="leave out takes that no curator has reviewed")
         add("--release", metavar="NAME", help="a named release, in place of the dataset as it is now")
+        add("--url", default="", help="where the dataset will be published, for its card and metadata")
+        add("--creator", default="", metavar="NAME", help="who made the dataset, for its card and metadata")
 
     def handle(self, **options: Any) -> None:
         from tqdm import tqdm
 
         study, out = find_study(options["study"]), options["out"].expanduser()
         release = find_release(study, options["release"])
-        chosen, zipped = dataset(study, release, options["audio"]), out.suffix.lower() == ".zip"
+        stated = {name: options[name] for name in ("accepted_only", "url", "creator")}
+        chosen = dataset(study, ExportOptions(release, _audio_format(options), **stated))
+        zipped = out.suffix.lower() == ".zip"
         files = export_files(chosen, options["format"], "" if zipped else str(out.resolve()))
         shown = tqdm(
             files, "Exporting", len(chosen.clips), unit=" files", file=self.stderr._out, leave=False, delay=1
@@ -42,3 +54,16 @@ class Command(InstanceCommand):
         _, withheld = exportable(study, release)
         held = f" {withheld:,} more were left out for lack of consent to release." if withheld else ""
         self.stdout.write(f"Exported {len(chosen.clips):,} recordings to {out}.{held}")
+
+
+def _audio_format(options: dict[str, Any]) -> AudioFormat:
+    if options["audio"] == "original":
+        if options["rate"] or options["codec"]:
+            raise CommandError("--audio original converts nothing. Leave it out to use --rate or --codec.")
+        return AudioFormat(original=True)
+    rate = str(options["rate"] or RATE)
+    if rate != "original" and not rate.isdecimal():
+        raise CommandError(
+            f"--rate takes a whole number of hertz, such as 16000, or 'original', not {rate!r}."
+        )
+    return AudioFormat(None if rate == "original" else int(rate), options["codec"] or "wav")
