@@ -6,22 +6,34 @@ from pathlib import Path
 
 import numpy as np
 
+PACKAGE = Path(__file__).parent
+LIBRARIES = ("av", "numba", "numpy", "scikit-learn", "scipy", "soxr")
+"""The libraries whose versions can change a feature or a prediction."""
+
 
 def digest(*values: object) -> str:
-    """A cache key. The values are strings, numbers, and sequences or dataclasses of them."""
+    """Return a cache key. The values are strings, numbers, and sequences or dataclasses of them."""
     return hashlib.sha256(repr(values).encode()).hexdigest()
 
 
 @cache
+def versions() -> dict[str, str]:
+    """Return a digest of this package's source, and the version of each library that it computes with."""
+    from importlib.metadata import version
+
+    source = digest(*(path.read_bytes() for path in source_files()))
+    return {"recognizer": source[:16]} | {name: version(name) for name in LIBRARIES}
+
+
 def code_version() -> str:
-    """A digest of this package's source, so that no cached feature or result outlives the code."""
-    return digest(*(path.read_bytes() for path in source_files()))
+    """Return a digest of `versions`, so that no cached feature or result outlives the code that made it."""
+    return digest(versions())
 
 
 def source_files() -> list[Path]:
-    return sorted(Path(__file__).parent.rglob("*.py"))
+    return sorted(PACKAGE.rglob("*.py"))
 
 
 def seeded(*parts: object) -> np.random.Generator:
-    """A generator that depends on these values alone."""
+    """Return a random generator that depends on these values alone."""
     return np.random.default_rng(int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()))

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 RATE = 8000
-"""Samples a second of telephone-band audio, which is what every front end gets."""
+"""Samples a second of telephone-band audio, in which endpoints and crops are counted."""
+WIDEBAND_RATE = 16_000
+"""Samples a second of the audio that a front end may ask for instead."""
 
 Seconds: TypeAlias = float
 Decibels: TypeAlias = float

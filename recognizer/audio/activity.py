@@ -28,7 +28,7 @@ DIGITAL_SILENCE = 1e-7
 AT_REST = 3.5
 ABOVE_BACKGROUND = 5.0
 CLEAR = 10 ** (18 / 10)
-ABOVE_BUSTLE, BUSTLE_QUANTILE = 2.0, 0.75
+ABOVE_NOISE_VARIATION, NOISE_QUANTILE = 2.0, 0.75
 
 # Power relative to the loudest vowel's.
 SURELY_CORE = 10 ** (-7 / 10)
@@ -93,7 +93,7 @@ def find_activity(samples: Samples) -> Activity:
         if last - first >= SOFT_CORE_LENGTH and not cores[first:last].any():
             cores[first:last] = _voiced(samples[first * HOP : (last - 1) * HOP + LENGTH])
     sound = excess @ _FRICATIVE_WEIGHTS
-    threshold = min(max(EDGE * peak, ABOVE_BUSTLE * _bustle(sound, cores, live)), core)
+    threshold = min(max(EDGE * peak, ABOVE_NOISE_VARIATION * _noise_variation(sound, cores, live)), core)
     words = [
         (first * HOP, len(samples) if last == len(power) else (last - 1) * HOP + LENGTH)
         for first, last in _words(runs(cores | (sound >= threshold)), cores, sound / peak)
@@ -124,11 +124,11 @@ def _voiced(samples: Samples) -> bool:
     return bool(np.mean(lags[:, PITCH_PERIODS].max(axis=1) > PERIODIC * lags[:, 0]) > 1 / 3)
 
 
-def _bustle(sound: Matrix, cores: NDArray[np.bool_], live: NDArray[np.bool_]) -> float:
+def _noise_variation(sound: Matrix, cores: NDArray[np.bool_], live: NDArray[np.bool_]) -> float:
     """How far an unsteady background usually rises, judged well away from the words."""
     near = np.convolve(cores, np.ones(2 * AWAY + 1))[AWAY:-AWAY] > 0
     far = sound[live & ~near]
-    return float(np.sort(far)[int(BUSTLE_QUANTILE * len(far))]) if len(far) >= BACKGROUND else 0.0
+    return float(np.sort(far)[int(NOISE_QUANTILE * len(far))]) if len(far) >= BACKGROUND else 0.0
 
 
 def _words(sounds: list[Span], cores: NDArray[np.bool_], loudness: Matrix) -> list[Span]:

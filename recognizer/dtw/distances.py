@@ -6,18 +6,8 @@ sums, which is enough to keep the processor busy and just fits the registers of 
 
 from typing import Any
 
-from recognizer.kernels.lanes import (
-    LANES,
-    absolute,
-    add_square,
-    fill,
-    inlined,
-    kernel,
-    load,
-    root,
-    spread,
-    store,
-)
+from recognizer.kernels.compilation import inlined, kernel
+from recognizer.kernels.lanes import LANES, absolute, add_square, fill, load, root, spread, store
 
 ROWS = 6
 SQUARED, EUCLIDEAN, CITYBLOCK = range(3)

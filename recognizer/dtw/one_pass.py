@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from recognizer.dtw.distances import ROWS, measure
-from recognizer.kernels.lanes import LANES, fill, if_less, kernel, least, load, store
+from recognizer.kernels.compilation import kernel
+from recognizer.kernels.lanes import LANES, fill, if_less, least, load, store
 
 # After its distances, each column of the strip has its total and the frame at which its word began.
 TOTAL, BEGAN, PER_COLUMN = range(ROWS, ROWS + 3)

@@ -3,18 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.dtw import distances, one_pass, plain, tiled
+from recognizer.dtw.rules import Rules
 from recognizer.errors import RecognizerError
 from recognizer.kernels.lanes import LANES, aligned_zeros
 from recognizer.quantities import Matrix
-
-if TYPE_CHECKING:
-    from recognizer.dtw.warping import Rules
 
 _METRICS = {
     "sqeuclidean": distances.SQUARED,
@@ -72,7 +70,7 @@ def for_metric(sequences: Joined, metric: str) -> Joined:
 class Packed:
     """Templates sorted by length and interleaved in blocks, as `[frame][dimension][lane]`."""
 
-    def __init__(self, templates: Joined, rules: "Rules") -> None:
+    def __init__(self, templates: Joined, rules: Rules) -> None:
         templates = for_metric(templates, rules.metric)
         self.rules = rules
         self.lengths = templates.lengths

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from recognizer.dtw.distances import ROWS, column_distances, strip_rows
-from recognizer.kernels.lanes import LANES, fill, inlined, kernel, least, load, multiply_add, store
+from recognizer.kernels.compilation import inlined, kernel
+from recognizer.kernels.lanes import LANES, fill, least, load, multiply_add, store
 
 
 @inlined

@@ -9,18 +9,8 @@ from typing import Any
 import numpy as np
 
 from recognizer.dtw.distances import ROWS, measure
-from recognizer.kernels.lanes import (
-    LANES,
-    fill,
-    greatest,
-    if_less,
-    inlined,
-    kernel,
-    least,
-    load,
-    multiply_add,
-    store,
-)
+from recognizer.kernels.compilation import inlined, kernel
+from recognizer.kernels.lanes import LANES, fill, greatest, if_less, least, load, multiply_add, store
 
 SYMMETRIC1, SYMMETRIC2, SYMMETRIC_P1, ASYMMETRIC_P1, ASYMMETRIC = range(5)
 # From the row above a strip: its totals, and what they offer downwards.

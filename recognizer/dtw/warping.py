@@ -2,36 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from recognizer.dtw.rules import STEPS, Rules
 from recognizer.errors import RecognizerError
 from recognizer.quantities import Matrix
 
 if TYPE_CHECKING:
     from recognizer.dtw.packing import Joined
 
-METRICS = ("sqeuclidean", "euclidean", "cityblock", "cosine")
-# Each move into a cell: where it comes from, then the cells that it pays for, as (rows back, columns back,
-# weight). The first of equally good moves is taken.
-STEPS: dict[str, list[tuple[tuple[int, int], list[tuple[int, int, float]]]]] = {
-    "symmetric1": [((1, 1), [(0, 0, 1)]), ((1, 0), [(0, 0, 1)]), ((0, 1), [(0, 0, 1)])],
-    "symmetric2": [((1, 1), [(0, 0, 2)]), ((1, 0), [(0, 0, 1)]), ((0, 1), [(0, 0, 1)])],
-    "symmetric-p1": [
-        ((1, 1), [(0, 0, 2)]),
-        ((1, 2), [(0, 0, 1), (0, 1, 2)]),
-        ((2, 1), [(0, 0, 1), (1, 0, 2)]),
-    ],
-    "asymmetric-p1": [
-        ((1, 1), [(0, 0, 1)]),
-        ((1, 2), [(0, 0, 0.5), (0, 1, 0.5)]),
-        ((2, 1), [(0, 0, 1), (1, 0, 1)]),
-    ],
-    "asymmetric": [((1, 1), [(0, 0, 1)]), ((1, 0), [(0, 0, 1)]), ((1, 2), [(0, 0, 1)])],
-}
 MAX_PATH_CELLS = 100_000_000
 # Single precision serves unless squares would leave its range, or rounding would blur the frames' movement.
 SINGLE_RANGE = (1e-9, 1e12)
@@ -50,69 +32,39 @@ class Warping:
     """The same shape: the least total that reaches each cell, never normalised, or infinity."""
 
 
-@dataclass(frozen=True)
-class Rules:
-    """Which paths are allowed and what they cost. `dtw_matrix` describes the fields."""
+def align(rules: Rules, a: Matrix, b: Matrix, dtype: type[np.floating] = np.float32) -> Warping:
+    """Return the `dtw_path` of arrays that are known to be valid."""
+    from scipy.spatial.distance import cdist
 
-    metric: str = "sqeuclidean"
-    step: str = "symmetric1"
-    normalize: bool = False
-    band: int | None = None
-    slanted: bool = False
-    itakura: bool = False
-    relax: int = 0
+    from recognizer.dtw.packing import Joined, Packed, for_metric
 
-    def __post_init__(self) -> None:
-        for name, choices in (("metric", METRICS), ("step", tuple(STEPS))):
-            if getattr(self, name) not in choices:
-                raise RecognizerError(
-                    f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}"
-                )
-        for name, frames in (("band", 0 if self.band is None else self.band), ("relax", self.relax)):
-            if not isinstance(frames, Integral) or not 0 <= frames < 2**31:
-                raise RecognizerError(f"{name} must be a whole number of frames, 0 or more, not {frames!r}")
-        if self.slanted and self.band is None:
-            raise RecognizerError("slanted needs a band")
+    if len(a) * len(b) > MAX_PATH_CELLS:
+        raise RecognizerError(f"a path takes at most {MAX_PATH_CELLS:,} cells, not {len(a)} x {len(b)}")
+    first, second = Joined.of([a], dtype), Joined.of([b], dtype)
+    accumulated = np.full((len(a), len(b)), np.inf, dtype)
+    cost = float(Packed(second, rules).costs(first, trace=accumulated)[0, 0])
+    vectors = [for_metric(one, rules.metric).frames for one in (first, second)]
+    local = cdist(*vectors, "sqeuclidean" if rules.metric == "cosine" else rules.metric)
+    path = _trace_back(rules, local, accumulated) if np.isfinite(cost) else []
+    return Warping(cost, np.array(path, np.intp).reshape(-1, 2), local, accumulated.astype(np.float64))
 
-    @property
-    def symmetric(self) -> bool:
-        return self.step.startswith("symmetric") and not self.slanted
 
-    def path_weight(self, n: Any, m: Any) -> Any:
-        return n + m if self.step.startswith("symmetric") else n
-
-    def align(self, a: Matrix, b: Matrix, dtype: type[np.floating] = np.float32) -> Warping:
-        """`dtw_path` of arrays that are known to be valid."""
-        from scipy.spatial.distance import cdist
-
-        from recognizer.dtw.packing import Joined, Packed, for_metric
-
-        if len(a) * len(b) > MAX_PATH_CELLS:
-            raise RecognizerError(f"a path takes at most {MAX_PATH_CELLS:,} cells, not {len(a)} x {len(b)}")
-        first, second = Joined.of([a], dtype), Joined.of([b], dtype)
-        accumulated = np.full((len(a), len(b)), np.inf, dtype)
-        cost = float(Packed(second, self).costs(first, trace=accumulated)[0, 0])
-        vectors = [for_metric(one, self.metric).frames for one in (first, second)]
-        local = cdist(*vectors, "sqeuclidean" if self.metric == "cosine" else self.metric)
-        path = self._trace_back(local, accumulated) if np.isfinite(cost) else []
-        return Warping(cost, np.array(path, np.intp).reshape(-1, 2), local, accumulated.astype(np.float64))
-
-    def _trace_back(self, local: Matrix, total: Matrix) -> list[tuple[int, int]]:
-        n, m = local.shape
-        rows, columns = (range(min(self.relax, (length - 1) // 2) + 1) for length in (n, m))
-        starts = [(i, 0) for i in rows] + [(0, j) for j in columns]
-        i, j = min(((n - 1 - i, m - 1 - j) for i, j in starts), key=lambda cell: total[cell])
-        path = []
-        while (i, j) not in starts:
-            moves = [move for move in STEPS[self.step] if move[0][0] <= i and move[0][1] <= j]
-            sums = [
-                total[i - up, j - back] + sum(w * local[i - di, j - dj] for di, dj, w in paid)
-                for (up, back), paid in moves
-            ]
-            (up, back), paid = moves[sums.index(min(sums))]
-            path += [(i - di, j - dj) for di, dj, _ in paid]
-            i, j = i - up, j - back
-        return [(i, j), *reversed(path)]
+def _trace_back(rules: Rules, local: Matrix, total: Matrix) -> list[tuple[int, int]]:
+    n, m = local.shape
+    rows, columns = (range(min(rules.relax, (length - 1) // 2) + 1) for length in (n, m))
+    starts = [(i, 0) for i in rows] + [(0, j) for j in columns]
+    i, j = min(((n - 1 - i, m - 1 - j) for i, j in starts), key=lambda cell: total[cell])
+    path = []
+    while (i, j) not in starts:
+        moves = [move for move in STEPS[rules.step] if move[0][0] <= i and move[0][1] <= j]
+        sums = [
+            total[i - up, j - back] + sum(w * local[i - di, j - dj] for di, dj, w in paid)
+            for (up, back), paid in moves
+        ]
+        (up, back), paid = moves[sums.index(min(sums))]
+        path += [(i - di, j - dj) for di, dj, _ in paid]
+        i, j = i - up, j - back
+    return [(i, j), *reversed(path)]
 
 
 def dtw_matrix(
@@ -173,7 +125,7 @@ def dtw_path(
     rules = Rules(metric, step, normalize, band, slanted, itakura, relax)
     joined = _join([a, b], lambda k: "ab"[k])
     first, second = np.split(joined.frames, joined.starts[1:2])
-    return rules.align(first, second, joined.frames.dtype.type)
+    return align(rules, first, second, joined.frames.dtype.type)
 
 
 def _join(sequences: list[ArrayLike], name: Callable[[int], str]) -> "Joined":

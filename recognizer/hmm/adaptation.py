@@ -14,14 +14,14 @@ from recognizer.hmm.model import WordModels, by_transcript
 from recognizer.matchers import Apart
 from recognizer.quantities import Matrix
 
-TRUSTED = (0.4,) * 7 + (1.0,)
+TRUSTED_SHARES = (0.4,) * 7 + (1.0,)
 """In each round, the share of the recordings heard as a word that adapt the models, surest first.
 
 A model that also learnt from its doubtful cases would soon claim the takes of a neighbouring word for good.
 """
-STIFFNESS = 300.0
+MLLR_PRIOR_FRAMES = 300.0
 """Frames' worth of evidence that the speaker needs no transform."""
-TAU = 10.0
+MAP_PRIOR_FRAMES = 10.0
 """Frames' worth of evidence that a Gaussian needs no more than the transform (MAP)."""
 
 
@@ -34,7 +34,7 @@ class AdaptingModels:
 
     def adapted(self, tests: Sequence[Frames]) -> WordModels:
         models, original = self.models, self.models.gaussians
-        for share in TRUSTED if tests else ():
+        for share in TRUSTED_SHARES if tests else ():
             heard, groups = models.recognise(tests), []
             for words, members in by_transcript([one.words for one in heard]).items():
                 surest = sorted(members, key=lambda index: -_margin(heard[index]))
@@ -57,7 +57,7 @@ def _regress(original: Gaussians, current: Matrix, seen: Statistics) -> Matrix:
     inputs = np.column_stack((original.means, np.ones(len(current))))
     counts = seen.counts[:, None]
     residuals = seen.sums + counts * (current - original.means)
-    ridge = STIFFNESS * np.eye(inputs.shape[1])
+    ridge = MLLR_PRIOR_FRAMES * np.eye(inputs.shape[1])
     rows = [
         np.linalg.solve(
             (inputs.T * precision * seen.counts) @ inputs + ridge, (precision * residual) @ inputs
@@ -65,4 +65,4 @@ def _regress(original: Gaussians, current: Matrix, seen: Statistics) -> Matrix:
         for precision, residual in zip(1 / original.variances.T, residuals.T, strict=True)
     ]
     shift = inputs @ np.transpose(rows)
-    return original.means + shift + (residuals - counts * shift) / (counts + TAU)
+    return original.means + shift + (residuals - counts * shift) / (counts + MAP_PRIOR_FRAMES)

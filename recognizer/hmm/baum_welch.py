@@ -42,23 +42,30 @@ def expect(models: WordModels, groups: Sequence[Group]) -> Statistics:
     means[:, :width] = gaussians.means
     counts, moments = np.zeros(size), aligned_zeros((size, 2, whole_lanes(width)))
     moves, log_likelihood = np.zeros(models.transitions.size + 1), 0.0
-    routes = aligned_zeros(
+    arc_posteriors = aligned_zeros(
         (ARCS * max(len(g.states) * max(map(len, recordings)) for g, recordings in groups),)
     )
     for graph, recordings in groups:
         used, rows = emissions.select(graph.mixtures)
         weights = graph.weights(models.transitions)
-        reach, traffic = aligned_zeros((2, len(rows) + LANES)), np.zeros(weights.shape)
+        node_scores, transition_counts = aligned_zeros((2, len(rows) + LANES)), np.zeros(weights.shape)
         for frames in recordings:
             emissions.compute(frames, used)
             log_likelihood += trellis.forward(
-                len(frames), emissions.scores, rows, graph.sources, weights, reach, routes, traffic
+                len(frames),
+                emissions.scores,
+                rows,
+                graph.sources,
+                weights,
+                node_scores,
+                arc_posteriors,
+                transition_counts,
             )
             trellis.backward(
-                frames, graph.mixtures, graph.sources, routes, reach,
-                gaussians.first, emissions.shares, means, traffic, counts, moments,
+                frames, graph.mixtures, graph.sources, arc_posteriors, node_scores,
+                gaussians.first, emissions.shares, means, transition_counts, counts, moments,
             )  # fmt: skip
-        np.add.at(moves, graph.moves, traffic)
+        np.add.at(moves, graph.moves, transition_counts)
     sums, squares = moments[:, :, :width].astype(np.float64).swapaxes(0, 1)
     return Statistics(log_likelihood, moves[:-1].reshape(models.transitions.shape), counts, sums, squares)
 

@@ -66,10 +66,12 @@ class Gaussians:
 
     @cached_property
     def exponents(self) -> tuple[Matrix, Matrix]:
-        """The `terms` and `heights` of the kernel."""
+        """The `terms` and `log_normalisers` of the kernel."""
         slopes = np.sqrt(0.5 / self.variances)
-        heights = np.log(self.weights) - 0.5 * np.log(2 * np.pi * self.variances).sum(axis=1)
-        return np.stack((slopes, -self.means * slopes), axis=-1, dtype=np.float32), heights.astype(np.float32)
+        log_normalisers = np.log(self.weights) - 0.5 * np.log(2 * np.pi * self.variances).sum(axis=1)
+        return np.stack((slopes, -self.means * slopes), axis=-1, dtype=np.float32), log_normalisers.astype(
+            np.float32
+        )
 
 
 class Emissions:
@@ -87,7 +89,14 @@ class Emissions:
         return np.bincount(nodes, minlength=count) > 0, nodes.astype(np.int64) * frames
 
     def compute(self, frames: Matrix, used: NDArray[np.bool_]) -> None:
-        terms, heights = self._gaussians.exponents
+        terms, log_normalisers = self._gaussians.exponents
         mixtures.emit(
-            frames, terms, heights, self._gaussians.first, used, self._across, self.shares, self.scores
+            frames,
+            terms,
+            log_normalisers,
+            self._gaussians.first,
+            used,
+            self._across,
+            self.shares,
+            self.scores,
         )

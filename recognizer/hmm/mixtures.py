@@ -3,14 +3,13 @@
 import math
 from typing import Any
 
+from recognizer.kernels.compilation import inlined, kernel
 from recognizer.kernels.lanes import (
     LANES,
     add_square,
     binary_exponent,
     fill,
     greatest,
-    inlined,
-    kernel,
     load,
     multiply_add,
     nearest_whole,
@@ -58,14 +57,21 @@ def _add_term(total: Any, x: Any, terms: Any, at: int) -> Any:
 
 @kernel
 def emit(
-    frames: Any, terms: Any, heights: Any, first: Any, used: Any, across: Any, shares: Any, scores: Any
+    frames: Any,
+    terms: Any,
+    log_normalisers: Any,
+    first: Any,
+    used: Any,
+    across: Any,
+    shares: Any,
+    scores: Any,
 ) -> None:
     """The log likelihoods `scores[mixture, t]` of the `used` mixtures, and `shares[Gaussian, t]` in them.
 
     Mixture p has Gaussians `first[p]` to `first[p + 1]`, and the log density of Gaussian g is
-    `heights[g] - Σ (x * terms[g, :, 0] + terms[g, :, 1])²`. `across` is scratch, (dimensions, LANES).
+    `log_normalisers[g] - Σ (x * terms[g, :, 0] + terms[g, :, 1])²`. `across` is scratch, (dimensions, LANES).
     """
-    width, stride, last = terms.shape[1], scores.shape[1] // LANES, len(heights) - 1
+    width, stride, last = terms.shape[1], scores.shape[1] // LANES, len(log_normalisers) - 1
     for chunk in range((len(frames) + LANES - 1) // LANES):
         for t in range(chunk * LANES, chunk * LANES + LANES):
             for k in range(width):
@@ -85,10 +91,10 @@ def emit(
                     s1 = _add_term(s1, x, terms, g1 * width + k)
                     s2 = _add_term(s2, x, terms, g2 * width + k)
                     s3 = _add_term(s3, x, terms, g3 * width + k)
-                store(shares, g * stride + chunk, spread(heights, g) - s0)
-                store(shares, g1 * stride + chunk, spread(heights, g1) - s1)
-                store(shares, g2 * stride + chunk, spread(heights, g2) - s2)
-                store(shares, g3 * stride + chunk, spread(heights, g3) - s3)
+                store(shares, g * stride + chunk, spread(log_normalisers, g) - s0)
+                store(shares, g1 * stride + chunk, spread(log_normalisers, g1) - s1)
+                store(shares, g2 * stride + chunk, spread(log_normalisers, g2) - s2)
+                store(shares, g3 * stride + chunk, spread(log_normalisers, g3) - s3)
                 g = ready = g + TILE
             best, total = fill(scores, NEVER), fill(scores, 0)
             for g in range(first[p], first[p + 1]):

@@ -82,12 +82,14 @@ class WordModels:
         used, rows = emissions.select(graph.mixtures)
         weights = graph.weights(self.transitions)
         exits = np.flatnonzero(weights[LEAVE] > NEVER / 2)
-        reach, routes = aligned_zeros((2, nodes + LANES)), aligned_zeros((longest * nodes,))
+        node_scores, backpointers = aligned_zeros((2, nodes + LANES)), aligned_zeros((longest * nodes,))
         for frames in recordings:
             emissions.compute(frames, used)
             path = np.empty(len(frames), np.int64)
-            trellis.viterbi(emissions.scores, rows, graph.sources, weights, exits, reach, routes, path)
-            yield path, reach[0, :nodes].astype(np.float64)
+            trellis.viterbi(
+                emissions.scores, rows, graph.sources, weights, exits, node_scores, backpointers, path
+            )
+            yield path, node_scores[0, :nodes].astype(np.float64)
 
     @cached_property
     def _grammar(self) -> Graph:

@@ -36,7 +36,7 @@ QUIET_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Round:
+class MixtureStep:
     word_gaussians: int
     silence_gaussians: int
     passes: int
@@ -86,14 +86,14 @@ def train(matcher: "Hmm", examples: Sequence[Example]) -> WordModels:
     )
 
 
-def _aurora_rounds(most: int) -> list[Round]:
-    growing = [Round(count, count + 1, AURORA_PASSES) for count in range(1, most)]
-    return [Round(1, 1, AURORA_PASSES), *growing, Round(most, 2 * most, AURORA_LAST_PASSES)]
+def _aurora_rounds(most: int) -> list[MixtureStep]:
+    growing = [MixtureStep(count, count + 1, AURORA_PASSES) for count in range(1, most)]
+    return [MixtureStep(1, 1, AURORA_PASSES), *growing, MixtureStep(most, 2 * most, AURORA_LAST_PASSES)]
 
 
-def rounds(most: int) -> list[Round]:
+def rounds(most: int) -> list[MixtureStep]:
     counts = [min(2**doublings, most) for doublings in range((most - 1).bit_length() + 1)]
-    return [Round(1, 1, FIRST_PASSES), *(Round(count, 2 * count, PASSES) for count in counts)]
+    return [MixtureStep(1, 1, FIRST_PASSES), *(MixtureStep(count, 2 * count, PASSES) for count in counts)]
 
 
 def thin(examples: Sequence[Example]) -> list[Example]:

@@ -9,18 +9,8 @@ import math
 from typing import Any
 
 from recognizer.hmm.mixtures import LOWEST_POWER, NEVER, exp, log
-from recognizer.kernels.lanes import (
-    LANES,
-    fill,
-    gather,
-    greatest,
-    if_less,
-    inlined,
-    kernel,
-    load,
-    multiply_add,
-    store,
-)
+from recognizer.kernels.compilation import inlined, kernel
+from recognizer.kernels.lanes import LANES, fill, gather, greatest, if_less, load, multiply_add, store
 
 ARCS = 3
 # Beside its arcs, a node has a row each for starting there, finishing there and leaving for the hub.
@@ -40,18 +30,26 @@ def _arrivals(before: Any, sources: Any, weights: Any, chunk: int, chunks: int) 
 
 @kernel
 def forward(
-    count: int, scores: Any, rows: Any, sources: Any, weights: Any, reach: Any, routes: Any, traffic: Any
+    count: int,
+    scores: Any,
+    rows: Any,
+    sources: Any,
+    weights: Any,
+    node_scores: Any,
+    arc_posteriors: Any,
+    transition_counts: Any,
 ) -> float:
-    """The log likelihood of `count` frames over all paths. `reach` is left as the last frame's occupancy.
+    """Return the log likelihood of `count` frames over all paths.
 
-    `scores.flat[rows[node] + t]` is a node's log likelihood at frame t. `routes[t, arc, node]` gets the
-    share of the paths into a node that came by each arc.
+    `scores.flat[rows[node] + t]` is a node's log likelihood at frame t. `arc_posteriors[t, arc, node]` gets
+    the share of the paths into a node that came by each arc. `node_scores` is left as the last frame's
+    occupancy.
     """
     chunks = len(rows) // LANES
     for chunk in range(chunks):
-        store(reach, chunk, load(weights, START * chunks + chunk) + gather(scores, rows, chunk))
+        store(node_scores, chunk, load(weights, START * chunks + chunk) + gather(scores, rows, chunk))
     for t in range(1, count):
-        before, now, frame = reach[(t - 1) & 1], reach[t & 1], scores[0, t:]
+        before, now, frame = node_scores[(t - 1) & 1], node_scores[t & 1], scores[0, t:]
         for chunk in range(chunks):
             a, b, c = _arrivals(before, sources, weights, chunk, chunks)
             best = greatest(a, greatest(b, c))
@@ -59,10 +57,10 @@ def forward(
             total = a + b + c
             store(now, chunk, best + log(total) + gather(frame, rows, chunk))
             inverse = fill(total, 1) / total
-            store(routes, t * ARCS * chunks + chunk, a * inverse)
-            store(routes, (t * ARCS + 1) * chunks + chunk, b * inverse)
-            store(routes, (t * ARCS + 2) * chunks + chunk, c * inverse)
-    last, peak, mass = reach[(count - 1) & 1], NEVER, 0.0
+            store(arc_posteriors, t * ARCS * chunks + chunk, a * inverse)
+            store(arc_posteriors, (t * ARCS + 1) * chunks + chunk, b * inverse)
+            store(arc_posteriors, (t * ARCS + 2) * chunks + chunk, c * inverse)
+    last, peak, mass = node_scores[(count - 1) & 1], NEVER, 0.0
     for node in range(len(rows)):
         last[node] += weights[FINISH, node]
         peak = last[node] if last[node] > peak else peak
@@ -71,7 +69,7 @@ def forward(
         mass += last[node]
     for node in range(len(rows)):
         last[node] /= mass
-        traffic[FINISH, node] += last[node]
+        transition_counts[FINISH, node] += last[node]
     return peak + math.log(mass)
 
 
@@ -80,19 +78,19 @@ def backward(
     frames: Any,
     mixtures: Any,
     sources: Any,
-    routes: Any,
+    arc_posteriors: Any,
     occupancy: Any,
     first: Any,
     shares: Any,
     means: Any,
-    traffic: Any,
+    transition_counts: Any,
     counts: Any,
     moments: Any,
 ) -> None:
-    """Pass `occupancy[(frames - 1) % 2]` back along the `routes`, and add to the statistics on the way.
+    """Pass `occupancy[(frames - 1) % 2]` back along the arcs, and add to the statistics on the way.
 
-    `traffic[arc, node]` counts uses of arcs, `counts[g]` a Gaussian's frames, and `moments[g]` their
-    deviations from its mean and the squares of those. Rows of `frames` and `means` fill whole lanes.
+    `transition_counts[arc, node]` counts uses of arcs, `counts[g]` a Gaussian's frames, and `moments[g]`
+    their deviations from its mean and the squares of those. Rows of `frames` and `means` fill whole lanes.
     """
     nodes, vectors = len(mixtures), frames.shape[1] // LANES
     for t in range(len(frames) - 1, -1, -1):
@@ -104,9 +102,9 @@ def backward(
             if here < NEGLIGIBLE:
                 continue
             for arc in range(ARCS if t else 0):
-                flow = here * routes[(t * ARCS + arc) * nodes + node]
+                flow = here * arc_posteriors[(t * ARCS + arc) * nodes + node]
                 occupancy[before, sources[arc, node]] += flow
-                traffic[arc, node] += flow
+                transition_counts[arc, node] += flow
             for g in range(first[mixtures[node]], first[mixtures[node] + 1]):
                 share = here * shares[g, t]
                 if share < NEGLIGIBLE:
@@ -129,19 +127,19 @@ def viterbi(
     sources: Any,
     weights: Any,
     exits: Any,
-    reach: Any,
-    routes: Any,
+    node_scores: Any,
+    backpointers: Any,
     path: Any,
 ) -> None:
-    """Fill `path` with the best node for each frame, and `reach[0]` with the best total to end at each.
+    """Fill `path` with the best node for each frame, and `node_scores[0]` with the best total at each.
 
     The nodes `exits` lead to the hub.
     """
     nodes, chunks, count = len(rows), len(rows) // LANES, len(path)
     for chunk in range(chunks):
-        store(reach, chunk, load(weights, START * chunks + chunk) + gather(scores, rows, chunk))
+        store(node_scores, chunk, load(weights, START * chunks + chunk) + gather(scores, rows, chunk))
     for t in range(1, count):
-        before, now, frame = reach[(t - 1) & 1], reach[t & 1], scores[0, t:]
+        before, now, frame = node_scores[(t - 1) & 1], node_scores[t & 1], scores[0, t:]
         before[nodes], path[t] = NEVER, 0
         for node in exits:
             if before[node] + weights[LEAVE, node] > before[nodes]:
@@ -149,14 +147,14 @@ def viterbi(
         for chunk in range(chunks):
             a, b, c = _arrivals(before, sources, weights, chunk, chunks)
             arc, best = if_less(a, b, fill(a, 1), fill(a, 0)), greatest(a, b)
-            store(routes, t * chunks + chunk, if_less(best, c, fill(a, 2), arc))
+            store(backpointers, t * chunks + chunk, if_less(best, c, fill(a, 2), arc))
             store(now, chunk, greatest(best, c) + gather(frame, rows, chunk))
     node = 0
     for end in range(nodes):
-        reach[0, end] = reach[(count - 1) & 1, end] + weights[FINISH, end]
-        if reach[0, end] > reach[0, node]:
+        node_scores[0, end] = node_scores[(count - 1) & 1, end] + weights[FINISH, end]
+        if node_scores[0, end] > node_scores[0, node]:
             node = end
     for t in range(count - 1, 0, -1):
-        source = sources[int(routes[t * nodes + node]), node]
+        source = sources[int(backpointers[t * nodes + node]), node]
         path[t], node = node, path[t] if source == nodes else source
     path[0] = node

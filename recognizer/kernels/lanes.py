@@ -1,8 +1,7 @@
 """Sixteen numbers that numba treats as one value, so that a kernel vectorises whatever its loops look like.
 
 Every operation is plain IEEE arithmetic within a lane: infinities are safe, and no lane affects another.
-LLVM maps a value onto one AVX-512 register, two of AVX2 or four of NEON. numba's cache watches only the
-file that holds a kernel, so delete `__pycache__` after changing an operation here.
+LLVM maps a value onto one AVX-512 register, two of AVX2 or four of NEON.
 """
 
 import ctypes
@@ -14,9 +13,8 @@ from typing import Any
 import numba.extending
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
-from numba.core.caching import FunctionCache
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
@@ -25,29 +23,8 @@ CACHE_LINE = 64
 _INDEX = ir.IntType(32)
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
 
-# Kernels allocate nothing, and leaving out reference counts shortens both their compilation and their loops.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
-inlined = njit(forceinline=True, **_OPTIONS, **_NO_WRAPPER)
 # Its declared types do not know that callers leave out the first argument.
 intrinsic: Any = numba.extending.intrinsic
-
-
-class _KernelCache(FunctionCache):
-    """numba imports its whole compiler before it reads a cached function, which takes half a second.
-
-    These kernels use nothing of its runtime, so they load without. A compilation still imports what it needs.
-    """
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    compiled: Any = njit(nogil=True, **_OPTIONS)(function)
-    compiled._cache = _KernelCache(function)
-    return compiled
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:

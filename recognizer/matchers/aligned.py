@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.data.frames import Frames
-from recognizer.dtw.warping import Rules, Warping
+from recognizer.dtw.rules import Rules
+from recognizer.dtw.warping import Warping
 from recognizer.features import FrontEnd
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.templates import TemplateMatcher

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from recognizer.data.frames import Frames
-from recognizer.dtw.warping import METRICS, STEPS, Rules, Warping
+from recognizer.dtw.rules import METRICS, STEPS, Rules
+from recognizer.dtw.warping import Warping
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.quantities import Matrix

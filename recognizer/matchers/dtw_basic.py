@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from recognizer.dtw.warping import Rules
+from recognizer.dtw.rules import Rules
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.quantities import Matrix

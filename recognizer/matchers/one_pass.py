@@ -7,7 +7,7 @@ import numpy as np
 
 from recognizer.data.examples import Example, Hypothesis
 from recognizer.data.frames import Frames
-from recognizer.dtw.warping import METRICS, Rules
+from recognizer.dtw.rules import METRICS, Rules
 from recognizer.matchers import MATCHERS, Apart, Model
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.registry import option

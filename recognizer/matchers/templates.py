@@ -7,7 +7,8 @@ import numpy as np
 
 from recognizer.data.examples import CANDIDATES, Example, Hypothesis
 from recognizer.data.frames import Frames
-from recognizer.dtw.warping import Rules, Warping
+from recognizer.dtw.rules import Rules
+from recognizer.dtw.warping import Warping, align
 from recognizer.matchers import Apart, Matcher, Model
 from recognizer.quantities import Matrix
 
@@ -48,7 +49,7 @@ class TemplateMatcher(Matcher):
 
     def alignment(self, test: Frames, template: Frames) -> Warping:
         """The path behind one of `distances`, as indices of the frames given."""
-        return self.rules.align(self.vectors(test), self.vectors(template))
+        return align(self.rules, self.vectors(test), self.vectors(template))
 
     def fit(self, examples: Sequence[Example]) -> Model:
         return TemplateModel(self, examples)

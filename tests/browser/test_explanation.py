@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from tests.support.browser import assert_accessible, chromium
 
 PREPARE = """
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
 from speechlab.experiments import runs
 from tests.support.studies import make_study, work
 study = make_study()

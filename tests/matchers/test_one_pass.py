@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from recognizer import dtw_matrix
 from recognizer.dtw.packing import Joined, Packed
-from recognizer.dtw.warping import Rules
+from recognizer.dtw.rules import Rules
 from recognizer.matchers import MATCHERS
 from tests.matchers.toy_speech import strings, takes
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from recognizer import dtw_matrix, dtw_path
-from recognizer.dtw.warping import METRICS, STEPS
+from recognizer.dtw.rules import METRICS, STEPS
 
 PATTERNS = dict(
     zip(STEPS, ["symmetric1", "symmetric2", "symmetricP1", "asymmetricP1", "asymmetric"], strict=True)

@@ -1,8 +1,8 @@
 """Blind equalisation, which slowly pulls the mean cepstrum towards that of a flat spectrum."""
 
 import numpy as np
-from numba import njit
 
+from recognizer.kernels.compilation import compiled
 from recognizer.quantities import Matrix
 
 FLAT = np.array([
@@ -13,7 +13,7 @@ STEP = 9 / 1024
 SILENT_LOG_ENERGY = 211 / 64
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def equalise(cepstra: Matrix, log_energy: Matrix) -> Matrix:
     """c1 to c12, shape (frames, 12), less their running bias."""
     out = np.empty(cepstra.shape)

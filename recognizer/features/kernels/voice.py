@@ -1,10 +1,10 @@
 """The voice detector for frame dropping, which watches the first Wiener stage's gains."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from recognizer.features.kernels.wiener import FirstStage
+from recognizer.kernels.compilation import compiled
 from recognizer.quantities import Matrix
 
 START_UP = 14
@@ -35,7 +35,7 @@ def _settling(measure: Matrix) -> int:
     return START_UP
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _stands_out(measure: Matrix, start_up: int, near: float, far: float, fires: float) -> NDArray[np.bool_]:
     """Where a measure exceeds `fires` times a tracker of its level in noise."""
     fired, level = np.empty(len(measure), np.bool_), measure[0]
@@ -51,7 +51,7 @@ def _stands_out(measure: Matrix, start_up: int, near: float, far: float, fires: 
     return fired
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _with_hangover(raw: NDArray[np.bool_], count: int) -> NDArray[np.bool_]:
     speech, long, short, hangover = np.empty(count, np.bool_), 0, 0, 23
     for f in range(count):

@@ -1,9 +1,9 @@
 """SNR-dependent waveform processing: the strong part of each pitch period is raised, the rest lowered."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from recognizer.kernels.compilation import compiled
 from recognizer.quantities import Matrix
 
 LENGTH = 200
@@ -14,7 +14,7 @@ WEAK, STRONG = 0.4, 0.6
 STRONG_SHARE, EARLY = 0.8, 4
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def stress_pitch_pulses(frames: Matrix) -> None:
     """Weight each frame, shape (frames, 200), in place."""
     teager, contour = np.empty(LENGTH + 2 * SMOOTHING), np.empty(LENGTH)
@@ -39,7 +39,7 @@ def stress_pitch_pulses(frames: Matrix) -> None:
             u[n] *= mask[n] + mask[n + 1]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _teager_contour(u: Matrix, teager: Matrix, contour: Matrix) -> None:
     for i in range(len(teager)):
         n = min(max(i - SMOOTHING, 0), LENGTH - 1)
@@ -51,7 +51,7 @@ def _teager_contour(u: Matrix, teager: Matrix, contour: Matrix) -> None:
         contour[n] = total
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _find_peaks(contour: Matrix, peaks: NDArray[np.int64]) -> int:
     """Write the peaks in rising order, and return how many there are."""
     highest = 0
@@ -76,7 +76,7 @@ def _find_peaks(contour: Matrix, peaks: NDArray[np.int64]) -> int:
     return count
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _largest(contour: Matrix, near: int, far: int) -> int:
     """Ties go to the position nearest `far`."""
     best, direction = near, 1 if far > near else -1

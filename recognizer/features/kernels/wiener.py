@@ -8,11 +8,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from recognizer.audio.spectra import frame, power_spectra
 from recognizer.features.steps.cepstrum import mel_spaced
+from recognizer.kernels.compilation import compiled
 from recognizer.quantities import RATE, Matrix
 
 BLOCK, LENGTH, BEFORE = 80, 200, 20
@@ -74,7 +74,7 @@ def _spectra(x: Matrix) -> tuple[Matrix, Matrix]:
     return power, mean_power
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _detect_speech(energy: Matrix) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """For each block, whether the noise estimate must skip it, and how long speech has lasted."""
     flags, runs = np.empty(len(energy), np.int64), np.empty(len(energy), np.int64)
@@ -95,7 +95,7 @@ def _detect_speech(energy: Matrix) -> tuple[NDArray[np.int64], NDArray[np.int64]
     return flags, runs
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _noise_between_speech(mean_power: Matrix, speech: NDArray[np.int64]) -> Matrix:
     noise = np.empty(mean_power.shape)
     for t in range(1, len(noise) + 1):
@@ -106,7 +106,7 @@ def _noise_between_speech(mean_power: Matrix, speech: NDArray[np.int64]) -> Matr
     return noise
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _residual_noise(mean_power: Matrix) -> Matrix:
     noise = np.empty(mean_power.shape)
     for t in range(1, len(noise) + 1):
@@ -120,7 +120,7 @@ def _residual_noise(mean_power: Matrix) -> Matrix:
     return noise
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _wiener_gains(power: Matrix, mean_power: Matrix, noise: Matrix) -> tuple[Matrix, Matrix]:
     """The gain of each bin, and each block's total denoised magnitude. Ratios are of magnitudes."""
     gains, totals, denoised = np.empty(power.shape), np.empty(len(power)), np.empty(BINS)
@@ -137,7 +137,7 @@ def _wiener_gains(power: Matrix, mean_power: Matrix, noise: Matrix) -> tuple[Mat
     return gains, totals
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _aggression(denoised: Matrix, noise: Matrix) -> Matrix:
     """Gain factorisation: how much of the second filter applies, from 0.1 in speech to 0.8 in noise."""
     alphas, low, alpha, last = np.empty(len(noise)), 0.0, 0.8, len(noise) - 1
@@ -159,7 +159,7 @@ def _filter(x: Matrix, taps: Matrix) -> Matrix:
     return np.einsum("tnk,tk->tn", frame(padded, len(_LAGS), 1).reshape(len(taps), BLOCK, -1), taps).ravel()
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _remove_offset(y: Matrix) -> None:
     previous, z = 0.0, 0.0
     for n in range(len(y)):

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from recognizer.data.recording import Recording
-from recognizer.dtw.warping import STEPS
+from recognizer.dtw.rules import STEPS
 from recognizer.evaluation.explanation import Explanation, Match, Sound, explain
 from recognizer.evaluation.planning import Unit
 from recognizer.matchers.aligned import Aligned

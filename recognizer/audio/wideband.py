@@ -1,0 +1,33 @@
+"""Wideband audio: mono at 16 kHz, made from the original, for front ends that use more than the telephone band."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import soxr
+
+from recognizer.audio.telephone import mono
+from recognizer.quantities import RATE, WIDEBAND_RATE, Samples
+
+if TYPE_CHECKING:
+    from recognizer.audio.decode import Decoded
+
+OVERSAMPLING = WIDEBAND_RATE // RATE
+"""A position in telephone-band audio, times this, is the same moment in its wideband audio."""
+
+
+def to_wideband(decoded: "Decoded") -> Samples:
+    """Return decoded audio as mono at 16 kHz, without DC."""
+    samples = mono(decoded.samples)
+    samples = samples - samples.mean()
+    return samples if decoded.rate == WIDEBAND_RATE else soxr.resample(samples, decoded.rate, WIDEBAND_RATE)
+
+
+def aligned(wideband: Samples, telephone: Samples) -> Samples:
+    """Cut or pad wideband audio to the duration of its telephone-band audio, which rounding may change."""
+    length = OVERSAMPLING * len(telephone)
+    return np.pad(wideband[:length], (0, max(length - len(wideband), 0)))
+
+
+def upsampled(telephone: Samples) -> Samples:
+    """Return telephone-band audio at 16 kHz, with nothing above 4 kHz."""
+    return aligned(soxr.resample(telephone, RATE, WIDEBAND_RATE), telephone)
