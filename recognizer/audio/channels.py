@@ -1,21 +1,24 @@
 """Telephone channels as filters."""
 
+from functools import cache
+
 import numpy as np
+from scipy.interpolate import pchip_interpolate
 from scipy.signal import firwin2, lfilter, oaconvolve
 
-from recognizer.quantities import RATE, Samples
+from recognizer.quantities import RATE, Matrix, Samples
 
 _G712_ZEROS = 0.69529625 * np.convolve([1, 1.9714084, 1], [1, -1.9930131, 1])
 _G712_POLES = np.convolve([1, 1.5681495, 0.69044531], [1, -1.797044, 0.8301293])
 
-# Decibels relative to 1 kHz, by frequency. Only the two end points are our own.
-MIRS_RESPONSE = {
-    0: -80.0, 100: -28.1, 200: -9.6, 300: -4.8, 400: -3.3, 600: -2.3, 800: -1.2, 1000: 0.0, 1250: 1.4,
-    1600: 3.2, 2000: 3.6, 2500: 5.0, 3000: 5.7, 3400: 4.3, 3600: 2.6, 4000: -20.0,
+_MIRS_LENGTH = 511
+# Gain in dB by frequency of the MIRS channel in FaNT, the tool that made Aurora 2. It runs ITU-T G.191's
+# modified IRS filter at 16 kHz, so the fall above 3,500 Hz is that of resampling there and back.
+_MIRS_GAINS = {
+    0: -80.0, 50: -49.7, 100: -31.8, 150: -18.9, 200: -13.3, 300: -8.5, 400: -7.0, 600: -6.0, 800: -4.9,
+    1000: -3.7, 1250: -2.3, 1600: -0.5, 2000: -0.1, 2500: 1.3, 3000: 2.0, 3200: 1.9, 3400: 0.5, 3500: -0.3,
+    3600: -3.0, 3700: -11.6, 3800: -29.9, 3900: -64.3, 4000: -120.0,
 }  # fmt: skip
-_MIRS_TAPS = firwin2(
-    255, list(MIRS_RESPONSE), 10 ** (np.array(list(MIRS_RESPONSE.values())) / 20), window=None, fs=RATE
-)
 
 
 def g712(samples: Samples) -> Samples:
@@ -24,5 +27,12 @@ def g712(samples: Samples) -> Samples:
 
 
 def mirs(samples: Samples) -> Samples:
-    """A handset's rising response: a filter without delay, fitted to the modified IRS curve."""
-    return oaconvolve(samples, _MIRS_TAPS, mode="same").astype(np.float32)
+    """A handset's rising response, as in Aurora 2's test set C. The filter has no delay."""
+    return oaconvolve(samples, _mirs_taps(), mode="same").astype(np.float32)
+
+
+@cache
+def _mirs_taps() -> Matrix:
+    hertz = np.linspace(0, RATE / 2, _MIRS_LENGTH + 2)
+    decibels = pchip_interpolate(list(_MIRS_GAINS), list(_MIRS_GAINS.values()), hertz)
+    return firwin2(_MIRS_LENGTH, hertz, 10 ** (decibels / 20), window=("tukey", 0.5), fs=RATE)

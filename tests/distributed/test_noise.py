@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import welch
 
-from recognizer.audio.channels import MIRS_RESPONSE, g712, mirs
+from recognizer.audio.channels import g712, mirs
 from recognizer.audio.level import active_level, rms_level
 from recognizer.audio.noise import Mixer, coloured
 from recognizer.audio.telephone import to_wav
@@ -46,12 +46,23 @@ def test_active_level_is_the_sample_by_sample_method():
     assert active_level(np.pad(x, 40_000)) == pytest.approx(expected, abs=1e-6)
 
 
-def test_channels_have_their_published_responses():
+def test_g712_has_its_published_response():
     assert [gain(g712, f) for f in (200, 300, 1000, 3400, 3600)] == pytest.approx(
         [-5.6, 0, 0, 0, -5.8], abs=0.6
     )
-    for hertz, decibels in list(MIRS_RESPONSE.items())[2:-1]:
-        assert gain(mirs, hertz) == pytest.approx(decibels, abs=0.5)
+
+
+def test_mirs_has_the_gain_of_auroras_tool_between_the_frequencies_that_designed_it():
+    # From G.191's taps as FaNT chains them: up to 16 kHz, the modified IRS filter, and down again.
+    fant = {
+        125: -24.65, 175: -15.28, 250: -10.34, 350: -7.8, 500: -6.27, 700: -5.49, 900: -4.32, 1100: -3.16,
+        1400: -1.44, 1800: -0.22, 2250: 0.51, 2750: 1.75, 3100: 2.09, 3300: 1.42, 3450: 0.15, 3550: -1.12,
+        3650: -6.29, 3750: -19.25, 3850: -44.41,
+    }  # fmt: skip
+    assert {hertz: gain(mirs, hertz) for hertz in fant} == pytest.approx(fant, abs=0.4)
+    impulse = np.eye(1, 2001, 1000, np.float32)[0]
+    assert rms_level(mirs(impulse)) - rms_level(impulse) == pytest.approx(-1.13, abs=0.05)
+    assert np.abs(mirs(impulse)).argmax() == 1000
 
 
 @pytest.mark.parametrize(("kind", "per_octave"), [("white", 0), ("pink", -3), ("car", -12)])
