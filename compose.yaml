@@ -1,10 +1,13 @@
 # The production shape on one host. Set SPEECHLAB_URL and POSTGRES_PASSWORD in a file named .env.
+# Every other setting in that file reaches the containers too.
 x-speechlab: &speechlab
   build: .
   init: true
   restart: unless-stopped
   volumes: [data:/data]
+  env_file: .env
   environment:
+    SPEECHLAB_DATA: /data
     SPEECHLAB_URL: ${SPEECHLAB_URL:?the public https address}
     DATABASE_URL: postgres://speechlab:${POSTGRES_PASSWORD:?a password of letters and digits}@postgres/speechlab
     REDIS_URL: redis://redis/0

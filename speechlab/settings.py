@@ -63,6 +63,10 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
+elif "postgresql" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["ENGINE"] = "speechlab.common.postgresql"
+# Each thread keeps a database connection, and PostgreSQL allows 100 by default, for all hosts together.
+WEB_THREADS = env.int("SPEECHLAB_WEB_THREADS", 32 if "sqlite" in DATABASES["default"]["ENGINE"] else 24)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES: dict[str, dict[str, Any]] = {

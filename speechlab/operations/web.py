@@ -4,10 +4,12 @@ import ipaddress
 import os
 import socket
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+import idna
 import psutil
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
@@ -17,7 +19,6 @@ from gunicorn.app.base import BaseApplication
 from speechlab.common.tokens import digest
 from speechlab.experiments.live import warm_up
 
-THREADS = 16
 CERTIFICATE_LIFE = timedelta(days=365)  # iOS refuses one that lasts over 825 days
 
 
@@ -28,7 +29,7 @@ class WebServer(BaseApplication):
         self._options = {
             "workers": processes,
             "worker_class": "gthread",
-            "threads": THREADS,
+            "threads": max(settings.WEB_THREADS // processes, 1),
             "keepalive": 30,
             "timeout": 120,
             "graceful_timeout": 2,
@@ -65,6 +66,21 @@ def network_addresses() -> list[str]:
     return sorted(
         usable, key=lambda address: (not address.startswith("192.168."), address.startswith("172."))
     )
+
+
+def usable_names(names: list[str]) -> list[str]:
+    """Return the addresses and host names as a browser sends them, leaving out those that are not valid.
+
+    A computer can be called `lab_pc`, but neither a certificate nor Django accepts that name.
+    """
+    usable = []
+    for name in names:
+        try:
+            usable.append(str(ipaddress.ip_address(name)))
+        except ValueError:
+            with suppress(idna.IDNAError):
+                usable.append(idna.encode(name, uts46=True).decode())
+    return list(dict.fromkeys(usable))
 
 
 def generated_certificate(names: list[str]) -> Path:

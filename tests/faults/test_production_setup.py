@@ -10,8 +10,9 @@ import redis
 from celery import Celery
 
 from tests.faults.scene import ENVIRONMENT, Scene
-from tests.support.instance import wait_until
+from tests.support.instance import Instance, wait_until
 from tests.support.production import production
+from tests.support.services import PgBouncer
 from tests.support.studies import clip
 from tests.support.uploader import enrol
 
@@ -44,6 +45,15 @@ def test_a_class_uploading_at_once_meets_no_deadlock(site):
         assert set().union(*pool.map(send, enrol(site.web, 30))) == {201}
     site.scene.check_takes()
     assert not [host for host in site.hosts if "deadlock" in host.output()]
+    # 24 for the web host, and a few for the workers and supervisors.
+    assert site.scene.one("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'") <= 36
+
+
+def test_an_audit_and_a_backup_work_through_pgbouncer(site, tmp_path):
+    with PgBouncer(site.postgresql) as pooler:
+        host = Instance(tmp_path, **site.web.environment | {"DATABASE_URL": pooler.url})
+        assert json.loads(host.manage("audit", "--json").stdout)["checked"] > 400
+        host.manage("backup", tmp_path / "backup.zip")
 
 
 def test_a_killed_celery_process(site):

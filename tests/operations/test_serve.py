@@ -4,7 +4,10 @@ import subprocess
 import sys
 import urllib.request
 
+import pytest
+
 from speechlab.jobs.models import Job
+from speechlab.operations import web
 from tests.support import tasks
 from tests.support.studies import work
 
@@ -20,6 +23,29 @@ def test_https_serves_a_certificate_for_its_address(instance):
     assert response.url.startswith("https://127.0.0.1:")
     assert "Secure" in response.headers["Set-Cookie"]
     assert stored.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("name", ["lab_pc", "ab--cd", "-pc", "pc 1", "x" * 64, "", "Zoë-PC", "::1"])
+def test_a_certificate_is_made_whatever_the_computer_is_called(name, settings, tmp_path):
+    settings.DATA = tmp_path
+    names = web.usable_names(["192.168.1.2", name, "localhost"])
+    assert names[1:-1] == {"Zoë-PC": ["xn--zo-pc-osa"], "::1": ["::1"]}.get(name, [])
+    ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(web.generated_certificate(names))
+
+
+def test_a_command_that_needs_no_instance_makes_no_folder(instance, tmp_path):
+    instance.environment |= {"SPEECHLAB_DATA": str(tmp_path / "unwanted"), "SPEECHLAB_URL": "not an address"}
+    refused = instance.manage("send_features", "here", "a.wav", "--study", "digits", check=False)
+    assert "must start with http://" in refused.stderr
+    assert not (tmp_path / "unwanted").exists()
+
+
+def test_the_settings_option_is_obeyed(instance, tmp_path):
+    (tmp_path / "own.py").write_text("from speechlab.settings import *\nWORKERS = 77")
+    assert (
+        "WORKERS = 77" in instance.manage("diffsettings", "--settings=own", "--pythonpath", tmp_path).stdout
+    )
+    assert "absent cannot be imported" in instance.manage("audit", "--settings=absent", check=False).stderr
 
 
 def test_a_port_in_use_is_named(instance):

@@ -86,6 +86,30 @@ class PostgreSQL(Service):
         )
 
 
+class PgBouncer(Service):
+    """Pools by transaction, and hands out its server connections in turn."""
+
+    user = PostgreSQL.user
+
+    def __init__(self, server):
+        self.server = server
+
+    def prepare(self):
+        self.program = shutil.which("pgbouncer", path=os.pathsep.join(["/usr/sbin", os.environ["PATH"]]))
+        need(self.program, "PgBouncer")
+        self.url = f"postgres://speechlab@127.0.0.1:{self.port}/postgres"
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\npostgres = host=127.0.0.1 port={self.server.port} user=speechlab\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\nmin_pool_size = 3\n"
+        )
+        if self.user:
+            shutil.chown(self.folder, self.user)
+
+    def command(self):
+        return [self.program, "pgbouncer.ini"]
+
+
 class S3(Service):
     """SeaweedFS, with one bucket."""
 

@@ -39,15 +39,18 @@ class Command(InstanceCommand):
     def handle(self, **options: Any) -> None:
         from speechlab.operations import web
 
+        if options["web_processes"] < 1:
+            raise CommandError("--web-processes must be at least 1.")
         certificate, key = options["certificate"], options["key"]
         secure = options["https"] or bool(certificate)
         host = options["host"] or (EVERY_ADDRESS[0] if secure else LOOPBACK)
         listener = _listen(host, options["port"])
-        names = [*web.network_addresses(), LOOPBACK] if host in EVERY_ADDRESS else [host]
-        names += [name := socket.gethostname(), f"{name}.local", "localhost"]
+        bound, port = listener.getsockname()[:2]
+        names = [*web.network_addresses(), LOOPBACK] if host in EVERY_ADDRESS else [host, bound]
+        names = web.usable_names([*names, name := socket.gethostname(), f"{name}.local", "localhost"])
         hosts = [f"[{name}]" if ":" in name else name for name in names]
         settings.ALLOWED_HOSTS += hosts
-        address = f"{'https' if secure else 'http'}://{hosts[0]}:{listener.getsockname()[1]}"
+        address = f"{'https' if secure else 'http'}://{hosts[0]}:{port}"
         if secure:
             certificate = _checked(certificate or web.generated_certificate(names), key)
             settings.SESSION_COOKIE_SECURE = settings.CSRF_COOKIE_SECURE = True
