@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.harness import print_table, public_audio
 from recognizer import load_corpus
-from recognizer.data.readers.splitting import word_spans
+from recognizer.audio.segmentation import word_spans
 from recognizer.quantities import RATE
 
 OUTCOMES = ("Right", "Refused: another count", "Right count, wrong cuts")

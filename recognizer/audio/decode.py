@@ -1,17 +1,28 @@
 """From a file's bytes to its samples. The content decides the format; there is no file name."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from typing import IO
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.audio.limits import MAX_BYTES, MAX_CHANNELS, MAX_RATE, MAX_SECONDS, MAX_VALUES, MIN_RATE
+from recognizer.audio.containers import COMPLETE_SHARE, counts_mp3_frames, demuxer_options
+from recognizer.audio.limits import (
+    MAX_BYTES,
+    MAX_CHANNELS,
+    MAX_LONG_SECONDS,
+    MAX_RATE,
+    MAX_SECONDS,
+    MAX_VALUES,
+    MIN_RATE,
+)
 from recognizer.errors import AudioError
+from recognizer.quantities import Seconds
 
-_CONTAINERS = "wav,w64,aiff,au,caf,flac,mp3,aac,ogg,matroska,mov,asf,wv,nistsphere"
+_CONTAINERS = "wav,w64,aiff,au,caf,flac,mp3,aac,ogg,matroska,mov,asf,wv,nistsphere,amr"
 _OPTIONS = {
     # Playlists and scripts are not on the list, and no protocol is: nothing else can be opened.
     "format_whitelist": _CONTAINERS,
@@ -20,8 +31,13 @@ _OPTIONS = {
     "probesize": "32",
     "max_probe_packets": "1",
 }
-_MOSTLY = 0.9
-_NOT_AUDIO = "not audio in a known format (WAV, FLAC, MP3, Ogg, WebM, M4A, AIFF, SPHERE), or it is damaged"
+_STATE_DURATION = {"flac", "mov", "nistsphere", "wv"}
+"""Containers that state a duration and no size."""
+_CODEC_DELAY: Seconds = 0.06
+"""What a stated duration may include of the padding that a decoder drops."""
+_NOT_AUDIO = (
+    "not audio in a known format (WAV, FLAC, MP3, Ogg, WebM, M4A, AIFF, AMR, SPHERE), or it is damaged"
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,10 +50,43 @@ class Decoded:
 
 
 def decode(data: bytes) -> Decoded:
-    """The first audio stream of a file. Raises `AudioError` with the cause if it holds no usable sound."""
-    _check_bytes(data)
+    """Decode the first audio stream of a file. Raise `AudioError` with the cause if it is unusable."""
+    if len(data) > MAX_BYTES:
+        raise AudioError(f"the file is larger than {MAX_BYTES >> 20} MB")
+    blocks, length = [], 0
+    for _, block in decode_blocks(io.BytesIO(data)):
+        channels, count = block.samples.shape
+        seconds = min(MAX_SECONDS, MAX_VALUES / (channels * block.rate))
+        if (length := length + count) > seconds * block.rate:
+            raise AudioError(
+                f"the audio is longer than {seconds:.0f} s, the limit at its rate and channel count"
+            )
+        blocks.append(block.samples)
+    samples = np.concatenate(blocks, axis=1)
+    check_sound(samples)
+    return Decoded(samples, block.rate, block.container, block.codec)
+
+
+def check_sound(samples: NDArray[np.float32]) -> None:
+    """Raise `AudioError` unless `samples`, of shape (channels, samples), are finite and vary."""
+    low, high = samples.min(axis=1), samples.max(axis=1)
+    if not np.isfinite([low, high]).all():
+        raise AudioError("the audio is damaged: some samples are not finite numbers")
+    if (low == high).all():
+        raise AudioError("the audio is wholly silent")
+
+
+def decode_blocks(file: IO[bytes], seek: Seconds = 0) -> Iterator[tuple[int, Decoded]]:
+    """Yield a file's audio in short blocks, each with the index of its first sample.
+
+    With `seek`, the blocks start at or before that time, and their indices are only as exact as the
+    container's time stamps. `AudioError` may come after some blocks, where the damage lies further on.
+    """
+    options = _OPTIONS | demuxer_options(file)
+    counts_frames = counts_mp3_frames(file)
+    file.seek(0)
     try:
-        container = av.open(io.BytesIO(data), "r", container_options=_OPTIONS, metadata_errors="ignore")
+        container = av.open(file, "r", container_options=options, metadata_errors="ignore")
     except (av.FFmpegError, ValueError, OSError):
         raise AudioError(f"the file is {_NOT_AUDIO}") from None
     with container:
@@ -47,49 +96,56 @@ def decode(data: bytes) -> Decoded:
         if stream.codec_context is None:
             raise AudioError("the audio is in an unknown encoding")
         try:
-            samples, rate = _read(container, stream)
+            end = yield from _blocks(container, stream, seek)
         except av.FFmpegError as error:
             raise AudioError(f"the audio is damaged: {error.strerror}") from None
-        decoded = Decoded(samples, rate, container.format.name.split(",")[0], stream.codec_context.name)
-    low, high = samples.min(axis=1), samples.max(axis=1)
-    if not np.isfinite([low, high]).all():
-        raise AudioError("the audio is damaged: some samples are not finite numbers")
-    if (low == high).all():
-        raise AudioError("the audio is wholly silent")
-    return decoded
+        stated = _stated_duration(container, stream, counts_frames)
+        if end < COMPLETE_SHARE * stated:
+            raise AudioError(f"the file is damaged: it is cut short, with {end:.2f} of its {stated:.2f} s")
 
 
-def _check_bytes(data: bytes) -> None:
-    if not data:
-        raise AudioError("the file is empty")
-    if len(data) > MAX_BYTES:
-        raise AudioError(f"the file is larger than {MAX_BYTES >> 20} MB")
-    # FFmpeg would read these two kinds of WAV wrongly, and say nothing.
-    if data.startswith(b"RIFX"):
-        raise AudioError("big-endian WAV (RIFX) is not supported; save it as ordinary WAV or FLAC")
-    promised = int.from_bytes(data[4:8], "little") if data[8:12] == b"WAVE" else 0
-    # Programs that stream write an impossible size, and some are a little out.
-    if len(data) < _MOSTLY * promised and promised <= MAX_BYTES:
-        raise AudioError(
-            f"the file is damaged: it is cut short, with {len(data)} of its {promised + 8} bytes"
-        )
-
-
-def _read(container: av.container.InputContainer, stream: av.AudioStream) -> tuple[NDArray[np.float32], int]:
+def _blocks(
+    container: av.container.InputContainer, stream: av.AudioStream, seek: Seconds
+) -> Generator[tuple[int, Decoded], None, Seconds]:
+    """Yield the blocks, and return the time at which the last one ends."""
     stream.codec_context.thread_count = 1
-    blocks, length, shape = [], 0, None
+    names = container.format.name.split(",")[0], stream.codec_context.name
+    if seek:
+        container.seek(round(seek * av.time_base))
+    position, shape = 0, None
     for frame in _frames(container, stream):
         channels, rate = frame.layout.nb_channels, frame.sample_rate
-        if shape not in (None, (channels, rate)):
+        if shape is None:
+            _check_shape(*(shape := (channels, rate)))
+            if seek:
+                position = round(((frame.time or 0) - (container.start_time or 0) / av.time_base) * rate)
+        elif shape != (channels, rate):
             raise AudioError("the sample rate or the number of channels changes within the file")
-        shape = channels, rate
-        length += frame.samples
-        _check_limits(channels, rate, length)
-        block = _full_scale(frame.to_ndarray())
-        blocks.append(block if frame.format.is_planar else block.reshape(-1, channels).T)
-    if not length:
+        values = _full_scale(frame.to_ndarray())
+        yield (
+            position,
+            Decoded(values if frame.format.is_planar else values.reshape(-1, channels).T, rate, *names),
+        )
+        if (position := position + frame.samples) > MAX_LONG_SECONDS * rate:
+            raise AudioError(f"the audio is longer than {MAX_LONG_SECONDS // 3600} hours")
+    if not position:
         raise AudioError("the file is empty: it has a header but no samples")
-    return np.concatenate(blocks, axis=1), rate
+    # A browser's recording can have gaps, which its time stamps count and its samples do not.
+    return max(position / rate, (frame.time or 0) + frame.samples / rate)
+
+
+def _stated_duration(
+    container: av.container.InputContainer, stream: av.AudioStream, counts_frames: bool
+) -> Seconds:
+    """Return the duration that the header states, or 0 if it states none or FFmpeg has estimated it."""
+    name = container.format.name.split(",")[0]
+    if (
+        stream.duration
+        and stream.time_base
+        and (name in _STATE_DURATION or (name == "mp3" and counts_frames))
+    ):
+        return float(stream.duration * stream.time_base) - _CODEC_DELAY
+    return 0
 
 
 def _frames(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
@@ -103,14 +159,11 @@ def _frames(container: av.container.InputContainer, stream: av.AudioStream) -> I
                 raise
 
 
-def _check_limits(channels: int, rate: int, length: int) -> None:
+def _check_shape(channels: int, rate: int) -> None:
     if channels > MAX_CHANNELS:
         raise AudioError(f"the audio has {channels} channels; the limit is {MAX_CHANNELS}")
     if not MIN_RATE <= rate <= MAX_RATE:
         raise AudioError(f"the sample rate is {rate} Hz; it must be from {MIN_RATE} to {MAX_RATE} Hz")
-    seconds = min(MAX_SECONDS, MAX_VALUES / (channels * rate))
-    if length > seconds * rate:
-        raise AudioError(f"the audio is longer than {seconds:.0f} s, the limit at its rate and channel count")
 
 
 def _full_scale(block: NDArray) -> NDArray[np.float32]:

@@ -10,3 +10,7 @@ MIN_RATE = 4000
 MAX_RATE = 192_000
 MAX_TAKE_SECONDS = 120
 """Of one word or string, whose matching takes time in the square of its length."""
+
+# A recording with time labels is decoded piece by piece, so only the time that it takes needs a bound.
+MAX_LONG_BYTES = 4 << 30
+MAX_LONG_SECONDS = 12 * 3600

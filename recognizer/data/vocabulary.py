@@ -18,6 +18,8 @@ MAX_PROMPT_LENGTH = 200
 MAX_ALIASES = 20
 MAX_TITLE_LINES = 10
 MAX_LIST_LENGTH = 200_000
+LIST_MARKS = ",;،؛，；、､፣፤၊՝"
+"""Commas and semicolons, as various scripts write them."""
 
 # Direction marks, zero-width spaces and byte order marks come along with pasted text.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u00ad"))

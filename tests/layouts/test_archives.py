@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recognizer import load_corpus
-from recognizer.data.readers import files, read_layout
-from recognizer.data.readers.files import Archive
+from recognizer.data.readers import archives
+from recognizer.data.readers.archives import open_archive
+from recognizer.data.readers.layouts import read_layout
 from recognizer.errors import CorpusError
 from tests.support.corpora import fsdd_names, make_folder, make_zip
 
@@ -24,7 +25,7 @@ def test_a_zip_gives_the_recordings_of_its_folder(tmp_path):
 
 def test_utf8_names_are_read_though_the_zip_does_not_declare_them():
     packed = make_zip(["XX_ann_0.wav"]).replace(b"XX_ann", "é_ann".encode())
-    assert Archive(io.BytesIO(packed)).names == ["é_ann_0.wav"]
+    assert open_archive(io.BytesIO(packed)).names == ["é_ann_0.wav"]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def test_utf8_names_are_read_though_the_zip_does_not_declare_them():
     ],
 )
 def test_unsafe_paths_are_refused_and_cannot_be_read(name, cause):
-    archive = Archive(io.BytesIO(make_zip([name])))
+    archive = open_archive(io.BytesIO(make_zip([name])))
     assert cause in archive.refused[0].reason
     with pytest.raises(CorpusError, match="not in the corpus"):
         archive.read(name)
@@ -49,20 +50,20 @@ def test_unsafe_paths_are_refused_and_cannot_be_read(name, cause):
     [("MAX_ENTRIES", "more than 5 files"), ("MAX_ARCHIVE_BYTES", "larger"), ("MAX_UNPACKED_BYTES", "unpack")],
 )
 def test_a_zip_past_a_limit_is_refused_before_it_is_read(monkeypatch, limit, cause):
-    monkeypatch.setattr(files, limit, 5)
+    monkeypatch.setattr(archives, limit, 5)
     with pytest.raises(CorpusError, match=cause):
-        Archive(io.BytesIO(make_zip(fsdd_names())))
+        open_archive(io.BytesIO(make_zip(fsdd_names())))
 
 
 def test_a_zip_that_swells_beyond_what_audio_can_is_refused(monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr(archives, "MAX_BYTES", 1 << 20)
     with pytest.raises(CorpusError, match="100 times"):
-        Archive(io.BytesIO(make_zip({"0_a_0.wav": bytes(4 << 20)})))
+        open_archive(io.BytesIO(make_zip({"0_a_0.wav": bytes(4 << 20)})))
 
 
 def test_methods_without_a_bound_on_their_output_are_refused():
     with pytest.raises(CorpusError, match="Deflate"):
-        Archive(io.BytesIO(make_zip(["0_a_0.wav"], zipfile.ZIP_BZIP2))).read("0_a_0.wav")
+        open_archive(io.BytesIO(make_zip(["0_a_0.wav"], zipfile.ZIP_BZIP2))).read("0_a_0.wav")
 
 
 SMALL_ZIP = make_zip({"0_a_0.wav": b"first" * 9, "é/1_a_0.wav": b"second"})
@@ -73,7 +74,7 @@ SMALL_ZIP = make_zip({"0_a_0.wav": b"first" * 9, "é/1_a_0.wav": b"second"})
 def test_a_damaged_zip_gives_its_true_content_or_a_refusal(damage):
     packed = bytes(damage.get(index, byte) for index, byte in enumerate(SMALL_ZIP))
     with suppress(CorpusError):
-        archive = Archive(io.BytesIO(packed))
+        archive = open_archive(io.BytesIO(packed))
         assert {archive.read(name) for name in archive.names} <= {b"first" * 9, b"second"}
 
 

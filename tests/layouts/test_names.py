@@ -3,7 +3,7 @@ import json
 import pytest
 
 from recognizer import load_corpus
-from recognizer.data.readers import read_layout
+from recognizer.data.readers.layouts import read_layout
 from recognizer.data.vocabulary import PRESETS
 from recognizer.errors import CorpusError
 from tests.support.corpora import fsdd_names, make_folder, sound, understood

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recognizer.data.readers import read_layout
+from recognizer.data.readers.layouts import read_layout
 from recognizer.data.readers.text import escape_cell, unescape_cell
 from recognizer.errors import CorpusError
 from tests.support.corpora import make_folder, understood

@@ -1,37 +1,33 @@
-"""The files of a corpus, in a folder or a zip. Nothing is unpacked, and only listed names can be read."""
+"""The files of a corpus, and those of a folder in particular. Only listed names can be read."""
 
+import lzma
 import os
 import stat
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, Self
 
-from recognizer.audio.limits import MAX_BYTES
-from recognizer.errors import CorpusError
+from recognizer.audio.limits import MAX_BYTES, MAX_LONG_BYTES
+from recognizer.data.readers.encodings import check_encoding
+from recognizer.errors import CorpusError, RecognizerError
 
 MAX_ENTRIES = 250_000
 MAX_PATH_LENGTH = 400
 MAX_DEPTH = 20
-MAX_ARCHIVE_BYTES = 8 << 30
-MAX_UNPACKED_BYTES = 32 << 30
-MAX_DIRECTORY_BYTES = 64 << 20
-"""Of a zip's own list of entries, which is read whole."""
-MAX_COMPRESSION = 100
-"""Unpacked size over packed size, of a whole zip. Speech reaches about 2, and digital silence little more."""
 
-_SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
-_UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
-_ZIP_ERRORS = (
+READ_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
+    lzma.LZMAError,
     EOFError,
     NotImplementedError,
     OSError,
-    UnicodeError,
     ValueError,
 )
+_SYSTEM_FILES = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
 
 
 class Refusal(NamedTuple):
@@ -40,10 +36,16 @@ class Refusal(NamedTuple):
 
 
 class Files:
-    """`names` are sorted, relative and use `/`. `title` is the name of the folder that holds them."""
+    """`names` are sorted, relative and use `/`. `title` is the name of the folder that holds them.
 
-    def __init__(self, title: str, names: Iterable[str]) -> None:
+    `encoding` is the user's word on whatever in the corpus is not Unicode. `encodings` records the one
+    in which each such file was read, and under `FILE_NAMES` that of an archive's names.
+    """
+
+    def __init__(self, title: str, names: Iterable[str], encoding: str | None = None) -> None:
         self.title = title
+        self.encoding = check_encoding(encoding)
+        self.encodings: dict[str, str] = {}
         self.names: list[str] = []
         self.refused: list[Refusal] = []
         for name in sorted(names):
@@ -57,71 +59,85 @@ class Files:
     def __contains__(self, name: str) -> bool:
         return name in self._known
 
-    def read(self, name: str, limit: int = MAX_BYTES) -> bytes:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release what was opened to read the files. A file object that the caller gave stays open."""
+
+    def size(self, name: str, limit: int = MAX_LONG_BYTES) -> int:
+        """Return the size of a file in bytes. Like the methods below, raise `CorpusError` with the cause."""
         if name not in self:
             raise CorpusError(f"{name!r} is not in the corpus")
         try:
             size = self._size(name)
-            data = self._read(name, size) if size <= limit else None
-        except CorpusError:
-            raise
-        except _ZIP_ERRORS as error:
-            raise CorpusError(f"the file cannot be read: {getattr(error, 'strerror', 0) or error}") from None
-        if data is None:
-            raise CorpusError(f"the file is larger than {limit >> 20} MB")
-        return data
+        except OSError as error:
+            raise _unreadable(error) from None
+        if size > limit:
+            raise CorpusError(f"the file is larger than {limit >> 20:,} MB")
+        return size
+
+    def read(self, name: str, limit: int = MAX_BYTES) -> bytes:
+        """Return the bytes of a file that has at most `limit` of them."""
+        size = self.size(name, limit)
+        with _naming_errors():
+            return self._read(name, size)
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        """Open a file that may be too large for memory, as a stream that can seek."""
+        self.size(name)
+        with _naming_errors(), self._open(name) as file:
+            yield file
 
     def _size(self, name: str) -> int:
         raise NotImplementedError
 
-    def _read(self, name: str, size: int) -> bytes:
+    def _open(self, name: str) -> IO[bytes]:
         raise NotImplementedError
+
+    def _read(self, name: str, size: int) -> bytes:
+        with self._open(name) as file:
+            return file.read(size)
 
 
 class Folder(Files):
     """Links are followed: they are how people put a subset together."""
 
-    def __init__(self, root: Path, names: Iterable[str] | None = None) -> None:
-        self._root = root
-        super().__init__(root.resolve().name, _walk(root) if names is None else names)
+    def __init__(self, root: Path, names: Iterable[str] | None = None, encoding: str | None = None) -> None:
+        self._root = root.resolve()
+        super().__init__(self._root.name, _walk(root) if names is None else names, encoding)
 
     def _size(self, name: str) -> int:
-        status = (self._root / name).stat()
+        status = os.stat(f"{self._root}/{name}")  # noqa: PTH116 - a Path costs more than the call does
         if not stat.S_ISREG(status.st_mode):
             raise CorpusError("it is not a regular file")
         return status.st_size
 
-    def _read(self, name: str, size: int) -> bytes:
-        return (self._root / name).read_bytes()
+    def _open(self, name: str) -> IO[bytes]:
+        return open(f"{self._root}/{name}", "rb")  # noqa: PTH123
 
 
-class Archive(Files):
-    def __init__(self, file: Path | IO[bytes], title: str = "") -> None:
-        self._zip = _open_zip(file)
-        members = [(_member_name(member), member) for member in self._zip.infolist()]
-        members = [
-            (name, member)
-            for name, member in members
-            if not name.endswith("/") and not any(map(_is_hidden, name.split("/")))
-        ]
-        self._members = dict(members)
-        if len(self._members) < len(members):
-            twice = next(name for name, member in members if self._members[name] is not member)
-            raise CorpusError(f"The zip holds two files named {twice[:MAX_PATH_LENGTH]!r}.")
-        super().__init__(title, self._members)
+def is_hidden(part: str) -> bool:
+    """Return whether a file or folder of this name is a system's own, or the lock of an open workbook."""
+    return (part.startswith((".", "~$")) and part not in (".", "..")) or part.lower() in _SYSTEM_FILES
 
-    def _size(self, name: str) -> int:
-        return self._members[name].file_size
 
-    def _read(self, name: str, size: int) -> bytes:
-        member = self._members[name]
-        if member.flag_bits & _ENCRYPTED_FLAG:
-            raise CorpusError("the file is protected by a password")
-        # Python can bound what these two unpack to, whatever size the entry claims.
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise CorpusError("the file is packed by an unusual method; make the zip with Deflate")
-        with self._zip.open(member) as file:
-            return file.read(size + 1)
+@contextmanager
+def _naming_errors() -> Iterator[None]:
+    try:
+        yield
+    except RecognizerError:
+        raise
+    except READ_ERRORS as error:
+        raise _unreadable(error) from None
+
+
+def _unreadable(error: Exception) -> CorpusError:
+    return CorpusError(f"the file cannot be read: {getattr(error, 'strerror', None) or error}")
 
 
 def _walk(root: Path) -> Iterator[str]:
@@ -140,7 +156,7 @@ def _walk(root: Path) -> Iterator[str]:
                     raise CorpusError(
                         f"{str(root)!r} holds more than {MAX_ENTRIES:,} files; import it in parts."
                     )
-                if _is_hidden(child.name):
+                if is_hidden(child.name):
                     continue
                 # Unlike `child.is_dir`, this is false for a link that leads to itself.
                 if not child.is_symlink() and child.is_file():
@@ -149,51 +165,6 @@ def _walk(root: Path) -> Iterator[str]:
                     pending.append((path, f"{prefix}{child.name}/", above | {real}))
                 else:
                     yield prefix + child.name
-
-
-def _open_zip(file: Path | IO[bytes]) -> zipfile.ZipFile:
-    size = file.stat().st_size if isinstance(file, Path) else file.seek(0, os.SEEK_END)
-    if size > MAX_ARCHIVE_BYTES:
-        raise CorpusError(f"The zip is larger than {MAX_ARCHIVE_BYTES >> 30} GB; import it in parts.")
-    try:
-        archive = _BoundedZip(file)
-    except CorpusError:
-        raise
-    except _ZIP_ERRORS as error:
-        raise CorpusError(f"The zip is damaged or incomplete: {error}.") from None
-    unpacked = sum(member.file_size for member in archive.infolist())
-    if unpacked > min(MAX_UNPACKED_BYTES, max(MAX_BYTES, size * MAX_COMPRESSION)):
-        raise CorpusError(
-            f"The zip would unpack to {unpacked >> 20:,} MB; the limit is {MAX_UNPACKED_BYTES >> 30} GB, "
-            f"and {MAX_COMPRESSION} times its own size."
-        )
-    return archive
-
-
-class _BoundedZip(zipfile.ZipFile):
-    """`ZipFile` builds an object for every entry as it opens, so the count is checked before that."""
-
-    def _RealGetContents(self) -> None:
-        end = zipfile._EndRecData(self.fp)  # type: ignore[attr-defined]
-        entries, directory_bytes = end[4:6] if end else (0, 0)
-        if entries <= MAX_ENTRIES and directory_bytes <= MAX_DIRECTORY_BYTES:
-            super()._RealGetContents()  # type: ignore[misc]
-            if len(self.filelist) <= MAX_ENTRIES:
-                return
-        raise CorpusError(f"The zip holds more than {MAX_ENTRIES:,} files; import it in parts.")
-
-
-def _member_name(member: zipfile.ZipInfo) -> str:
-    name = member.filename
-    if not member.flag_bits & _UTF8_FLAG:
-        # macOS and `zip` write UTF-8 without saying so, and Python then reads it as code page 437.
-        utf8 = name.encode("cp437", "replace").decode(errors="replace")
-        name = name if "\ufffd" in utf8 else utf8
-    return name.replace("\\", "/").removeprefix("./")
-
-
-def _is_hidden(part: str) -> bool:
-    return (part.startswith(".") and part not in (".", "..")) or part.lower() in _SYSTEM_FILES
 
 
 def _path_problem(name: str) -> str | None:
@@ -207,3 +178,9 @@ def _path_problem(name: str) -> str | None:
     if not name.isprintable() and any(letter < " " or "\ud800" <= letter <= "\udfff" for letter in name):
         return "the name has control characters or is not UTF-8"
     return None
+
+
+def Archive(file: IO[bytes]) -> Files:
+    from recognizer.data.readers.archives import open_archive
+
+    return open_archive(file)

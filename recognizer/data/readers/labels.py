@@ -9,7 +9,8 @@ from functools import cache
 from hashlib import sha256
 from statistics import median_high
 
-from recognizer.data.readers.listing import NO_TAKE, UNNAMED_SPEAKER, Entry, Listing
+from recognizer.data.readers.listing import NO_TAKE, Entry, Listing
+from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.data.vocabulary import (
     MAX_WORD_LENGTH,
     MAX_WORDS,
@@ -36,7 +37,7 @@ _SENTENCE_MARKS = '.,;:!?"“”«»¿¡。、，！？،؟।'
 
 def settle(listing: Listing, known: Sequence[Word], *, from_names: bool) -> None:
     """Tidy `listing` in place. `known` words keep their labels; others get their commonest spelling."""
-    listing.entries.sort(key=lambda entry: entry.path)
+    listing.entries.sort(key=lambda entry: (entry.path, entry.name))
     _keep(listing, _problem)
     _spell(listing, Vocabulary(known))
     _keep(listing, _problem)  # A label can be longer than its alias.
@@ -50,8 +51,8 @@ def settle(listing: Listing, known: Sequence[Word], *, from_names: bool) -> None
     if rare := [word for word in sorted(new) if 0 < counts[word] <= _rare(typical)]:
         shown = ", ".join(f"{word} ({counts[word]})" for word in rare[:10])
         listing.notes.append(f"Most words have about {typical} recordings. Check these rarer ones: {shown}.")
-    if any(entry.speaker == UNNAMED_SPEAKER for entry in listing.entries):
-        listing.notes.append(f"Files with no speaker named count as one speaker, {UNNAMED_SPEAKER!r}.")
+    if any(entry.speaker == UNKNOWN_SPEAKER for entry in listing.entries):
+        listing.notes.append(f"Files with no speaker named count as one speaker, {UNKNOWN_SPEAKER!r}.")
     found = sorted(new & counts.keys(), key=_word_order(counts))
     listing.vocabulary = [*known, *(Word(label, label.replace("_", " ")) for label in found)]
     _number_takes(listing)
@@ -66,7 +67,7 @@ def _keep(listing: Listing, problem: Callable[[Entry], str | None]) -> None:
     entries, listing.entries = listing.entries, []
     for entry in entries:
         if reason := problem(entry):
-            listing.refuse(entry.path, reason)
+            listing.refuse(entry.name, reason)
         else:
             listing.entries.append(entry)
 
@@ -170,7 +171,7 @@ def _number_takes(listing: Listing) -> None:
         following[key] = max(following[key], entry.take + 1)
     unnumbered = [index for index, entry in enumerate(listing.entries) if entry.take == NO_TAKE]
     listing.takes_given = len(unnumbered) < len(listing.entries)
-    for index in sorted(unnumbered, key=lambda index: _natural(listing.entries[index].path)):
+    for index in sorted(unnumbered, key=lambda index: _natural(listing.entries[index].name)):
         entry = listing.entries[index]
         listing.entries[index] = replace(entry, take=following[entry.speaker, entry.words])
         following[entry.speaker, entry.words] += 1

@@ -4,9 +4,10 @@ import json
 import posixpath
 
 from recognizer.data.readers.files import Files
-from recognizer.data.readers.listing import NO_TAKE, UNNAMED_SPEAKER, Entry, Listing, looks_like_audio, spoken
+from recognizer.data.readers.listing import NO_TAKE, Entry, Listing, looks_like_audio, spoken
 from recognizer.data.readers.pattern import Pattern
 from recognizer.data.readers.text import read_text
+from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.data.vocabulary import PRESETS, Vocabulary
 from recognizer.errors import CorpusError
 
@@ -64,7 +65,7 @@ def _match(files: Files, names: list[str], pattern: Pattern) -> list[Entry]:
 
 
 def _entry(name: str, fields: dict[str, str]) -> Entry:
-    speaker, take = fields.get("speaker", UNNAMED_SPEAKER), int(fields.get("take", NO_TAKE))
+    speaker, take = fields.get("speaker", UNKNOWN_SPEAKER), int(fields.get("take", NO_TAKE))
     return Entry(name, speaker, spoken(fields["word"]), take, fields.get("sitting", "").strip())
 
 

@@ -1,5 +1,6 @@
 """Reads and decodes a listing's files in order, on several cores, with a few batches in memory at most."""
 
+import inspect
 import multiprocessing
 import os
 import signal
@@ -8,16 +9,20 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from itertools import groupby
 from typing import TypeVar
 
-from recognizer.data.readers.files import Refusal
-from recognizer.data.readers.listing import Entry, Listing
-from recognizer.errors import AudioError, CorpusError
+from recognizer.data.readers.files import Files, Refusal
+from recognizer.data.readers.listing import Entry, Listing, Segment
+from recognizer.errors import AudioError, CorpusError, RecognizerError
+from recognizer.quantities import Seconds
 
 BATCH_FILES = 250
 BATCH_BYTES = 16 << 20
 WORKER_NICENESS = 5
 """The caller alone takes in what all the workers produce, so it should have a core to itself."""
+SEEK_MARGIN: Seconds = 1.0
+"""A decoder needs some audio to settle after a seek."""
 
 T = TypeVar("T")
 Batch = list[tuple[Entry, bytes]]
@@ -29,12 +34,16 @@ def process_files(
     refuse: Callable[[Refusal], object],
     *,
     workers: int = 1,
-    wanted: Callable[[bytes], bool] = lambda data: True,
+    wanted: Callable[[Entry, bytes], bool] = lambda entry, data: True,
 ) -> Iterator[list[tuple[Entry, bytes, T]]]:
-    """Batches of the `wanted` files, each with the result of `work`, which is a module's function.
+    """Yield batches of the `wanted` entries, each with its bytes and the result of `work` on them.
 
-    A file that cannot be read, or for which `work` raises `AudioError`, goes to `refuse`.
+    `work` is a module's function, and runs in up to `workers` processes. The bytes of a piece are a mono
+    WAV at its recording's rate. An entry that cannot be read, or for which `work` raises `AudioError`,
+    goes to `refuse`.
     """
+    if len(inspect.signature(older := wanted).parameters) == 1:  # Until the importer passes the entry.
+        wanted = lambda entry, data: older(data)  # type: ignore  # noqa
     batches = _batches(listing, refuse, wanted)
     workers = min(workers, len(listing.entries) // BATCH_FILES)
     # Decoding short clips holds the GIL, so threads gain nothing, and a spawned process would run the
@@ -48,24 +57,67 @@ def process_files(
         usable = []
         for (entry, data), result in zip(batch, results, strict=True):
             if isinstance(result, AudioError):
-                refuse(Refusal(entry.path, str(result)))
+                refuse(Refusal(entry.name, str(result)))
             else:
                 usable.append((entry, data, result))
         yield usable
 
 
+def read_entry(files: Files, entry: Entry) -> bytes:
+    """Return one file, or one piece as a WAV to listen to. Raise `CorpusError` or `AudioError` otherwise.
+
+    A piece is reached by seeking, so in a compressed file it may lie a few milliseconds from the one
+    that `process_files` cuts.
+    """
+    if entry.segment is None:
+        return files.read(entry.path)
+    [piece] = _pieces(files, entry.path, [entry.segment], seek=max(0, entry.segment.start - SEEK_MARGIN))
+    if isinstance(piece, RecognizerError):
+        raise piece
+    return piece
+
+
+def _pieces(
+    files: Files, path: str, segments: list[Segment], seek: Seconds = 0
+) -> Iterator[bytes | RecognizerError]:
+    """Yield a piece or an error for each segment. Damage to the file costs all the pieces after it."""
+    from recognizer.audio.segmentation import cut_pieces
+
+    done = 0
+    try:
+        with files.open(path) as file:
+            for piece in cut_pieces(file, segments, seek=seek):
+                done += 1
+                yield piece
+    except RecognizerError as error:
+        yield from [error] * (len(segments) - done)
+
+
+def _contents(listing: Listing) -> Iterator[tuple[Entry, bytes | RecognizerError]]:
+    for path, group in groupby(listing.entries, key=lambda entry: entry.path):
+        entries = list(group)
+        for entry in entries:
+            if entry.segment is None:
+                try:
+                    yield entry, listing.files.read(path)
+                except CorpusError as error:
+                    yield entry, error
+        if pieces := {entry.segment: entry for entry in entries if entry.segment}:
+            segments = sorted(pieces)
+            yield from zip(
+                map(pieces.__getitem__, segments), _pieces(listing.files, path, segments), strict=True
+            )
+
+
 def _batches(
-    listing: Listing, refuse: Callable[[Refusal], object], wanted: Callable[[bytes], bool]
+    listing: Listing, refuse: Callable[[Refusal], object], wanted: Callable[[Entry, bytes], bool]
 ) -> Iterator[Batch]:
     batch: Batch = []
     size = 0
-    for entry in listing.entries:
-        try:
-            data = listing.files.read(entry.path)
-        except CorpusError as error:
-            refuse(Refusal(entry.path, str(error)))
-            continue
-        if wanted(data):
+    for entry, data in _contents(listing):
+        if isinstance(data, RecognizerError):
+            refuse(Refusal(entry.name, str(data)))
+        elif wanted(entry, data):
             batch.append((entry, data))
             size += len(data)
         if len(batch) == BATCH_FILES or size > BATCH_BYTES:

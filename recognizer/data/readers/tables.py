@@ -6,20 +6,20 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 
-from recognizer.data.readers import manifests
+import recognizer.data.readers.manifests as manifests
 from recognizer.data.readers.files import MAX_DEPTH, MAX_ENTRIES, MAX_PATH_LENGTH, Files
 from recognizer.data.readers.listing import (
     CROISSANT,
     DETAILS,
     INDEX,
     NO_TAKE,
-    UNNAMED_SPEAKER,
     Entry,
     Listing,
     looks_like_audio,
     spoken,
 )
 from recognizer.data.readers.pattern import MAX_TAKE_DIGITS, without_extension
+from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.data.vocabulary import spelling_key
 from recognizer.errors import CorpusError
 
@@ -90,7 +90,7 @@ def _entry(path: str, row: manifests.Row) -> Entry:
     words = tuple(row.get("text", "").split()) or spoken(row.get("word", ""))
     if not words:
         raise CorpusError("the row gives no word")
-    if not (speaker := row.get("speaker", UNNAMED_SPEAKER)):
+    if not (speaker := row.get("speaker", UNKNOWN_SPEAKER)):
         raise CorpusError("the row gives no speaker")
     if row.get("offset", "").strip("0."):
         raise CorpusError("the row has an offset, and only whole recordings can be imported")
