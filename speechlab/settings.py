@@ -132,7 +132,11 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.templatetags.static", "speechlab.corpus.formatting"],
+            "builtins": [
+                "django.templatetags.static",
+                "speechlab.corpus.access",
+                "speechlab.corpus.formatting",
+            ],
         },
     }
 ]
@@ -158,6 +162,7 @@ SECURE_REFERRER_POLICY = "strict-origin"  # some paths hold a token
 LOGIN_URL = "accounts:login"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "accounts:login"
+PASSWORD_RESET_TIMEOUT = 24 * 3600
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")

@@ -1,1 +1,1 @@
-"""Signing in, the first administrator, and rate limits."""
+"""Signing in, the first administrator, and forgotten passwords."""

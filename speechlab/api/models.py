@@ -2,8 +2,10 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.dispatch import receiver
 from django.utils import timezone
 
+from speechlab.accounts.recovery import password_recovered
 from speechlab.common.tokens import digest, new_token
 
 PREFIX = "slab_"
@@ -31,3 +33,9 @@ class Token(models.Model):
         secret = PREFIX + new_token()
         cls.objects.create(user=user, name=name, digest=digest(secret))
         return secret
+
+
+@receiver(password_recovered)
+def revoke_all(user: Any, **_: Any) -> None:
+    """Whoever had the account before its password was recovered may have made a token."""
+    user.api_tokens.all().delete()

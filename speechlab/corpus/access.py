@@ -4,12 +4,15 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django import template
 from django.core.exceptions import PermissionDenied
 from django.db.models import F, QuerySet, Value
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from speechlab.corpus.models import Role, Study
+
+register = template.Library()
 
 View = Callable[..., HttpResponseBase]
 
@@ -24,10 +27,26 @@ def studies_of(user: Any) -> QuerySet[Study]:
 def study_for(user: Any, slug: str, role: Role) -> Study:
     """The study, if the user has the role in it. An outsider is not told that it exists."""
     study: Any = get_object_or_404(studies_of(user), slug=slug)
-    if study.role < role:
+    held = Role(study.role)
+    if not held.includes(role):
         raise PermissionDenied(f"This needs the role of {role.label.lower()} in {study}.")
-    study.can_curate, study.can_manage = study.role >= Role.CURATOR, study.role >= Role.OWNER
+    study.can_run, study.can_curate, study.can_manage = map(
+        held.includes, (Role.STUDENT, Role.CURATOR, Role.OWNER)
+    )
+    study.reader_id = user.pk
     return study
+
+
+@register.filter
+def may_change(study: Any, author_id: int | None) -> bool:
+    """Return whether the user for whom `study_for` fetched the study may change what this author made."""
+    return study.can_curate or (study.can_run and author_id == study.reader_id)
+
+
+def require_own(study: Study, user: Any, author_id: int | None) -> None:
+    """Refuse a student who would cancel, keep or delete what someone else has made."""
+    if not may_change(study_for(user, study.slug, Role.STUDENT), author_id):
+        raise PermissionDenied(f"Only its author or a curator of {study} can change this.")
 
 
 def administrator(user: Any, action: str = "create a study") -> Any:

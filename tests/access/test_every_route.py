@@ -77,7 +77,9 @@ def site(db, rf):
     work(automatic=False)
     takes[1].refresh_from_db()
     change = edits.accept(takes[1], users["curator"], version=takes[1].version)
-    run = runs.start(study, Settings("linear17", "aligned", noise="white", snr=["clean", 10]))
+    run = runs.start(
+        study, Settings("linear17", "aligned", noise="white", snr=["clean", 10]), author=users["student"]
+    )
     work(automatic=False)
     (sweep := Sweep.objects.create(study=study, title="Sweep")).runs.add(run)
     objects = {
@@ -173,6 +175,18 @@ def test_an_object_cannot_be_reached_through_another_study_or_speaker(site):
         if {"pseudonym", "pk"} <= set(parameters):
             own = site.address(name, pseudonym=site.neighbour.pseudonym)
             assert not lets_in(site, "other contributor", name, own), name
+
+
+def test_a_student_cannot_change_someone_elses_run(site):
+    for author in (None, User.objects.get(username="curator-of-digits")):
+        site.study.runs.update(author=author)
+        for name in (
+            "dashboards:cancel_run",
+            "dashboards:keep_run",
+            "dashboards:delete_run",
+            "api:cancel_run",
+        ):
+            assert not lets_in(site, "student", name, site.address(name)), name
 
 
 def test_the_admin_is_for_administrators(site):
