@@ -49,6 +49,11 @@ def find_speaker(study: Study, name: str) -> Speaker | None:
     )
 
 
+def namesakes(speaker: Speaker) -> list[Speaker]:
+    """Return the other speakers whose names differ from this one's only in their spelling."""
+    return list(speaker.study.speakers.filter(name_digest=speaker.name_digest).exclude(pk=speaker.pk))
+
+
 def withdrawn_names(study: Study, names: Iterable[str]) -> set[str]:
     """Return those of the names, in any spelling, and of the pseudonyms, whose bearer has withdrawn."""
     digests = {name: identity.name_digest(study.folder, name) for name in names}
@@ -92,13 +97,14 @@ def erased_audio(study: Study, checksums: Iterable[str]) -> set[str]:
     return {digests[digest] for digest in record.marked(digests, *ERASING)}
 
 
-def check_upload(speaker: Speaker, client_id: UUID | None, sha256: str) -> None:
-    """Raise `Erased` or `TermsChanged` unless this take of a contributor may be stored."""
-    folder = speaker.study.folder
-    digests = identity.digest(folder, "audio", sha256), identity.digest(folder, "upload", client_id)
+def check_upload(study: Study, speaker: Speaker, client_id: UUID | None, sha256: str) -> None:
+    """Raise `Erased` or `TermsChanged` unless this take may be stored. `study` must be freshly read."""
+    digests = (
+        identity.digest(study.folder, "audio", sha256),
+        identity.digest(study.folder, "upload", client_id),
+    )
     if record.marked(digests, *ERASING, person=speaker.person):
         raise Erased("This take has been erased.")
-    study = Study.objects.only("folder", "consent_text", "licence").get(pk=speaker.study_id)
     if speaker.contributes and not consent.covers(consent.latest(speaker), study):
         raise TermsChanged("The study's terms have changed. Read them before you record more.")
 

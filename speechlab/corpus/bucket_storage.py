@@ -13,6 +13,8 @@ from botocore import exceptions
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
+from speechlab.common.outages import Outage
+
 SMALL_BYTES = 8 * 2**20
 
 
@@ -44,11 +46,23 @@ class BucketStorage(S3Storage):
             self._client.put_object(Bucket=self.bucket_name, Key=name, Body=b"".join(content.chunks()))
         return name
 
+    def delete(self, name: str) -> None:
+        with self._as_os_errors(name):
+            self._client.delete_object(Bucket=self.bucket_name, Key=name)
+
+    def walk(self, folder: str) -> Iterator[str]:
+        """Yield the name of every file under a folder."""
+        with self._as_os_errors(folder):
+            pages = self._client.get_paginator("list_objects_v2")
+            for page in pages.paginate(Bucket=self.bucket_name, Prefix=f"{folder}/"):
+                yield from (item["Key"] for item in page.get("Contents", ()))
+
     @contextmanager
     def _as_os_errors(self, name: str) -> Iterator[None]:
+        """A bucket that fails, is full or refuses its keys is never the fault of the work at hand."""
         try:
             yield
         except self._client.exceptions.NoSuchKey:
             raise FileNotFoundError(name) from None
-        except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
-            raise ConnectionError(str(error)) from error
+        except (exceptions.BotoCoreError, exceptions.ClientError) as error:
+            raise Outage(str(error)) from error

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 
-from speechlab.corpus import consent, events, files, identity, record
+from speechlab.common.outages import Outage
+from speechlab.corpus import consent, events, files, identity, inventory, partial_files, record, redos
 from speechlab.corpus.models import (
     IDS_PER_QUERY,
     Decision,
@@ -22,18 +24,29 @@ from speechlab.corpus.models import (
     Study,
 )
 from speechlab.jobs.execution import execute
-from speechlab.jobs.models import Queue
-from speechlab.jobs.queueing import task
+from speechlab.jobs.models import Job, Queue
+from speechlab.jobs.queueing import Task, task
 
 Kind = Decision.Kind
 
+DELETED_PER_LOCK = 100
+CHECKPOINT_WAIT_MS = 2000
+"""How long the emptying of SQLite's log waits for readers. Writers wait behind it."""
+
+
+def recordings_of(speaker: Speaker) -> QuerySet[Recording]:
+    """Return what a withdrawal erases: all that they, or those merged into them, spoke or now hold."""
+    group = [speaker, *speaker.merged.all()]
+    sittings = Sitting.objects.filter(speaker__in=group)
+    return Recording.objects.filter(Q(speaker__in=group) | Q(sitting__in=sittings))
+
 
 def withdraw(speaker: Speaker) -> None:
-    """Erase a speaker and anyone merged into them, with all that they spoke or that is filed under them."""
+    """Erase a speaker and anyone merged into them, with their recordings and all that was made from those."""
     study = speaker.study
     with _erasing(study):
         gone = list(study.speakers.filter(Q(pk=speaker.pk) | Q(merged_into=speaker)))
-        recordings = study.recordings.filter(Q(speaker__in=gone) | Q(sitting__speaker__in=gone))
+        recordings = recordings_of(speaker)
         marks = _marks_by_person(study, recordings)
         withdrawals = [
             _entry(study, Kind.WITHDRAWAL, one.person, marks.pop(one.person, set()) | record.name_marks(one))
@@ -46,7 +59,7 @@ def withdraw(speaker: Speaker) -> None:
 
 
 def erase_takes(study: Study, recordings: QuerySet[Recording]) -> None:
-    """Erase single recordings. A take that one of them had replaced stays superseded."""
+    """Erase single recordings. A take that one of them had replaced counts again."""
     with _erasing(study):
         marks = _marks_by_person(study, recordings)
         record.append([_entry(study, Kind.ERASURE, person, takes) for person, takes in marks.items()])
@@ -83,11 +96,19 @@ def discard(study: Study, recordings: QuerySet[Recording]) -> None:
 
 def delete_files(paths: Iterable[str] = (), *, folders: Iterable[str] = ()) -> None:
     """Delete stored files as soon as this transaction commits. A job sees to it if this process dies."""
-    job = remove.enqueue(paths=list(paths), folders=list(folders))
-    transaction.on_commit(partial(execute, job.pk))
+    _after_commit(remove, paths=list(paths), folders=list(folders))
 
 
-@task(Queue.UPLOADS)
+def _after_commit(work: Task, **arguments: Any) -> None:
+    transaction.on_commit(partial(execute, work.enqueue(**arguments).pk), robust=True)
+
+
+def unfinished() -> QuerySet[Job]:
+    """Return the deletions that an outage has held up."""
+    return Job.objects.filter(task__startswith=__name__, state=Job.State.QUEUED).exclude(error="")
+
+
+@task(Queue.UPLOADS, persistent=True)
 def remove(paths: list[str], folders: list[str]) -> None:
     for path in paths:
         default_storage.delete(path)
@@ -97,25 +118,81 @@ def remove(paths: list[str], folders: list[str]) -> None:
 
 def discard_unused(study: Study, digests: Collection[str], fingerprints: Collection[str]) -> None:
     """Delete these originals and this telephone audio, unless something in the study still uses them."""
-    paths = []
-    for field, values, path_of in (
-        ("sha256", list(digests), files.original_path),
-        ("fingerprint", list(filter(None, fingerprints)), files.telephone_path),
-    ):
-        if not values:
-            continue
+    paths = [files.original_path(study, digest) for digest in digests]
+    paths += [files.telephone_path(study, fingerprint) for fingerprint in fingerprints if fingerprint]
+    if paths := _unused(study, paths):
+        _after_commit(remove_unused, study_id=study.pk, paths=paths)
+
+
+@task(Queue.UPLOADS, persistent=True)
+def remove_unused(study_id: int, paths: list[str]) -> None:
+    """Delete audio that no row uses, although the same bytes may be arriving again at this moment.
+
+    An upload that has saved its file and not yet added its row sees the study's count move, and saves again.
+    """
+    if not (study := Study.objects.filter(pk=study_id).first()):
+        remove(paths=paths, folders=[])
+        return
+    _count_erasure(study)  # committed apart, so that it stands even if a deletion below fails half-way
+    for first in range(0, len(paths), DELETED_PER_LOCK):
+        with _erasing(study):
+            remove(paths=_unused(study, paths[first : first + DELETED_PER_LOCK]), folders=[])
+
+
+def _unused(study: Study, paths: Collection[str]) -> list[str]:
+    used: set[str] = set()
+    for field, path_of in (("sha256", files.original_path), ("fingerprint", files.telephone_path)):
+        values = [name for path in paths if path == path_of(study, name := path.rpartition("/")[2])]
         narrowed = {f"{field}__in": values} if len(values) <= IDS_PER_QUERY else {}
-        owners = (study.recordings, study.noises)
-        used = {value for rows in owners for value in rows.filter(**narrowed).values_list(field, flat=True)}
-        paths += [path_of(study, value) for value in set(values) - used]
-    if paths:
-        delete_files(paths)
+        for rows in (study.recordings, study.noises):
+            used.update(
+                path_of(study, value) for value in rows.filter(**narrowed).values_list(field, flat=True)
+            )
+    return sorted(set(paths) - used)
+
+
+@task(Queue.UPLOADS, persistent=True)
+def remove_traces(study_id: int, orphans: bool) -> None:
+    """Remove what killed processes left behind, and the old pages in SQLite's write-ahead log.
+
+    Nobody can tell whose voice a file without a row holds, so when a person goes, all `orphans` go too.
+    """
+    partial_files.remove_abandoned()
+    if orphans and (study := Study.objects.filter(pk=study_id).first()):
+        stored = list(files.walk(files.study_path(study)))
+        for folder, checksums, expendable in inventory.listings(study):
+            root = files.study_path(study, folder, "")
+            found = [path for path in stored if path.startswith(root) and path not in checksums]
+            if found and folder in (files.ORIGINALS, files.TELEPHONE):
+                remove_unused(study_id=study_id, paths=found)
+            elif expendable:
+                remove(paths=found, folders=[])
+    _empty_write_ahead_log()
+
+
+def _empty_write_ahead_log() -> None:
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return
+    with connection.cursor() as cursor:
+        (usual_wait,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
+        try:
+            busy, _, _ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {usual_wait}")
+    if busy:
+        raise Outage("A long read, such as a backup, is still using the database's log.")
+
+
+def _count_erasure(study: Study) -> None:
+    Study.objects.filter(pk=study.pk).update(erasures=F("erasures") + 1)
 
 
 @contextmanager
 def _erasing(study: Study) -> Iterator[None]:
     with events.locked(study):
         events.hold_uploads(study)
+        _count_erasure(study)
         yield
 
 
@@ -143,7 +220,6 @@ def _erase(
     affected = withdrawn | speakers | first_speakers
     partners = study.speakers.filter(Q(merged__in=withdrawn) | Q(merged_into__in=withdrawn))
     formerly_merged = set(partners.values_list("pk", flat=True)) - withdrawn
-    Study.objects.filter(pk=study.pk).update(erasures=F("erasures") + 1)
     events.erasing.send(
         Study,
         study=study,
@@ -155,7 +231,9 @@ def _erase(
     lost = ReleaseItem.objects.filter(recording__in=recordings)
     for release, count in lost.values_list("release").annotate(Count("pk")):
         Release.objects.filter(pk=release).update(erased=F("erased") + count)
-    recordings.delete()
+    redos.close_gaps(first_speakers - withdrawn, ids)
+    for chunk in Recording.objects.in_chunks(ids):
+        chunk.delete()
     # What a release credits to them because of a merge or a move, since undone, is someone else's voice.
     filed_under = Recording.objects.filter(pk=OuterRef("recording")).values("speaker")
     ReleaseItem.objects.filter(speaker__in=withdrawn).update(speaker=Subquery(filed_under))
@@ -163,3 +241,4 @@ def _erase(
     consent.project(study, formerly_merged)
     discard_unused(study, digests, fingerprints)
     events.changed(study, affected - withdrawn)
+    _after_commit(remove_traces, study_id=study.pk, orphans=bool(withdrawn))

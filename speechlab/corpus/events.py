@@ -20,6 +20,9 @@ set; `withdrawn_ids`, the speakers who are being deleted too; and `for_good`, wh
 is undone, since those recordings may come again.
 """
 
+listing_files = Signal()
+"""Sent with `study`. An app that stores files of its own returns an `inventory.Listing` of their folder."""
+
 
 def lock(study: Study) -> None:
     """Wait for any other transaction that is changing the study. SQLite has only one at a time anyway."""

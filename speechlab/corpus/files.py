@@ -12,7 +12,7 @@ from recognizer.audio.telephone import from_pcm, to_pcm, to_telephone
 from recognizer.quantities import Samples
 from speechlab.corpus.models import Study
 
-STUDIES = "studies"
+STUDIES, ORIGINALS, TELEPHONE = "studies", "originals", "telephone"
 
 
 def sha256(data: bytes) -> str:
@@ -24,11 +24,11 @@ def study_path(study: Study, *parts: str) -> str:
 
 
 def original_path(study: Study, digest: str) -> str:
-    return study_path(study, "originals", digest[:2], digest)
+    return study_path(study, ORIGINALS, digest[:2], digest)
 
 
 def telephone_path(study: Study, fingerprint: str) -> str:
-    return study_path(study, "telephone", fingerprint[:2], fingerprint)
+    return study_path(study, TELEPHONE, fingerprint[:2], fingerprint)
 
 
 def read(path: str) -> bytes:
@@ -42,16 +42,12 @@ def write(path: str, data: bytes) -> None:
 
 
 def walk(folder: str) -> Iterator[str]:
-    """The path of every file under a folder."""
-    with suppress(FileNotFoundError):
-        folders, names = default_storage.listdir(folder)
-        yield from (f"{folder}/{name}" for name in names)
-        for inner in folders:
-            yield from walk(f"{folder}/{inner}")
+    """Yield the path of every file under a folder."""
+    return default_storage.walk(folder)  # type: ignore[attr-defined]
 
 
 def delete_folder(folder: str) -> None:
-    for path in walk(folder):
+    for path in list(walk(folder)):
         default_storage.delete(path)
 
 
@@ -62,7 +58,18 @@ def save_originals(study: Study, originals: Mapping[str, bytes]) -> None:
         # A flushed file must not give way to a copy that is not flushed yet.
         if not (_buffered() and default_storage.exists(path) and default_storage.size(path) == len(data)):
             write(path, data)
-    flush(paths)
+    with suppress(FileNotFoundError):  # taken for an orphan, which `save_again_if_swept` makes good
+        flush(paths)
+
+
+def save_again_if_swept(study: Study, originals: Mapping[str, bytes], erasures: int) -> None:
+    """Make sure of files that were saved before their rows, since an erasure may have taken them for orphans.
+
+    Call it under the lock that the rows are added under, with the study's count of `erasures` as read there.
+    `study` holds the count from before the files were saved.
+    """
+    if erasures != study.erasures:
+        save_originals(study, originals)
 
 
 def flush(paths: Collection[str]) -> None:

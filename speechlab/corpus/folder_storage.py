@@ -1,15 +1,15 @@
 """File storage in a private folder, where a name holds either a whole file or none."""
 
 import os
-import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
+from speechlab.corpus import partial_files
+
 FLUSHED_SINGLY = 8
-PARTIAL_PREFIX = ".partial-"
 
 
 class FolderStorage(FileSystemStorage):
@@ -18,17 +18,9 @@ class FolderStorage(FileSystemStorage):
 
     def _save(self, name: str, content: File) -> str:
         path = Path(self.path(name))
-        if not path.parent.is_dir():
-            Path(self.location).mkdir(mode=0o700, exist_ok=True)
+        with partial_files.writing(path, stored=True) as file:
             path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=PARTIAL_PREFIX)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.writelines(content.chunks())
-            Path(partial).replace(path)
-        except BaseException:
-            Path(partial).unlink(missing_ok=True)
-            raise
+            file.writelines(content.chunks())
         return name
 
     def flush(self, names: Collection[str]) -> None:
@@ -37,14 +29,16 @@ class FolderStorage(FileSystemStorage):
             os.sync()
             return
         for name in names:
-            sync_path(self.path(name))
-            sync_path(Path(self.path(name)).parent)
+            partial_files.sync_path(path := Path(self.path(name)))
+            partial_files.sync_path(path.parent)
 
+    def walk(self, folder: str) -> Iterator[str]:
+        """Yield the name of every file under a folder."""
 
-def sync_path(path: Path | str) -> None:
-    """Return once a file's content, or the list of a folder's files, would survive a power cut."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        def fail_unless_missing(error: OSError) -> None:
+            if not isinstance(error, FileNotFoundError):
+                raise error
+
+        root = self.path(folder)
+        for parent, _, names in os.walk(root, onerror=fail_unless_missing):
+            yield from (f"{folder}{parent.removeprefix(root)}/{name}" for name in names)

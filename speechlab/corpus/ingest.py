@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models.functions import Coalesce
 
 from recognizer.audio.limits import MAX_BYTES
 from recognizer.audio.preprocess import Preprocessed
@@ -26,14 +27,15 @@ def receive(
     replaces: Recording | None = None,
     prompted_by_recognition: bool = False,
     flags: Sequence[str] = (),
-    prompt: str | None = None,
+    prompt: str = "",
+    prompted_by: Sequence[str] = (),
 ) -> tuple[Recording, bool]:
     """Store an upload durably and queue its preprocessing. Returns the recording and whether it is new.
 
     Sending a `client_id` again returns the first recording. `take` defaults to the next free number.
     A redo supersedes `replaces` once it proves usable; if recognition prompted it, the earlier take stays
     in the dataset as collected. `flags` are faults that the recorder saw, kept beside those measured.
-    `prompt` is what the speaker was shown, by default the study's prompts for the words.
+    `prompt` is what the speaker was asked to say, and `prompted_by` how: by text, picture or speech.
 
     Raises `admission.Erased` or `admission.TermsChanged` if the take may not be stored.
     """
@@ -50,7 +52,9 @@ def receive(
                 known = _already_received(sitting, client_id)
                 discard_unused(study, {digest} - {known.sha256}, [])
                 return known, False
-            admission.check_upload(sitting.speaker, client_id, digest)
+            present = Study.objects.only("folder", "consent_text", "licence", "erasures").get(pk=study.pk)
+            admission.check_upload(present, sitting.speaker, client_id, digest)
+            files.save_again_if_swept(study, {digest: data}, present.erasures)
             if take is None:
                 take = replaces.take if replaces else _next_take(speaker_id, transcript)
             recording = Recording.objects.create(
@@ -60,7 +64,8 @@ def receive(
                 transcript=transcript,
                 original_transcript=transcript,
                 take=take,
-                prompt=_prompt(study, words) if prompt is None else prompt,
+                prompt=prompt,
+                prompted_by=" ".join(prompted_by),
                 client_id=client_id,
                 sha256=digest,
                 size=len(data),
@@ -75,11 +80,6 @@ def receive(
             raise
         raise Sitting.DoesNotExist("The speaker withdrew while this take was on its way.") from None
     return recording, True
-
-
-def _prompt(study: Study, words: Words) -> str:
-    prompts = {word["label"]: word["prompt"] for word in study.words}
-    return " ".join(prompts.get(label) or label for label in words)
 
 
 def _already_received(sitting: Sitting, client_id: UUID) -> Recording:
@@ -108,35 +108,54 @@ class Incoming:
 def add_batch(
     study: Study, batch: Sequence[Incoming], imported_with: Import | None = None
 ) -> list[Recording | None]:
-    """Store imported files in one transaction. None stands for one that the study has, or has erased."""
-    digests = [files.sha256(item.data) for item in batch]
-    files.save_originals(study, {digest: item.data for digest, item in zip(digests, batch, strict=True)})
-    for item in batch:
-        files.save_telephone(study, item.found.fingerprint, item.found.samples)
+    """Store imported files in one transaction.
+
+    None stands for a file that the study has already or has erased, or whose speaker has gone meanwhile.
+    """
     rows = [
         Recording(
             study_id=study.pk,
-            speaker_id=item.sitting.speaker.merged_into_id or item.sitting.speaker_id,
             sitting_id=item.sitting.pk,
             transcript=" ".join(item.words),
             original_transcript=" ".join(item.words),
             take=item.take,
             source_path=item.path,
             imported_with=imported_with,
-            sha256=digest,
+            sha256=files.sha256(item.data),
             size=len(item.data),
             **measurements(item.found, item.words),
         )
-        for digest, item in zip(digests, batch, strict=True)
+        for item in batch
     ]
+    originals = {row.sha256: item.data for row, item in zip(rows, batch, strict=True)}
+    study.refresh_from_db(fields=["erasures"])
+    new: dict[str, Recording] = {}
+    try:
+        files.save_originals(study, originals)
+        for item in batch:
+            files.save_telephone(study, item.found.fingerprint, item.found.samples)
+        new = _insert(study, rows, originals)
+    finally:
+        if (left := [row for row in rows if row.sha256 not in new]) and not connection.needs_rollback:
+            discard_unused(study, [row.sha256 for row in left], [row.fingerprint for row in left])
+    return [row if new.get(row.sha256) is row else None for row in rows]
+
+
+def _insert(study: Study, rows: list[Recording], originals: dict[str, bytes]) -> dict[str, Recording]:
+    """Add the rows that may be stored, and return them by their checksums."""
     with events.locked(study):
-        known = set(study.recordings.filter(sha256__in=digests).values_list("sha256", flat=True))
-        erased = admission.erased_audio(study, [*digests, *(row.fingerprint for row in rows)])
-        refused = [row for row in rows if {row.sha256, row.fingerprint} & erased]
-        known |= {row.sha256 for row in refused}
-        new = {row.sha256: row for row in reversed(rows) if row.sha256 not in known}
-        added = [row if new.get(row.sha256) is row else None for row in rows]
-        if Recording.objects.bulk_create(filter(None, added)):
+        sittings = Sitting.objects.filter(pk__in={row.sitting_id for row in rows})
+        filed_under = dict(sittings.values_list("pk", Coalesce("speaker__merged_into", "speaker")))
+        barred = admission.erased_audio(study, [*originals, *(row.fingerprint for row in rows)])
+        barred.update(study.recordings.filter(sha256__in=originals).values_list("sha256", flat=True))
+        new: dict[str, Recording] = {}
+        for row in rows:
+            if row.sitting_id in filed_under and barred.isdisjoint([row.sha256, row.fingerprint]):
+                row.speaker_id = filed_under[row.sitting_id]
+                new.setdefault(row.sha256, row)
+        if new:
+            erasures = Study.objects.values_list("erasures", flat=True).get(pk=study.pk)
+            files.save_again_if_swept(study, {digest: originals[digest] for digest in new}, erasures)
+            Recording.objects.bulk_create(new.values())
             events.changed(study, {row.speaker_id for row in new.values()})
-        discard_unused(study, [row.sha256 for row in refused], [row.fingerprint for row in refused])
-    return added
+        return new

@@ -54,7 +54,9 @@ class Study(models.Model):
     feedback = models.BooleanField("show contributors their results", default=True)
     synthetic = models.BooleanField("holds synthetic speech", default=False)
     revision = models.PositiveBigIntegerField(default=0, editable=False)
-    erasures = models.PositiveBigIntegerField(default=0, editable=False, help_text="Rises with each one.")
+    erasures = models.PositiveBigIntegerField(
+        default=0, editable=False, help_text="Rises whenever recordings or their files are deleted."
+    )
     created = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
@@ -253,6 +255,9 @@ class Recording(models.Model):
         Import, models.SET_NULL, null=True, editable=False, related_name="recordings"
     )
     prompt = models.TextField(blank=True, editable=False, help_text="What the speaker was asked to say.")
+    prompted_by = models.CharField(
+        max_length=30, blank=True, editable=False, help_text="Text, picture or speech, separated by spaces."
+    )
     client_id = models.UUIDField(null=True, blank=True, unique=True, editable=False)
     created = models.DateTimeField(default=timezone.now, editable=False)
 

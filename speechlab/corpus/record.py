@@ -19,8 +19,8 @@ from django.utils import timezone
 
 from recognizer.errors import CorpusError
 from speechlab.corpus import identity
-from speechlab.corpus.folder_storage import sync_path
 from speechlab.corpus.models import IDS_PER_QUERY, Decision, Mark, Speaker, Study
+from speechlab.corpus.partial_files import sync_path
 
 LOG_NAME = "erasures.jsonl"
 CONSENT_FIELDS = ("analysis", "release", "licence", "version", "terms", "wording")

@@ -2,10 +2,10 @@
 
 import base64
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from django.apps.registry import Apps
 from django.core.management.color import no_style
@@ -14,7 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
 BATCH = 200
-NOT_KEPT = {"sessions.session", "jobs.heartbeat"}
+NOT_KEPT = {"sessions.session", "jobs.heartbeat", "common.submission"}
 
 
 def models_of(apps: Apps) -> dict[str, type[Model]]:
@@ -53,6 +53,21 @@ def _line(values: object) -> bytes:
     return json.dumps(values, default=as_text, separators=(",", ":")).encode() + b"\n"
 
 
+@contextmanager
+def replacing() -> Iterator[None]:
+    """Open one transaction in which tables can be dropped, created, filled and migrated."""
+    with connection.constraint_checks_disabled(), transaction.atomic():  # SQLite's migrations need them off
+        yield
+        connection.check_constraints()
+
+
+def check_references(when: Literal["IMMEDIATE", "DEFERRED"]) -> None:
+    """PostgreSQL alters no table whose checks are still to come, and its migrations leave some immediate."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SET CONSTRAINTS ALL {when}")
+
+
 def recreate(version: list[tuple[str, str]]) -> Apps:
     """Replace every table by the empty ones of that version. Returns its models."""
     executor = MigrationExecutor(connection)
@@ -60,12 +75,12 @@ def recreate(version: list[tuple[str, str]]) -> Apps:
     return MigrationExecutor(connection).migrate(version).apps
 
 
-@transaction.atomic
-def load(apps: Apps, lines_of: dict[str, Iterable[bytes]]) -> None:
-    """References are checked at the commit, so tables may come in any order."""
+def load(apps: Apps, lines_of: Callable[[str], Iterable[bytes]]) -> None:
+    """Fill every table, inside `replacing`. References are checked at the end, so any order will do."""
     models = models_of(apps)
-    for label, lines in lines_of.items():
-        model, rows = models[label], map(json.loads, lines)
+    check_references("DEFERRED")
+    for label, model in models.items():
+        rows = map(json.loads, lines_of(label))
         fields: list[Any] = [model._meta.get_field(column) for column in next(rows)]
         for field in fields:
             field.auto_now = field.auto_now_add = False  # or saving would replace the stored time

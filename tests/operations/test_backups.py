@@ -43,7 +43,7 @@ def test_a_backup_of_sqlite_comes_back_whole_in_postgresql(backed_up, tmp_path):
     assert backup.stat().st_mode & 0o077 == 0
     with PostgreSQL() as database:
         target = Instance(tmp_path, DATABASE_URL=database.url)
-        target.manage("restore", backup)
+        target.manage("restore", backup, "--no-erasures")
         assert target.python(EVERY_ROW) == rows
         assert json.loads(target.manage("audit", "--json").stdout)["checked"] == 17
         assert (target.data / "secret-key").read_text() == (source.data / "secret-key").read_text()
@@ -61,7 +61,7 @@ def test_a_withdrawal_after_the_backup_is_applied_again(backed_up, instance):
         "from speechlab.corpus.erasure import withdraw; withdraw(Speaker.objects.get(name='synth-a'))"
     )
     printed = instance.manage("restore", backup, "--erasures", source.data / "erasures.jsonl").stdout
-    assert printed == "Restored 5 recordings. Later erasures applied: 1.\n"
+    assert printed == "Restored 5 recordings. Later decisions applied: 1.\n"
     kept = [path.read_bytes() for path in instance.data.glob("files/**/*") if path.is_file()]
     assert clip("0", "synth-b") in kept
     assert clip("0", "synth-a") not in kept

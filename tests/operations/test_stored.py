@@ -31,7 +31,7 @@ print(json.dumps({
 
 @pytest.mark.parametrize("backup", sorted(STORED.glob("instance-*.zip")), ids=lambda path: path.stem)
 def test_a_stored_instance_opens_whole(backup, instance):
-    instance.manage("restore", backup)
+    instance.manage("restore", backup, "--no-erasures")
     found = json.loads(instance.python(READ_BACK))
     (then,), (now,) = (
         json.loads(backup.with_suffix(".json").read_text())["results"],

@@ -110,6 +110,16 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="recording",
+            name="prompted_by",
+            field=models.CharField(
+                blank=True,
+                editable=False,
+                help_text="Text, picture or speech, separated by spaces.",
+                max_length=30,
+            ),
+        ),
+        migrations.AddField(
+            model_name="recording",
             name="prompt",
             field=models.TextField(
                 blank=True, editable=False, help_text="What the speaker was asked to say."
@@ -138,7 +148,9 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="study",
             name="erasures",
-            field=models.PositiveBigIntegerField(default=0, editable=False, help_text="Rises with each one."),
+            field=models.PositiveBigIntegerField(
+                default=0, editable=False, help_text="Rises whenever recordings or their files are deleted."
+            ),
         ),
         migrations.AlterField(
             model_name="membership",

@@ -98,6 +98,8 @@ def start_the_record(apps, schema_editor):
         "speaker_id", "transcript", "takes", "created"
     )
     requests.objects.bulk_create(requests(**row) for row in rows)
+    takes = apps.get_model("corpus", "Recording").objects
+    takes.filter(client_id__isnull=False, sitting__speaker__contributes=True).update(prompted_by="text")
     items = apps.get_model("corpus", "ReleaseItem").objects
     items.filter(recording__status="accepted", recording__transcript=F("transcript")).update(reviewed=True)
 

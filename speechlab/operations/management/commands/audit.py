@@ -6,7 +6,8 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
 
-from speechlab.corpus.commands import InstanceCommand, require_content
+from speechlab.common.commands import InstanceCommand
+from speechlab.corpus.commands import require_content
 from speechlab.operations.audit import audit
 
 

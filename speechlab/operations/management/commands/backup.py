@@ -1,13 +1,11 @@
-import os
-import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
 
-from speechlab.corpus.commands import InstanceCommand, require_content
-from speechlab.corpus.models import Recording
+from speechlab.common.commands import InstanceCommand
+from speechlab.corpus.commands import require_content
 from speechlab.operations import backups
 
 
@@ -24,13 +22,7 @@ class Command(InstanceCommand):
         if file.exists():
             raise CommandError(f"{file} exists already. Choose a new name.")
         try:
-            # Only its owner can read a temporary file, and it gets its name only when it is whole.
-            with tempfile.TemporaryDirectory(dir=file.parent, prefix=".backup-") as folder:
-                with tempfile.NamedTemporaryFile(dir=folder, delete=False) as partial:
-                    backups.write(partial)
-                    partial.flush()
-                    os.fsync(partial.fileno())
-                Path(partial.name).rename(file)
+            recordings = backups.write(file)
         except OSError as error:
-            raise CommandError(f"Cannot write {file}: {error.strerror}.") from error
-        self.stdout.write(f"Wrote {file}, with {Recording.objects.count():,} recordings and the secret key.")
+            raise CommandError(f"Cannot write {file}: {error.strerror or error}.") from error
+        self.stdout.write(f"Wrote {file}, with {recordings:,} recordings and the secret key.")

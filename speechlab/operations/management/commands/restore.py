@@ -2,21 +2,19 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-from django.core.management import BaseCommand
-
+from speechlab.common.commands import PlainCommand
 from speechlab.corpus.models import Recording
 from speechlab.corpus.record import LOG_NAME
 from speechlab.operations import backups
 
 
-class Command(BaseCommand):
-    help = "Fill an empty instance from a backup, then erase again whatever was withdrawn after it."
-    requires_system_checks: Any = []
+class Command(PlainCommand):
+    help = "Fill an empty instance from a backup, with every withdrawal and change of consent made since."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
-        parser.add_argument(
+        log = parser.add_mutually_exclusive_group()
+        log.add_argument(
             "--erasures",
             type=Path,
             nargs="+",
@@ -24,14 +22,10 @@ class Command(BaseCommand):
             metavar="LOG",
             help=f"the {LOG_NAME} of the instance that was backed up; one in the data folder is always read",
         )
+        log.add_argument("--no-erasures", action="store_true", help="state that there is no such log")
 
-    def handle(self, file: Path, erasures: list[Path], **options: Any) -> None:
-        logs = [*erasures, *settings.DATA.glob(LOG_NAME)]
-        applied = backups.restore(file, logs)
+    def handle(self, file: Path, erasures: list[Path], no_erasures: bool, **options: Any) -> None:
+        applied = backups.restore(file, erasures, no_log=no_erasures)
         self.stdout.write(
-            f"Restored {Recording.objects.count():,} recordings. Later erasures applied: {applied}."
+            f"Restored {Recording.objects.count():,} recordings. Later decisions applied: {applied}."
         )
-        if not logs:
-            self.stderr.write(
-                f"No {LOG_NAME} was found: anyone who withdrew after the backup must be erased again."
-            )
