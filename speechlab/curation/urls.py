@@ -22,4 +22,5 @@ in_study = [
 urlpatterns = [
     path("s/<slug:slug>/", include(in_study)),
     path("t/team/<slug:token>", team.join, name="join"),
+    path("t/password/<slug:token>", team.reset_password, name="reset_password"),
 ]

@@ -29,11 +29,15 @@ class Findings:
         return not (self.missing or self.damaged or self.orphaned)
 
 
+def orphans() -> list[str]:
+    return sorted(inventory.orphans(files.walk(files.STUDIES)))
+
+
 def audit() -> Findings:
     found = Findings()
     for study in Study.objects.all():
         _verify(study, found)
-    for path in sorted(inventory.orphans(files.walk(files.STUDIES))):
+    for path in orphans():
         with suppress(FileNotFoundError):
             if timezone.now() - default_storage.get_modified_time(path) > IN_FLIGHT:
                 found.orphaned.append(path)

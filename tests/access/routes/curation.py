@@ -1,7 +1,7 @@
 from tests.access.visitors import CURATOR, NOBODY, OWNER, VIEWER
 
 ROUTES = [
-    (NOBODY, "join"),
+    (NOBODY, "join reset_password"),
     (VIEWER, "recordings workbench clip queue log coverage speaker"),
     (CURATOR, "bulk edit undo ask merge"),
     (OWNER, "erase members"),
