@@ -4,8 +4,7 @@ import argparse
 
 import recognizer
 from benchmarks.harness import public_audio
-from recognizer.evaluation.noise_scores import scored
-from recognizer.reduction import summarise, systems
+from recognizer.reduction import scored, summarise, systems
 from recognizer.systems.conditions import MEAN_LEVELS
 
 PROTOCOLS = {"fsdd": "split:5", "arabic": "loso:folds=5"}

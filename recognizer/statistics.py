@@ -1,8 +1,7 @@
 """Intervals and paired tests for word error rates.
 
 One speaker's takes are not independent, so the speaker is the unit: `errors` and `words` hold one count per
-speaker. Every result is deterministic. Loading SciPy would double the time of the first page that a web
-worker serves, so its three distributions are written out here, and the tests check them against it.
+speaker. Every result is deterministic.
 """
 
 import math
@@ -22,14 +21,19 @@ FEWER_DRAWS, MANY_SPEAKERS = 2_000, 50
 """With many speakers the bounds lie less far out in the tails, and fewer draws find them."""
 MOST_BLOCKS = 1_000
 """More speakers than this are drawn in groups, which gives the same interval in bounded time."""
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(100)
 
 
 @dataclass(frozen=True, slots=True)
 class Interval:
+    """A value and its 95% interval. A bound is infinite where the data put no limit on it."""
+
     value: float
     low: float
     high: float
+
+    def __format__(self, form: str) -> str:
+        low, high = (format(x, form) if math.isfinite(x) else "no limit" for x in (self.low, self.high))
+        return f"{self.value:{form}} ({low} to {high})"
 
 
 def wer_interval(errors: ArrayLike, words: ArrayLike) -> Interval | None:
@@ -37,16 +41,20 @@ def wer_interval(errors: ArrayLike, words: ArrayLike) -> Interval | None:
 
     The bootstrap over speakers has no width with one speaker, with no error, or with speakers who happen
     to be alike. So the interval is never narrower than Wilson's for independent words.
+
+    Args:
+        errors: Each speaker's errors. For words tested under several conditions, the mean over those.
+        words: Each speaker's reference words, in the same order.
     """
     errors, words = _tested(errors, words)
     if not len(words):
         return None
-    alone = binomial_interval(int(errors.sum()), int(words.sum()))
+    alone = binomial_interval(float(errors.sum()), int(words.sum()))
     low, high = _bootstrap(errors, words)
     return Interval(alone.value, min(low, alone.low), max(high, alone.high))
 
 
-def binomial_interval(errors: int, words: int) -> Interval:
+def binomial_interval(errors: float, words: int) -> Interval:
     """Wilson's score interval; Poisson's where insertions make more errors than there are words."""
     variance, total = (errors, words) if errors > words else (errors * (1 - errors / words), words + Z**2)
     centre, margin = errors + Z**2 / 2, Z * math.sqrt(variance + Z**2 / 4)
@@ -57,9 +65,14 @@ def binomial_interval(errors: int, words: int) -> Interval:
 def difference_interval(differences: ArrayLike, words: ArrayLike, worse: int, better: int) -> Interval | None:
     """The change in WER from one system to another on the same recordings, with its 95% interval.
 
-    `differences` is the second's errors less the first's, per speaker. `worse` and `better` are the errors
-    that the second adds and removes, summed over recordings. As in `wer_interval`, the bootstrap is widened
-    to the interval for independent words, here Agresti and Min's.
+    As in `wer_interval`, the bootstrap is widened to the interval for independent words, here Agresti and
+    Min's.
+
+    Args:
+        differences: The second system's errors less the first's, for each speaker.
+        words: Each speaker's reference words.
+        worse: The errors that the second system adds, summed over recordings.
+        better: The errors that it removes.
     """
     differences, words = _tested(differences, words)
     if not len(words):
@@ -73,12 +86,31 @@ def difference_interval(differences: ArrayLike, words: ArrayLike, worse: int, be
     return Interval(float(value), float(min(low, centre - margin)), float(max(high, centre + margin)))
 
 
+def rise_interval(errors: ArrayLike, baseline: ArrayLike) -> Interval | None:
+    """The relative rise in errors, where 0.08 is 8% more, or None if the baseline makes no error.
+
+    Args:
+        errors: One system's errors in each unit that is drawn, such as a speaker or a recording.
+        baseline: The other system's errors in the same units.
+    """
+    errors, baseline = np.asarray(errors, dtype=float), np.asarray(baseline, dtype=float)
+    if not baseline.any():
+        return None
+    low, high = _bootstrap(errors, baseline)
+    return Interval(float(errors.sum() / baseline.sum()) - 1, low - 1, high - 1)
+
+
 def paired_test(differences: ArrayLike) -> float:
     """The two-sided p of the paired t-test on each speaker's difference in errors. It needs two speakers.
 
     Two speakers with one error fewer each have no variance, and the t-test would be certain. So p is never
     below what the same errors would give if they were independent.
+
+    Args:
+        differences: One system's errors less the other's, for each speaker.
     """
+    from scipy.special import stdtr
+
     d = np.asarray(differences, dtype=float)
     if len(d) < 2:
         return 1.0
@@ -86,14 +118,14 @@ def paired_test(differences: ArrayLike) -> float:
     if not (spread := d.std(ddof=1)):
         return max(independent, 2.0 ** (1 - len(d)))  # all that is left is the sign test
     t = d.mean() / (spread / math.sqrt(len(d)))
-    return max(_student_tails(t, len(d) - 1), independent)
+    return max(2 * float(stdtr(len(d) - 1, -abs(t))), independent)
 
 
 def mcnemar(only_first: int, only_second: int) -> float:
     """The exact two-sided p, from the numbers of recordings that only one system or the other gets right."""
-    n, k = only_first + only_second, np.arange(1, min(only_first, only_second) + 1)
-    log_ways = np.concatenate([[0], np.cumsum(np.log((n - k + 1) / k))])
-    return min(1.0, 2 * float(np.exp(log_ways - n * math.log(2)).sum()))
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
 
 
 def matched_pairs(differences: ArrayLike) -> float | None:
@@ -117,7 +149,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 @lru_cache(maxsize=32)
-def draw_weights(size: int) -> NDArray[np.uint8]:
+def _draw_weights(size: int) -> NDArray[np.uint8]:
     """How often each of `size` units is taken in each bootstrap draw. Shape (draws, size); read-only."""
     draws = DRAWS if size <= MANY_SPEAKERS else FEWER_DRAWS
     taken = np.random.default_rng(0).integers(size, size=(draws, size))
@@ -127,42 +159,33 @@ def draw_weights(size: int) -> NDArray[np.uint8]:
     return weights
 
 
-def expanded_tail(size: int) -> float:
+def _expanded_tail(size: int) -> float:
     """The share of draws to leave beyond each bound, when two or more units are drawn (Hesterberg 2015).
 
     Plain percentiles are too narrow with few units. These move out as Student's t does from the normal.
     """
-    freedom = size - 1
-    t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)  # Fisher's series
-    return NormalDist().cdf(-t * math.sqrt(size / freedom))
+    from scipy.special import stdtrit
+
+    return NormalDist().cdf(stdtrit(size - 1, ALPHA / 2) * math.sqrt(size / (size - 1)))
 
 
 def _tested(counts: ArrayLike, words: ArrayLike) -> tuple[NDArray, NDArray]:
-    """Speakers with tested words, in an order that does not depend on how they were given."""
-    counts, words = np.asarray(counts, dtype=np.int64), np.asarray(words, dtype=np.int64)
-    order = np.lexsort((counts, words))
-    order = order[words[order] > 0]
-    return counts[order], words[order]
+    """Leave out the speakers who have no tested word."""
+    counts, words = np.asarray(counts, dtype=float), np.asarray(words, dtype=np.int64)
+    return counts[words > 0], words[words > 0]
 
 
-def _bootstrap(counts: NDArray, words: NDArray) -> tuple[float, float]:
-    """Bounds on sum(counts) / sum(words)."""
-    size = min(len(words), MOST_BLOCKS)
+def _bootstrap(numerators: NDArray, denominators: NDArray) -> tuple[float, float]:
+    """Bound the ratio of the two sums by drawing units with replacement. Their order does not matter."""
+    size = min(len(denominators), MOST_BLOCKS)
     if size == 1:
-        return (float(counts[0] / words[0]),) * 2
-    block = np.random.default_rng(0).permutation(len(words)) % size
-    sums = np.stack([np.bincount(block, counts), np.bincount(block, words)], axis=1)
-    drawn = (draw_weights(size).astype(np.float32) @ sums.astype(np.float32)).astype(float)
-    tail = expanded_tail(size)
-    low, high = np.quantile(drawn[:, 0] / drawn[:, 1], [tail, 1 - tail])
+        return (float(numerators[0] / denominators[0]),) * 2
+    order = np.lexsort((numerators, denominators))
+    block = np.random.default_rng(0).permutation(len(order)) % size
+    sums = np.stack([np.bincount(block, numerators[order]), np.bincount(block, denominators[order])], axis=1)
+    drawn = (_draw_weights(size).astype(np.float32) @ sums.astype(np.float32)).astype(float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = drawn[:, 0] / drawn[:, 1]
+    tail = _expanded_tail(size)
+    low, high = np.nanquantile(ratios, [tail, 1 - tail], method="nearest")
     return float(low), float(high)
-
-
-def _student_tails(t: float, freedom: int) -> float:
-    """P(|T| > |t|). With T = sqrt(freedom) tan(angle), the density is cos(angle) ** (freedom - 1)."""
-
-    def beyond(angle: float) -> float:
-        half = (math.pi / 2 - angle) / 2
-        return half * float(_WEIGHTS @ np.cos(angle + half * (_NODES + 1)) ** (freedom - 1))
-
-    return beyond(math.atan(abs(t) / math.sqrt(freedom))) / beyond(0)

@@ -1,51 +1,58 @@
-"""WER over several noise conditions, such as the 0-20 dB mean, with bootstrap intervals."""
+"""WER over several noise conditions, such as the 0-20 dB mean, and its rise from one system to another."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-import numpy as np
-
-from recognizer.evaluation.report import Result
-from recognizer.quantities import Decibels, Matrix
-from recognizer.statistics import MOST_BLOCKS, binomial_interval, draw_weights, expanded_tail
+from recognizer.quantities import Decibels
+from recognizer.statistics import Interval, rise_interval, wer_interval
 from recognizer.systems.conditions import MEAN_LEVELS
 
-ENOUGH_SPEAKERS = 10
+
+class Counted(Protocol):
+    @property
+    def words(self) -> int: ...
+    @property
+    def errors(self) -> int: ...
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A value and its 95% interval. A bound is None where the draws put no limit on it."""
+class Tested(Protocol):
+    """One system under one condition, such as a report's `Result`."""
 
-    value: float
-    low: float | None
-    high: float | None
+    @property
+    def noise(self) -> str | None: ...
+    @property
+    def snr(self) -> Decibels | None: ...
+    @property
+    def speakers(self) -> Mapping[str, Counted]: ...
 
-    def __format__(self, form: str) -> str:
-        low, high = ("no limit" if bound is None else format(bound, form) for bound in (self.low, self.high))
-        return f"{self.value:{form}} ({low} to {high})"
+
+T = TypeVar("T", bound=Tested)
+
+
+class Counts(NamedTuple):
+    words: int
+    errors: int
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """One system under one condition, counted by the unit that the bootstrap draws."""
+    """What comparisons in noise need of one system under one condition."""
 
     features: str
     noise: str | None
     snr: Decibels | None
-    unit: str
-    words: Mapping[str, int]
-    errors: Mapping[str, int]
-    """Units without errors may be left out."""
+    speakers: Mapping[str, Counts]
+    mistakes: Callable[[], Mapping[str, int]]
+    """Reads the errors by recording, for the recordings that have any."""
     facts: Sequence[Mapping[str, Any]]
 
     @property
     def wer(self) -> float | None:
-        words = sum(self.words.values())
-        return sum(self.errors.values()) / words if words else None
+        words = sum(counts.words for counts in self.speakers.values())
+        return sum(counts.errors for counts in self.speakers.values()) / words if words else None
 
     @property
     def bit_rate(self) -> int | None:
@@ -54,78 +61,76 @@ class Scored:
         return round(fmean(rates)) if rates else None
 
 
-def unit_to_draw(speakers: int) -> str:
-    """With few speakers recordings are drawn, and an interval then speaks of those speakers only."""
-    return "speakers" if speakers >= ENOUGH_SPEAKERS else "recordings"
+class Rise(NamedTuple):
+    """A relative rise in errors, where 0.08 is 8% more, with an interval for each of two questions."""
+
+    these_speakers: Interval
+    """Recordings are drawn, each with all its noisy copies."""
+    other_people: Interval | None
+    """Speakers are drawn, so it needs two. It is never the narrower interval."""
 
 
-def scored(results: Sequence[Result]) -> list[Scored]:
-    """The results of one evaluation, counted."""
-    unit = unit_to_draw(len({name for r in results for name, tally in r.speakers.items() if tally.words}))
-    counted = []
-    for result in results:
-        if unit == "speakers":
-            counts = [(name, tally.words, tally.errors) for name, tally in result.speakers.items()]
-        else:
-            counts = [(p.recording, len(p.reference), p.errors) for p in result.predictions if not p.untested]
-        words, errors = {name: n for name, n, _ in counts if n}, {name: n for name, _, n in counts if n}
-        counted.append(
-            Scored(result.system.features, result.noise, result.snr, unit, words, errors, result.facts)
-        )
-    return counted
-
-
-def in_mean(results: Iterable[Scored]) -> list[Scored]:
-    """The results that count towards the 0-20 dB mean: not clean, and not -5 dB."""
+def in_mean(results: Iterable[T]) -> list[T]:
+    """Return the results that count towards the 0-20 dB mean: not clean, and not -5 dB."""
     return [result for result in results if result.noise and result.snr in MEAN_LEVELS]
 
 
-def mean_wer(results: Sequence[Scored]) -> Estimate | None:
-    """One system's 0-20 dB mean, or None if nothing was tested at those levels."""
-    return Bootstrap(results).wer(in_mean(results))
+def mean_over_noises(results: Sequence[Tested]) -> Interval | None:
+    """Return the mean WER over the noises and 0-20 dB, or None if nothing was tested at those levels.
 
-
-class Bootstrap:
-    """One set of draws over an evaluation's tests, so that every comparison is paired.
-
-    The noisy copies of a recording are always drawn together.
+    Args:
+        results: One system's results, one for each condition.
     """
+    return pooled_wer(in_mean(results))
 
-    def __init__(self, results: Sequence[Scored]) -> None:
-        names = sorted(set().union(*(result.words for result in results)), key=lambda n: (len(n), n))
-        self._size = max(min(len(names), MOST_BLOCKS), 2)
-        self._block = {name: number % self._size for number, name in enumerate(names)}
-        self._weights = np.vstack([np.ones(self._size), draw_weights(self._size)], dtype=np.float32)
 
-    def wer(self, results: Sequence[Scored]) -> Estimate | None:
-        """Every condition tests the same words, so this is also the plain mean of the results' WERs."""
-        estimate = self._estimate(self._rates(results))
-        if estimate and not estimate.value:
-            return Estimate(0, 0, binomial_interval(0, sum(results[0].words.values())).high)
-        return estimate
+def pooled_wer(results: Sequence[Tested]) -> Interval | None:
+    """Return the mean WER over all these conditions, with its interval over speakers.
 
-    def rise(self, results: Sequence[Scored], baseline: Sequence[Scored]) -> Estimate | None:
-        """The relative rise in WER: 0.08 is 8% more errors. None if only the baseline is faultless."""
-        new, old = self._rates(results), self._rates(baseline)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return self._estimate(np.where(new == old, 0, new / old - 1))
+    Every condition tests the same words, so the noisy copies of a word count as one.
 
-    def _rates(self, results: Sequence[Scored]) -> Matrix:
-        """The WER of one system as observed, then in each draw."""
-        errors = self._drawn([result.errors for result in results])
-        words = len(results) * self._drawn([result.words for result in results[:1]])
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return errors / words
+    Args:
+        results: One system's results, one for each condition.
+    """
+    if not results:
+        return None
+    errors, speakers = _errors_by_speaker(results), results[0].speakers
+    return wer_interval(
+        [errors[name] / len(results) for name in speakers], [c.words for c in speakers.values()]
+    )
 
-    def _drawn(self, counts: Sequence[Mapping[str, int]]) -> Matrix:
-        blocks = np.array([self._block[name] for each in counts for name in each], np.intp)
-        totals = np.bincount(blocks, [n for each in counts for n in each.values()], self._size)
-        return (self._weights @ totals.astype(np.float32)).astype(float)
 
-    def _estimate(self, values: Matrix) -> Estimate | None:
-        if not math.isfinite(values[0]):
-            return None
-        tail = expanded_tail(self._size)
-        bounds = np.nanquantile(values[1:], [tail, 1 - tail], method="nearest").tolist()
-        low, high = (bound if math.isfinite(bound) else None for bound in bounds)
-        return Estimate(float(values[0]), low, high)
+def rise(results: Sequence[Scored], baseline: Sequence[Scored]) -> Rise | None:
+    """Return the relative rise in errors from the baseline, or None if the baseline makes no error.
+
+    Args:
+        results: One system's results.
+        baseline: Another system's, under the same conditions.
+    """
+    errors, baseline_errors = _errors_by_recording(results), _errors_by_recording(baseline)
+    if (here := _rise(errors, baseline_errors, errors.keys() | baseline_errors.keys())) is None:
+        return None
+    speakers = [name for name, counts in baseline[0].speakers.items() if counts.words]
+    others = _rise(_errors_by_speaker(results), _errors_by_speaker(baseline), speakers)
+    if others is None or len(speakers) < 2:
+        return Rise(here, None)
+    return Rise(here, Interval(here.value, min(others.low, here.low), max(others.high, here.high)))
+
+
+def _rise(errors: Counter[str], baseline: Counter[str], units: Iterable[str]) -> Interval | None:
+    units = list(units)
+    return rise_interval([errors[unit] for unit in units], [baseline[unit] for unit in units])
+
+
+def _errors_by_speaker(results: Sequence[Tested]) -> Counter[str]:
+    errors: Counter[str] = Counter()
+    for result in results:
+        errors.update({name: counts.errors for name, counts in result.speakers.items()})
+    return errors
+
+
+def _errors_by_recording(results: Sequence[Scored]) -> Counter[str]:
+    errors: Counter[str] = Counter()
+    for result in results:
+        errors.update(result.mistakes())
+    return errors

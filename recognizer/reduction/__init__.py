@@ -4,16 +4,18 @@ It is one ordinary evaluation of many features (`systems`) and a reading of its 
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recognizer.evaluation.noise_scores import scored
+from recognizer.evaluation.noise_scores import Counts, Scored
 from recognizer.quantities import Decibels
 from recognizer.reduction import systems
 from recognizer.reduction.summary import Summary, summarise
 
 if TYPE_CHECKING:
     from recognizer.data.corpus import Corpus
+    from recognizer.evaluation.report import Result
 
 
 def study(
@@ -21,13 +23,26 @@ def study(
     noise: Sequence[str | Path] = systems.NOISE,
     *,
     snr: Sequence[Decibels] | None = None,
+    training_noise: Sequence[str | Path] | None = None,
     matcher: str = systems.MATCHER,
     protocol: str = systems.PROTOCOL,
     endpoints: str = systems.ENDPOINTS,
     threads: int | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Summary:
-    """Run the whole study in this process, with clean training."""
+    """Run the whole study in this process.
+
+    Args:
+        corpus: The recordings to train and test on.
+        noise: The test noises: audio files, or the names of generated kinds.
+        snr: The test levels in dB; by default clean and 20 to -5 dB.
+        training_noise: The noises of multi-condition training; by default training is clean.
+        matcher: The matcher that every feature is tested with.
+        protocol: How recordings are held out.
+        endpoints: The endpointer.
+        threads: How many threads to use; by default one per core.
+        progress: Called with the amount of work done and its total.
+    """
     from recognizer.evaluation.evaluate import evaluate
 
     report = evaluate(
@@ -38,7 +53,27 @@ def study(
         endpoints=endpoints,
         noise=noise,
         snr=snr,
+        training_noise=training_noise,
         threads=threads,
         progress=progress,
     )
     return summarise(scored(report.results))
+
+
+def scored(results: Sequence["Result"]) -> list[Scored]:
+    """Return a report's results in the form that `summarise` reads."""
+    return [
+        Scored(
+            result.system.features,
+            result.noise,
+            result.snr,
+            {name: Counts(tally.words, tally.errors) for name, tally in result.speakers.items()},
+            cache(partial(_mistakes, result)),
+            result.facts,
+        )
+        for result in results
+    ]
+
+
+def _mistakes(result: "Result") -> dict[str, int]:
+    return {p.recording: p.errors for p in result.predictions if p.words != p.reference and not p.untested}

@@ -1,24 +1,37 @@
 """What the results of the reduction study come to. Any part of the study may be missing."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from recognizer.evaluation.noise_scores import Bootstrap, Estimate, Scored, in_mean
+from recognizer.evaluation import noise_scores
+from recognizer.evaluation.noise_scores import Rise, Scored, in_mean
 from recognizer.quantities import Decibels
 from recognizer.reduction import systems
+from recognizer.statistics import Interval
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """A claim is `supported` or `unsupported` if a whole interval is on one side of its limit."""
+
     claim: str
     features: str
     baseline: str
-    rise: Estimate | None
+    rise: Interval | None
     verdict: str
-    """`supported` or `unsupported` if the whole interval is on one side of the limit, else `inconclusive`."""
+    """On these speakers: `supported`, `unsupported` or `inconclusive`."""
+    rise_for_other_people: Interval | None
+    verdict_for_other_people: str
+
+    def __str__(self) -> str:
+        return (
+            f"{self.claim}. On these speakers: {self.verdict}; {change(self.rise)}. "
+            f"For other people: {self.verdict_for_other_people}; {change(self.rise_for_other_people)}."
+        )
 
 
 @dataclass(frozen=True)
@@ -27,9 +40,9 @@ class Removal:
     features: str
     costs: list[float]
     """The rise in WER, not relative, under each of `Summary.conditions`."""
-    rise: Estimate | None
+    rise: Interval | None
     must_stay: bool
-    """Whether the whole interval of the rise is above zero."""
+    """Whether the whole interval of the rise, on these speakers, is above zero."""
 
 
 @dataclass(frozen=True)
@@ -47,20 +60,20 @@ class Point:
     features: str
     size: float
     """Statics, or measured bit/s."""
-    wer: Estimate
+    wer: Interval
 
 
 @dataclass(frozen=True)
 class Summary:
     """WERs and rises are of the 0-20 dB mean unless they name a condition."""
 
-    drawn: str
-    """What the bootstrap drew: `speakers` or `recordings`."""
-    means: dict[str, Estimate]
+    means: dict[str, Interval]
     verdicts: list[Verdict]
     conditions: list[tuple[str | None, Decibels | None]]
     removals: list[Removal]
     by_dimensions: dict[str, list[Point]]
+    against_truncation: list[Verdict]
+    """Whether each method makes fewer errors than truncation to as many statics."""
     by_bit_rate: dict[str, list[Point]]
     best: list[Best]
 
@@ -68,21 +81,33 @@ class Summary:
     def must_stay(self) -> list[str]:
         return [removal.coefficient for removal in self.removals if removal.must_stay]
 
+    @property
+    def beat_truncation(self) -> list[str]:
+        """The stages that clearly beat truncation on these speakers."""
+        return [v.features.partition("+")[2] for v in self.against_truncation if v.verdict == "supported"]
+
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"must_stay": self.must_stay}
+        """Return JSON values, with None for a bound that has no limit."""
+
+        def finite(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {name: None if value == math.inf else value for name, value in fields}
+
+        return asdict(self, dict_factory=finite) | {"must_stay": self.must_stay}
 
     def __str__(self) -> str:
         rates = {p.features: f", {p.size:,} bit/s" for points in self.by_bit_rate.values() for p in points}
-        lines = [f"WER as the 0-20 dB mean, with 95% intervals from drawing {self.drawn}:"]
+        lines = ["WER as the 0-20 dB mean, with 95% intervals over speakers:"]
         lines += [f"  {name}: {wer:.2%}{rates.get(name, '')}" for name, wer in self.means.items()]
-        lines += [f"{v.claim}: {v.verdict}; {change(v.rise)}." for v in self.verdicts]
+        lines += map(str, self.verdicts)
+        if self.against_truncation:
+            lines.append(f"Better than truncation: {', '.join(self.beat_truncation) or 'none for certain'}.")
         if self.removals:
             lines.append(f"Statics that must stay: {', '.join(self.must_stay) or 'none for certain'}.")
         return "\n".join(lines)
 
 
-def change(rise: Estimate | None) -> str:
-    return f"errors change by {rise:+.1%}" if rise else "there are too few errors to compare"
+def change(rise: Interval | None) -> str:
+    return f"errors change by {rise:+.1%}" if rise else "there is too little data to compare"
 
 
 def summarise(results: Sequence[Scored]) -> Summary:
@@ -91,11 +116,17 @@ def summarise(results: Sequence[Scored]) -> Summary:
     for result in results:
         if result.wer is not None:
             tested[result.features].append(result)
-    bootstrap = Bootstrap(in_mean(results))
-    means = {name: mean for name, own in tested.items() if (mean := bootstrap.wer(in_mean(own)))}
+    means = {name: mean for name, own in tested.items() if (mean := noise_scores.mean_over_noises(own))}
 
-    def rise(features: str, baseline: str) -> Estimate | None:
-        return bootstrap.rise(in_mean(tested[features]), in_mean(tested[baseline]))
+    def rise(features: str, baseline: str) -> Rise | None:
+        return noise_scores.rise(in_mean(tested[features]), in_mean(tested[baseline]))
+
+    def verdicts(claims: Sequence[systems.Claim]) -> list[Verdict]:
+        return [
+            _verdict(claim, rise(claim.features, claim.baseline), tested[claim.features][0].bit_rate)
+            for claim in claims
+            if claim.features in means and claim.baseline in means
+        ]
 
     full = tested.get(systems.ADVANCED, [])
     by_dimensions, by_bit_rate = defaultdict(list), defaultdict(list)
@@ -106,13 +137,8 @@ def summarise(results: Sequence[Scored]) -> Summary:
         for name in filter(means.__contains__, names):
             by_bit_rate[family].append(Point(name, tested[name][0].bit_rate or 0, means[name]))
     return Summary(
-        results[0].unit if results else "recordings",
         means,
-        [
-            judge(claim, rise(claim.features, claim.baseline), tested[claim.features][0].bit_rate)
-            for claim in systems.CLAIMS
-            if claim.features in means and claim.baseline in means
-        ],
+        verdicts(systems.CLAIMS),
         [(result.noise, result.snr) for result in full],
         [
             _removal(coefficient, tested[name], full, rise(name, systems.ADVANCED))
@@ -120,25 +146,38 @@ def summarise(results: Sequence[Scored]) -> Summary:
             if full and name in tested
         ],
         dict(by_dimensions),
+        verdicts(systems.AGAINST_TRUNCATION),
         dict(by_bit_rate),
         _best([tested[name] for name in systems.REDUCED.values() if name in tested], full),
     )
 
 
-def judge(claim: systems.Claim, rise: Estimate | None, rate: int | None) -> Verdict:
-    verdict = "inconclusive"
+def _verdict(claim: systems.Claim, rise: Rise | None, rate: int | None) -> Verdict:
+    here, others = rise or (None, None)
+    return Verdict(
+        claim.text.format(rate=rate),
+        claim.features,
+        claim.baseline,
+        here,
+        _judge(here, claim.limit),
+        others,
+        _judge(others, claim.limit),
+    )
+
+
+def _judge(rise: Interval | None, limit: float) -> str:
     # An interval of no width comes from too few errors to vary, not from certainty.
-    if rise and rise.low != rise.high:
-        if rise.high is not None and rise.high <= claim.limit:
-            verdict = "supported"
-        elif rise.low is not None and rise.low > claim.limit:
-            verdict = "unsupported"
-    return Verdict(claim.text.format(rate=rate), claim.features, claim.baseline, rise, verdict)
+    if rise is None or rise.low == rise.high:
+        return "inconclusive"
+    if rise.high < limit:
+        return "supported"
+    return "unsupported" if rise.low > limit else "inconclusive"
 
 
-def _removal(coefficient: str, without: list[Scored], full: list[Scored], rise: Estimate | None) -> Removal:
+def _removal(coefficient: str, without: list[Scored], full: list[Scored], rise: Rise | None) -> Removal:
     costs = [(a.wer or 0) - (b.wer or 0) for a, b in zip(without, full, strict=True)]
-    return Removal(coefficient, without[0].features, costs, rise, bool(rise and (rise.low or 0) > 0))
+    here = rise.these_speakers if rise else None
+    return Removal(coefficient, without[0].features, costs, here, _judge(here, 0) == "unsupported")
 
 
 def _best(candidates: list[list[Scored]], full: list[Scored]) -> list[Best]:

@@ -8,10 +8,16 @@ MATCHER, PROTOCOL, ENDPOINTS = "hmm", "loso:folds=5", "none"
 NOISE = ("pink", "car", "babble")
 
 BASIC, ADVANCED = "etsi-basic", "etsi-afe"
-METHODS = ("greedy", "snr-select", "f-ratio", "svd-qrcp", "pca", "lda", "hlda")
+TRUNCATION = "truncation"
+STAGES = ("greedy", "snr-select", "f-ratio", "svd-qrcp", "pca", "lda", "hlda")
+METHODS = (TRUNCATION, *STAGES)
 DIMENSIONS = (11, 10, 9, 7, 5)
 REMOVALS = {name: f"{ADVANCED}+drop:{name}" for name in NAMES}
-REDUCED = {(method, dims): f"{ADVANCED}+{method}:dims={dims}" for method in METHODS for dims in DIMENSIONS}
+REDUCED = {
+    # Truncation keeps the lowest cepstra and the energy, which comes last.
+    **{(TRUNCATION, dims): f"{ADVANCED}+drop:{','.join(NAMES[dims - 1 : -1])}" for dims in DIMENSIONS},
+    **{(stage, dims): f"{ADVANCED}+{stage}:dims={dims}" for stage in STAGES for dims in DIMENSIONS},
+}
 
 FULL_RATE, HALF_RATE, QUARTER_RATE = (
     f"{ADVANCED}+{stage}" for stage in ("vq:bits=44", "tc:bits=20", "tc:bits=10")
@@ -32,7 +38,7 @@ FEATURES = (
 
 @dataclass(frozen=True)
 class Claim:
-    """That the 0-20 dB mean WER of `features` is at most `limit` above that of `baseline`, relatively."""
+    """That the 0-20 dB mean WER of `features` is less than `limit` above that of `baseline`, relatively."""
 
     text: str
     """It may name the measured `rate`."""
@@ -49,4 +55,9 @@ CLAIMS = (
     Claim("9 HLDA statics cost under 8% more errors than all 13", REDUCED["hlda", 9], ADVANCED),
     Claim("{rate:,} bit/s costs under 8% more errors than 4,400", HALF_RATE, FULL_RATE),
     Claim("{rate:,} bit/s costs under 8% more errors than 4,400", QUARTER_RATE, FULL_RATE),
+)
+AGAINST_TRUNCATION = tuple(
+    Claim(f"{stage} beats truncation at {dims} statics", REDUCED[stage, dims], REDUCED[TRUNCATION, dims], 0)
+    for stage in STAGES
+    for dims in DIMENSIONS
 )

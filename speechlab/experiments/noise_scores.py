@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from recognizer.evaluation.noise_scores import Scored, unit_to_draw
+from recognizer.evaluation.noise_scores import Counts, Scored
 from speechlab.experiments import summaries
 from speechlab.experiments.descriptions import labels
 from speechlab.experiments.models import Result, Run, Score
@@ -27,44 +27,30 @@ def finished_systems(run: Run) -> list[SystemScores]:
     rows = list(run.results.exclude(system__in=unfinished).defer("counts"))
     results = rows if is_summed(run) else summaries.summed_results(run, confusions=False, results=rows)
     results = [result for result in results if result.words]
-    unit = unit_to_draw(
-        len({pk for result in results for pk, counts in result.speakers.items() if counts[0]})
-    )
-    systems = []
     groups = [list(group) for _, group in groupby(results, key=lambda result: result.system)]
-    for label, own in zip(labels([own[0] for own in groups]), groups, strict=True):
-        counts = (
-            _by_speaker(own)
-            if unit == "speakers"
-            else _by_recording(tuple(own), (run.created, run.generation))
-        )
-        scored = [
-            Scored(r.features, r.noise or None, r.snr, unit, words, errors, r.facts)
-            for r, (words, errors) in zip(own, counts, strict=True)
-        ]
-        systems.append(SystemScores(label, own, scored))
-    return systems
+    return [
+        SystemScores(label, own, [_scored(result, own[0], (run.created, run.generation)) for result in own])
+        for label, own in zip(labels([own[0] for own in groups]), groups, strict=True)
+    ]
 
 
-Counts = tuple[dict[str, int], dict[str, int]]
+def _scored(result: Result, first: Result, version: object) -> Scored:
+    speakers = {pk: Counts(words, errors) for pk, (words, errors, _) in result.speakers.items()}
+    return Scored(
+        result.features,
+        result.noise or None,
+        result.snr,
+        speakers,
+        lambda: _mistakes(first, version)[result.condition],
+        result.facts,
+    )
 
 
-def _by_speaker(results: list[Result]) -> list[Counts]:
-    words = {pk: counts[0] for pk, counts in results[0].speakers.items() if counts[0]}
-    return [(words, {pk: c[1] for pk, c in result.speakers.items() if c[1]}) for result in results]
-
-
-@lru_cache(maxsize=64)
-def _by_recording(results: tuple[Result, ...], version: object) -> list[Counts]:
-    """Kept, because each of a page's charts asks again.
-
-    Every condition tests the same recordings, so only the first one's predictions are read.
-    """
-    first = results[0]
-    tested = (p for score in first.scores.only("name", "rows") for p in score.read() if not p.untested)
-    words = {prediction.recording: len(prediction.reference) for prediction in tested}
+@lru_cache(maxsize=128)
+def _mistakes(result: Result, version: object) -> dict[int, dict[str, int]]:
+    """Read the errors of this result's system by condition and recording. Each chart asks again."""
     errors: defaultdict[int, dict[str, int]] = defaultdict(dict)
-    scores = Score.objects.filter(unit__in=first.scores.values("unit"))
+    scores = Score.objects.filter(unit__in=result.scores.values("unit"))
     for condition, mistakes in scores.values_list("condition", "mistakes"):
         errors[condition] |= mistakes
-    return [(words, errors[result.condition]) for result in results]
+    return errors

@@ -18,10 +18,19 @@ def start(
     protocol: str,
     *,
     snr: Sequence[Any] = (),
+    training_noise: Sequence[str] = (),
     author: Any = None,
 ) -> Run:
     """Queue the study, or give the same one if it is already under way."""
-    settings = Settings(systems.FEATURES, (matcher,), protocol, systems.ENDPOINTS, tuple(noise), tuple(snr))
+    settings = Settings(
+        systems.FEATURES,
+        (matcher,),
+        protocol,
+        systems.ENDPOINTS,
+        tuple(noise),
+        tuple(snr),
+        tuple(training_noise),
+    )
     for run in study.runs.filter(status__in=Run.ACTIVE, twin_of=None):
         if run.settings == settings:
             return run
@@ -29,12 +38,12 @@ def start(
 
 
 def is_reduction_study(run: Run) -> bool:
+    """Recognise a study by its core, since a stored one may lack methods that were added later."""
     settings = run.settings
     return (
         bool(settings.noise)
-        and not settings.training_noise
         and len(settings.matchers) == 1
-        and set(systems.FEATURES) <= set(settings.features)
+        and {systems.ADVANCED, *systems.REMOVALS.values()} <= set(settings.features)
     )
 
 

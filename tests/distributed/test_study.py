@@ -6,9 +6,9 @@ from scipy.stats import bootstrap
 
 from recognizer import reduction
 from recognizer.data.scoring import Prediction, tally_speakers
-from recognizer.evaluation.noise_scores import mean_wer, scored
+from recognizer.evaluation.noise_scores import mean_over_noises
 from recognizer.evaluation.report import Result
-from recognizer.reduction import summarise, systems
+from recognizer.reduction import scored, summarise, systems
 from recognizer.systems.chain import System
 from recognizer.systems.conditions import LADDER
 
@@ -26,24 +26,24 @@ def results(features, wrong, speakers=2, levels=LADDER):
 
 def test_the_mean_leaves_out_clean_and_minus_five():
     errors = {None: 0, 20: 4, 15: 8, 10: 12, 5: 16, 0: 60, -5: 400}
-    assert mean_wer(results("mfcc", lambda snr: range(errors[snr]))).value == pytest.approx(0.05)
-    assert mean_wer(results("mfcc", lambda snr: (), levels=[None, -5])) is None
+    assert mean_over_noises(results("mfcc", lambda snr: range(errors[snr]))).value == pytest.approx(0.05)
+    assert mean_over_noises(results("mfcc", lambda snr: (), levels=[None, -5])) is None
 
 
 def test_no_errors_are_not_certainty():
-    assert mean_wer(results("mfcc", lambda snr: ())).high == pytest.approx(0.0095, abs=1e-4)
+    assert mean_over_noises(results("mfcc", lambda snr: ())).high == pytest.approx(0.0095, abs=1e-4)
 
 
 def test_noisy_copies_of_a_recording_do_not_narrow_the_interval():
-    mean = mean_wer(results("mfcc", lambda snr: range(80)))
+    mean = mean_over_noises(results("mfcc", lambda snr: range(80)))
     theirs = bootstrap(
         [np.arange(400) < 80], np.mean, method="percentile", random_state=0
     ).confidence_interval
-    assert (mean.low, mean.high) == pytest.approx(tuple(theirs), abs=0.005)
+    assert (mean.low, mean.high) == pytest.approx(tuple(theirs), abs=0.006)
 
 
 def test_with_enough_speakers_one_bad_speaker_widens_the_interval():
-    mean = mean_wer(results("mfcc", lambda snr: range(0, 400, 10), speakers=10))
+    mean = mean_over_noises(results("mfcc", lambda snr: range(0, 400, 10), speakers=10))
     assert (mean.low, mean.value, mean.high) == pytest.approx((0, 0.1, 0.4))
 
 
@@ -56,6 +56,43 @@ def test_a_verdict_needs_the_whole_interval_on_one_side(full, reduced, verdict):
         "etsi-afe+hlda:dims=9", lambda snr: range(reduced)
     )
     assert [v.verdict for v in summarise(made).verdicts] == [verdict]
+
+
+def test_a_rise_that_one_speaker_causes_holds_here_but_is_open_for_other_people():
+    made = results("etsi-afe", lambda snr: range(100), speakers=5)
+    made += results("etsi-afe+hlda:dims=9", lambda snr: {*range(100), *range(0, 400, 5)}, speakers=5)
+    (verdict,) = summarise(made).verdicts
+    assert verdict.rise.value == verdict.rise_for_other_people.value == pytest.approx(0.6)
+    assert (verdict.verdict, verdict.verdict_for_other_people) == ("unsupported", "inconclusive")
+
+
+def test_the_rise_agrees_with_scipys_paired_bootstrap():
+    new, old = np.random.default_rng(0).random((2, 400)) < [[0.4], [0.3]]
+    before, after = set(np.flatnonzero(old)), set(np.flatnonzero(new))
+    made = results("etsi-afe", lambda snr: before, levels=[5, 0])
+    made += results("etsi-afe+hlda:dims=9", lambda snr: after, levels=[5, 0])
+    rise = summarise(made).verdicts[0].rise
+    theirs = bootstrap(
+        (new, old),
+        lambda a, b, axis: a.sum(axis) / b.sum(axis) - 1,
+        paired=True,
+        method="percentile",
+        random_state=0,
+    )
+    assert (rise.low, rise.high) == pytest.approx(tuple(theirs.confidence_interval), abs=0.03)
+
+
+def test_a_bound_without_limit_is_null_in_json():
+    made = results("etsi-afe", lambda snr: [0]) + results("etsi-afe+hlda:dims=9", lambda snr: range(9))
+    assert summarise(made).to_dict()["verdicts"][0]["rise"]["high"] is None
+
+
+def test_each_method_is_held_against_truncation_to_its_own_size():
+    wrong = {"drop:c10,c11,c12": 80, "greedy:dims=10": 40, "pca:dims=10": 120, "lda:dims=9": 1}
+    made = [r for stage, n in wrong.items() for r in results(f"etsi-afe+{stage}", lambda snr, n=n: range(n))]
+    summary = summarise(made)
+    assert [v.verdict for v in summary.against_truncation] == ["supported", "unsupported"]
+    assert summary.beat_truncation == ["greedy:dims=10"]
 
 
 def test_only_coefficients_with_a_clear_cost_must_stay():

@@ -8,9 +8,8 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from recognizer.audio.telephone import from_pcm, to_wav
-from recognizer.evaluation.noise_scores import scored
 from recognizer.evaluation.settings import Settings
-from recognizer.reduction import summarise
+from recognizer.reduction import scored, summarise
 from speechlab.corpus import files
 from speechlab.corpus.models import Role
 from speechlab.experiments import runs

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from recognizer.evaluation.figures.charts import Lines, Point
-from recognizer.evaluation.noise_scores import Bootstrap, Estimate, in_mean
-from recognizer.statistics import wer_interval
+from recognizer.evaluation.noise_scores import in_mean, pooled_wer
+from recognizer.statistics import Interval, wer_interval
 from speechlab.common.figures.tables import Cell, Table, percent, shade
 from speechlab.dashboards.lab.noises import level_name
 from speechlab.dashboards.lookups import address
@@ -17,7 +17,7 @@ WER = "WER (%)"
 _BITS_OPTION = re.compile(r"(\+(?:vq|tc)):(?:bits=)?\d+")
 
 
-def point(x: float | str, wer: Estimate) -> Point:
+def point(x: float | str, wer: Interval) -> Point:
     return Point(x, 100 * wer.value, percent(wer.low), percent(wer.high))
 
 
@@ -26,14 +26,13 @@ def levels(results: Sequence[Result]) -> list[float | None]:
     return sorted({result.snr for result in results}, key=lambda snr: (snr is not None, -(snr or 0)))
 
 
-def ranked(systems: Sequence[SystemScores]) -> list[tuple[SystemScores, Estimate]]:
+def ranked(systems: Sequence[SystemScores]) -> list[tuple[SystemScores, Interval]]:
     """Each system's 0-20 dB mean, the best first. Without those levels, its mean over what there is."""
-    bootstrap = Bootstrap([system.scored[0] for system in systems])
-    means = [(system, bootstrap.wer(in_mean(system.scored) or system.scored)) for system in systems]
+    means = [(system, pooled_wer(in_mean(system.scored) or system.scored)) for system in systems]
     return sorted(((system, mean) for system, mean in means if mean), key=lambda pair: pair[1].value)
 
 
-def means_table(means: Sequence[tuple[SystemScores, Estimate]], title: str) -> Table:
+def means_table(means: Sequence[tuple[SystemScores, Interval]], title: str) -> Table:
     rows = [
         [
             Cell(system.label, f"?system={system.results[0].system}"),
@@ -80,7 +79,7 @@ def conditions_table(system: SystemScores, noises: Sequence[str]) -> Table:
     return Table("conditions", f"{WER} of {system.label}", header, rows, "matrix")
 
 
-def bit_rate_chart(means: Sequence[tuple[SystemScores, Estimate]]) -> Lines | None:
+def bit_rate_chart(means: Sequence[tuple[SystemScores, Interval]]) -> Lines | None:
     """A line through the systems that differ only in their bits."""
     series = defaultdict(list)
     for system, mean in sorted(means, key=lambda pair: pair[0].scored[0].bit_rate or 0):

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from recognizer.evaluation.figures.charts import Lines
 from recognizer.reduction import Summary, systems
-from recognizer.reduction.summary import change
+from recognizer.reduction.summary import Verdict, change
 from speechlab.common.figures.tables import Cell, Table, percent, shade
 from speechlab.dashboards.lab.noise_figures import point
 from speechlab.dashboards.lab.noises import level_name
@@ -16,6 +16,13 @@ from speechlab.experiments.models import Run
 from speechlab.experiments.noise_scores import SystemScores
 
 MEAN = "WER, 0-20 dB mean (%)"
+
+
+def _answers(verdict: Verdict) -> list[tuple[str, str, str]]:
+    return [
+        ("On these speakers", verdict.verdict, change(verdict.rise)),
+        ("For other people", verdict.verdict_for_other_people, change(verdict.rise_for_other_people)),
+    ]
 
 
 class ReductionFigures:
@@ -27,10 +34,11 @@ class ReductionFigures:
         summary = self.summary
         return {
             "summary": summary,
-            "verdicts": [(v, change(v.rise), self._address(v.features)) for v in summary.verdicts],
+            "verdicts": [(v.claim, self._address(v.features), _answers(v)) for v in summary.verdicts],
             "removals": self._removals() if summary.removals else None,
             "dimensions": self._dimensions() if summary.by_dimensions else None,
             "chosen": self._chosen() if summary.by_dimensions else None,
+            "truncation": self._against_truncation() if summary.against_truncation else None,
             "best": self._best() if summary.best else None,
             "bits": self._bits() if summary.by_bit_rate else None,
         }
@@ -86,6 +94,23 @@ class ReductionFigures:
             for method in systems.METHODS
         ]
         return Table("methods", f"{MEAN}, by statics sent", ["Method", *map(str, systems.DIMENSIONS)], rows)
+
+    def _against_truncation(self) -> Table:
+        verdicts = {verdict.features: verdict for verdict in self.summary.against_truncation}
+
+        def cell(features: str) -> Cell | None:
+            if not (verdict := verdicts.get(features)) or not verdict.rise:
+                return None
+            rise = 100 * verdict.rise.value
+            word = {"supported": " better", "unsupported": " worse"}.get(verdict.verdict, "")
+            return Cell(rise, self._address(features), hint=change(verdict.rise), text=f"{rise:+.0f}{word}")
+
+        rows = [
+            [stage, *(cell(systems.REDUCED[stage, dims]) for dims in systems.DIMENSIONS)]
+            for stage in systems.STAGES
+        ]
+        title = "Change in errors from truncation (%), by statics sent"
+        return Table("truncation", title, ["Method", *map(str, systems.DIMENSIONS)], rows)
 
     def _best(self) -> Table:
         rows: list[list[Any]] = [

@@ -83,7 +83,6 @@ def run(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
             "best": chosen is means[0][0] and len(means) > 1,
             "mean": mean,
             "over": over,
-            "drawn": chosen.scored[0].unit,
             "means": noise_figures.means_table(means, f"Mean WER over {over}, with 95% intervals"),
             "curves": noise_figures.curves(drawn, names),
             "conditions": noise_figures.conditions_table(chosen, names) if names else None,

@@ -19,6 +19,7 @@ class Command(RunCommand):
         add("--study", required=True, metavar="SLUG")
         add("--noise", **several, help=f"files, noises of the study, or {', '.join(GENERATED)}")
         add("--snr", **several, help="levels in dB, or clean; the whole ladder unless given")
+        add("--training-noise", **several, help="noises for multi-condition training; clean unless given")
         add("--matcher", default=systems.MATCHER, metavar="M")
         add("--protocol", default=systems.PROTOCOL, metavar="P")
         add("--json", action="store_true", help="print the whole summary as JSON")
@@ -26,7 +27,15 @@ class Command(RunCommand):
     def handle(self, **options: Any) -> None:
         study = find_study(options["study"])
         noise = [stored_noise(study, name) for name in options["noise"] or systems.NOISE]
-        run = reduction.start(study, noise, options["matcher"], options["protocol"], snr=options["snr"])
+        training_noise = [stored_noise(study, name) for name in options["training_noise"]]
+        run = reduction.start(
+            study,
+            noise,
+            options["matcher"],
+            options["protocol"],
+            snr=options["snr"],
+            training_noise=training_noise,
+        )
         self.finish(run)
         summary = reduction.summary(finished_systems(run))
         self.stdout.write(json.dumps(summary.to_dict()) if options["json"] else str(summary))
