@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from speechlab.common.prepared import prepared
 from speechlab.jobs.models import Job, Queue
 
 LONGEST_POSTPONEMENT = timedelta(seconds=60)
@@ -55,12 +57,10 @@ class Task:
         now = timezone.now()
         due = now + timedelta(seconds=delay)
         with transaction.atomic(savepoint=False):
-            # The lock keeps a worker from claiming that job until this transaction has committed. A race can
-            # leave two jobs with one key, and locking both could deadlock.
-            queued = Job.objects.select_for_update().filter(key=key, state=Job.State.QUEUED)
-            if key and (waiting := queued.values("pk", "created").first()):
-                if delay and postpone and now - waiting["created"] < LONGEST_POSTPONEMENT:
-                    Job.objects.filter(pk=waiting["pk"]).update(due=due)
+            if key and (waiting := _lock_queued(key)):
+                pk, created = waiting[0]
+                if delay and postpone and now - created < LONGEST_POSTPONEMENT:
+                    Job.objects.filter(pk=pk).update(due=due)
                 return None
             fields = {"tenant": tenant, "group": group, "key": key, "priority": priority, "due": due}
             return self.enqueue_many([arguments], **fields)[0]
@@ -73,6 +73,16 @@ class Task:
 
             transaction.on_commit(partial(wake_workers, self.queue, len(jobs)))
         return jobs
+
+
+@prepared
+def _lock_queued(key: str) -> QuerySet[Job, tuple[int, datetime]]:
+    """Find a queued job with this key, and keep workers from claiming it until the transaction commits.
+
+    A race can leave two jobs with one key, and locking both could deadlock.
+    """
+    queued = Job.objects.select_for_update().filter(key=key, state=Job.State.QUEUED)
+    return queued.order_by("pk").values_list("pk", "created")[:1]
 
 
 def task(

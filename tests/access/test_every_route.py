@@ -88,7 +88,10 @@ def site(db, rf):
         "curation:speaker curation:ask curation:merge curation:erase": speaker,
         "curation:undo": change,
         "studio:poster studio:revoke": Invitation.objects.create(study=study),
-        "exchange:upload exchange:discard": Upload.objects.create(study=study, title="Upload", state="done"),
+        "exchange:upload exchange:discard exchange:left_out exchange:listen": Upload.objects.create(
+            study=study, title="Upload", state="done"
+        ),
+        "exchange:undo": study.imports.create(),
         "lab:remove_noise": add_noise(
             study, "hiss.wav", to_wav(np.random.default_rng(0).normal(0, 0.1, 16_000))
         ),

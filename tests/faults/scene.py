@@ -73,6 +73,22 @@ class Scene:
         )
         self.check_takes()
 
+    def check_small_work_passes_long_jobs(self, folder):
+        """Two groups of jobs that do not end fill every worker and an extra process. A third still runs."""
+        self.instance.python(
+            "from time import sleep\n"
+            "from tests.support.tasks import act, hold\n"
+            "for group in ('long', 'longer'):\n"
+            f"    hold.enqueue_many([dict(until={str(folder / 'enough')!r})] * 3, group=group)\n"
+            "while Job.objects.filter(task__endswith='hold', state='running').count() < 2: sleep(0.05)\n"
+            "act.enqueue_many([{}] * 3, group='small')"
+        )
+        unfinished = "SELECT count(*) FROM jobs_job WHERE state <> 'done' AND task LIKE '%{}'"
+        wait_until(lambda: not self.one(unfinished.format(".act")), what="the small jobs")
+        assert self.one(unfinished.format(".hold")) == 6
+        (folder / "enough").touch()
+        wait_until(lambda: not self.one(unfinished.format(".hold")), what="the long jobs")
+
     def predictions(self, run):
         paths = {
             str(pk): path for pk, path in self.instance.query("SELECT id, source_path FROM corpus_recording")

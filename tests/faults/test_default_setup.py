@@ -27,6 +27,10 @@ def scene(tmp_path_factory):
     made.check_files()
 
 
+def test_small_work_passes_long_jobs(scene, tmp_path):
+    scene.check_small_work_passes_long_jobs(tmp_path)
+
+
 def test_a_killed_worker(scene):
     with scene.run_under_way() as worker:
         worker.kill()

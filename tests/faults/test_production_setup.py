@@ -56,6 +56,10 @@ def test_an_audit_and_a_backup_work_through_pgbouncer(site, tmp_path):
         host.manage("backup", tmp_path / "backup.zip")
 
 
+def test_small_work_passes_long_jobs(site, tmp_path):
+    site.scene.check_small_work_passes_long_jobs(tmp_path)
+
+
 def test_a_killed_celery_process(site):
     with site.scene.run_under_way() as worker:
         worker.kill()
