@@ -1,101 +1,158 @@
-"""The owner's side of collecting: invitation links, their QR codes, and personal codes."""
+"""The owner's side of collecting: invitation links and their QR codes."""
 
 import re
-from collections import Counter
 from datetime import timedelta
 from typing import Any
 
-import segno
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.db import transaction
+from django.core.validators import URLValidator
 from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from speechlab.common.tokens import public_link
-from speechlab.corpus import events
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Study
-from speechlab.studio.models import Contributor, Invitation, PersonalCode, new_code
-from speechlab.studio.prompts import progress_by_speaker, sitting_size
+from speechlab.studio.finishing import return_address
+from speechlab.studio.languages import choosing
+from speechlab.studio.languages.catalogue import activated
+from speechlab.studio.links import link_and_code
+from speechlab.studio.models import Invitation
+from speechlab.studio.pages import in_language
+from speechlab.studio.participants import participants
 
-MAX_CODES = 5000
-MAX_NAME_LENGTH = 100
 LIFETIMES = {"": "Never", "2": "In two hours", "24": "In a day", "168": "In a week", "720": "In 30 days"}
+PLATFORMS = {"PROLIFIC_PID": "Prolific", "workerId": "Amazon Mechanical Turk"}
+MAX_QUOTA = 1_000_000
+CHECKING_SECONDS = 1
 _THIS_COMPUTER = re.compile(r"https?://(localhost|127\.[\d.]+|\[::1\])[:/]")
 
 
 class InvitationForm(forms.ModelForm):
     hours = forms.ChoiceField(label="Expires", choices=LIFETIMES, required=False)
+    quota = forms.IntegerField(
+        min_value=1, max_value=MAX_QUOTA, required=False, help_text="The most people who may join."
+    )
 
     class Meta:
         model = Invitation
-        fields = ["label", "hours", "shared"]
-        labels = {"label": "Name, for your own use"}
-        help_texts = {"shared": "Opening the link then signs out whoever recorded there last."}
-        widgets = {"label": forms.TextInput({"dir": "auto"})}
+        fields = ["label", "hours", "quota", "shared", "id_parameter", "completion_code", "return_url"]
+        labels = {
+            "label": "Name, for your own use",
+            "id_parameter": "Take each participant's id from this parameter of the link",
+            "return_url": "Address to send people to when they have finished",
+        }
+        help_texts = {
+            "shared": "Nobody is then offered to be remembered on the device.",
+            "id_parameter": "<code>PROLIFIC_PID</code> for Prolific, <code>workerId</code> for Mechanical "
+            "Turk, or a name of your own. Each id can join once, and ids are never exported.",
+            "completion_code": "Shown once every take is stored.",
+            "return_url": "<code>{id}</code> in it becomes the participant's id.",
+        }
+        widgets = {
+            "label": forms.TextInput({"dir": "auto"}),
+            "id_parameter": forms.TextInput({"list": "platforms", "autocapitalize": "none"}),
+            "return_url": forms.TextInput({"inputmode": "url"}),
+        }
+
+    unchecked = forms.BooleanField(
+        label="The words sound nearly the same",
+        required=False,
+        help_text="Tick this for words that differ only in tone, say. Otherwise someone whose takes all "
+        "sound like one word has not finished.",
+    )
+
+    def __init__(self, request: HttpRequest, invitation: Invitation) -> None:
+        data = request.POST if request.method == "POST" else None
+        initial = {"unchecked": not invitation.checks_words}
+        super().__init__(data, instance=invitation, initial=initial, label_suffix="")
+        if invitation.pk:
+            del self.fields["hours"]
+
+    def clean_id_parameter(self) -> str:
+        if (name := self.cleaned_data["id_parameter"]) == choosing.PARAMETER:
+            raise forms.ValidationError(f"{name} already chooses the language. Use another name.")
+        return name
+
+    def clean_return_url(self) -> str:
+        if address := self.cleaned_data["return_url"]:
+            message = "Write a whole address that begins with https:// or http://."
+            URLValidator(["https", "http"], message=message)(return_address(address, "id"))
+        return address
+
+    def save(self, commit: bool = True) -> Invitation:
+        if hours := self.cleaned_data.get("hours"):
+            self.instance.expires = timezone.now() + timedelta(hours=int(hours))
+        self.instance.checks_words = not self.cleaned_data["unchecked"]
+        return super().save(commit)
 
 
-def link_and_code(request: HttpRequest, name: str, token: str) -> dict[str, Any]:
-    """The context of `studio/link.html`."""
-    link = public_link(request, reverse(name, args=[token]))
-    return {"link": link, "qr": segno.make_qr(link, error="m").svg_data_uri(light="#fff", omitsize=True)}
+def _sheet(request: HttpRequest, study: Study) -> dict[str, Any]:
+    """Return what `studio/owner/sheet.html` needs besides the link."""
+    address = public_link(request, "/")
+    with activated(catalogue := choosing.default_catalogue(study)):
+        heading = {"title": in_language(study.title), "call": gettext("Scan to record"), "tag": catalogue.tag}
+    return {
+        "heading": heading,
+        "untranslated": study.language and not choosing.study_default(study, list(study.translations.all())),
+        "phones_can_record": address.startswith("https:") and not _THIS_COMPUTER.match(address),
+        "command": "speechlab" if settings.INSTALLED else ".venv/bin/python manage.py",
+    }
+
+
+def _shown(request: HttpRequest, invitation: Invitation) -> dict[str, Any] | None:
+    if not (token := invitation.token):
+        return None
+    return link_and_code(request, reverse("studio:join", args=[token]))
 
 
 @study_view(Role.OWNER)
 @never_cache
 def invitations(request: HttpRequest, study: Study) -> HttpResponse:
-    data = request.POST if request.method == "POST" and not study.synthetic else None
-    form = InvitationForm(data, instance=Invitation(study_id=study.pk), label_suffix="")
-    if form.is_valid():
-        if hours := form.cleaned_data["hours"]:
-            form.instance.expires = timezone.now() + timedelta(hours=int(hours))
+    form = InvitationForm(request, Invitation(study_id=study.pk))
+    if not study.synthetic and form.is_valid():
         form.save()
         return redirect("studio:invitations", study.slug)
     rows = study.invitations.annotate(joined=Count("contributors")).order_by("-pk")
-    address = public_link(request, "/")
     context = {
         "study": study,
         "form": form,
-        "open": [
-            (row, row.token and link_and_code(request, "studio:join", row.token))
-            for row in rows
-            if row.is_open
-        ],
+        "platforms": PLATFORMS,
+        "open": [(row, _shown(request, row)) for row in rows if row.is_open],
         "closed": [row for row in rows if not row.is_open],
-        "phones_can_record": address.startswith("https:") and not _THIS_COMPUTER.match(address),
-        "command": "speechlab" if settings.INSTALLED else ".venv/bin/python manage.py",
-        "codes": _codes(study),
-        "target": sitting_size(study) * study.sittings,
+        "participants": participants(study, patience=CHECKING_SECONDS),
     }
-    return render(request, "studio/invitations.html", context)
+    return render(request, "studio/owner/invitations.html", context | _sheet(request, study))
 
 
-def _codes(study: Study) -> list[tuple[PersonalCode, int | None]]:
-    """Each code with its holder's takes, or None if nobody has used it. Pseudonyms are left out."""
-    coded = study.recordings.filter(sitting__speaker__contributor__code__isnull=False)
-    progress = progress_by_speaker(study, coded)
-    done: dict[int, int] = {}
-    for code, speaker in Contributor.objects.filter(code__study=study).values_list("code", "speaker"):
-        done[code] = max(done.get(code, 0), progress[speaker].total_done)
-    return [(code, done.get(code.pk)) for code in study.personal_codes.order_by("pk")]
+@study_view(Role.OWNER)
+def edit(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    form = InvitationForm(request, get_object_or_404(study.invitations, pk=pk))
+    if form.is_valid():
+        form.save()
+        messages.success(request, "The invitation is saved. Its link is the same.")
+        return redirect("studio:invitations", study.slug)
+    return render(
+        request, "studio/owner/invitation.html", {"study": study, "form": form, "platforms": PLATFORMS}
+    )
 
 
 @study_view(Role.OWNER)
 @never_cache
 def poster(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    """One large QR code, for a projector or a printer."""
+    """Show one large QR code, for a projector or a printer."""
     invitation = get_object_or_404(study.invitations, pk=pk)
-    if not (invitation.is_open and invitation.token):
+    if not (invitation.is_open and (shown := _shown(request, invitation))):
         raise Http404
-    context = {"study": study, **link_and_code(request, "studio:join", invitation.token)}
-    return render(request, "studio/poster.html", context)
+    context = {"study": study, **shown, **_sheet(request, study)}
+    return render(request, "studio/owner/poster.html", context)
 
 
 @study_view(Role.OWNER)
@@ -106,40 +163,3 @@ def revoke(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     invitation.save(update_fields=["revoked"])
     messages.success(request, "Nobody else can join through that link. Those who have joined can go on.")
     return redirect("studio:invitations", study.slug)
-
-
-@study_view(Role.OWNER)
-@require_POST
-@transaction.atomic
-def change_codes(request: HttpRequest, study: Study) -> HttpResponse:
-    events.lock(study)
-    removed = request.POST.get("remove", "")
-    if removed == "all":
-        study.personal_codes.all().delete()
-    elif removed.isalnum():
-        study.personal_codes.filter(code=removed).delete()
-    elif problem := _add_codes(study, request.POST.get("names", "")):
-        messages.error(request, f"{problem} No codes were made.")
-    return redirect(reverse("studio:invitations", args=[study.slug]) + "#codes")
-
-
-def _add_codes(study: Study, text: str) -> str | None:
-    """Give a code to each name that lacks one. Two people of one name need it on two lines."""
-    names = [
-        name for line in text.replace("\0", "").splitlines() if (name := " ".join(line.split()).strip(",; "))
-    ]
-    existing = dict(study.personal_codes.values_list("code", "name"))
-    new = Counter(names) - Counter(existing.values())
-    if not names:
-        return "Write a name on each line."
-    if max(map(len, names)) > MAX_NAME_LENGTH:
-        return f"A name may have {MAX_NAME_LENGTH} characters. Write one on each line."
-    if len(existing) + new.total() > MAX_CODES:
-        return f"A study may have {MAX_CODES:,} personal codes."
-    codes: set[str] = set()
-    while len(codes) < new.total():
-        if (code := new_code()) not in existing:
-            codes.add(code)
-    rows = (PersonalCode(study_id=study.pk, name=name, code=codes.pop()) for name in new.elements())
-    PersonalCode.objects.bulk_create(rows)
-    return None

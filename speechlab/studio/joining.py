@@ -1,153 +1,165 @@
 """From an invitation or a private link into the studio, and out again for the next speaker."""
 
+import re
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from speechlab.common.throttle import client_address, limit
-from speechlab.common.tokens import digest, new_token
-from speechlab.corpus.models import Speaker, Study
-from speechlab.studio import contributors
-from speechlab.studio.models import Consent, Contributor, Invitation, PersonalCode
+from speechlab.common.tokens import digest, new_token, public_link
+from speechlab.corpus import consent as consents
+from speechlab.corpus import events
+from speechlab.corpus.models import Study
+from speechlab.studio import contributors, devices
+from speechlab.studio.consent_forms import ConsentForm, JoinForm, unused_code
+from speechlab.studio.devices import contributor_view
+from speechlab.studio.languages import choosing
+from speechlab.studio.models import MAX_ID_LENGTH, Contributor, Invitation
+from speechlab.studio.pages import page, page_of, show
 from speechlab.studio.prompts import sitting_size
 
 JOINS_PER_ADDRESS, JOIN_WINDOW_SECONDS = 1000, 600
 """A class of two hundred may share one address, and some will mistype their code."""
+CODES_A_MINUTE = 10
 SECONDS_PER_WORD = 2
-DECLINED = ("", "Prefer not to say")
-GENDERS = ("female", "male", "non-binary")
-AGES = {
-    "teens": "Under 20",
-    "twenties": "20–29",
-    "thirties": "30–39",
-    "fourties": "40–49",  # as Common Voice spells it
-    "fifties": "50–59",
-    "sixties": "60–69",
-    "seventies": "70–79",
-    "eighties": "80 or over",
-}
+_PARTICIPANT_ID = re.compile(rf"[^\s\x00-\x1f{{}}<>%$]{{1,{MAX_ID_LENGTH}}}")
+"""It leaves out a placeholder that nobody filled in, such as {{%PROLIFIC_PID%}}."""
 
 
-class ConsentForm(forms.Form):
-    analysis = forms.BooleanField(required=False)
-    release = forms.BooleanField(required=False)
-    version = forms.IntegerField(widget=forms.HiddenInput)
-    gender = forms.ChoiceField(choices=[DECLINED, *((g, g.capitalize()) for g in GENDERS)], required=False)
-    age = forms.ChoiceField(choices=[DECLINED, *AGES.items()], required=False)
-    accent = forms.CharField(
-        label="Accent or dialect", max_length=60, required=False, widget=forms.TextInput({"dir": "auto"})
-    )
-
-    def __init__(self, study: Study, data: Any, latest: Consent | None = None) -> None:
-        self.study, self.given = study, latest.contributor.speaker.details if latest else {}
-        agreed = {"analysis": latest.analysis, "release": latest.release} if latest else {}
-        super().__init__(data, initial=self.given | agreed, label_suffix="")
-        for detail in set(Speaker.DETAILS) - {*study.details_asked, *self.given}:
-            del self.fields[detail]
-
-    @property
-    def text(self) -> str:
-        return contributors.consent_text(self.study)
-
-    @property
-    def details(self) -> list[forms.BoundField]:
-        return [self[detail] for detail in Speaker.DETAILS if detail in self.fields]
-
-    def clean(self) -> None:
-        if self.cleaned_data.get("version") != self.study.consent_version:
-            raise forms.ValidationError("The terms changed while this page was open. Please read them again.")
-        if not (self.cleaned_data["analysis"] or self.cleaned_data["release"]):
-            raise forms.ValidationError("To take part, tick at least one use of your recordings.")
-
-    def answers(self) -> dict[str, Any]:
-        details = self.given | {field.name: self.cleaned_data[field.name] for field in self.details}
-        return {
-            "analysis": self.cleaned_data["analysis"],
-            "release": self.cleaned_data["release"],
-            "details": {name: value for name, value in details.items() if value},
-        }
+def minutes_needed(study: Study) -> int:
+    words = sitting_size(study) + study.strings * study.string_length / 2
+    return max(round(words * SECONDS_PER_WORD / 60), 1)
 
 
-class JoinForm(ConsentForm):
-    code = forms.CharField(
-        label="Personal code, if you were given one",
-        help_text="It shows the organiser that you have finished. It is never exported.",
-        max_length=40,
-        required=False,
-        widget=forms.TextInput({"autocapitalize": "characters", "spellcheck": "false"}),
-    )
+def _invitation(token: str) -> Invitation | None:
+    return Invitation.objects.select_related("study").filter(token_digest=digest(token)).first()
 
-    def __init__(self, study: Study, data: Any) -> None:
-        super().__init__(study, data)
-        if not study.personal_codes.exists():
-            del self.fields["code"]
 
-    def clean_code(self) -> PersonalCode | None:
-        typed = "".join(filter(str.isalnum, self.cleaned_data["code"])).upper()
-        code = self.study.personal_codes.filter(code=typed).first()
-        if typed and not code:
-            raise forms.ValidationError("This study has no such code. Check it, or leave it empty.")
-        return code
+def _participant_id(request: HttpRequest, invitation: Invitation) -> str:
+    given = request.GET.get(invitation.id_parameter, "").strip() if invitation.id_parameter else ""
+    return given if _PARTICIPANT_ID.fullmatch(given) else ""
+
+
+def _obstacle(invitation: Invitation, participant_id: str) -> tuple[int, str] | None:
+    """Return the status and the reason if a newcomer cannot join."""
+    if not invitation.is_open:
+        return 410, gettext("This invitation has ended. Ask the organiser for a new link.")
+    if invitation.id_parameter and not participant_id:
+        return 400, gettext("This link lacks your participant id. Open it again from the site that sent you.")
+    others = Contributor.objects.filter(speaker__study=invitation.study)
+    if participant_id and others.filter(participant_id__iexact=participant_id).exists():
+        return 409, gettext("Someone has already joined with this participant id.")
+    if invitation.is_full:
+        return 410, gettext("This study has all the people that it needs. Thank you!")
+    return None
 
 
 @login_not_required
 @never_cache
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    if not (invitation := Invitation.objects.filter(token_digest=digest(token)).first()):
-        return render(request, "studio/closed.html", status=404)
-    study = invitation.study
-    returning = None if invitation.shared else contributors.remembered(request, study.slug)
-    context = {"study": study, "slug": study.slug, "invitation": invitation, "returning": returning}
-    context["signed_out"] = not returning
-    if not invitation.is_open:
-        response = render(request, "studio/closed.html", context, status=410)
+    if not (invitation := _invitation(token)):
+        return page(request, "closed", status=404)
+    study, participant_id = invitation.study, _participant_id(request, invitation)
+    last = devices.remembered(request, study.slug)
+    if last and participant_id and last.participant_id.lower() == participant_id.lower():
+        return redirect(page_of(last, "record"))
+    returning = last if last and last.own_device and not invitation.shared else None
+    context: dict[str, Any] = {"study": study, "signed_out": not returning, "returning": returning}
+    context["continuation"] = returning and page_of(returning, "record")
+
+    form = JoinForm(study, request.POST if request.method == "POST" else None, shared=invitation.shared)
+    obstacle = None
+    if form.is_bound:
+        limit("attempts to join", client_address(request), JOINS_PER_ADDRESS, JOIN_WINDOW_SECONDS)
+        with events.locked(study):  # or two people could take the last place, or the same code
+            if not (obstacle := _obstacle(invitation, participant_id)) and form.is_valid():
+                known_by = {"code": form.cleaned_data.get("code"), "participant_id": participant_id}
+                joined = contributors.enrol(
+                    study, new_token(), **form.answers(), invitation=invitation, **known_by
+                )
+                return devices.enter(request, joined, own_device=form.cleaned_data.get("own_device", False))
+    if obstacle := obstacle or _obstacle(invitation, participant_id):
+        response = page(request, "closed", status=obstacle[0], reason=obstacle[1], **context)
     else:
-        form = JoinForm(study, request.POST if request.method == "POST" else None)
-        if form.is_bound:
-            limit("attempts to join", client_address(request), JOINS_PER_ADDRESS, JOIN_WINDOW_SECONDS)
-        if form.is_valid():
-            links: dict[str, Any] = {"invitation": invitation, "code": form.cleaned_data.get("code")}
-            return contributors.enter(
-                request, contributors.enrol(study, new_token(), **form.answers(), **links)
-            )
-        words = sitting_size(study) + study.strings * study.string_length / 2
-        context |= {"form": form, "minutes": max(round(words * SECONDS_PER_WORD / 60), 1)}
-        response = render(request, "studio/join.html", context)
-    return contributors.forget(response, study.slug) if invitation.shared else response
+        context["address"] = request.get_full_path()
+        context["link"] = public_link(request, request.get_full_path())
+        context["back"] = reverse("studio:back", args=[token], query=request.GET)
+        response = page(request, "join", form=form, minutes=minutes_needed(study), **context)
+    return response if returning else devices.forget(response, study.slug)
+
+
+@login_not_required
+@never_cache
+def back(request: HttpRequest, token: str) -> HttpResponse:
+    """Stand for the invitation in the browser's history once its form is sent. It signs nobody out."""
+    invitation = _invitation(token)
+    if invitation and (contributor := devices.remembered(request, invitation.study.slug)):
+        return redirect(page_of(contributor, "record"))
+    return redirect(reverse("studio:join", args=[token], query=request.GET))
 
 
 @login_not_required
 @never_cache
 def resume(request: HttpRequest, token: str) -> HttpResponse:
-    if contributor := contributors.with_token(token):
-        return contributors.enter(request, contributor)
-    return render(request, "studio/closed.html", {"private": True}, status=404)
+    if not (contributor := contributors.with_token(token)):
+        return page(request, "closed", status=404, private=True)
+    known = devices.remembered(request, contributor.study.slug)
+    return devices.enter(
+        request, contributor, own_device=bool(known and known == contributor and known.own_device)
+    )
 
 
-@contributors.contributor_view
+@contributor_view
 def consent(request: HttpRequest, contributor: Contributor) -> HttpResponse:
-    study = contributor.study
-    latest = contributor.consents.latest("pk")
-    form = ConsentForm(study, request.POST if request.method == "POST" else None, latest)
-    changed = latest.version != study.consent_version
+    speaker = contributor.speaker
+    latest, changed = consents.latest(speaker), consents.must_be_asked(speaker)
+    ticked = {} if changed else {"analysis": latest.analysis, "release": latest.release}
+    data = request.POST if request.method == "POST" else None
+    form = ConsentForm(contributor.study, data, details=speaker.details, ticked=ticked)
     if form.is_valid():
         contributors.change_consent(contributor, **form.answers())
-        messages.success(request, "Your choices are saved.")
-        return redirect(contributors.page_of(contributor, "record" if changed else "takes"))
-    return contributors.show(request, contributor, "consent", form=form, latest=latest, changed=changed)
+        messages.success(request, gettext("Your choices are saved."))
+        return redirect(page_of(contributor, "record" if changed else "takes"))
+    return show(request, contributor, "consent", form=form, agreed=latest.when, changed=changed)
 
 
-@contributors.contributor_view
+@contributor_view
+@require_POST
+def add_code(request: HttpRequest, contributor: Contributor) -> HttpResponse:
+    """Take a personal code that was left out on joining."""
+    limit("codes", contributor.pk, CODES_A_MINUTE)
+    try:
+        with events.locked(contributor.study):
+            code = unused_code(contributor.study, request.POST.get("code", "")[:40])
+            Contributor.objects.filter(pk=contributor.pk, code=None).update(code=code)
+        messages.success(request, gettext("Your choices are saved."))
+    except forms.ValidationError as error:
+        messages.error(request, error.messages[0])
+    return redirect(page_of(contributor, "takes"))
+
+
+@contributor_view
 @require_POST
 def leave(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     """Hand the device to the next speaker."""
-    invitation = contributor.invitation
-    token = invitation and invitation.is_open and invitation.token
-    response = redirect("studio:join", token) if token else redirect("studio:left", contributor.study.slug)
-    return contributors.forget(response, contributor.study.slug)
+    invitation, slug = contributor.invitation, contributor.study.slug
+    token = invitation and invitation.is_open and not invitation.id_parameter and invitation.token
+    response = redirect("studio:join", token) if token else redirect("studio:left", slug)
+    if token:
+        response.delete_cookie(choosing.cookie_name(slug), samesite="Lax")
+    return devices.forget(response, slug)
+
+
+@login_not_required
+def farewell(request: HttpRequest, slug: str, withdrawn: bool = False) -> HttpResponse:
+    return page(
+        request, "farewell", slug=slug, withdrawn=withdrawn, signed_out=not devices.remembered(request, slug)
+    )

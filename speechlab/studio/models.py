@@ -8,13 +8,15 @@ from django.utils.crypto import salted_hmac
 
 from speechlab.common.tokens import digest
 from speechlab.corpus.models import PSEUDONYM_LETTERS, Recording, RecordingQuerySet, Speaker, Study
+from speechlab.studio.languages.language import MAX_TAG_LENGTH
 
 CODE_LENGTH = 6
+MAX_ID_LENGTH = 100
 TOKEN_LENGTH = 20  # 80 bits, and short enough to type from a poster
 
 
 def derived_token(seed: object) -> str:
-    """A token that the secret key can make again, and a copy of the database alone cannot."""
+    """Return a token that the secret key can make again, and a copy of the database alone cannot."""
     return salted_hmac("studio token", str(seed), algorithm="sha256").hexdigest()[:TOKEN_LENGTH]
 
 
@@ -33,6 +35,13 @@ class Invitation(models.Model):
     expires = models.DateTimeField(null=True, blank=True)
     revoked = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now, editable=False)
+    quota = models.PositiveIntegerField(null=True, blank=True, help_text="The most people who may join.")
+    id_parameter = models.SlugField(
+        blank=True, db_index=False, help_text="The part of the link that holds a participant's id."
+    )
+    completion_code = models.CharField(max_length=100, blank=True)
+    return_url = models.CharField(max_length=1000, blank=True, help_text="Where finished people are sent.")
+    checks_words = models.BooleanField(default=True)
 
     def __str__(self) -> str:
         return self.label or f"Link of {timezone.localdate(self.created):%-d %b %Y}"
@@ -50,6 +59,10 @@ class Invitation(models.Model):
     @property
     def is_open(self) -> bool:
         return not self.revoked and (self.expires is None or timezone.now() < self.expires)
+
+    @property
+    def is_full(self) -> bool:
+        return self.quota is not None and self.contributors.count() >= self.quota
 
 
 class PersonalCode(models.Model):
@@ -75,8 +88,13 @@ class Contributor(models.Model):
     token_digest = models.CharField(max_length=64, unique=True, help_text="Of the private link.")
     ticket_digest = models.CharField(max_length=64, unique=True, help_text="Of the right to upload.")
 
+    participant_id = models.CharField(max_length=MAX_ID_LENGTH, blank=True, db_index=True)
+    word_check = models.JSONField(default=dict, help_text="The last result of `finishing.says_one_word`.")
+
     token: str
-    """Known only during a request that presented it."""
+    """It is known only during a request that presented it."""
+    own_device = False
+    """Whether that request came from a device that the contributor has called their own."""
 
     def __str__(self) -> str:
         return self.speaker.pseudonym
@@ -100,28 +118,39 @@ class Contributor(models.Model):
         return self.study.feedback and self.speaker.consent_analysis
 
 
-class Consent(models.Model):
-    """What a contributor agreed to, and when. A change adds a row."""
+class Translation(models.Model):
+    """An owner's texts in one language. They take the place of any that SpeechLab has for it."""
 
-    contributor = models.ForeignKey(Contributor, models.CASCADE, related_name="consents")
-    analysis = models.BooleanField()
-    release = models.BooleanField()
-    version = models.PositiveIntegerField()
-    text = models.TextField()
-    licence = models.CharField(max_length=200, blank=True)
-    when = models.DateTimeField(default=timezone.now)
+    study = models.ForeignKey(Study, models.CASCADE, related_name="translations")
+    language = models.CharField(max_length=MAX_TAG_LENGTH)
+    texts = models.JSONField(default=dict, help_text="The forms of each text, by its English singular.")
+    first = models.BooleanField("contributors start in this language", default=False)
+    right_to_left = models.BooleanField("it is written from right to left", default=False)
+    checked = models.BooleanField("someone who knows the language has checked every text", default=False)
 
-    def __str__(self) -> str:
-        return f"{self.contributor}, version {self.version}"
-
-
-class WordRequest(models.Model):
-    """A curator's wish for more takes of a word. Takes that are newer than it fulfil it."""
-
-    speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="word_requests")
-    transcript = models.CharField(max_length=1000)
-    takes = models.PositiveSmallIntegerField()
-    created = models.DateTimeField(default=timezone.now)
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "language"], name="one_translation_each")]
 
     def __str__(self) -> str:
-        return f"{self.transcript} from {self.speaker}"
+        return self.language
+
+
+class PromptFile(models.Model):
+    """A word's picture or spoken prompt, or the spoken version of a text on the joining page."""
+
+    class Kind(models.TextChoices):
+        PICTURE = "picture"
+        SPEECH = "speech"
+        READING = "reading"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="prompt_files")
+    kind = models.CharField(max_length=10, choices=Kind)
+    subject = models.CharField(max_length=200, help_text="A word's label, or the name of a text.")
+    source_digest = models.CharField(max_length=64, help_text="Of the text that it was made for.")
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "kind", "subject"], name="one_file_per_slot")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} of {self.subject}"

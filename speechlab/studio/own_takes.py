@@ -10,30 +10,23 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
 from speechlab.common.throttle import limit
-from speechlab.corpus import erasure, files
+from speechlab.corpus import consent, erasure, files
 from speechlab.corpus.models import Recording
 from speechlab.corpus.playback import ranged
 from speechlab.studio import prompts
-from speechlab.studio.contributors import contributor_view, forget, page_of, show
-from speechlab.studio.invitations import link_and_code
+from speechlab.studio.devices import contributor_view, forget
+from speechlab.studio.links import private_link
 from speechlab.studio.models import Contributor
+from speechlab.studio.pages import page_of, show
 from speechlab.studio.uploads import STUDIO_FLAGS
 
 TAKES_PER_PAGE = 100
 ARCHIVES_A_MINUTE = 6
-
-
-def whereabouts(request: HttpRequest, contributor: Contributor) -> dict[str, object]:
-    """The context of `studio/whereabouts.html`: what is left to record, and how to come back."""
-    progress = prompts.progress_of(contributor)
-    return {
-        "left": len(prompts.remaining(contributor, progress)),
-        "sittings_left": contributor.study.sittings - progress.sitting,
-        **link_and_code(request, "studio:resume", contributor.token),
-    }
+CONSENT_FIELDS = ("when", "version", "analysis", "release", "licence")
 
 
 @contributor_view
@@ -41,9 +34,22 @@ def takes(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     rows = contributor.recordings.order_by("original_transcript", "take", "pk")
     page = Paginator(rows, TAKES_PER_PAGE).get_page(request.GET.get("page"))
     text = prompts.wording(contributor.study)
-    listed = [(take, text(take.original_transcript)) for take in page]
-    context = {"page": page, "takes": listed, "plain_flags": STUDIO_FLAGS}
-    return show(request, contributor, "takes", **context, **whereabouts(request, contributor))
+    counted = set(prompts.standing(contributor.recordings).values_list("pk", flat=True))
+    listed = [
+        {
+            "pk": take.pk,
+            "text": take.prompt or text(take.original_transcript),
+            "counts": take.pk in counted,
+            "redone": take.superseded,
+            "flagged": not set(take.flag_list).isdisjoint(STUDIO_FLAGS),
+            "audio": page_of(contributor, "audio", take.pk),
+            "delete": page_of(contributor, "delete_take", take.pk),
+        }
+        for take in page
+    ]
+    context = {"page": page, "takes": listed, "count": len(counted)}
+    context["may_add_code"] = not contributor.code_id and contributor.study.personal_codes.exists()
+    return show(request, contributor, "takes", **context, private=private_link(request, contributor))
 
 
 def _file_name(contributor: Contributor, take: Recording) -> str:
@@ -53,7 +59,7 @@ def _file_name(contributor: Contributor, take: Recording) -> str:
 
 @contributor_view
 def audio(request: HttpRequest, contributor: Contributor, pk: int) -> HttpResponse:
-    """The take as it was recorded."""
+    """Serve a take as it was recorded."""
     take = get_object_or_404(contributor.recordings, pk=pk)
     response = ranged(request, files.read_original(contributor.study, take.sha256))
     response["Content-Disposition"] = content_disposition_header(True, _file_name(contributor, take)) or ""
@@ -62,7 +68,7 @@ def audio(request: HttpRequest, contributor: Contributor, pk: int) -> HttpRespon
 
 @contributor_view
 def download(request: HttpRequest, contributor: Contributor) -> FileResponse:
-    """Every take, with all that the study holds about the speaker."""
+    """Send every take, with all that the study holds about the speaker."""
     limit("downloads", contributor.pk, ARCHIVES_A_MINUTE)
     speaker, listed = contributor.speaker, []
     packed = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
@@ -71,14 +77,19 @@ def download(request: HttpRequest, contributor: Contributor) -> FileResponse:
             archive.writestr(
                 name := _file_name(contributor, take), files.read_original(speaker.study, take.sha256)
             )
-            listed.append({"file": name, "words": take.original_transcript, "time": take.created})
+            listed.append(
+                {"file": name, "words": take.original_transcript, "prompt": take.prompt, "time": take.created}
+            )
         about = {
             "study": speaker.study.title,
             "pseudonym": speaker.pseudonym,
             "details": speaker.details,
-            "consents": list(
-                contributor.consents.values("when", "version", "analysis", "release", "licence", "text")
-            ),
+            "participant_id": contributor.participant_id,
+            "consents": [
+                {name: getattr(decision, name) for name in CONSENT_FIELDS}
+                | {"text": consent.words_read(decision)}
+                for decision in consent.history(speaker)
+            ],
             "sittings": list(speaker.sittings.values("name", "started", "device", "capture")),
             "takes": listed,
         }
@@ -92,7 +103,7 @@ def download(request: HttpRequest, contributor: Contributor) -> FileResponse:
 def delete_take(request: HttpRequest, contributor: Contributor, pk: int) -> HttpResponse:
     get_object_or_404(contributor.recordings, pk=pk)
     erasure.erase_takes(contributor.study, contributor.recordings.filter(pk=pk))
-    messages.success(request, "The take has been erased.")
+    messages.success(request, gettext("The take has been erased."))
     return redirect(page_of(contributor, "takes"))
 
 

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice
@@ -11,8 +11,8 @@ from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
 from speechlab.corpus.models import Recording, Study
+from speechlab.corpus.word_requests import open_requests
 from speechlab.studio.models import Contributor
-from speechlab.studio.word_requests import open_requests
 
 SHORTEST_BREAK = timedelta(hours=6)
 """Between sittings, so that midnight alone does not make another day."""
@@ -31,7 +31,7 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Progress:
-    """One speaker's way through a study."""
+    """One speaker's way through a study. What a sitting lacks at its end is added to the next one."""
 
     study: Study
     said: Mapping[int, Counter[str]]
@@ -39,14 +39,26 @@ class Progress:
     last: datetime | None
 
     def lacking_words(self, sitting: int) -> Counter[str]:
-        return Counter(dict.fromkeys(self.study.labels, self.study.takes)) - self.said[sitting]
+        lacking: Counter[str] = Counter()
+        for number in range(1, sitting + 1):
+            lacking.update(dict.fromkeys(self.study.labels, self.study.takes))
+            lacking -= self.said[number]
+        return lacking
 
     def lacking_strings(self, sitting: int) -> int:
-        said = sum(count for transcript, count in self.said[sitting].items() if " " in transcript)
-        return max(self.study.strings - said, 0)
+        lacking = 0
+        for number in range(1, sitting + 1):
+            said = sum(count for transcript, count in self.said[number].items() if " " in transcript)
+            lacking = max(lacking + self.study.strings - said, 0)
+        return lacking
+
+    def lacking(self, sitting: int) -> int:
+        """Return how many takes are missing from the sittings up to this one."""
+        return self.lacking_words(sitting).total() + self.lacking_strings(sitting)
 
     def done(self, sitting: int) -> int:
-        return sitting_size(self.study) - self.lacking_words(sitting).total() - self.lacking_strings(sitting)
+        """Return how many of a sitting's prompts, with those carried over to it, have been answered."""
+        return sitting_size(self.study) + self.lacking(sitting - 1) - self.lacking(sitting)
 
     @property
     def latest(self) -> int:
@@ -56,10 +68,11 @@ class Progress:
 
     @property
     def sitting(self) -> int:
-        latest = self.latest
+        """The sitting that a take made now belongs to."""
+        latest, zone = self.latest, timezone.get_default_timezone()
         another_day = (
             self.last
-            and timezone.localdate(self.last) < timezone.localdate()
+            and timezone.localdate(self.last, zone) < timezone.localdate(timezone=zone)
             and timezone.now() - self.last >= SHORTEST_BREAK
         )
         enough = self.done(latest) >= ENOUGH_OF_A_SITTING * sitting_size(self.study)
@@ -67,26 +80,29 @@ class Progress:
 
     @property
     def total_done(self) -> int:
-        """Earlier sittings count in full, since nobody can go back to one."""
-        return (self.latest - 1) * sitting_size(self.study) + self.done(self.latest)
+        return study_size(self.study) - self.lacking(self.study.sittings)
 
 
 def sitting_size(study: Study) -> int:
     return len(study.words) * study.takes + study.strings
 
 
+def study_size(study: Study) -> int:
+    return sitting_size(study) * study.sittings
+
+
 def standing(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
-    """Takes that are usable or still being checked, and have not been redone."""
+    """Return the takes that count: usable or still being checked, and neither redone nor rejected."""
     usable = recordings.filter(superseded=False).exclude(state=Recording.State.UNUSABLE)
     redone = usable.filter(state=Recording.State.PENDING, replaces__isnull=False).values("replaces")
-    return usable.exclude(pk__in=redone)
+    return usable.exclude(pk__in=redone).exclude(status=Recording.Status.REJECTED)
 
 
 def progress_by_speaker(study: Study, recordings: QuerySet[Recording]) -> Mapping[int, Progress]:
-    """By the id of the speaker who made the recordings. Anyone else has not begun."""
+    """Return the progress of each speaker who made the recordings, by their id. Others have not begun."""
     said: dict[int, dict[int, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     last: dict[int, datetime] = {}
-    rows = standing(recordings).values_list("sitting__speaker", "sitting__name", "original_transcript")
+    rows = standing(recordings).values_list("sitting__speaker", "sitting__name", "transcript")
     for speaker, sitting, transcript, count, newest in rows.annotate(Count("pk"), Max("created")):
         said[speaker][int(sitting) if sitting.isdecimal() else 1][transcript] += count
         last[speaker] = max(newest, last.get(speaker, newest))
@@ -99,18 +115,38 @@ def progress_of(contributor: Contributor) -> Progress:
 
 
 def wording(study: Study) -> Callable[[str], str]:
-    """A function from a transcript to what a contributor reads."""
+    """Return a function from a transcript to what a contributor reads."""
     prompts = {word["label"]: word["prompt"] for word in study.words}
     return lambda transcript: " ".join(prompts.get(label, label) for label in transcript.split(" "))
 
 
+def _requested(contributor: Contributor) -> Counter[str]:
+    filed_under = contributor.speaker.merged_into_id or contributor.speaker_id
+    return Counter(open_requests([filed_under]).get(filed_under))
+
+
+def surplus_of(contributor: Contributor, transcript: str, sitting: int) -> Recording | None:
+    """Return the take that a new one must replace because the sitting already has enough of its kind.
+
+    That happens when two devices prompt the same person before either hears of the other's takes.
+    """
+    same = standing(contributor.recordings).filter(transcript=transcript, sitting__name=str(sitting))
+    is_string = " " in transcript
+    ids = list(same.order_by("-status", "-pk").values_list("pk", flat=True))  # unreviewed ones first
+    if len(ids) < (1 if is_string else max(contributor.study.takes, 1)):
+        return None
+    progress = progress_of(contributor)
+    lacking = progress.lacking_strings(sitting) if is_string else progress.lacking_words(sitting)[transcript]
+    return None if lacking or _requested(contributor)[transcript] else same.filter(pk=ids[0]).first()
+
+
 def remaining(contributor: Contributor, progress: Progress) -> list[Prompt]:
-    """Rounds of every word in shuffled order, then the strings, with whatever curators have asked for."""
+    """Return rounds of every word in shuffled order, then the strings, with whatever curators asked for."""
     study, speaker, sitting = contributor.study, contributor.speaker, progress.sitting
-    filed_under = speaker.merged_into_id or speaker.pk
-    wanted = progress.lacking_words(sitting) | Counter(open_requests([filed_under]).get(filed_under))
+    wanted = progress.lacking_words(sitting) | _requested(contributor)
     chance = random.Random(f"{speaker.pseudonym} {sitting}")
-    strings = list(islice(_strings(study, chance), study.strings))
+    due = study.strings + progress.lacking_strings(sitting - 1)
+    strings = list(islice(_strings(study, chance), due))
     unsaid = list((Counter(strings) - progress.said[sitting]).elements())
     order = [*_rounds(wanted, chance), *unsaid[: progress.lacking_strings(sitting)]]
     labels, text = set(study.labels), wording(study)
@@ -118,7 +154,7 @@ def remaining(contributor: Contributor, progress: Progress) -> list[Prompt]:
 
 
 def _rounds(wanted: Counter[str], chance: random.Random) -> list[str]:
-    """A word that is furthest behind comes first, and no word follows itself if that can be helped."""
+    """Put a word that is furthest behind first, and let no word follow itself if that can be helped."""
     order: list[str] = []
     for left in range(max(wanted.values(), default=0), 0, -1):
         due = [transcript for transcript, count in wanted.items() if count >= left]
@@ -128,7 +164,7 @@ def _rounds(wanted: Counter[str], chance: random.Random) -> list[str]:
 
 
 def _strings(study: Study, chance: random.Random) -> Iterator[str]:
-    """Dealt from a shuffled deck, so that words are about equally common and may still follow themselves."""
+    """Deal from a shuffled deck, so that words are about equally common and may still follow themselves."""
     deck: list[str] = []
     while True:
         while len(deck) < study.string_length:
@@ -137,11 +173,11 @@ def _strings(study: Study, chance: random.Random) -> Iterator[str]:
         del deck[: study.string_length]
 
 
-def redos(contributor: Contributor, ids: Collection[int]) -> list[Prompt]:
-    """Prompts that replace these takes. Someone who may have seen their results is taken to act on them."""
+def redos(contributor: Contributor, takes: QuerySet[Recording], *, after_feedback: bool) -> list[Prompt]:
+    """Return the prompts that replace these takes. `after_feedback` says that recognition led to them."""
     text = wording(contributor.study)
-    chosen = standing(contributor.recordings).filter(pk__in=ids, client_id__isnull=False).order_by("pk")
+    chosen = standing(takes).filter(client_id__isnull=False).order_by("pk")
     return [
-        Prompt(transcript, text(transcript), str(client_id), contributor.gets_feedback)
+        Prompt(transcript, text(transcript), str(client_id), after_feedback)
         for transcript, client_id in chosen.values_list("original_transcript", "client_id")
     ]

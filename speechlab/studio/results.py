@@ -10,9 +10,11 @@ from speechlab.common.throttle import limit
 from speechlab.corpus.models import Recording
 from speechlab.experiments import live
 from speechlab.studio import feedback
-from speechlab.studio.contributors import contributor_view, show
+from speechlab.studio.confusions import confusions
+from speechlab.studio.devices import contributor_view
+from speechlab.studio.links import private_link
 from speechlab.studio.models import Contributor
-from speechlab.studio.own_takes import whereabouts
+from speechlab.studio.pages import page_of, show
 from speechlab.studio.prompts import wording
 
 MAX_DOUBTFUL = 20
@@ -27,38 +29,29 @@ def _check_allowed(contributor: Contributor) -> None:
 @contributor_view
 def results(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     _check_allowed(contributor)
-    return show(request, contributor, "results", **whereabouts(request, contributor))
+    return show(request, contributor, "results", private=private_link(request, contributor))
 
 
 @contributor_view
 def scores(request: HttpRequest, contributor: Contributor) -> HttpResponse:
-    """The part of the results page that asks for itself again until every take has been preprocessed."""
+    """Render the part of the results page that is fetched again until every take is preprocessed."""
     _check_allowed(contributor)
-    if pending := contributor.recordings.filter(state=Recording.State.PENDING).count():
-        return show(request, contributor, "scores", pending=pending)
+    if contributor.recordings.filter(state=Recording.State.PENDING).exists():
+        return show(request, contributor, "scores", pending=True)
     text, found = wording(contributor.study), feedback.feedback_for(contributor)
-    heard, rows = feedback.matrix(contributor.study, found.tally)
     doubtful = [
         {
             "pk": int(each.recording),
+            "audio": page_of(contributor, "audio", int(each.recording)),
             "said": text(" ".join(each.reference)),
             "wrong": bool(each.errors),
             "rival": text(" ".join(each.words) if each.errors else each.runner_up or ""),
         }
         for each in found.doubtful[:MAX_DOUBTFUL]
     ]
-    right = found.tally.words - found.tally.errors
-    return show(
-        request,
-        contributor,
-        "scores",
-        found=found,
-        right=right,
-        heard=heard,
-        rows=rows,
-        doubtful=doubtful,
-        untested=found.tally.untested_reasons.most_common(),
-    )
+    right = max(found.tally.words - found.tally.errors, 0)
+    shown = confusions(contributor.study, found.tally.confusion)
+    return show(request, contributor, "scores", found=found, right=right, doubtful=doubtful, **shown)
 
 
 @contributor_view
@@ -68,7 +61,7 @@ def try_live(request: HttpRequest, contributor: Contributor) -> HttpResponse:
         live.template_set(contributor.speaker)  # built now, so that the first word does not wait for it
     except live.NoTemplates:
         return show(request, contributor, "live", has_templates=False)
-    return show(request, contributor, "live", has_templates=True)
+    return show(request, contributor, "live", has_templates=True, private=private_link(request, contributor))
 
 
 @contributor_view

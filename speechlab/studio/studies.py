@@ -4,18 +4,18 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.validators import RegexValidator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from recognizer.data.vocabulary import PRESETS, read_word_list, write_word_list
+from recognizer.data.vocabulary import PRESETS, read_word_list, spelling_key, write_word_list
 from recognizer.errors import CorpusError
-from speechlab.corpus import erasure, events
+from speechlab.corpus import consent, erasure, events
 from speechlab.corpus.access import administrator, study_view
 from speechlab.corpus.models import Membership, Role, Speaker, Study, words_as_json
-from speechlab.studio import contributors
+from speechlab.studio import contributors, devices, prompt_files
+from speechlab.studio.languages.language import MAX_TAG_LENGTH, primary, validate_tag
 from speechlab.studio.models import Invitation, derived_token
 from speechlab.studio.uploads import MAX_STRING_LENGTH
 
@@ -35,16 +35,18 @@ class StudyForm(forms.ModelForm):
     )
     word_list = _text(
         8,
-        help_text="A word on each line, in any script. To show something other than the label, or to accept "
-        "other spellings in imports, write <code>label = prompt, aliases</code>.",
+        help_text="One word on each line, or all on one line with commas. To give a prompt and other "
+        "spellings, write <code>0 = zero, oh</code>, or paste a table with the headings label, prompt and "
+        "aliases.",
+    )
+    correction = forms.BooleanField(
+        label="This is a correction: the recordings already say the new words", required=False
     )
     language = forms.CharField(
         required=False,
-        max_length=35,
-        validators=[
-            RegexValidator(r"^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*$", "Write a tag such as cy or pt-BR.")
-        ],
-        help_text="A language tag, such as cy or pt-BR.",
+        max_length=MAX_TAG_LENGTH,
+        validators=[validate_tag],
+        help_text="A language tag, such as cy or pt-BR. Contributors get the studio in this language.",
     )
     takes = forms.IntegerField(label="Takes per word", min_value=0, max_value=MAX_TAKES)
     sittings = forms.IntegerField(min_value=1, max_value=MAX_SITTINGS, help_text="Each on another day.")
@@ -86,14 +88,11 @@ class StudyForm(forms.ModelForm):
         initial = {
             "preset": next(same, OWN_WORDS),
             "word_list": write_word_list(study.vocabulary.words) if study.pk else "",
-            "consent_text": contributors.consent_text(study),
+            "consent_text": study.terms_text,
         }
         data = request.POST if request.method == "POST" else None
         super().__init__(data, instance=study, initial=initial, label_suffix="")
-        self._terms = self._terms_now()
-
-    def _terms_now(self) -> tuple[list[str], str]:
-        return contributors.consent_text(self.instance).split(), self.instance.licence
+        self.may_be_a_correction = False
 
     def clean(self) -> None:
         data, study = self.cleaned_data, self.instance
@@ -112,8 +111,26 @@ class StudyForm(forms.ModelForm):
         if recorded := sorted(self._recorded(set(study.labels) - {word["label"] for word in words})):
             names = ", ".join(recorded[:20])
             self.add_error("preset", f"These words have recordings, so they cannot be removed: {names}.")
+        elif (change := self._change_of_meaning(words, data.get("language", ""))) and not data["correction"]:
+            self.may_be_a_correction = True
+            self.add_error("preset", f"{change} For other words or another language, create a new study.")
         else:
             study.words = words
+
+    def _change_of_meaning(self, words: list[dict[str, Any]], language: str) -> str:
+        """Say how the change would pass existing recordings off as something else, if it would."""
+        study, before = self.instance, {word["label"]: word["prompt"] for word in self.instance.words}
+        reworded = {
+            label: f"{before[label]} would become {prompt}"
+            for label, prompt in ((word["label"], word["prompt"]) for word in words)
+            if label in before and spelling_key(prompt) not in map(spelling_key, (before[label], label))
+        }
+        if recorded := sorted(self._recorded(set(reworded))):
+            return f"Recordings of {', '.join(reworded[label] for label in recorded[:3])}."
+        other_language = study.language and language and primary(language) != primary(study.language)
+        if other_language and study.pk and study.recordings.exists():
+            return f"Recordings in the language {study.language} would be given as {language}."
+        return ""
 
     def _recorded(self, labels: set[str]) -> set[str]:
         if not (labels and self.instance.pk):
@@ -121,17 +138,22 @@ class StudyForm(forms.ModelForm):
         pairs = self.instance.recordings.values_list("transcript", "original_transcript").distinct()
         return labels & {word for pair in pairs for word in " ".join(pair).split(" ")}
 
-    def save(self, commit: bool = True) -> Study:
-        if self.instance.pk and self._terms != self._terms_now():
-            self.instance.consent_version += 1
-        return super().save(commit)
+
+@require_POST
+def word_list(request: HttpRequest) -> HttpResponse:
+    """Show how a word list is read, while it is being typed."""
+    try:
+        context: dict[str, Any] = {"words": read_word_list(request.POST.get("word_list", ""))}
+    except CorpusError as error:
+        context = {"problem": str(error) if request.POST.get("word_list", "").strip() else ""}
+    return render(request, "studio/owner/word_list.html", context)
 
 
 def new_study(request: HttpRequest) -> HttpResponse:
     user = administrator(request.user)
     form = StudyForm(request, Study(licence=LICENCES[0]))
     if not form.is_valid():
-        return render(request, "studio/new_study.html", {"form": form, "licences": LICENCES})
+        return render(request, "studio/owner/new_study.html", {"form": form, "licences": LICENCES})
     with transaction.atomic():
         form.instance.slug = Study.free_slug(form.instance.title)
         study = form.save()
@@ -147,13 +169,14 @@ def settings(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_bound:
         with events.locked(study):  # or a word could get its first recording between the check and the change
             if form.is_valid():
-                version = form.save().consent_version
-                again = f" The terms are now version {version}; contributors will be asked to agree again."
-                messages.success(
-                    request, "The settings are saved." + again * (version != study.consent_version)
-                )
+                prompt_files.remove_strays(saved := form.save())
+                messages.success(request, "The settings are saved.")
+                if saved.consent_version != study.consent_version:
+                    messages.warning(request, "The terms have changed, so contributors will be asked again.")
                 return redirect("studio:settings", study.slug)
-    return render(request, "studio/settings.html", {"study": study, "form": form, "licences": LICENCES})
+    context = {"study": study, "form": form, "licences": LICENCES, "lapsed": len(consent.lapsed(study))}
+    context["releasing"] = study.speakers.filter(consent_release=True).count()
+    return render(request, "studio/owner/settings.html", context)
 
 
 @study_view(Role.OWNER)
@@ -176,11 +199,9 @@ def record_self(request: HttpRequest) -> HttpResponse:
     own = Study.objects.filter(memberships__user=user, synthetic=False).order_by("pk")
     tokens = {study: derived_token(f"{user.pk} in {study.folder}") for study in own}
     if contributor := next(filter(None, map(contributors.with_token, tokens.values())), None):
-        return contributors.enter(request, contributor)
+        return devices.enter(request, contributor)
     if not (study := own.filter(title=title).first()):
         study = Study.objects.create(slug=Study.free_slug(title), title=title, language="en")
         Membership.objects.create(study=study, user=user, role=Role.OWNER)
     token = derived_token(f"{user.pk} in {study.folder}")
-    return contributors.enter(
-        request, contributors.enrol(study, token, analysis=True, release=False, details={})
-    )
+    return devices.enter(request, contributors.enrol(study, token, analysis=True, release=False, details={}))

@@ -21,10 +21,10 @@ from recognizer.errors import AudioError
 from speechlab.common.guards import accepts_up_to
 from speechlab.common.throttle import client_address, limit
 from speechlab.common.tokens import digest
-from speechlab.corpus import events, ingest
-from speechlab.corpus.models import Erasure, Sitting, Study
+from speechlab.corpus import admission, events, ingest
+from speechlab.corpus.models import Recording, Sitting, Study
+from speechlab.studio import prompts
 from speechlab.studio.models import Contributor
-from speechlab.studio.prompts import sitting_size
 
 MAX_TAKE_BYTES = 8 * 2**20
 """Twenty seconds at 192 kHz."""
@@ -37,12 +37,16 @@ UPLOADS_A_MINUTE_PER_ADDRESS = 30_000
 TAKES_PER_PROMPT, SPARE_TAKES, MEAN_TAKE_BYTES = 4, 200, 2**20
 """What one contributor may store: room to redo everything a few times."""
 STUDIO_FLAGS = ("quiet", "clipped", "noisy", "cut-off")
+WAYS_OF_PROMPTING = ("text", "picture", "speech")
+NEW_TERMS = 428
 
 
 class TakeForm(forms.Form):
     id = forms.UUIDField()
     audio = forms.FileField()
     transcript = forms.CharField(max_length=1000)
+    prompt = forms.CharField(required=False)
+    prompted_by = forms.CharField(required=False)
     sitting = forms.IntegerField(min_value=1, required=False)
     device = forms.CharField(required=False)
     capture = forms.CharField(max_length=MAX_CAPTURE_LENGTH, required=False)
@@ -61,6 +65,24 @@ class TakeForm(forms.Form):
         if len(words) > MAX_STRING_LENGTH:
             raise forms.ValidationError(f"A take may hold {MAX_STRING_LENGTH} words.")
         return words
+
+    def clean_prompt(self) -> str:
+        """Refuse the answer to a prompt that the study no longer has, such as one in another language."""
+        shown, words = self.cleaned_data["prompt"], self.cleaned_data.get("transcript")
+        present = prompts.wording(self.study)(" ".join(words or ()))
+        if (
+            words
+            and shown not in ("", present)
+            and self.study.vocabulary.transcribe(tuple(shown.split())) != words
+        ):
+            raise forms.ValidationError("The study's words have changed since this take was prompted.")
+        return shown or present
+
+    def clean_prompted_by(self) -> list[str]:
+        ways = self.cleaned_data["prompted_by"].split() or ["text"]
+        if not set(ways) <= set(WAYS_OF_PROMPTING):
+            raise forms.ValidationError(f"This may hold {', '.join(WAYS_OF_PROMPTING)}.")
+        return [way for way in WAYS_OF_PROMPTING if way in ways]
 
     def clean_capture(self) -> dict[str, Any]:
         with suppress(ValueError, RecursionError):
@@ -86,7 +108,10 @@ def _gone() -> JsonResponse:
 @accepts_up_to(MAX_TAKE_BYTES)
 @require_POST
 def upload(request: HttpRequest) -> JsonResponse:
-    """201 or 200: stored now or before. 410: the speaker is erased. After anything else, keep the take."""
+    """Store a take, and answer 201, or 200 if it was stored before.
+
+    410 means that the take or its speaker is erased. After any other answer the browser keeps the take.
+    """
     limit("uploads from this address", client_address(request), UPLOADS_A_MINUTE_PER_ADDRESS)
     ticket = request.headers.get("Authorization", "").removeprefix("Bearer ")
     known = Contributor.objects.select_related("speaker__study").filter(ticket_digest=digest(ticket))
@@ -97,52 +122,63 @@ def upload(request: HttpRequest) -> JsonResponse:
     if not form.is_valid():
         return _refuse(400, " ".join(f"{field}: {errors[0]}" for field, errors in form.errors.items()))
     take = form.cleaned_data
-    if not _has_room(contributor, take["id"], take["audio"].size):
+    used = contributor.recordings.aggregate(takes=Count("pk"), size=Sum("size"), length=Sum("length"))
+    if not _has_room(contributor, used, take["id"], take["audio"].size):
         return _refuse(409, "You have stored as much as this study allows. Delete some takes to make room.")
-    redone = {"client_id": take["replaces"], "original_transcript": " ".join(take["transcript"])}
+    number = min(take["sitting"] or 1, contributor.study.sittings)
     try:
         _, new = ingest.receive(
-            _sitting(contributor, take["sitting"] or 1, take["device"], take["capture"]),
+            _sitting(contributor, number, take["device"], take["capture"]),
             take["audio"].read(),
             take["transcript"],
             client_id=take["id"],
-            replaces=take["replaces"] and contributor.recordings.filter(**redone).first(),
+            replaces=_replaced(contributor, " ".join(take["transcript"]), take["replaces"], number),
             prompted_by_recognition=take["after_feedback"],
             flags=take["flags"],
+            prompt=take["prompt"],
+            prompted_by=take["prompted_by"],
         )
+    except admission.Erased as error:
+        return _refuse(410, str(error))
+    except admission.TermsChanged as error:
+        return _refuse(NEW_TERMS, str(error))
     except AudioError as error:
         return _refuse(400, f"The take was refused: {error}.")
     except (Sitting.DoesNotExist, IntegrityError):
         if known.exists():
             raise
         return _gone()
-    return JsonResponse({"stored": take["id"]}, status=201 if new else 200)
+    # The count tells a recorder that another device has stored takes too.
+    return JsonResponse({"stored": take["id"], "takes": used["takes"] + new}, status=201 if new else 200)
+
+
+def _replaced(
+    contributor: Contributor, transcript: str, redone: uuid.UUID | None, sitting: int
+) -> Recording | None:
+    own = contributor.recordings.filter(client_id=redone, original_transcript=transcript)
+    return (own.first() if redone else None) or prompts.surplus_of(contributor, transcript, sitting)
 
 
 def _was_erased(ticket: str) -> bool:
     """Only a logged erasure tells browsers to drop takes. A server on the wrong database must not."""
     with suppress(ValueError):
         folder, pseudonym, _ = ticket.split(".")
-        erasures = Erasure.objects.filter(study_folder=uuid.UUID(folder), sha256="")
-        return pseudonym.isalnum() and erasures.filter(pseudonym__in=[pseudonym, ""]).exists()
+        return pseudonym.isalnum() and admission.has_withdrawn(uuid.UUID(folder), pseudonym)
     return False
 
 
-def _has_room(contributor: Contributor, client_id: uuid.UUID, size: int) -> bool:
-    study = contributor.study
-    most = TAKES_PER_PROMPT * sitting_size(study) * study.sittings + SPARE_TAKES
-    own = contributor.recordings
-    used = own.aggregate(takes=Count("pk"), size=Sum("size"), length=Sum("length"))
+def _has_room(contributor: Contributor, used: dict[str, Any], client_id: uuid.UUID, size: int) -> bool:
+    most = TAKES_PER_PROMPT * prompts.study_size(contributor.study) + SPARE_TAKES
     # A compressed file can be far smaller than its telephone-band copy, of two bytes a sample.
     total = size + (used["size"] or 0) + 2 * (used["length"] or 0)
     fits = used["takes"] < most and total <= most * MEAN_TAKE_BYTES
-    return fits or own.filter(client_id=client_id).exists()
+    return fits or contributor.recordings.filter(client_id=client_id).exists()
 
 
 def _sitting(contributor: Contributor, number: int, device: str, capture: dict[str, Any]) -> Sitting:
-    """A row for each numbered sitting and set-up. Takes describe theirs, so recording needs no network."""
+    """Return the row of a sitting and set-up. Takes describe theirs, so recording needs no network."""
     speaker = contributor.speaker
-    name, device = str(min(number, speaker.study.sittings)), device[:100]
+    name, device = str(number), device[:100]
 
     def find() -> Sitting | None:
         rows = list(speaker.sittings.filter(name=name).order_by("pk"))

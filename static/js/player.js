@@ -3,12 +3,13 @@
 let context;
 let current;
 
+const shared = () => context ?? (context = new AudioContext());
+
 /** Call this from a click or key press: browsers start audio only after one. */
 export function audioContext() {
-  context ??= new AudioContext();
   // Without this, an iPhone's silent switch mutes Web Audio. A page that records sets its own type.
   if (navigator.audioSession?.type === "auto") navigator.audioSession.type = "playback";
-  if (context.state !== "running") context.resume();
+  if (shared().state !== "running") context.resume();
   return context;
 }
 
@@ -16,8 +17,7 @@ export function audioContext() {
 export async function load(source) {
   const body = source instanceof Blob ? source : await fetch(source);
   if (body.ok === false || body.redirected) throw new Error("it has been erased, or you are signed out");
-  context ??= new AudioContext();
-  return context.decodeAudioData(await body.arrayBuffer());
+  return shared().decodeAudioData(await body.arrayBuffer());
 }
 
 export function stop() {
@@ -35,7 +35,10 @@ export async function play(source, { start = 0, end } = {}) {
   node.connect(output.destination);
   node.start(0, start, (end ?? buffer.duration) - start);
   signal.addEventListener("abort", () => node.stop());
-  await new Promise((resolve) => node.addEventListener("ended", resolve));
+  await new Promise((resolve) => {
+    node.addEventListener("ended", resolve);
+    signal.addEventListener("abort", resolve); // a suspended context ends nothing
+  });
 }
 
 document.addEventListener("click", async ({ target }) => {
@@ -48,7 +51,7 @@ document.addEventListener("click", async ({ target }) => {
   try {
     await play(button.dataset.play);
   } catch (error) {
-    problem.textContent = `That recording cannot be played: ${error.message}.`;
+    problem.textContent = problem.dataset.message ?? `That recording cannot be played: ${error.message}.`;
     problem.hidden = false;
   } finally {
     delete button.dataset.playing;

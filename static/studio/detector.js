@@ -1,6 +1,7 @@
 // Cuts takes from a continuous stream. It counts time in samples and touches no browser API, so its answers do
 // not depend on how the stream is split or how late it arrives.
 
+import { echoEnd } from "./echo.js";
 import { FRAMES_PER_SECOND, levelMeter, percentile, Room, SILENCE, voicing } from "./levels.js";
 
 // Durations, in frames of 10 ms.
@@ -15,6 +16,10 @@ const LONGEST_TAKE = 1700;
 const KEPT = LONGEST_TAKE + 300;
 const PATIENCE = 600;
 const DROPOUT = 6;
+const ECHO_DECAY = 12; // of quiet after a played sound, before listening again
+const LONGEST_DECAY = 150;
+const LATEST_ECHO = 150; // a wireless loudspeaker is late, and not every browser says by how much
+const ECHO_COMPARED = 100; // the end of a played sound that is looked for
 
 // Levels, in decibels.
 const FAINTEST = -75;
@@ -52,6 +57,9 @@ export class Detector {
   #since = Infinity;
   #sound = null;
   #held = null;
+  #playback = null;
+  #echoDelay = 0; // the longest that has been found
+  #floor = 0; // no take reaches back before this frame
 
   /**
    * `report` is called, from `push`, with each of these:
@@ -59,6 +67,7 @@ export class Detector {
    *   {type: "take", samples, start, end, problem}   clipped, silent, noisy, cut-off, or none
    *   {type: "refused", problem}            dead or endless, which leave nothing worth keeping
    *   {type: "nothing", seconds, dead}      still waiting
+   *   {type: "quiet"}                       a played sound has died away
    */
   constructor(rate, report) {
     this.rate = rate;
@@ -70,7 +79,7 @@ export class Detector {
 
   /** Whether a take is being recorded. */
   get hearing() {
-    return Boolean(this.#held || (this.#sound && this.#sound.top >= this.#since && this.#sound.peak > this.#clear));
+    return Boolean(this.#held || (this.#sound && this.#sound.top >= this.#since && this.#sound.peak > this.clear));
   }
 
   /** Wait for up to so many words, begun after now. With `manual`, only `press` starts a take. */
@@ -86,8 +95,26 @@ export class Detector {
     this.#held = null;
   }
 
+  /** Call this before the page plays a sound. Nothing counts as speech, or as the room, until it has died away. */
+  deafen() {
+    this.rest();
+    this.#sound = null;
+    this.#playback = { deaf: true, due: Infinity };
+  }
+
+  /** Call this when the sound has been played, with its samples and the output's latency in seconds. */
+  played({ samples, rate, latency }) {
+    const delay = Math.max(Math.round(latency * FRAMES_PER_SECOND), this.#echoDelay);
+    const ending = { samples: samples.subarray(-Math.round((ECHO_COMPARED * rate) / FRAMES_PER_SECOND)), rate };
+    this.#playback = { deaf: true, ending, ended: this.#now, due: this.#now + delay + ECHO_DECAY };
+  }
+
+  get deaf() {
+    return Boolean(this.#playback?.deaf);
+  }
+
   press() {
-    if (this.#now >= ROOM_CHECK) this.#held = { from: this.#held?.from ?? this.#now, to: Infinity };
+    if (this.#now >= ROOM_CHECK && !this.deaf) this.#held = { from: this.#held?.from ?? this.#now, to: Infinity };
   }
 
   release() {
@@ -97,11 +124,13 @@ export class Detector {
   push(chunk) {
     for (const sample of chunk) {
       this.#samples[this.#written++ % this.#samples.length] = sample;
-      if (this.#written % this.#size === 0) this.#step();
+      if (this.#written % this.#size === 0) this.step();
     }
   }
 
-  #step() {
+  // The rest is for this class alone. Private methods would need Safari 15.
+
+  step() {
     const at = (this.#now % KEPT) * this.#size;
     const frame = this.#meter(this.#samples.subarray(at, at + this.#size));
     frame.time = this.#now++;
@@ -109,96 +138,123 @@ export class Detector {
     this.level = Math.max(frame.vowel, frame.hiss);
     if (this.#now < ROOM_CHECK) return;
     if (this.#now === ROOM_CHECK) {
-      this.room.measure(this.#between(0, this.#now));
+      this.room.measure(this.between(0, this.#now));
       this.report({ type: "room", level: this.room.level });
     }
-    if (this.#sound) this.#followSound(frame);
-    else if (frame.vowel <= this.#threshold) this.room.hear(frame);
+    if (this.deaf) return this.followDecay();
+    if (this.#sound) this.followSound(frame);
+    else if (frame.vowel <= this.threshold) this.room.hear(frame);
     else this.#sound = { began: frame.time, first: frame.time, top: frame.time, last: frame.time, peak: frame.vowel };
-    if (this.#held) this.#followButton();
+    if (this.#held) this.followButton();
     const waited = this.#now - this.#since;
     if (waited > 0 && waited % PATIENCE === 0 && !this.hearing) {
-      const dead = this.#between(this.#now - PATIENCE / 2, this.#now).every((each) => each.dead);
+      const dead = this.between(this.#now - PATIENCE / 2, this.#now).every((each) => each.dead);
       this.report({ type: "nothing", seconds: waited / FRAMES_PER_SECOND, dead });
     }
   }
 
-  #between(from, to) {
+  between(from, to) {
     const first = Math.max(from, 0, this.#now - KEPT + 1);
     return Array.from({ length: Math.min(to, this.#now) - first }, (_, i) => this.#frames[(first + i) % KEPT]);
   }
 
-  #audio(from, to) {
+  audio(from, to) {
     const first = Math.max(from, 0) * this.#size;
     const length = Math.min(to, this.#now) * this.#size - first;
     return new Float32Array(length).map((_, i) => this.#samples[(first + i) % this.#samples.length]);
   }
 
-  get #threshold() {
+  get threshold() {
     return Math.max(this.room.vowel.usual + OVER_USUAL, this.room.vowel.busy + OVER_BUSY, FAINTEST);
   }
 
-  get #clear() {
-    return Math.max(this.room.vowel.busy + CLEARLY_OVER_BUSY, this.#threshold);
+  get clear() {
+    return Math.max(this.room.vowel.busy + CLEARLY_OVER_BUSY, this.threshold);
   }
 
   /** Whether a frame may be a weak part of a word with this peak. */
-  #audible(frame, peak) {
+  audible(frame, peak) {
     const over = (band, margin) => frame[band] > Math.max(this.room[band].busy + margin, peak - FAINT);
     return over("vowel", OVER_BUSY) || over("hiss", OVER_BUSY);
   }
 
-  #followSound(frame) {
+  followDecay() {
+    const late = this.#now - this.#playback.due;
+    if (late < 0) return;
+    const quiet = this.between(this.#now - ECHO_DECAY, this.#now).every((frame) => frame.vowel <= this.threshold);
+    if (!quiet && late < LONGEST_DECAY) return;
+    this.#playback.deaf = false;
+    this.#floor = this.#now;
+    this.report({ type: "quiet" });
+    if (!quiet) this.#since = Math.max(this.#since, this.#now + ECHO_DECAY); // what still sounds is no answer
+  }
+
+  /** Before a take is cut from this frame on, raise the floor past an echo that came later than expected. */
+  excludeEcho(from) {
+    const { ending, ended } = this.#playback ?? {};
+    if (!ending || from > ended + LATEST_ECHO) return;
+    const first = Math.max(ended - ECHO_COMPARED - MARGIN, 0);
+    const seconds = echoEnd(ending, { samples: this.audio(first, ended + LATEST_ECHO), rate: this.rate });
+    if (seconds === null) return;
+    const end = first + Math.ceil(seconds * FRAMES_PER_SECOND);
+    const stillSounding = this.between(end, this.#now).findIndex((frame) => frame.vowel <= this.threshold);
+    this.#echoDelay = Math.max(this.#echoDelay, end - ended);
+    this.#floor = Math.max(this.#floor, stillSounding < 0 ? this.#now : end + stillSounding + ECHO_DECAY);
+  }
+
+  followSound(frame) {
     const sound = this.#sound;
     const kind = this.#words > 1 ? "phrase" : "word";
     const [pause, longest] = [PAUSE[kind], Math.min(LONGEST_WORD * (this.#words + 1), LONGEST_TAKE)];
-    const loud = (each) => each.vowel > Math.max(sound.peak - LOUD[kind], this.#threshold - 1);
+    const loud = (each) => each.vowel > Math.max(sound.peak - LOUD[kind], this.threshold - 1);
     if (frame.vowel > sound.peak) {
       sound.peak = frame.vowel;
       sound.top = sound.first = sound.last = frame.time;
-      for (const each of this.#between(sound.began, frame.time).reverse()) {
+      for (const each of this.between(sound.began, frame.time).reverse()) {
         if (loud(each) && sound.first - each.time <= pause) sound.first = each.time;
       }
     }
     // After a gap, a mere swell of the room does not carry the word on.
-    if (loud(frame) && (frame.time - sound.last < MASKED_EDGE || frame.vowel > this.#clear)) sound.last = frame.time;
+    if (loud(frame) && (frame.time - sound.last < MASKED_EDGE || frame.vowel > this.clear)) sound.last = frame.time;
     // Noise hides the weak end of a word, so it needs a longer margin.
     const masked = sound.peak - this.room.vowel.busy < FAR_OVER_BUSY;
     const quietFor = frame.time - sound.last - (masked ? MASKED_EDGE : 0);
     if (sound.last - sound.first > longest) {
       this.#sound = null;
-      const wanted = this.#isWanted(sound) && this.#isSpeech(sound);
-      this.room.measure(this.#between(this.#now - 2 * ROOM_CHECK, this.#now));
+      const wanted = this.isWanted(sound) && this.isSpeech(sound);
+      this.room.measure(this.between(this.#now - 2 * ROOM_CHECK, this.#now));
       this.#since = Math.max(this.#since, this.#now + pause); // the rest of that sound is no take either
       if (wanted) this.report({ type: "refused", problem: "endless" });
     } else if (quietFor >= pause) {
-      const trailing = this.#between(this.#now - MARGIN, this.#now).some((each) => this.#audible(each, sound.peak));
-      if (!trailing || frame.time - sound.last >= FAINT_EDGE + MARGIN) this.#conclude(sound);
+      const trailing = this.between(this.#now - MARGIN, this.#now).some((each) => this.audible(each, sound.peak));
+      if (!trailing || frame.time - sound.last >= FAINT_EDGE + MARGIN) this.conclude(sound);
     }
   }
 
-  /** A sound that began before the prompt appeared is no answer to it. */
-  #isWanted(sound) {
-    return sound.first >= this.#since;
+  /** A sound that began before the prompt appeared, or while it could be heard, is no answer to it. */
+  isWanted(sound) {
+    return sound.first >= Math.max(this.#since, this.#floor);
   }
 
-  #conclude(sound) {
+  conclude(sound) {
     this.#sound = null;
-    const speech = this.#isSpeech(sound);
-    const rest = this.#between(speech || sound.voiced ? sound.last + MARGIN : sound.began, this.#now);
-    const lead = this.#between(sound.first - FAINT_EDGE, sound.first).find((each) => this.#audible(each, sound.peak));
-    if (speech && this.#isWanted(sound)) this.#cut((lead?.time ?? sound.first) - MARGIN, this.#now);
-    else if (sound.voiced && this.#isWanted(sound)) this.#doubts++;
+    const speech = this.isSpeech(sound);
+    const rest = this.between(speech || sound.voiced ? sound.last + MARGIN : sound.began, this.#now);
+    const lead = this.between(sound.first - FAINT_EDGE, sound.first).find((each) => this.audible(each, sound.peak));
+    const from = (lead?.time ?? sound.first) - MARGIN;
+    if (speech && this.isWanted(sound)) this.excludeEcho(from);
+    if (speech && this.isWanted(sound)) this.cut(from, this.#now);
+    else if (sound.voiced && this.isWanted(sound)) this.#doubts++;
     for (const frame of rest) this.room.hear(frame);
   }
 
   /** Tells the speaker from clicks, breath, traffic and people further away. */
-  #isSpeech(sound) {
-    const vowel = this.#between(sound.first, sound.last + 1).filter((each) => each.vowel > sound.peak - 10);
+  isSpeech(sound) {
+    const vowel = this.between(sound.first, sound.last + 1).filter((each) => each.vowel > sound.peak - 10);
     if (vowel.length < SHORTEST_VOWEL) return false;
     const around = [Math.max(sound.first - 8, sound.top - 25), Math.min(sound.last + 5, sound.top + 25)];
-    const periodic = voicing(this.#audio(...around), this.rate);
-    const clear = sound.peak > this.#clear;
+    const periodic = voicing(this.audio(...around), this.rate);
+    const clear = sound.peak > this.clear;
     const striking = sound.peak > this.room.vowel.busy + FAR_OVER_BUSY;
     sound.voiced = periodic > (striking ? CREAKY : VOICED);
     if (!this.#peaks.length) {
@@ -213,31 +269,32 @@ export class Detector {
   }
 
   /** A word that overhangs the press or the release of the button is still taken whole. */
-  #followButton() {
+  followButton() {
     const { from, to } = this.#held;
     const sounding = this.#sound && this.#now - this.#sound.last < MARGIN && this.#now - to < 4 * MARGIN;
     if (this.#now - from < LONGEST_TAKE && (this.#now - to < MARGIN || sounding)) return;
     let start = from;
-    for (const frame of this.#between(from - 3 * MARGIN, from).reverse()) {
-      if (frame.vowel > this.#threshold && start - frame.time < MARGIN / 2) start = frame.time;
+    for (const frame of this.between(from - 3 * MARGIN, from).reverse()) {
+      if (frame.vowel > this.threshold && start - frame.time < MARGIN / 2) start = frame.time;
     }
     this.#held = null;
-    this.#cut(start - MARGIN, this.#now, true);
+    this.excludeEcho(start - MARGIN);
+    this.cut(start - MARGIN, this.#now, true);
   }
 
-  #cut(from, to, manual = false) {
-    const frames = this.#between(from, to);
+  cut(from, to, manual = false) {
+    const frames = this.between(Math.min(Math.max(from, this.#floor), to - 1), to);
     if (frames.every((frame) => frame.dead)) return this.report({ type: "refused", problem: "dead" });
-    const samples = this.#audio(frames[0].time, to);
+    const samples = this.audio(frames[0].time, to);
     const peak = Math.max(...frames.map((frame) => frame.vowel));
-    const problem = this.#problem(samples, frames, peak, manual);
+    const problem = this.problem(samples, frames, peak, manual);
     if (problem !== "silent") this.#peaks = [...this.#peaks.slice(-6), peak];
     this.#doubts = 0;
     this.#since = Math.max(this.#since, this.#now);
     this.report({ type: "take", samples, start: frames[0].time * this.#size, end: to * this.#size, problem });
   }
 
-  #problem(samples, frames, peak, manual) {
+  problem(samples, frames, peak, manual) {
     if (peak < Math.max(INAUDIBLE, this.room.vowel.usual + OVER_USUAL)) return "silent";
     const stuck = samples.reduce((count, sample) => count + (Math.abs(sample) > FULL_SCALE), 0);
     if (stuck > CLIPPED_SECONDS * this.rate) return "clipped";
@@ -246,9 +303,9 @@ export class Detector {
     const midWord = (frame) => frame.vowel > peak - MID_WORD;
     const dies = (i) => frames.slice(i + 1, i + 1 + DROPOUT).filter((frame) => frame.dead).length === DROPOUT;
     if (frames.some((frame, i) => midWord(frame) && dies(i))) return "cut-off";
-    if (manual && (midWord(frames[0]) || midWord(frames.at(-1)))) return "cut-off";
-    const heard = frames.filter((frame) => this.#audible(frame, peak));
-    const span = heard.length && heard.at(-1).time - heard[0].time;
+    if (manual && (midWord(frames[0]) || midWord(frames[frames.length - 1]))) return "cut-off";
+    const heard = frames.filter((frame) => this.audible(frame, peak));
+    const span = heard.length && heard[heard.length - 1].time - heard[0].time;
     return this.#fewest > 1 && span < SHORTEST_WORD * this.#fewest ? "cut-off" : undefined;
   }
 }

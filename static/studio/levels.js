@@ -97,11 +97,11 @@ export class Room {
     return Math.max(this.vowel.usual, this.hiss.usual);
   }
 
-  #update() {
+  #update = () => {
     this.#stale = 0;
     for (const band of ["vowel", "hiss"]) {
       const levels = this.#frames.map((frame) => frame[band]);
       this[band] = { usual: percentile(levels, 0.5), busy: percentile(levels, 0.9) };
     }
-  }
+  };
 }

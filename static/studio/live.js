@@ -2,40 +2,41 @@
 
 import { Booth } from "./booth.js";
 import { toWav } from "./microphone.js";
-import { $, say } from "./page.js";
+import { $, element, fill, say } from "./page.js";
+import { gettext } from "./text.js";
 
 const { recognise, csrf } = $("studio").dataset;
 let latest;
 
 function show({ word, candidates }) {
-  const shown = Object.assign(document.createElement("span"), { textContent: word ?? "Not sure" });
-  shown.className = word === null ? "long muted" : word.length > 12 ? "long" : "";
-  $("prompt").replaceChildren(shown);
-  $("cue").textContent = word === null ? "That matched none of your words clearly" : "That sounded like";
+  const className = word === null ? "long muted" : word.length > 12 ? "long" : "";
+  fill($("prompt"), element("span", { textContent: word ?? gettext("Not sure"), className }));
+  $("cue").textContent = word === null ? gettext("Say one of your words") : gettext("That sounded like");
   const rows = candidates.map(({ text, cost }) => {
     const row = $("candidate").content.cloneNode(true);
     row.querySelector("th").textContent = text;
     row.querySelector("td").textContent = cost.toPrecision(3);
     return row;
   });
-  $("candidates").tBodies[0].replaceChildren(...rows);
+  fill($("candidates").tBodies[0], ...rows);
   $("candidates").hidden = !rows.length;
 }
 
 const booth = new Booth({
   onReady() {
-    $("cue").textContent = "Say one of your words";
+    $("cue").textContent = gettext("Say one of your words");
     booth.detector.listen();
   },
   async onTake({ samples }) {
     const body = (latest = toWav(samples, booth.detector.rate));
     const headers = { "X-CSRFToken": csrf, "Content-Type": "audio/wav" };
     const answer = await fetch(recognise, { method: "POST", body, headers })
-      .then((response) => response.json())
-      .catch(() => ({ error: "The server gave no answer. Try again, or reload the page." }));
+      .then((response) => response.ok && response.json())
+      .catch(() => null);
     if (body !== latest) return;
-    say("hint", answer.error, answer.error && "warning");
-    if (!answer.error) show(answer);
+    if (!answer) return say("hint", gettext("That did not work. Please try again in a moment."), "warning");
+    say("hint");
+    show(answer);
   },
 });
-$("stop").addEventListener("click", () => booth.interrupt("The microphone is off."));
+$("stop").addEventListener("click", () => booth.interrupt(gettext("The microphone is off.")));

@@ -1,18 +1,17 @@
 // Raw samples from a microphone, and plain words for each way in which that fails.
 
+import { gettext } from "./text.js";
+
 const UNPROCESSED = { autoGainControl: false, echoCancellation: false, noiseSuppression: false };
-export const OUT_OF_SIGHT = "Recording stopped while this page was out of sight.";
+export const OUT_OF_SIGHT = gettext("Recording stopped while this page was out of sight.");
 const FAILURES = {
-  NotAllowedError:
-    "The microphone is blocked for this page. Tap the icon beside the address, allow the microphone, and try " +
-    "again. If that is not offered, allow your browser to use the microphone in your device's privacy settings. " +
-    "If this page opened inside another app, open it in your browser.",
-  NotFoundError: "No microphone was found. Plug one in and try again, or open your private link on a phone.",
-  NotReadableError: "The microphone is in use or switched off. End any call or other recording, and try again.",
+  NotAllowedError: gettext("The microphone is blocked. Tap the icon beside the address, allow the microphone, and try again. You may also have to allow it in your device's settings."),
+  NotFoundError: gettext("No microphone was found. Plug one in and try again."),
+  NotReadableError: gettext("The microphone is in use or switched off. End any call or other recording, and try again."),
 };
 
 export function explain(error) {
-  return FAILURES[error.name] ?? `The microphone could not be started (${error.message || error.name}). Try again.`;
+  return FAILURES[error.name] ?? gettext("The microphone could not be started. Try again.");
 }
 
 export async function microphones() {
@@ -63,15 +62,14 @@ export async function openMicrophone(deviceId, onSamples, onLost) {
 
     const watch = (target, event, reason, happened = () => true) => {
       const lose = () => happened() && (close(), onLost(reason));
-      target.addEventListener(event, lose, { signal: closing.signal });
+      target.addEventListener(event, lose);
+      undo(() => target.removeEventListener(event, lose));
     };
-    const interrupted = "Something else took the microphone, such as a call.";
-    watch(track, "ended", "The microphone was disconnected.");
+    const interrupted = gettext("Something else took the microphone, such as a call.");
+    watch(track, "ended", gettext("The microphone was disconnected."));
     watch(track, "mute", interrupted);
     watch(context, "statechange", interrupted, () => context.state !== "running");
     watch(document, "visibilitychange", OUT_OF_SIGHT, () => document.hidden);
-    // Nobody touches the screen during hands-free recording. A battery saver may refuse; a lock then only pauses.
-    navigator.wakeLock?.request("screen").then((lock) => undo(() => lock.release()), console.info);
 
     // The ids would identify the device across studies.
     const plain = ([name, value]) => !name.endsWith("Id") && typeof value !== "object";

@@ -1,175 +1,223 @@
-// The recording page: joins the script, the booth and the outbox to the buttons and keys.
+// The recording page: joins the script, the prompter, the booth and the outbox to the buttons.
 
-import { play, stop } from "../js/player.js";
+import { audioContext, load, stop } from "../js/player.js";
 import { Booth } from "./booth.js";
 import { opened, outbox, refused, speaker, waiting } from "./contributor.js";
+import { bindKeys } from "./keys.js";
 import { toWav } from "./microphone.js";
-import { $, counted, say } from "./page.js";
+import { NEW_TERMS } from "./outbox.js";
+import { $, fetchWithin, say, sleep } from "./page.js";
+import { Prompter } from "./prompter.js";
 import { Script } from "./script.js";
+import { gettext, ngettext } from "./text.js";
 
 const AGAIN = {
-  clipped: "That was too loud for the microphone. Move back a little and say it again.",
-  silent: "That was too faint to hear. Come closer and say it again.",
-  noisy: "The room was almost as loud as your voice. Come closer and say it again.",
-  "cut-off": "Part of that was cut off. Please say it again.",
+  clipped: gettext("That was too loud for the microphone. Move back a little and say it again."),
+  silent: gettext("That was too faint to hear. Come closer and say it again."),
+  noisy: gettext("The room was almost as loud as your voice. Come closer and say it again."),
+  "cut-off": gettext("Part of that was cut off. Please say it again."),
 };
-const KEYS = { s: "skip", p: "replay", r: "redo", t: "manual" };
-const TAP = 300; // ms; a shorter press of the talk button leaves it on until the next
-const { planUrl, after } = $("studio").dataset;
+const UNREACHABLE = gettext("The server cannot be reached. Trying again…");
+const PLAN_TIMEOUT = 20_000; // ms
+const RETRY = 2000;
 
+const { planUrl, after } = $("studio").dataset;
+const redoing = new URLSearchParams(location.search).has("redo");
+const planAddress = planUrl + location.search;
+const script = new Script();
+const prompter = new Prompter(JSON.parse($("prompt-files").textContent));
+const saved = new Set();
+let plan, booth, lastAudio;
+/** This speaker's takes that no plan has counted yet. */
+let uncounted = [];
+let paused = false;
+let replaying = false;
+/** What has been done to present the current prompt. Whatever waits for an earlier one finds it replaced. */
+let turn = {};
+
+const ready = () => Boolean(booth.detector) && $("stage").dataset.state !== "checking";
+
+/** Follow the server's plan. Resolves to whether it could be fetched. */
 async function fetchPlan() {
-  for (;;) {
-    const response = await fetch(planUrl + location.search).catch(() => null);
-    if (response?.status === 403) location.reload();
-    const plan = response?.ok && (await response.json().catch(() => null));
-    say("trouble", plan ? "" : "The server cannot be reached. Trying again…", plan ? "" : "warning");
-    if (plan) return plan;
-    await new Promise((resolve) => setTimeout(resolve, 2000));
-  }
+  const response = await fetchWithin(PLAN_TIMEOUT, planAddress).catch(() => null);
+  if ([403, NEW_TERMS].includes(response?.status)) location.reload();
+  const fetched = response?.ok && (await response.json().catch(() => null));
+  if (!fetched) return false;
+  plan = fetched;
+  for (const id of plan.stored) saved.add(id);
+  uncounted = uncounted.filter((take) => !plan.stored.includes(take.id));
+  script.follow(plan, uncounted);
+  return true;
 }
 
-const earlier = await opened;
-const plan = await fetchPlan();
-const saved = new Set(plan.stored);
-const unsent = earlier.filter((take) => take.speaker === speaker && !saved.has(take.id));
-const script = new Script(plan, unsent);
-for (const take of unsent) if (!outbox.takes.includes(take)) saved.add(take.id);
-let [paused, replaying, pressedAt, lastAudio] = [false, false, null, null];
+let catchingUp = false;
 
-const booth = new Booth({
-  advice: "You can also switch to push-to-talk.",
-  onReady() {
-    paused = false;
-    update();
-  },
-  onTake({ samples, problem }) {
-    if (!script.accepts(problem)) {
-      say("hint", AGAIN[problem], "warning");
-      return update();
-    }
-    const { label: device, capture } = booth.microphone;
-    const fields = { ...script.fields(problem), sitting: plan.sitting, device, capture: JSON.stringify(capture) };
-    lastAudio = toWav(samples, booth.detector.rate);
-    script.advance(outbox.add({ ticket: plan.ticket, speaker, fields, audio: lastAudio }).id);
-    say("hint", problem ? `Kept, and marked as ${fields.flags}.` : "");
-    update();
-  },
-  onStop: showCounts,
-});
-
-const ready = () => booth.detector && $("stage").dataset.state !== "checking";
+/** The speaker may have recorded on another device meanwhile, or the owner may have changed the study. */
+async function catchUp() {
+  if (redoing || catchingUp) return;
+  catchingUp = true;
+  await fetchPlan();
+  catchingUp = false;
+  const same = ["transcript", "text"].every((field) => script.current?.[field] === turn.prompt?.[field]);
+  if (same) showCounts();
+  else present();
+}
 
 function showCounts() {
+  const left = script.prompts.length;
   $("progress").max = Math.max(script.total, 1);
   $("progress").value = script.done;
-  $("count").textContent = `${script.done} of ${script.total}`;
-  $("saved").textContent = `${saved.size} saved, ${waiting().length} waiting`;
-  if (refused().length) $("saved").append(`, ${refused().length} refused`);
-  const held = refused().length || (waiting().length && outbox.delay);
+  $("count").textContent = gettext("%(done)s of %(total)s", { done: script.done, total: script.total });
+  $("saved").textContent = gettext("%(saved)s saved, %(waiting)s waiting", { saved: saved.size, waiting: waiting().length });
+  const held = refused().length || (waiting().length && outbox.delayed);
   $("saved").className = `badge ${held ? "warn" : saved.size ? "good" : ""}`;
-  $("sitting").textContent = plan.sitting;
-  $("left").textContent = counted(script.prompts.length, "prompt");
-  if (script.current) return;
+  $("left").textContent = ngettext("%(count)s prompt to go", "%(count)s prompts to go", left);
+  if (left) return;
   $("lobby").hidden = true;
   $("finished").hidden = false;
   if (!waiting().length) location.replace(after);
 }
 
-/** Show the current prompt, and listen for it unless something else is going on. */
-function update() {
-  if (!script.current) return booth.close();
-  showCounts();
-  if (!ready()) return;
-  const { text, transcript } = script.current;
-  const [manual, resting] = [$("manual").checked, paused || replaying];
-  const words = text.split(/\s+/).length;
-  if (resting) booth.detector.rest();
-  else booth.detector.listen({ words, fewest: transcript.split(" ").length, manual });
-  pressedAt = null;
-
-  // A new element each time restarts the animation, which is the only cue: a beep would be recorded.
-  const shown = Object.assign(document.createElement("span"), { textContent: text });
-  shown.className = words > 1 || text.length > 12 ? "long" : "";
-  $("prompt").replaceChildren(shown);
-  // Not for strings, whose digits would run the wrong way under a right-to-left prompt.
-  $("label").textContent = transcript !== text && /^\d+$/.test(transcript) ? transcript : "";
-  $("stage").dataset.state = resting ? "paused" : "listening";
-  $("cue").textContent = replaying ? "Playing your last take" : paused ? "Paused" : words > 1 ? "Say in one go" : "Say";
-  $("pause").firstChild.textContent = paused ? "Resume " : "Pause ";
+function showState(state, cue) {
+  const manual = $("manual").checked;
+  $("stage").dataset.state = state;
+  $("stage").classList.toggle("manual", manual);
+  $("cue").textContent = cue;
+  $("pause").querySelector("span").textContent = paused ? gettext("Continue") : gettext("Pause");
   $("pause").classList.toggle("primary", paused);
   $("talk").hidden = !manual;
-  $("talk").disabled = resting;
-  $("talk").ariaPressed = "false";
+  $("talk").disabled = state !== "listening";
+  $("talk").setAttribute("aria-pressed", "false");
   $("replay").disabled = !script.last;
   $("redo").disabled = !script.canRedo;
 }
 
+/** Show the current prompt, speak it if it has a spoken version, and listen for it. */
+async function present() {
+  const prompt = script.current;
+  const own = (turn = { prompt, heard: turn.prompt === prompt && turn.heard });
+  if (!prompt) return booth.close();
+  showCounts();
+  if (!ready()) return;
+  stop();
+  booth.detector.rest();
+  prompter.show(prompt);
+  prompter.fetchAhead(script.prompts);
+  const current = () => turn === own && ready();
+  const spoken = $("spoken").checked && prompter.addresses(prompt, "speech").length > 0;
+  $("again").hidden = !spoken;
+  if (replaying) {
+    replaying = false;
+    showState("playing", gettext("Playing your last take"));
+    const take = await load(new Blob([lastAudio]));
+    if (current()) booth.play(take, () => current() && present());
+  } else if (paused) {
+    showState("paused", gettext("Paused"));
+  } else if (spoken) {
+    showState("playing", gettext("Listen"));
+    let speech;
+    while (!(speech = await prompter.speech(prompt)) && current()) {
+      say("hint", UNREACHABLE, "warning");
+      await sleep(RETRY);
+    }
+    if (!current()) return;
+    if ($("hint").textContent === UNREACHABLE) say("hint");
+    own.heard = true;
+    booth.play(speech, () => current() && listen());
+  } else if (booth.detector.deaf) {
+    booth.afterSound(() => current() && listen());
+  } else {
+    listen();
+  }
+}
+
+function listen() {
+  const { text, transcript } = script.current;
+  const words = text.split(/\s+/).length;
+  booth.detector.listen({ words, fewest: transcript.split(" ").length, manual: $("manual").checked });
+  showState("listening", words > 1 ? gettext("Say in one go") : gettext("Say"));
+}
+
+function keep({ samples, problem }) {
+  if (!script.accepts(problem)) {
+    say("hint", AGAIN[problem], "warning");
+    return present();
+  }
+  const { label: device, capture } = booth.microphone;
+  const promptedBy = ["text", prompter.pictured && "picture", turn.heard && "speech"].filter(Boolean);
+  const fields = { ...script.fields(problem), sitting: plan.sitting, device, capture: JSON.stringify(capture) };
+  fields.prompted_by = promptedBy.join(" ");
+  lastAudio = toWav(samples, booth.detector.rate);
+  const { id } = outbox.add({ ticket: plan.ticket, speaker, fields, audio: lastAudio });
+  uncounted.push({ id, fields });
+  script.advance(id);
+  say("hint", problem ? gettext("Kept, and marked for checking.") : "");
+  present();
+}
+
 const actions = {
-  pause: () => (paused = !paused),
+  pause() {
+    paused = !paused;
+    if (!paused) catchUp();
+  },
   skip: () => script.skip(),
-  manual: () => {},
   redo() {
     script.redo();
     paused = false;
   },
-  async replay() {
-    if (replaying) return;
-    replaying = true;
-    await play(new Blob([lastAudio])).catch((error) => say("hint", `It cannot be played: ${error.message}`, "warning"));
-    replaying = false;
-    update();
-  },
+  replay: () => (replaying = true),
+  again: () => (paused = false),
+  manual() {},
+  spoken() {},
 };
-for (const [id, action] of Object.entries(actions)) {
-  $(id).addEventListener("click", ({ detail: byPointer }) => {
-    if (!ready()) return;
-    stop();
-    say("hint");
-    action();
-    update();
-    if (byPointer || $(id).disabled) $("stage").focus({ preventScroll: true }); // or Space would repeat it
+
+async function main() {
+  const earlier = (await opened).filter((take) => take.speaker === speaker);
+  uncounted = earlier;
+  while (!(await fetchPlan())) {
+    say("trouble", UNREACHABLE, "warning");
+    await sleep(RETRY);
+  }
+  say("trouble");
+  for (const take of earlier) if (!outbox.takes.includes(take)) saved.add(take.id);
+  prompter.fetchAhead(script.prompts);
+
+  booth = new Booth({
+    advice: gettext("You can also switch to push-to-talk."),
+    onStart() {
+      // Both need the tap: sound may start only after one, and the browser may ask before it keeps storage for good.
+      if ($("spoken").checked) audioContext();
+      navigator.storage?.persist?.().catch(console.info);
+      catchUp();
+    },
+    onReady() {
+      paused = false;
+      present();
+    },
+    onTake: keep,
+    onStop: showCounts,
   });
-}
+  bindKeys(booth, ready);
+  for (const [id, action] of Object.entries(actions)) {
+    $(id).addEventListener("click", ({ detail: byPointer }) => {
+      if (!ready()) return;
+      say("hint");
+      action();
+      present();
+      if (byPointer || $(id).disabled) $("stage").focus({ preventScroll: true }); // or Space would repeat it
+    });
+  }
 
-function press({ timeStamp }) {
-  if (!ready() || paused || replaying) return;
-  if (pressedAt !== null) return booth.detector.release();
-  pressedAt = timeStamp;
-  $("talk").ariaPressed = "true";
-  say("hint");
-  booth.detector.press();
-}
-
-function release({ timeStamp }) {
-  if (pressedAt !== null && timeStamp - pressedAt > TAP) booth.detector?.release();
-}
-
-$("talk").addEventListener("pointerdown", (event) => {
-  event.currentTarget.setPointerCapture(event.pointerId);
-  press(event);
-});
-$("talk").addEventListener("lostpointercapture", release);
-$("talk").addEventListener("contextmenu", (event) => event.preventDefault());
-$("talk").addEventListener("click", (event) => event.detail || press(event)); // Enter, or a screen reader
-
-for (const type of ["keydown", "keyup"]) {
-  document.addEventListener(type, (event) => {
-    if (!ready() || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("select")) return;
-    const fresh = type === "keydown" && !event.repeat;
-    // On a keyboard without Latin letters, the key in the same place serves.
-    const letter = (/^[a-z]$/i.test(event.key) ? event.key : event.code.replace("Key", "")).toLowerCase();
-    if (fresh && letter in KEYS) {
-      $("stage").focus({ preventScroll: true });
-      $(KEYS[letter]).click();
-    }
-    if (event.key !== " " || event.target.matches("button:not(#talk, #pause), input, summary")) return;
-    event.preventDefault();
-    if (!$("manual").checked || paused || event.target === $("pause")) return fresh && $("pause").click();
-    if (fresh) press(event);
-    if (type === "keyup") release(event);
+  outbox.addEventListener("stored", ({ detail: { take, takes } }) => {
+    if (take.speaker === speaker && takes > saved.add(take.id).size) catchUp();
   });
+  outbox.addEventListener("change", () => {
+    if (!refused().some((take) => take.refusal === NEW_TERMS)) return showCounts();
+    if (booth.microphone) booth.interrupt(gettext("The microphone is off."));
+    if (!waiting().length) location.reload();
+  });
+  document.addEventListener("visibilitychange", () => document.hidden || catchUp());
+  showCounts();
 }
 
-outbox.addEventListener("stored", ({ detail: take }) => take.speaker === speaker && saved.add(take.id));
-outbox.addEventListener("change", showCounts);
-showCounts();
+main();

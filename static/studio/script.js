@@ -3,29 +3,41 @@
 const RETRIES = 2;
 const FLAGS = { silent: "quiet" };
 
+/** Remove from a list the first prompt that asks for the same as `wanted`. Returns it, or false. */
+function takeOut(prompts, wanted) {
+  const at = prompts.findIndex((each) => each.transcript === wanted.transcript && each.replaces === wanted.replaces);
+  return at >= 0 && prompts.splice(at, 1)[0];
+}
+
 export class Script {
+  prompts = [];
+  total = 0;
   /** The prompt and id of the last take that was kept. */
   last;
+  #skipped = [];
   #tries = 0;
   #kept = {};
 
-  /** `unsent` are this speaker's takes that the server's plan does not count yet. */
-  constructor({ prompts, done }, unsent) {
-    this.prompts = [...prompts];
+  /**
+   * Follow the server's plan, which may have changed on another device. Prompts that are still wanted keep their
+   * order. `unsent` are this speaker's takes that the plan does not count yet.
+   */
+  follow({ prompts, done }, unsent) {
+    const wanted = [...prompts];
+    const stillWanted = (list) => list.map((each) => (each.ownRedo ? each : takeOut(wanted, each))).filter(Boolean);
+    for (const { fields } of unsent) takeOut(wanted, fields);
+    this.#skipped = stillWanted(this.#skipped);
+    this.prompts = stillWanted(this.prompts).concat(wanted);
     this.total = done + prompts.length;
-    for (const { fields } of unsent) {
-      const answered = (each) => each.transcript === fields.transcript && each.replaces === fields.replaces;
-      const at = this.prompts.findIndex(answered);
-      if (at >= 0) this.prompts.splice(at, 1);
-    }
   }
 
   get current() {
     return this.prompts[0];
   }
 
+  /** A skipped prompt is not done. */
   get done() {
-    return this.total - this.prompts.length;
+    return Math.max(this.total - this.prompts.length - this.#skipped.length, 0);
   }
 
   /**
@@ -42,17 +54,18 @@ export class Script {
 
   /** What the server is told of a take of the current prompt. */
   fields(problem) {
-    const { transcript, replaces, after_feedback } = this.current;
-    return { transcript, replaces, after_feedback, flags: FLAGS[problem] ?? problem };
+    const { transcript, text, replaces, after_feedback } = this.current;
+    return { transcript, prompt: text, replaces, after_feedback, flags: FLAGS[problem] ?? problem };
   }
 
   advance(id) {
-    this.last = { prompt: this.current, id };
-    this.skip();
+    this.last = { prompt: this.prompts.shift(), id };
+    this.#tries = 0;
   }
 
   skip() {
-    this.prompts.shift();
+    const prompt = this.prompts.shift();
+    if (!prompt.ownRedo) this.#skipped.push(prompt);
     this.#tries = 0;
   }
 
@@ -61,7 +74,7 @@ export class Script {
   }
 
   redo() {
-    this.prompts.unshift({ ...this.last.prompt, replaces: this.last.id });
+    this.prompts.unshift({ ...this.last.prompt, replaces: this.last.id, ownRedo: true });
     this.#tries = 0;
   }
 }

@@ -7,7 +7,7 @@ import pytest
 from django.conf import settings
 
 from recognizer.audio.telephone import to_wav
-from speechlab.corpus.models import Recording, Speaker
+from speechlab.corpus.models import Recording, Speaker, Study
 from speechlab.studio.feedback import feedback_for
 from tests.studio.streams import read
 from tests.studio.visitors import Visitor
@@ -16,6 +16,7 @@ from tests.support.studies import SAMPLE, clip, work
 OWN_PAGES = (
     "",
     "plan",
+    "standing",
     "results/",
     "results/scores",
     "live/",
@@ -32,13 +33,14 @@ def stored_files():
 
 def test_results_wait_for_preprocessing_and_need_no_evaluation_job(visitor):
     visitor.record_all()
-    assert "6 are still being checked" in visitor.get("results/scores").text
+    assert "being checked" in visitor.get("results/scores").text
     work(automatic=False)
     shown = visitor.get("results/scores").context
     assert shown["found"].tally.confusion == {word: {word: 2} for word in "012"}
 
 
-def test_a_mistaken_take_is_offered_for_a_redo_which_does_not_flatter_the_first_score(visitor):
+def test_a_mistaken_take_is_offered_for_a_redo_which_does_not_flatter_the_first_score(study, visitor):
+    Study.objects.update(takes=4)
     for word in "000111222":
         visitor.upload(word)
     visitor.upload("1", audio=clip("2", take=4))
@@ -58,6 +60,7 @@ def test_live_recognition_names_the_word_and_its_runners_up_and_stores_nothing(v
     def recognise(data):
         return visitor.post("live/recognise", data, content_type="audio/wav")
 
+    Study.objects.update(takes=3)
     assert recognise(clip("2")).status_code == 409
     for word in "000111222":
         visitor.upload(word)

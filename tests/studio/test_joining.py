@@ -3,38 +3,48 @@ from datetime import timedelta
 
 import pytest
 from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
-from speechlab.corpus.models import Role, Speaker
-from speechlab.studio import joining
+from speechlab.corpus import consent
+from speechlab.corpus.models import Recording, Speaker
+from speechlab.studio import devices, joining
 from speechlab.studio.models import Contributor, Invitation
 from tests.studio.visitors import Visitor, join_path
-from tests.support.studies import member
+
+TICKED = re.compile(r"<input[^>]*\bchecked")
+AGREED = {"version": 1, "analysis": "on"}
 
 
 def test_joining_stores_each_consent_with_its_version_and_time_and_only_details_asked_for(study, invitation):
     study.details_asked, study.consent_version = ["gender", "age"], 3
     study.save()
-    visitor = Visitor(invitation, gender="female", age="", accent="not asked")
-    speaker, consent = visitor.speaker, visitor.contributor.consents.get()
+    speaker = Visitor(invitation, gender="female", age="", accent="not asked").speaker
+    decision = consent.history(speaker).get()
     assert (speaker.name, speaker.details) == (speaker.pseudonym, {"gender": "female"})
     assert (speaker.consent_analysis, speaker.consent_release) == (True, False)
-    assert (consent.analysis, consent.release, consent.version) == (True, False, 3)
-    assert timezone.now() - consent.when < timedelta(minutes=1)
+    assert (decision.analysis, decision.release, decision.version) == (True, False, 3)
+    assert timezone.now() - decision.when < timedelta(minutes=1)
 
 
 @pytest.mark.parametrize(
-    ("answers", "message"), [({"version": 1}, "at least one"), ({"version": 0, "analysis": "on"}, "changed")]
+    ("answers", "message"),
+    [
+        ({"version": 1}, "at least one"),
+        (AGREED | {"version": 0}, "changed"),
+        (AGREED | {"wording": "of other words"}, "changed"),
+    ],
 )
-def test_nobody_joins_without_consent_to_the_present_terms(client, invitation, answers, message):
-    assert message in client.post(join_path(invitation), answers).text
+def test_nobody_joins_without_consent_to_the_present_words(client, invitation, answers, message):
+    page = client.post(join_path(invitation), answers).text
+    assert message in page and not TICKED.search(page)
     assert not Speaker.objects.exists()
 
 
-@pytest.mark.parametrize("end", [{"revoked": True}, {"expires": timezone.now()}])
-def test_a_closed_invitation_stops_newcomers_but_not_contributors(client, invitation, visitor, end):
+@pytest.mark.parametrize("end", [{"revoked": True}, {"expires": timezone.now()}, {"quota": 1}])
+def test_a_closed_or_full_invitation_stops_newcomers_but_not_contributors(client, invitation, visitor, end):
     Invitation.objects.update(**end)
-    assert client.post(join_path(invitation), {"version": 1, "analysis": "on"}).status_code == 410
+    assert client.post(join_path(invitation), AGREED).status_code == 410
     assert visitor.upload().status_code == 201
     assert Speaker.objects.count() == 1
 
@@ -54,42 +64,54 @@ def test_a_link_outlives_the_secret_key(client, settings, invitation):
     assert client.get(path).status_code == 200
 
 
-def test_the_invitation_offers_to_continue_unless_it_is_for_shared_computers(invitation, visitor):
-    assert visitor.speaker.pseudonym in visitor.client.get(join_path(invitation)).text
-    Invitation.objects.update(shared=True)
-    assert visitor.speaker.pseudonym not in visitor.client.get(join_path(invitation)).text
+@pytest.mark.parametrize(
+    ("shared", "answer", "remembered"), [(False, "", False), (False, "on", True), (True, "on", False)]
+)
+def test_the_next_person_gets_nothing_unless_the_last_called_the_device_their_own(
+    invitation, shared, answer, remembered
+):
+    Invitation.objects.update(shared=shared)
+    last = Visitor(invitation, own_device=answer)
+    assert bool(last.client.cookies["contributor-digits"]["max-age"]) == remembered
+    assert remembered or "/t/resume/" in last.get().text  # they are shown the way back before they record
+    assert (last.speaker.pseudonym in last.client.get(join_path(invitation)).text) == remembered
+    assert last.get("takes/").status_code == (200 if remembered else 403)
+
+
+def test_a_borrowed_device_forgets_after_some_hours(monkeypatch, visitor):
+    monkeypatch.setattr(devices, "ON_BORROWED_DEVICE", timedelta(seconds=-1))
     assert visitor.get("takes/").status_code == 403
 
 
-def test_changed_terms_are_asked_for_before_more_recording_but_waiting_takes_arrive(study, visitor):
-    study.consent_version = 2
+def test_after_a_change_of_terms_no_take_is_stored_until_they_are_answered_afresh(study, invitation):
+    visitor = Visitor(invitation, release="on")
+    assert len(TICKED.findall(visitor.get("consent/").text)) == 2
+    study.licence = "CC0-1.0"
     study.save()
+    assert (visitor.upload().status_code, visitor.get("plan").status_code) == (428, 428)
+    assert not Recording.objects.exists()
     assert visitor.get().url == visitor.home + "consent/"
+    assert not TICKED.search(visitor.get("consent/").text)
+    visitor.post("consent/", {"version": 2, "analysis": "on"})
     assert visitor.upload().status_code == 201
-    visitor.post("consent/", {"version": 2, "analysis": "on", "release": "on"})
-    assert visitor.get().status_code == 200
-    history = visitor.contributor.consents.order_by("pk").values_list("version", "release")
-    assert list(history) == [(1, False), (2, True)]
-    assert Speaker.objects.get().consent_release
+    history = consent.history(visitor.speaker).values_list("version", "licence", "release")
+    assert list(history) == [(1, "", True), (2, "CC0-1.0", False)]
 
 
-def test_personal_codes_show_who_has_finished_and_no_pseudonym(client, study, invitation):
-    client.force_login(member(study, Role.OWNER))
-    for names in ("Pupil A\n\n Pupil  B,\n", "Pupil B\nPupil C"):
-        client.post("/s/digits/collect/codes/", {"names": names})
-    first, second, _ = study.personal_codes.order_by("pk")
-    done = Visitor(invitation, code=f" {first.code[:3]}-{first.code[3:]} ".lower())
-    done.record_all()
-    Visitor(invitation, code=second.code).upload()
-    page = client.get("/s/digits/collect/")
-    progress = [(code.name, takes) for code, takes in page.context["codes"]]
-    assert progress == [("Pupil A", 6), ("Pupil B", 1), ("Pupil C", None)]
-    assert done.speaker.pseudonym not in page.text
-    assert "no such code" in client.post(join_path(invitation), {"version": 1, "code": "WRONG"}).text
+def test_no_administration_page_links_a_code_or_an_id_to_a_pseudonym(admin_client, study, invitation):
+    Invitation.objects.update(id_parameter="worker")
+    code = study.personal_codes.create(name="Pupil A")
+    visitor = Visitor(invitation, query="?worker=W123", code=code.code)
+    listing = reverse("admin:studio_contributor_changelist")
+    for address in (listing, f"{listing}{visitor.contributor.pk}/change/"):
+        page = admin_client.get(address).text
+        assert visitor.speaker.pseudonym in page
+        assert not re.search(f"Pupil A|W123|{code.code}|personalcode/{code.pk}|field-code", page)
+    for query in ({"code": code.pk}, {"participant_id": "W123"}):
+        assert admin_client.get(listing, query).status_code == 400
 
 
 def test_joins_from_one_address_are_limited(monkeypatch, client, invitation):
     monkeypatch.setattr(joining, "JOINS_PER_ADDRESS", 1)
     monkeypatch.setattr(joining, "JOIN_WINDOW_SECONDS", 10**9)
-    answers = {"version": 1, "analysis": "on"}
-    assert [client.post(join_path(invitation), answers).status_code for _ in range(2)] == [302, 429]
+    assert [client.post(join_path(invitation), AGREED).status_code for _ in range(2)] == [302, 429]

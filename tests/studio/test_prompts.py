@@ -6,7 +6,7 @@ from itertools import pairwise
 from django.utils import timezone
 
 from speechlab.corpus.models import Recording, Speaker, english_digits
-from speechlab.studio.word_requests import ask_again, open_requests, reachable
+from speechlab.corpus.word_requests import ask_again, open_requests, reachable
 from tests.studio.visitors import Visitor
 from tests.support.studies import work
 
@@ -48,7 +48,8 @@ def test_the_second_sitting_opens_on_another_day(study, visitor):
     study.save()
     visitor.record_all()
     assert (visitor.plan()["sitting"], visitor.prompted()) == (1, [])
-    assert "another day" in visitor.get("takes/").text
+    work(automatic=False)
+    assert "another day" in visitor.standing()
     for sitting, left in ((2, 6), (2, 0)):
         Recording.objects.update(created=timezone.now() - timedelta(days=1))
         assert (visitor.plan()["sitting"], len(visitor.prompted())) == (sitting, left)

@@ -1,7 +1,7 @@
 import pytest
 
-from speechlab.corpus.models import Role, Study
-from speechlab.studio.contributors import DEFAULT_CONSENT
+from speechlab.corpus.models import Recording, Role, Study
+from speechlab.corpus.terms import DEFAULT_CONSENT
 from tests.support.studies import make_study, member
 
 FIELDS = {"title": "Digits", "preset": "en", "takes": 5, "sittings": 1, "strings": 0, "string_length": 4}
@@ -45,6 +45,25 @@ def test_a_word_with_recordings_cannot_be_removed(admin_client, study, visitor):
     assert Study.objects.get().labels == ["0", "1", "2"]
     save(admin_client, preset="own", word_list="0\n2")
     assert Study.objects.get().labels == ["0", "2"]
+
+
+def test_english_takes_do_not_become_french_ones_unless_the_owner_says_that_they_always_were(
+    admin_client, study, visitor
+):
+    visitor.upload("1", prompt="one")
+    assert "one would become un" in save(admin_client, preset="fr").text
+    assert Study.objects.get().words[1]["prompt"] == "one"
+    assert save(admin_client, preset="fr", correction="on").status_code == 302
+    assert Recording.objects.get().prompt == "one"
+    assert "words have changed" in visitor.upload("2", prompt="two").json()["error"]  # from an open recorder
+
+
+def test_the_form_shows_how_a_word_list_is_read(admin_client):
+    def shown(text):
+        return admin_client.post("/studies/word-list", {"word_list": text}).text
+
+    assert "2 words" in (page := shown("0 = zero, oh\n1 = <one>")) and "&lt;one&gt;" in page and "oh" in page
+    assert "twice" in shown("0 = zero\n0 = nought")
 
 
 def test_only_an_owner_who_types_its_name_deletes_a_study(client, study):

@@ -82,5 +82,5 @@ def test_what_one_contributor_stores_is_bounded_but_a_retry_is_still_answered(mo
 
 def test_an_upload_needs_few_queries(visitor, django_assert_max_num_queries):
     visitor.upload()
-    with django_assert_max_num_queries(13):
+    with django_assert_max_num_queries(18):
         visitor.upload()

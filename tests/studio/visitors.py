@@ -15,10 +15,10 @@ def join_path(invitation):
 
 
 class Visitor:
-    def __init__(self, invitation, voice="synth-a", **answers):
-        self.client, self.voice, self.said = Client(), voice, Counter()
+    def __init__(self, invitation, voice="synth-a", *, query="", client=None, **answers):
+        self.client, self.voice, self.said = client or Client(), voice, Counter()
         answers = {"version": invitation.study.consent_version, "analysis": "on"} | answers
-        self.home = self.client.post(join_path(invitation), answers).url
+        self.home = self.client.post(join_path(invitation) + query, answers).url
         self.contributor = Contributor.objects.latest("pk")
         self.speaker = self.contributor.speaker
         self.ticket = self.plan()["ticket"]
@@ -43,7 +43,11 @@ class Visitor:
         headers = {"Authorization": f"Bearer {self.ticket}"}
         return Client(enforce_csrf_checks=True).post("/studio/upload", fields, headers=headers)
 
-    def record_all(self):
-        plan = self.plan()
+    def record_all(self, **query):
+        plan = self.plan(**query)
         for prompt in plan["prompts"]:
-            assert self.upload(prompt["transcript"], sitting=plan["sitting"]).status_code == 201
+            fields = {"sitting": plan["sitting"], "replaces": prompt["replaces"] or ""}
+            assert self.upload(prompt["transcript"], **fields).status_code == 201
+
+    def standing(self):
+        return self.get("standing").text

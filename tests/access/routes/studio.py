@@ -1,10 +1,12 @@
-from tests.access.visitors import ADMIN, EVERYONE, NOBODY, OWNER, SPEAKER
+from tests.access.visitors import ADMIN, EVERYONE, NOBODY, OWNER, SIGNED_IN, SPEAKER
 
 ROUTES = [
-    (NOBODY, "join resume upload"),
-    (EVERYONE, "left withdrawn"),
-    (SPEAKER, "record plan results scores live recognise takes download audio delete_take consent"),
-    (SPEAKER, "leave withdraw"),
-    (OWNER, "settings delete_study invitations codes poster revoke"),
+    (NOBODY, "join resume upload prompt_file"),
+    (EVERYONE, "back left withdrawn"),
+    (SPEAKER, "record plan standing results scores live recognise takes download audio delete_take"),
+    (SPEAKER, "add_code consent leave withdraw"),
+    (SIGNED_IN, "word_list"),
+    (OWNER, "settings delete_study invitations invitation codes participants poster revoke"),
+    (OWNER, "languages translation translation_table preview prompt_files change_prompt_file"),
     (ADMIN, "new_study record_self"),
 ]

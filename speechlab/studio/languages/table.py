@@ -1,0 +1,46 @@
+"""A translation as a table, for someone who would rather work in a spreadsheet."""
+
+import csv
+import io
+import json
+
+from recognizer.data.readers.text import unescape_cell
+from recognizer.errors import CorpusError
+from speechlab.common.figures.table_files import csv_text
+from speechlab.studio.languages.editing import Entry
+
+KEY, TRANSLATION = "key", "translation"
+
+
+def write_table(entries: list[Entry]) -> str:
+    rows = [(entry.key, entry.section, entry.numbers, entry.english, entry.text) for entry in entries]
+    return csv_text([(KEY, "page", "for the numbers", "english", TRANSLATION), *rows])
+
+
+def read_table(name: str, data: bytes) -> dict[str, str]:
+    """Return the translations by key. Raise `CorpusError` with the cause if the table cannot be read."""
+    rows = _rows(name, data)
+    header = [cell.strip().lower() for cell in rows[0]] if rows else []
+    if not {KEY, TRANSLATION} <= set(header):
+        raise CorpusError(f"its first row must name the columns {KEY} and {TRANSLATION}")
+    texts: dict[str, str] = {}
+    for number, cells in enumerate(rows[1:], 2):
+        row = dict(zip(header, cells, strict=False))
+        key, text = row.get(KEY, "").strip(), unescape_cell(row.get(TRANSLATION, ""))
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise CorpusError(f"row {number} has more cells than the first row; put its text in quotes")
+        if "??" in text and not any(map(str.isalpha, text)):
+            raise CorpusError(
+                f"the letters of row {number} were saved as question marks; save it as CSV UTF-8"
+            )
+        if key and texts.setdefault(key, text) != text:
+            raise CorpusError(f"row {number} gives {key} a second translation")
+    return texts
+
+
+def _rows(name: str, data: bytes) -> list[list[str]]:
+    try:
+        text = data.decode(json.detect_encoding(data))
+        return list(csv.reader(io.StringIO(text, newline="")))
+    except (UnicodeDecodeError, csv.Error):
+        raise CorpusError("it is not CSV UTF-8") from None
