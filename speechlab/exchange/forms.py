@@ -12,6 +12,33 @@ from speechlab.corpus.exporting.selection import ExportOptions
 from speechlab.corpus.models import Release, Study
 
 MAX_SAID_LENGTH = 20_000
+ENCODINGS = {
+    "cp1252": "Western European, Windows",
+    "cp850": "Western European, Windows zip",
+    "cp437": "English, Windows zip",
+    "mac_roman": "Western European, Mac",
+    "cp1250": "Central European, Windows",
+    "cp852": "Central European, Windows zip",
+    "cp1251": "Cyrillic, Windows",
+    "cp866": "Cyrillic, Windows zip",
+    "koi8_r": "Cyrillic, Unix",
+    "cp1253": "Greek, Windows",
+    "cp737": "Greek, Windows zip",
+    "cp1254": "Turkish, Windows",
+    "cp857": "Turkish, Windows zip",
+    "cp1255": "Hebrew, Windows",
+    "cp862": "Hebrew, Windows zip",
+    "cp1256": "Arabic, Windows",
+    "cp720": "Arabic, Windows zip",
+    "cp1257": "Baltic, Windows",
+    "cp775": "Baltic, Windows zip",
+    "cp1258": "Vietnamese",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+}
 
 
 class ReadingForm(forms.Form):
@@ -23,6 +50,12 @@ class ReadingForm(forms.Form):
         help_text="The end of each path, without the extension. Use {word}, {speaker}, {take}, {sitting}, "
         "and {} for text to ignore. Leave it empty to have the layout recognised.",
         widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "none"}),
+    )
+    encoding = forms.ChoiceField(
+        label="Encoding of tables and file names",
+        choices={"": "Work it out", **{code: f"{name} ({code})" for code, name in ENCODINGS.items()}},
+        required=False,
+        help_text="Choose one if names look garbled. Unicode text is always read as it is.",
     )
     said = forms.CharField(
         label="Words in the order they are said",

@@ -1,39 +1,90 @@
-"""What a person needs to see to trust that an upload's names were understood."""
+"""What a person needs to see to trust an import, found by going through it without storing anything."""
 
 from collections import Counter
+from collections.abc import Callable
+from math import inf
 from typing import Any
 
-from recognizer.data.readers import Listing
-from speechlab.corpus.importing.words import new_words
+from recognizer.data.readers.listing import Entry, UnclearLayoutError
+from recognizer.errors import CorpusError
+from speechlab.corpus.importing.intake import Intake
+from speechlab.corpus.models import Study
+from speechlab.exchange import reports, staging
 from speechlab.exchange.models import Upload
 
 EXAMPLES = 10
 NAMES_SHOWN = 40
-REFUSALS_SHOWN = 100
 
 
-def summary(upload: Upload, listing: Listing) -> dict[str, Any]:
-    entries = listing.entries
+def make(upload: Upload, report: Callable[[int, int], object]) -> dict[str, Any]:
+    """Return the preview as JSON. `report` is called now and then with the files handled, and their total."""
+    preview: dict[str, Any] = {"basis": _basis(upload.study)}
+    try:
+        with staging.opened(upload) as files:
+            preview["single"] = len(files.names) == 1
+            intake = Intake(upload.study, staging.list_upload(upload, files))
+            entries = intake.check(lambda handled: report(handled, intake.total))
+    except UnclearLayoutError as error:
+        candidates = [candidate._asdict() for candidate in error.candidates]
+        return preview | {"problem": error.cause, "candidates": candidates}
+    except CorpusError as error:
+        return preview | {"problem": str(error)}
+    return preview | {"found": _summary(intake, entries)}
+
+
+def is_due(upload: Upload) -> bool:
+    """Return whether the upload was never previewed, or the study has changed in a way that bears on it."""
+    return (
+        upload.preview.get("basis") != _basis(upload.study)
+        if "basis" in upload.preview
+        else not upload.version
+    )
+
+
+def _basis(study: Study) -> list[Any]:
+    """A contributor's take is no reason to go through all the files again, but another import is."""
+    return [study.words, list(study.imports.order_by("pk").values_list("pk", flat=True))]
+
+
+def _summary(intake: Intake, entries: list[Entry]) -> dict[str, Any]:
+    listing, known = intake.listing, set(intake.study.labels)
     words = Counter(word for entry in entries for word in entry.words)
     speakers = Counter(entry.speaker for entry in entries)
-    new = (
-        set() if upload.fresh else {word.label for word in new_words(listing, upload.study.vocabulary.words)}
-    )
-    labels = sorted(
-        (word.label for word in listing.vocabulary if words[word.label]), key=lambda w: w not in new
-    )
-    present = speakers.keys() & set(upload.study.speakers.values_list("name", flat=True))
+    new = words.keys() - known if known else set()
+    labels = [word.label for word in listing.vocabulary if words[word.label]]
+    labels.sort(key=lambda label: label not in new)
+    whole = [entry for entry in entries if not entry.segment]
+    pieces = [entry for entry in entries if entry.segment]
+    examples = whole[:: max(1, -(-len(whole) // EXAMPLES))]
     return {
         "layout": listing.layout,
         "notes": listing.notes,
+        "encodings": listing.encodings,
         "files": len(entries),
-        "examples": entries[:: max(1, -(-len(entries) // EXAMPLES))],
+        "pieces": len(pieces),
+        "rows": [_row(number, entry) for number, entry in enumerate([*examples, *pieces])],
         "word_count": len(words),
         "words": [(label, words[label], label in new) for label in labels[:NAMES_SHOWN]],
         "speaker_count": len(speakers),
-        "speakers": [
-            (name, count, name in present) for name, count in sorted(speakers.items())[:NAMES_SHOWN]
-        ],
-        "refused": len(listing.refused),
-        "refusals": sorted(listing.refused)[:REFUSALS_SHOWN],
+        "speakers": [_speaker(intake, name, speakers[name]) for name in sorted(speakers)[:NAMES_SHOWN]],
+        **reports.left_out(intake),
+    }
+
+
+def _row(number: int, entry: Entry) -> dict[str, Any]:
+    labels = {"text": " ".join(entry.words), "speaker": entry.speaker, "take": entry.take}
+    times = {}
+    if entry.segment:  # JSON has no infinity, which stands for the end of the recording.
+        times = {"start": entry.segment.start, "end": entry.segment.end if entry.segment.end < inf else None}
+    return {"number": number, "path": entry.path, **labels, **times}
+
+
+def _speaker(intake: Intake, name: str, count: int) -> dict[str, Any]:
+    present, agreed = intake.find_speaker(name), intake.stated_consent(name)
+    return {
+        "name": name,
+        "count": count,
+        "present": present.name if present else "",
+        "no_release": not agreed["release"] or bool(present and not present.consent_release),
+        "no_analysis": not agreed["analysis"] or bool(present and not present.consent_analysis),
     }

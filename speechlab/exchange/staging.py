@@ -1,5 +1,7 @@
 """Keeping uploaded files until they are imported, and no longer."""
 
+import shutil
+import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -12,14 +14,15 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
-from recognizer.audio.limits import MAX_BYTES
-from recognizer.data.readers import Listing, list_files
-from recognizer.data.readers.files import Archive
-from recognizer.data.writers.output import zip_chunks
+from recognizer.data.readers.archives import archive_title, is_archive, open_archive
+from recognizer.data.readers.files import Files
+from recognizer.data.readers.layouts import list_files
+from recognizer.data.readers.listing import Listing
 from recognizer.errors import CorpusError
 from speechlab.corpus import events
 from speechlab.corpus.erasure import delete_files
 from speechlab.corpus.importing import fsdd
+from speechlab.corpus.importing.undoing import delete_if_unused
 from speechlab.corpus.importing.words import refuse_new_words
 from speechlab.corpus.models import Study
 from speechlab.exchange.models import Upload
@@ -33,23 +36,30 @@ KEPT_WAITING = timedelta(days=1)
 
 
 @contextmanager
-def as_zip(sent: Sequence[UploadedFile]) -> Iterator[File]:
-    """A single zip as it is, or other files packed into one. A zip past the limits is refused."""
+def as_archive(sent: Sequence[UploadedFile]) -> Iterator[File]:
+    """Yield a single archive as it is, or other files packed into a zip.
+
+    A zip that is damaged or past the limits is refused here. A tar would have to be inflated to tell, so its
+    preview says so.
+    """
     with TemporaryFile() as scratch:
-        if len(sent) == 1 and str(sent[0].name).lower().endswith(".zip"):
+        if len(sent) == 1 and is_archive(str(sent[0].name)):
             packed: File = sent[0]
-        elif any((file.size or 0) > MAX_BYTES for file in sent):
-            raise CorpusError(f"An audio file may have up to {MAX_BYTES >> 20} MB.")
         else:
-            scratch.writelines(zip_chunks((str(file.name), file.read()) for file in sent))
+            with zipfile.ZipFile(scratch, "w") as archive:
+                for file in sent:
+                    with archive.open(str(file.name), "w", force_zip64=True) as member:
+                        shutil.copyfileobj(file, member)
+            scratch.flush()
             packed = File(scratch)
-        Archive(packed)
+        if packed is not sent[0] or str(packed.name).lower().endswith(".zip"):
+            open_archive(packed).close()
         yield packed
 
 
 def stage(study: Study, title: str, packed: File, *, fresh: bool = False) -> Upload:
     with transaction.atomic():
-        upload = admit(study, title=title[:200], fresh=fresh)
+        upload = admit(study, title=title[:200], fresh=fresh, size=packed.size)
         expire.enqueue(key=upload.group, delay=KEPT_WAITING.total_seconds(), upload_id=upload.pk)
     try:
         default_storage.save(upload.path, packed)
@@ -69,43 +79,59 @@ def admit(study: Study, **fields: Any) -> Upload:
 
 
 @contextmanager
-def listed(upload: Upload) -> Iterator[Listing]:
-    """The upload as its `reading` understands it."""
-    known, reading = () if upload.fresh else upload.study.vocabulary.words, upload.reading
-    with fsdd.downloaded(known) if upload.fsdd else _opened(upload, known) as listing:
-        if not (upload.fresh or reading.get("add_words")):
-            refuse_new_words(listing, known, "an owner of the study can add it")
-        yield listing
-
-
-@contextmanager
-def _opened(upload: Upload, known: Sequence) -> Iterator[Listing]:
-    reading = upload.reading
+def opened(upload: Upload) -> Iterator[Files]:
     try:
         file = default_storage.open(upload.path)
     except FileNotFoundError:
         raise CorpusError("The uploaded files are no longer here. Upload them again.") from None
-    with file:
-        if reading.get("said"):
-            from recognizer.data.readers.splitting import split_recording
+    title = archive_title(upload.title) if is_archive(upload.title) else ""
+    with file, open_archive(file, title, upload.reading.get("encoding")) as files:
+        yield files
 
-            yield split_recording(Archive(file), reading["said"], reading["speaker"], known)
-        else:
-            yield list_files(Archive(file), reading.get("pattern"), known)
+
+def list_upload(upload: Upload, files: Files) -> Listing:
+    """List the upload's files as its `reading` understands them."""
+    known, reading = upload.study.vocabulary.words, upload.reading
+    if reading.get("said"):
+        from recognizer.data.readers.splitting import split_recording
+
+        return _within_words(upload, split_recording(files, reading["said"], reading["speaker"], known))
+    return _within_words(upload, list_files(files, reading.get("pattern"), known))
+
+
+@contextmanager
+def listed(upload: Upload) -> Iterator[Listing]:
+    """List an upload, or download and list FSDD."""
+    if upload.fsdd:
+        with fsdd.downloaded(upload.study.vocabulary.words) as listing:
+            yield _within_words(upload, listing)
+    else:
+        with opened(upload) as files:
+            yield list_upload(upload, files)
+
+
+def _within_words(upload: Upload, listing: Listing) -> Listing:
+    if (known := upload.study.vocabulary.words) and not upload.reading.get("add_words"):
+        refuse_new_words(listing, known, "an owner of the study can add it")
+    return listing
 
 
 @transaction.atomic
 def close(upload: Upload, state: Upload.State, **fields: Any) -> None:
     """End an upload that is still staged, and delete its files."""
-    if Upload.objects.filter(pk=upload.pk, state__in=Upload.STAGED).update(state=state, **fields):
+    if Upload.objects.filter(pk=upload.pk, state__in=Upload.STAGED).update(state=state, preview={}, **fields):
         Job.objects.filter(key=upload.group, state=Job.State.QUEUED).delete()
         delete_files([upload.path])
 
 
 @transaction.atomic
-def discard(upload: Upload) -> None:
+def discard(upload: Upload) -> bool:
+    """Delete an upload. Return whether its study went too, having been created for it and never used."""
+    events.lock(study := upload.study)
     close(upload, Upload.State.STOPPED)
     Upload.objects.filter(pk=upload.pk).delete()
+    # Another upload that was sent in its place inherits the study.
+    return upload.fresh and not study.uploads.update(fresh=True) and delete_if_unused(study)
 
 
 @task(Queue.UPLOADS)

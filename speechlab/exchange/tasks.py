@@ -1,21 +1,66 @@
-"""Importing an upload, as a job."""
+"""Previewing and importing an upload, as jobs."""
+
+from contextlib import suppress
 
 from django.db import transaction
+from django.db.models import F, QuerySet
 
 from recognizer.errors import CorpusError
-from speechlab.corpus.importing.importer import Importer, Outcome
-from speechlab.exchange import staging
+from speechlab.corpus.importing.importer import Importer
+from speechlab.corpus.importing.intake import Intake
+from speechlab.exchange import preview, reports, staging
 from speechlab.exchange.models import Upload
 from speechlab.jobs.queueing import task
 
 BEFORE_EVALUATIONS = -10
-MAX_REFUSALS_KEPT = 1000
+PREVIEWED_AT_ONCE = 4 << 20
+"""An upload of up to this many bytes is previewed within the request, so that it waits for no worker."""
+
+
+class Superseded(Exception):
+    """The upload was discarded, or is to be read another way."""
+
+
+def ask_preview(upload: Upload) -> None:
+    """Store the upload's `reading`, and replace its preview now or by a job."""
+    waiting = Upload.objects.filter(pk=upload.pk, state=Upload.State.WAITING)
+    with transaction.atomic():
+        if not waiting.update(
+            reading=upload.reading, version=F("version") + 1, preview={}, handled=0, total=0
+        ):
+            return
+        arguments = {"upload_id": upload.pk, "version": waiting.values_list("version", flat=True).get()}
+        if upload.size > PREVIEWED_AT_ONCE:
+            preview_upload.enqueue(group=upload.group, priority=BEFORE_EVALUATIONS, **arguments)
+            return
+    preview_upload(**arguments)
+
+
+def _previewing(upload_id: int, version: int) -> QuerySet[Upload]:
+    return Upload.objects.filter(pk=upload_id, state=Upload.State.WAITING, version=version)
+
+
+def _preview_failed(cause: str, upload_id: int, version: int) -> None:
+    _previewing(upload_id, version).update(preview={"problem": cause})
+
+
+@task(on_failure=_preview_failed)
+def preview_upload(upload_id: int, version: int) -> None:
+    current = _previewing(upload_id, version)
+
+    def report(handled: int, total: int) -> None:
+        if not current.update(handled=handled, total=total):
+            raise Superseded
+
+    if upload := current.select_related("study").first():
+        with suppress(Superseded):
+            current.update(preview=preview.make(upload, report))
 
 
 @transaction.atomic
 def start(upload: Upload) -> None:
-    waiting = Upload.objects.filter(pk=upload.pk, state=Upload.State.WAITING)
-    if waiting.update(state=Upload.State.IMPORTING, reading=upload.reading):
+    """Import the upload as it was last previewed."""
+    if _previewing(upload.pk, upload.version).update(state=Upload.State.IMPORTING, preview={}, handled=0):
         import_upload.enqueue(group=upload.group, priority=BEFORE_EVALUATIONS, upload_id=upload.pk)
 
 
@@ -27,20 +72,20 @@ def _stop(cause: str, upload_id: int) -> None:
 @task(on_failure=_stop)
 def import_upload(upload_id: int) -> None:
     running = Upload.objects.filter(pk=upload_id, state=Upload.State.IMPORTING)
-    if not (upload := running.select_related("study").first()):
+    if not (upload := running.select_related("study", "record").first()):
         return
 
-    def report(outcome: Outcome) -> None:
-        if not running.update(handled=outcome.files):
+    def report(handled: int) -> None:
+        if not running.update(handled=handled):
             raise CorpusError("The import was stopped.")
 
     try:
         with staging.listed(upload) as listing:
-            running.update(total=len(listing.entries) + len(listing.refused))
-            outcome = Importer(upload.study, listing, report).run(fresh=upload.fresh)
+            intake = Intake(upload.study, listing)
+            record = upload.record or upload.study.imports.create()  # A second attempt continues the first.
+            running.update(total=intake.total, record=record)
+            Importer(intake, record, report).run()
     except CorpusError as error:
         _stop(str(error), upload_id)
         return
-    kept = sorted(outcome.refused)[:MAX_REFUSALS_KEPT]
-    counts = {"imported": outcome.imported, "duplicates": outcome.duplicates, "refused": len(outcome.refused)}
-    staging.close(upload, Upload.State.DONE, outcome=counts | {"refusals": kept})
+    staging.close(upload, Upload.State.DONE, outcome=reports.lasting(intake))

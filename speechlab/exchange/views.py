@@ -1,7 +1,8 @@
 """The study's import and export page, its downloads and its releases."""
 
 from django.contrib import messages
-from django.db.models import Count
+from django.core.paginator import Paginator
+from django.db.models import Count, OuterRef, Q, Subquery
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -16,6 +17,7 @@ from speechlab.corpus.exporting.releases import make_release
 from speechlab.corpus.exporting.selection import dataset, exportable
 from speechlab.corpus.models import Role, Study
 from speechlab.exchange.forms import ExportForm, ReleaseForm
+from speechlab.exchange.models import Upload
 from speechlab.exchange.staging import MAX_UPLOAD_BYTES
 
 UPLOADS_SHOWN = 8
@@ -62,10 +64,23 @@ def release(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _page(request: HttpRequest, study: Study, status: int = 200, **forms: object) -> HttpResponse:
     rows, withheld = exportable(study)
+    unfinished = study.uploads.filter(Q(record=None) | Q(state=Upload.State.IMPORTING))
+    source = Upload.objects.filter(record=OuterRef("pk"))
+    imports = (
+        study.imports.exclude(uploads__state=Upload.State.IMPORTING)
+        .annotate(
+            size=Count("recordings"),
+            upload=Subquery(source.values("pk")[:1]),
+            title=Subquery(source.values("title")[:1]),
+        )
+        .filter(size__gt=0)
+        .order_by("-pk")
+    )
     context = {
         "study": study,
         "largest": MAX_UPLOAD_BYTES,
-        "uploads": study.uploads.all()[:UPLOADS_SHOWN],
+        "uploads": unfinished.defer("preview", "outcome")[:UPLOADS_SHOWN],
+        "imports": Paginator(imports, UPLOADS_SHOWN).get_page(request.GET.get("page")),
         "exportable": rows.count(),
         "withheld": withheld,
         "releases": study.releases.annotate(size=Count("items")).order_by("-pk"),

@@ -13,7 +13,7 @@ def test_a_folder_is_previewed_imported_and_exported(instance, tmp_path):
         page.goto(f"{instance.url}/import/")
         page.get_by_label("Choose a folder").set_input_files(folder)
         page.get_by_text("probably misnamed").wait_for()
-        assert "0\tann\t0\tmy digits/Zoë K/0_ann_0.wav" in page.locator("#examples").inner_text()
+        assert "\t0\tann\t0\tmy digits/Zoë K/0_ann_0.wav" in page.locator("#examples").inner_text()
         assert_accessible(page)
         page.get_by_role("button", name="Import 18 files").click()
         page.get_by_role("heading", name="18 recordings imported").wait_for()

@@ -23,16 +23,25 @@ def facts(recordings):
 
 def test_the_study_gets_what_the_library_loads_and_nothing_twice(manage, tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "BATCH_FILES", 4)
-    odd = {"0_ann_7.wav": b"", "1_ann_7.mp3": clip(), "2_copy_0.wav": sound("0_ann_0.wav"), "x.wav": None}
+    odd = {"0_ann_7.wav": b"", "1_ann_7.mp3": clip(), "0_ann_10.wav": sound("0_ann_0.wav"), "x.wav": None}
     folder = make_folder(tmp_path / "in", dict.fromkeys(fsdd_names()) | odd)
     result, corpus = manage("import_corpus", folder, "--study", "s", "--json"), load_corpus(folder)
-    assert result == {"imported": 19, "duplicates": 1, "refused": [each._asdict() for each in corpus.refused]}
+    assert (result["imported"], result["refused"]) == (19, [each._asdict() for each in corpus.refused])
+    assert result["twins"] == [{"path": "0_ann_10.wav", "twin": "0_ann_0.wav", "difference": ""}]
     assert [each["path"] for each in result["refused"]] == ["0_ann_7.wav", "x.wav"]
     study = Study.objects.get()
     assert facts(as_curated(study.recordings.all())) == facts(corpus)
     assert (study.labels, study.takes, study.speakers.count()) == (["0", "1", "2"], 3, 2)
+    assert "0_ann_10.wav: it is the same as 0_ann_0.wav" in manage("import_corpus", folder, "--study", "s")
     again = manage("import_corpus", folder, "--study", "s", "--json")
     assert (again["imported"], again["duplicates"]) == (0, 20)
+
+
+def test_a_dry_run_foretells_the_import_and_stores_nothing(manage, tmp_path):
+    folder = make_folder(tmp_path / "in", dict.fromkeys(fsdd_names()) | {"0_ann_7.wav": b"text"})
+    foretold = manage("import_corpus", folder, "--study", "s", "--json", "--dry-run")
+    assert (Study.objects.count(), list(files.walk(files.STUDIES))) == (0, [])
+    assert manage("import_corpus", folder, "--study", "s", "--json") == foretold
 
 
 def test_another_spelling_of_a_digit_joins_the_same_word(manage, tmp_path):
@@ -78,7 +87,7 @@ def test_a_long_recording_is_split_into_its_words(manage, tmp_path):
         manage("import_corpus", path, "--study", "s", "--words", "six, 8 one\nsix", "--speaker", "ann")
     rows = list(Study.objects.get().recordings.order_by("source_path"))
     assert [(row.transcript, row.take) for row in rows[4:]] == [("6", 2), ("8", 1), ("1", 1), ("6", 3)]
-    starts = [float(row.source_path.split()[-2]) for row in rows[4:]]
+    starts = [float(row.source_path.split()[-2].split("-")[0]) for row in rows[4:]]
     assert np.searchsorted(borders, starts).tolist() == [1, 2, 3, 4]
     assert all(row.end - row.start > 1000 and "cut" not in row.flags for row in rows)
     with pytest.raises(CommandError, match=r"Words given: 2\. Words heard in 1\.wav: 4"):

@@ -1,3 +1,4 @@
+import gzip
 import io
 import zipfile
 
@@ -38,7 +39,6 @@ def staged(study):
 
 def test_only_what_was_previewed_is_imported_and_then_the_upload_is_deleted(client, study):
     page = send(client, study, make_zip(["<b>/1-0.wav", "<b>/2-0.wav", "<b>/yes-0.wav"])).url
-    assert "Give a pattern" in client.get(page).text
     answers = {"pattern": "{speaker}/{word}-{take}", "start": "", "add_words": "on"}
     shown = client.post(page, answers).text
     assert ("Import 2 files" in shown, "&lt;b&gt;" in shown, "<b>" in shown) == (True, True, False)
@@ -53,6 +53,11 @@ def test_loose_files_need_no_script(client, study):
     client.post(page, {"start": ""})
     work(automatic=False)
     assert study.recordings.get(speaker__name="ann").transcript == "7"
+
+
+def test_a_damaged_tar_file_is_named_in_its_preview(client, study):
+    page = send(client, study, gzip.compress(bytes(range(256)) * 99)[:-30], "corpus.tar.gz").url
+    assert "tar file is damaged" in client.get(page).text
 
 
 def test_a_broken_zip_or_one_upload_too_many_is_refused_and_not_stored(client, study, monkeypatch):

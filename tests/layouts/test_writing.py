@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from recognizer.audio.decode import Decoded, decode
-from recognizer.data.readers import read_layout
+from recognizer.data.readers.layouts import read_layout
 from recognizer.data.vocabulary import Word
 from recognizer.data.writers.dataset import AudioFile, Clip, Dataset
 from recognizer.data.writers.export import export_files

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import TypeAlias
 
-from recognizer.data.readers.listing import DETAILS, UNNAMED_SPEAKER
+from recognizer.data.readers.listing import DETAILS
 from recognizer.data.readers.text import escape_cell
+from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.data.writers.dataset import Clip, Dataset, ExportedClip
 from recognizer.data.writers.splits import SPLITS
 
@@ -59,7 +60,7 @@ def records(rows: Sequence[ExportedClip]) -> list[dict[str, object]]:
     return [
         {
             "file_name": row.path,
-            "speaker": row.clip.speaker if row.clip.speaker_known else UNNAMED_SPEAKER,
+            "speaker": row.clip.speaker if row.clip.speaker_known else UNKNOWN_SPEAKER,
             "text": row.clip.text,
             "take": row.take,
             "sitting": row.clip.sitting,

@@ -27,19 +27,6 @@ def write_folder(files: NamedFiles, folder: Path) -> None:
         raise
 
 
-def write_zip(files: NamedFiles, path: Path) -> None:
-    """Write a new zip. If that fails, no part of it is left."""
-    if path.exists():
-        raise CorpusError(f"{str(path)!r} is in the way: export to a new name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("xb") as file:
-        try:
-            file.writelines(zip_chunks(files))
-        except BaseException:
-            path.unlink()
-            raise
-
-
 def zip_chunks(files: NamedFiles) -> Iterator[bytes]:
     """Yield the bytes of a zip, about one file at a time."""
     pending = _ForwardBuffer()

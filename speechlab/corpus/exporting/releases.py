@@ -4,13 +4,15 @@ import re
 from itertools import islice
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 
 from recognizer.errors import CorpusError
 from speechlab.corpus import events
-from speechlab.corpus.models import Release, ReleaseItem, Study
+from speechlab.corpus.models import Recording, Release, ReleaseItem, Study
 
 CHUNK = 2000
+REVIEWED = Q(status=Recording.Status.ACCEPTED)
+"""A curator accepted the recording, and did not merely leave it in."""
 
 
 @transaction.atomic
@@ -26,7 +28,7 @@ def make_release(study: Study, name: str, notes: str = "") -> Release:
         raise CorpusError("The study has no accepted recordings to release.")
     release = study.releases.create(name=name, notes=notes)
     decided = ("speaker_id", "transcript", "take", "crop_start", "crop_end")
-    rows = accepted.values(*decided, recording_id=F("pk")).iterator(CHUNK)
+    rows = accepted.values(*decided, recording_id=F("pk"), reviewed=REVIEWED).iterator(CHUNK)
     while chunk := list(islice(rows, CHUNK)):
         ReleaseItem.objects.bulk_create(ReleaseItem(release=release, **row) for row in chunk)
     return release

@@ -4,15 +4,17 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from django.conf import settings
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from recognizer.data.readers.listing import UNNAMED_SPEAKER
+from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.data.writers.dataset import Clip, Dataset
 from recognizer.errors import CorpusError
+from speechlab.corpus import publication
 from speechlab.corpus.exporting.audio import AudioFormat
+from speechlab.corpus.exporting.releases import REVIEWED
 from speechlab.corpus.identifiers import fsdd_takes, recording_id
-from speechlab.corpus.models import Recording, Release, Speaker, Study
+from speechlab.corpus.models import Release, Speaker, Study
 
 LOCAL_URL = "http://localhost:8000"
 
@@ -29,14 +31,9 @@ class ExportOptions:
 
 
 def exportable(study: Study, release: Release | None = None) -> tuple[QuerySet, int]:
-    """The recordings, or release items, that may leave, and how many more are held back for lack of consent.
-
-    Consent is as it stands today, and that of both the speaker who recorded and the one now credited.
-    """
+    """Return the recordings, or release items, that may leave today, and how many more lack consent."""
     rows: QuerySet = release.items.all() if release else study.recordings.accepted()
-    recorder = f"{'recording__' if release else ''}sitting__speaker__consent_release"
-    agreed = Q(speaker__consent_release=True, **{recorder: True})
-    return rows.filter(agreed), rows.exclude(agreed).count()
+    return publication.publishable(rows), publication.withheld(rows).count()
 
 
 def dataset(study: Study, options: ExportOptions) -> Dataset:
@@ -45,7 +42,8 @@ def dataset(study: Study, options: ExportOptions) -> Dataset:
     found = _described(rows, release)
     if not found:
         raise CorpusError(
-            f"None of the {withheld:,} recordings has its speaker's consent to release."
+            f"None of the {withheld:,} recordings has its speaker's consent to release "
+            "under the study's present terms."
             if withheld
             else "There are no recordings to export."
         )
@@ -67,7 +65,7 @@ def dataset(study: Study, options: ExportOptions) -> Dataset:
             sittings[row["sitting_name"]],
             details,
             reviewed=row["reviewed"],
-            speaker_known=speaker.name != UNNAMED_SPEAKER,
+            speaker_known=speaker.name != UNKNOWN_SPEAKER,
         )
         clips.append(clip)
     upsampled = (
@@ -77,7 +75,7 @@ def dataset(study: Study, options: ExportOptions) -> Dataset:
         study.title,
         clips,
         study.vocabulary.words,
-        timezone.localdate(release.created if release else None),
+        timezone.localdate(release.created if release else None, timezone.get_default_timezone()),
         f"{options.audio} Recordings made at a lower rate: {upsampled:,}."
         if upsampled
         else str(options.audio),
@@ -97,7 +95,8 @@ def _described(rows: QuerySet, release: Release | None) -> list[dict]:
     via = "recording__" if release else ""
     stored = {"key": "pk", "digest": "sha256", "content": "fingerprint", "own_rate": "rate"}
     fields = {name: F(via + path) for name, path in (stored | {"sitting_name": "sitting__name"}).items()}
-    rows = rows.annotate(reviewed=Q(**{f"{via}status": Recording.Status.ACCEPTED}))
+    if not release:
+        rows = rows.annotate(reviewed=REVIEWED)
     decided = ("speaker", "transcript", "take", "crop_start", "crop_end", "reviewed")
     return list(rows.order_by(f"{via}source_path", f"{via}pk").values(*decided, **fields))
 

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from http.client import HTTPException
 from tempfile import TemporaryFile
 from typing import IO
-from urllib.request import urlopen
+from urllib.request import ProxyHandler, build_opener, getproxies_environment
 
-from recognizer.data.readers import Listing, list_files
-from recognizer.data.readers.files import Archive
+from recognizer.data.readers.archives import open_archive
+from recognizer.data.readers.layouts import list_files
+from recognizer.data.readers.listing import Listing
 from recognizer.data.vocabulary import Word
 from recognizer.errors import CorpusError
 
@@ -28,10 +29,10 @@ QUIET_SECONDS = 30
 
 @contextmanager
 def downloaded(words: Sequence[Word]) -> Iterator[Listing]:
-    """The download has no name on disk, and is gone when the block ends."""
+    """Download and list the corpus. The download has no name on disk, and is gone when the block ends."""
     with TemporaryFile() as file:
         _fetch(os.environ.get("SPEECHLAB_FSDD_URL") or ARCHIVE, file)
-        listing = list_files(Archive(file), "recordings/{word}_{speaker}_{take}", words)
+        listing = list_files(open_archive(file), "recordings/{word}_{speaker}_{take}", words)
         listing.refused = [refusal for refusal in listing.refused if "recordings/" in refusal.path]
         listing.about = ABOUT
         yield listing
@@ -39,8 +40,10 @@ def downloaded(words: Sequence[Word]) -> Iterator[Listing]:
 
 def _fetch(url: str, file: IO[bytes]) -> None:
     deadline = time.monotonic() + MAX_SECONDS
+    # On macOS, asking the system for its proxies crashes a forked worker.
+    opener = build_opener(ProxyHandler(getproxies_environment()))
     try:
-        with urlopen(url, timeout=QUIET_SECONDS) as response:
+        with opener.open(url, timeout=QUIET_SECONDS) as response:
             while chunk := response.read1(1 << 20):
                 file.write(chunk)
                 if file.tell() > MAX_BYTES or time.monotonic() > deadline:

@@ -2,133 +2,108 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from statistics import median_low
 
-from django.db import IntegrityError
 from django.db.models import Max
 
-from recognizer.audio.preprocess import Preprocessed, preprocess
-from recognizer.audio.telephone import to_wav
-from recognizer.data.readers import Entry, Listing, Refusal
-from recognizer.data.readers.reading import process_files
+from recognizer.data.readers.files import Refusal
+from recognizer.data.readers.listing import Entry
 from recognizer.errors import CorpusError
-from speechlab.corpus import events, files, ingest
-from speechlab.corpus.erasure import discard_unused
+from speechlab.corpus import admission, consent, events, ingest
+from speechlab.corpus.importing.intake import Intake, Usable
+from speechlab.corpus.importing.outcome import Outcome
+from speechlab.corpus.importing.undoing import drop_unheard_words, undo
 from speechlab.corpus.importing.words import extended, new_words
-from speechlab.corpus.models import Sitting, Speaker, Study, words_as_json
+from speechlab.corpus.models import Import, Sitting, Study, words_as_json
 
 MAX_TARGET_TAKES = 50
-
-
-@dataclass
-class Outcome:
-    imported: int = 0
-    duplicates: int = 0
-    refused: list[Refusal] = field(default_factory=list)
-
-    @property
-    def files(self) -> int:
-        return self.imported + self.duplicates + len(self.refused)
-
-    def to_dict(self) -> dict[str, object]:
-        refused = [refusal._asdict() for refusal in sorted(self.refused)]
-        return {"imported": self.imported, "duplicates": self.duplicates, "refused": refused}
+OVERTAKEN = "while this import ran, its speaker withdrew or another import stored it"
 
 
 class Importer:
     """Importing again adds nothing twice, so an interrupted import is finished by repeating it.
 
-    `report` is called before each batch is stored, while the study is locked. It may raise to stop.
+    A study that has no words yet takes its words, target number of takes, language and licence from the
+    corpus. `report` is called with the number of files handled before each batch is stored, while the study
+    is locked, and may raise to stop. `record` is the row by which the import can be undone.
     """
 
-    def __init__(self, study: Study, listing: Listing, report: Callable[[Outcome], object]) -> None:
-        self.study, self.listing, self.report = study, listing, report
-        self.outcome = Outcome(refused=list(listing.refused))
+    def __init__(self, intake: Intake, record: Import, report: Callable[[int], object]) -> None:
+        self.intake, self.record, self.report = intake, record, report
+        self.study, self.listing, self.outcome = intake.study, intake.listing, intake.outcome
         self._sittings: dict[tuple[str, str], Sitting] = {}
-        self._digests = set(study.recordings.values_list("sha256", flat=True).iterator())
-        self._fingerprints = set(study.recordings.values_list("fingerprint", flat=True).iterator())
-        latest = study.recordings.values_list("speaker__name", "transcript").annotate(Max("take"))
+        latest = self.study.recordings.values_list("speaker", "transcript").annotate(Max("take"))
         self._first_takes = (
-            {} if listing.takes_given else {(who, said): take + 1 for who, said, take in latest}
+            {} if self.listing.takes_given else {(who, said): take + 1 for who, said, take in latest}
         )
 
-    def run(self, *, fresh: bool, workers: int = 1) -> Outcome:
-        """A `fresh` study takes its words and its target number of takes from the corpus."""
-        added, refuse = self._describe_study(fresh), self.outcome.refused.append
-        for batch in process_files(self.listing, preprocess, refuse, workers=workers, wanted=self._is_new):
-            self._store(batch)
-        self._drop_unheard(added)
+    def run(self, workers: int = 1) -> Outcome:
+        try:
+            self._record_refusals()
+            self._describe_study()
+            for batch in self.intake.batches(workers):
+                self._store(batch)
+        finally:
+            if self.record.recordings.exists():
+                # A word whose files all stayed out was no word. The corpus's word list may hold unused ones.
+                drop_unheard_words(self.study, self.intake.words_named & set(self.record.added["words"]))
+            else:
+                undo(self.record)
         return self.outcome
 
-    def _describe_study(self, fresh: bool) -> set[str]:
-        """Returns the labels that were added."""
+    def _record_refusals(self) -> None:
+        """A "no" in the corpus counts for a known speaker even if none of their files is new."""
+        for name in self.listing.consent:
+            if speaker := self.intake.find_speaker(name):
+                consent.restrict(speaker, **self.intake.stated_consent(name))
+
+    def _describe_study(self) -> None:
         with events.locked(self.study):
-            study = Study.objects.get(pk=self.study.pk)
-            fresh = fresh and not study.recordings.exists()
-            known = () if fresh else study.vocabulary.words
+            study, about = Study.objects.get(pk=self.study.pk), self.listing.about
+            known, added = study.vocabulary.words, self.record.added
             new = new_words(self.listing, known)
             study.words = words_as_json(extended(known, new))
-            about = self.listing.about
-            if fresh and (takes := Counter((entry.speaker, entry.words) for entry in self.listing.entries)):
+            added["words"] = [*added.get("words", ()), *(word.label for word in new)]
+            takes = Counter((entry.speaker, entry.words) for entry in self.listing.entries)
+            if takes and not known:
                 study.takes = min(median_low(takes.values()), MAX_TARGET_TAKES)
-                study.language = about.get("language", study.language)[:35]
-                study.licence = study.licence or about.get("licence", "")[:200]
-            if (credit := about.get("credit", "")) not in study.credit:
+                for field, length in (("language", 35), ("licence", 200)):
+                    if about.get(field) and not getattr(study, field):
+                        added[field] = about[field][:length]
+                        setattr(study, field, added[field])
+            credit = about.get("credit", "")
+            if credit not in study.credit:
                 study.credit = f"{study.credit}\n{credit}".strip()
+                added["credit"] = credit
+            elif credit and study.imports.filter(added__credit=credit).exists():
+                added["credit"] = credit  # It stays until every import that needs it is undone.
             study.save()
-        return {word.label for word in new}
+            self.record.save()
 
-    def _drop_unheard(self, added: set[str]) -> None:
-        """A word whose files all proved unusable was no word."""
-        if not (named := added & {word for entry in self.listing.entries for word in entry.words}):
-            return
+    def _store(self, batch: list[Usable]) -> None:
         with events.locked(self.study):
-            said = self.study.recordings.values_list("transcript", flat=True).distinct()
-            unheard = named - {word for transcript in said for word in transcript.split(" ")}
-            rows = Study.objects.filter(pk=self.study.pk)
-            if unheard and (kept := [word for word in rows.get().words if word["label"] not in unheard]):
-                rows.update(words=kept)
+            self.report(self.intake.handled)
+            if not self.study.imports.filter(pk=self.record.pk).exists():
+                raise CorpusError("The import stopped because someone has undone it.")
+            incoming = [self._incoming(item) for item in batch]
+        for item, row in zip(incoming, ingest.add_batch(self.study, incoming, self.record), strict=True):
+            if row:
+                self.outcome.imported += 1
+            else:
+                self.outcome.refused.append(Refusal(item.path, OVERTAKEN))
 
-    def _is_new(self, data: bytes) -> bool:
-        known = files.sha256(data) in self._digests
-        self.outcome.duplicates += known
-        return not known
-
-    def _store(self, batch: list[tuple[Entry, bytes, Preprocessed]]) -> None:
-        usable = []
-        for entry, data, found in batch:
-            if found.fingerprint in self._fingerprints and data == to_wav(found.samples):
-                self.outcome.duplicates += 1  # The study's own export.
-            elif self._is_new(data):  # Its twin may have been in a batch that was read with this one.
-                self._digests.add(files.sha256(data))
-                usable.append((entry, data, found))
-        with events.locked(self.study):
-            self.report(self.outcome)
-            incoming = [
-                ingest.Incoming(data, found, self._sitting(entry), entry.words, self._take(entry), entry.path)
-                for entry, data, found in usable
-            ]
-        try:
-            stored = sum(row is not None for row in ingest.add_batch(self.study, incoming))
-        except IntegrityError:
-            digests = [files.sha256(item.data) for item in incoming]
-            discard_unused(self.study, digests, [item.found.fingerprint for item in incoming])
-            raise CorpusError(
-                "The import stopped because one of its speakers was erased meanwhile."
-            ) from None
-        self.outcome.imported += stored
-        self.outcome.duplicates += len(incoming) - stored
-
-    def _take(self, entry: Entry) -> int:
-        return entry.take + self._first_takes.get((entry.speaker, " ".join(entry.words)), 0)
+    def _incoming(self, item: Usable) -> ingest.Incoming:
+        entry = item.entry
+        sitting = self._sitting(entry)
+        filed_under = sitting.speaker.merged_into_id or sitting.speaker_id
+        take = entry.take + self._first_takes.get((filed_under, " ".join(entry.words)), 0)
+        return ingest.Incoming(item.data, item.found, sitting, entry.words, take, entry.name)
 
     def _sitting(self, entry: Entry) -> Sitting:
         key = entry.speaker, entry.sitting
         if key not in self._sittings:
-            # Whoever imports a corpus already holds its files, so exporting them discloses nothing more.
-            defaults = {"details": entry.details, "consent_release": True}
-            speaker, _ = Speaker.objects.get_or_create(defaults, study=self.study, name=entry.speaker)
+            agreed = self.intake.stated_consent(entry.speaker)
+            speaker = admission.admit_speaker(self.study, entry.speaker, details=entry.details, **agreed)
             sitting = speaker.sittings.filter(name=entry.sitting).first()
             self._sittings[key] = sitting or speaker.sittings.create(name=entry.sitting)
         return self._sittings[key]

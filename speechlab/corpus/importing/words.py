@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from recognizer.data.readers import Listing
+from recognizer.data.readers.listing import Listing
 from recognizer.data.vocabulary import MAX_WORDS, PRESETS, Vocabulary, Word, spelling_key
 from recognizer.errors import CorpusError
 
@@ -19,13 +19,16 @@ def refuse_new_words(listing: Listing, known: Sequence[Word], remedy: str) -> No
     new = {word.label for word in new_words(listing, known)}
     for entry in listing.entries:
         if unknown := new.intersection(entry.words):
-            listing.refuse(entry.path, f"{min(unknown)!r} is not one of the study's words; {remedy}")
+            listing.refuse(entry.name, f"{min(unknown)!r} is not one of the study's words; {remedy}")
     listing.entries = [entry for entry in listing.entries if new.isdisjoint(entry.words)]
     listing.vocabulary = list(known)
 
 
 def extended(known: Sequence[Word], new: Sequence[Word]) -> list[Word]:
-    """Digits get their other spellings as aliases, so that a later import's `seven` joins this one's `7`."""
+    """Return both lists as one.
+
+    Digits get their other spellings as aliases, so that a later import's `seven` joins this one's `7`.
+    """
     if len(known) + len(new) > MAX_WORDS:
         raise CorpusError(f"The study would have more than {MAX_WORDS:,} words, which is the limit.")
     presets = [Vocabulary(preset.words) for preset in PRESETS.values()]

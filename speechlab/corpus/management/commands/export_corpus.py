@@ -6,10 +6,12 @@ from django.core.management import CommandError
 
 from recognizer.data.writers.export import export_files
 from recognizer.data.writers.formats import FORMATS
-from recognizer.data.writers.output import write_folder, write_zip
+from recognizer.data.writers.output import NamedFiles, write_folder, zip_chunks
 from recognizer.data.writers.sound import CODECS
 from recognizer.quantities import RATE
-from speechlab.corpus.commands import InstanceCommand, find_release, find_study
+from speechlab.common.commands import InstanceCommand
+from speechlab.corpus import partial_files
+from speechlab.corpus.commands import find_release, find_study
 from speechlab.corpus.exporting.audio import AudioFormat
 from speechlab.corpus.exporting.selection import ExportOptions, dataset, exportable
 
@@ -48,12 +50,20 @@ class Command(InstanceCommand):
             files, "Exporting", len(chosen.clips), unit=" files", file=self.stderr._out, leave=False, delay=1
         )
         try:
-            (write_zip if zipped else write_folder)(shown, out)
+            (_write_zip if zipped else write_folder)(shown, out)
         except OSError as error:
             raise CommandError(f"Nothing was exported: {error}") from error
         _, withheld = exportable(study, release)
         held = f" {withheld:,} more were left out for lack of consent to release." if withheld else ""
         self.stdout.write(f"Exported {len(chosen.clips):,} recordings to {out}.{held}")
+
+
+def _write_zip(files: NamedFiles, path: Path) -> None:
+    if path.exists():
+        raise CommandError(f"{str(path)!r} is in the way: export to a new name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with partial_files.writing(path) as file:
+        file.writelines(zip_chunks(files))
 
 
 def _audio_format(options: dict[str, Any]) -> AudioFormat:

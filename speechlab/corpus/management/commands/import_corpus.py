@@ -10,20 +10,28 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import OperationalError
 
-from recognizer.data.readers import Listing, read_layout
 from recognizer.data.readers.files import Folder
+from recognizer.data.readers.layouts import read_layout
+from recognizer.data.readers.listing import Listing
 from recognizer.data.vocabulary import Word
-from speechlab.corpus.commands import InstanceCommand, check_slug
+from speechlab.common.commands import InstanceCommand
+from speechlab.corpus.commands import check_slug
 from speechlab.corpus.importing import fsdd
-from speechlab.corpus.importing.importer import Importer, Outcome
+from speechlab.corpus.importing.importer import Importer
+from speechlab.corpus.importing.intake import Intake
+from speechlab.corpus.importing.outcome import Outcome
+from speechlab.corpus.importing.undoing import delete_if_unused
 from speechlab.corpus.importing.words import refuse_new_words
 from speechlab.corpus.models import Study
 
-REFUSALS_SHOWN = 50
+FILES_SHOWN = 50
+NAMES_SHOWN = 12
 
 
 class Command(InstanceCommand):
-    help = "Import a folder, a zip, a table of files or one long recording. The study is created if needed."
+    help = (
+        "Import a folder, an archive, a table of files or one long recording, into a study that may be new."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add, source = parser.add_argument, parser.add_mutually_exclusive_group(required=True)
@@ -31,47 +39,59 @@ class Command(InstanceCommand):
         source.add_argument("--fsdd", action="store_true", help="download the Free Spoken Digit Dataset")
         add("--study", required=True, metavar="SLUG")
         add("--pattern", help="the end of each path without its extension, such as {word}/{speaker}_{take}")
+        add("--encoding", help="of tables and archived names that are not Unicode, such as cp1252 or cp866")
         add("--words", help="split one recording at its pauses: everything that it says, in order")
         add("--speaker", help="who speaks in the recording that is split")
         add("--add-words", action="store_true", help="add words that an existing study lacks")
+        add("--dry-run", action="store_true", help="say what would happen, and store nothing")
         add("--json", action="store_true", help="print the result as JSON")
 
     def handle(self, **options: Any) -> None:
         slug = check_slug(options["study"])
         existing = Study.objects.filter(slug=slug).first()
         known = existing.vocabulary.words if existing else ()
-        with _listed(options, known) as listing:
-            if existing and not options["add_words"]:
+        with _listed(options, known) as listing, listing.files:
+            if known and not options["add_words"]:
                 refuse_new_words(listing, known, "import with --add-words to add it")
-            for line in (f"Layout: {listing.layout}", *listing.notes):
+            for line in _as_read(listing):
                 self.stderr.write(line, style_func=str)
-            study, created = Study.objects.get_or_create(slug=slug, defaults={"title": slug})
-            outcome = self._import(study, listing, created)
-        self.stdout.write(json.dumps(outcome.to_dict()) if options["json"] else _summary(outcome, slug))
+            study, created = Study.objects.get_or_create(slug=slug, defaults={"title": slug, "words": []})
+            try:
+                outcome = self._import(study, listing, dry_run=options["dry_run"])
+            finally:
+                if created:
+                    delete_if_unused(study)
+        heading = f"Study {slug}, with nothing stored" if options["dry_run"] else f"Study {slug}"
+        self.stdout.write(json.dumps(outcome.to_dict()) if options["json"] else _summary(outcome, heading))
         if not (outcome.imported or outcome.duplicates):
-            if created:
-                study.delete()
             raise CommandError("Nothing was imported: every file was refused.")
 
-    def _import(self, study: Study, listing: Listing, fresh: bool) -> Outcome:
+    def _import(self, study: Study, listing: Listing, *, dry_run: bool) -> Outcome:
+        """The files are on this host alone, so the work is not queued as jobs."""
         from tqdm import tqdm
 
         tqdm.monitor_interval = 0  # its thread would not survive the workers' fork
-        total, interval = len(listing.entries) + len(listing.refused), 0.2 if sys.stderr.isatty() else 5
+        intake, interval = Intake(study, listing), 0.2 if sys.stderr.isatty() else 5
+        doing = "Checking" if dry_run else "Importing"
         with tqdm(
-            desc="Importing", total=total, unit=" files", file=self.stderr._out, mininterval=interval
+            None, doing, intake.total, file=self.stderr._out, mininterval=interval, unit=" files"
         ) as bar:
-            importer = Importer(study, listing, lambda outcome: bar.update(outcome.files - bar.n))
+
+            def report(handled: int) -> None:
+                bar.update(handled - bar.n)
+
             try:
-                # The files are on this host alone, so the work is not queued as jobs.
-                outcome = importer.run(fresh=fresh, workers=settings.WORKERS)
+                if dry_run:
+                    intake.outcome.imported = len(intake.check(report, settings.WORKERS))
+                else:
+                    Importer(intake, study.imports.create(), report).run(settings.WORKERS)
             except (OSError, OperationalError) as error:
                 raise CommandError(
-                    f"The import stopped: {error}. {importer.outcome.imported:,} recordings were stored. "
+                    f"The import stopped: {error}. {intake.outcome.imported:,} recordings were stored. "
                     "Run the command again for the rest."
                 ) from error
-            bar.update(total - bar.n)
-        return outcome
+            report(intake.total)
+        return intake.outcome
 
 
 @contextmanager
@@ -81,7 +101,7 @@ def _listed(options: dict[str, Any], known: Sequence[Word]) -> Iterator[Listing]
         with fsdd.downloaded(known) as listing:
             yield listing
     elif said is None and speaker is None:
-        yield read_layout(path, options["pattern"], known)
+        yield read_layout(path, options["pattern"], known, options["encoding"])
     elif said and speaker and path.is_file():
         from recognizer.data.readers.splitting import split_recording
 
@@ -90,10 +110,23 @@ def _listed(options: dict[str, Any], known: Sequence[Word]) -> Iterator[Listing]
         raise CommandError("To split a recording, give the path of one audio file, --words and --speaker.")
 
 
-def _summary(outcome: Outcome, slug: str) -> str:
-    refused = sorted(outcome.refused)
-    lines = [f"Refused {path}: {reason}" for path, reason in refused[:REFUSALS_SHOWN]]
-    if len(refused) > REFUSALS_SHOWN:
-        lines.append(f"…and {len(refused) - REFUSALS_SHOWN:,} more; --json lists them all.")
-    counts = f"{outcome.imported:,} imported, {outcome.duplicates:,} duplicates, {len(refused):,} refused"
-    return "\n".join([*lines, f"Study {slug}: {counts}."])
+def _as_read(listing: Listing) -> list[str]:
+    """Show the words and names as they were understood, where a misreading is easy to see."""
+
+    def listed(kind: str, names: set[str]) -> str:
+        more = ", …" if len(names) > NAMES_SHOWN else ""
+        return f"{kind} ({len(names):,}): {', '.join(sorted(names)[:NAMES_SHOWN])}{more}"
+
+    words = listed("Words", {word for entry in listing.entries for word in entry.words})
+    speakers = listed("Speakers", {entry.speaker for entry in listing.entries})
+    return [f"Layout: {listing.layout}", words, speakers, *listing.notes]
+
+
+def _summary(outcome: Outcome, heading: str) -> str:
+    lines = []
+    for verb, left_out in (("Duplicate", outcome.duplicates), ("Refused", outcome.refused)):
+        lines += [f"{verb} {file.path}: {file.reason}" for file in left_out[:FILES_SHOWN]]
+        if len(left_out) > FILES_SHOWN:
+            lines.append(f"…and {len(left_out) - FILES_SHOWN:,} more; --json lists them all.")
+    counts = (outcome.imported, len(outcome.duplicates), len(outcome.refused))
+    return "\n".join([*lines, "{}: {:,} imported, {:,} duplicates, {:,} refused.".format(heading, *counts)])

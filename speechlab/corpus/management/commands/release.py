@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from speechlab.corpus.commands import InstanceCommand, find_study
+from speechlab.common.commands import InstanceCommand
+from speechlab.corpus.commands import find_study
 from speechlab.corpus.exporting.releases import make_release
 
 

@@ -1,0 +1,149 @@
+"""Decides which files of a listed corpus may enter a study. A preview and an import both go by it."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+from recognizer.audio.preprocess import Preprocessed, preprocess
+from recognizer.data.readers.duplicates import remove_duplicates
+from recognizer.data.readers.files import Refusal
+from recognizer.data.readers.listing import CROISSANT, Entry, Listing
+from recognizer.data.readers.reading import process_files
+from speechlab.corpus import admission, files
+from speechlab.corpus.identifiers import RecordingFinder
+from speechlab.corpus.identity import name_key
+from speechlab.corpus.importing.outcome import Duplicate, Outcome
+from speechlab.corpus.models import PSEUDONYM_LETTERS, Recording, Study
+
+WITHDRAWN = "its speaker has withdrawn from this study; if this is someone else, give them another name"
+ERASED = "this recording was erased from the study, and stays erased"
+DECLINED = "the corpus says that its speaker agreed neither to analysis nor to release"
+OWN_EXPORT = "it comes from this study's own export, and has since been relabelled or erased"
+
+_PSEUDONYM = re.compile(rf"(?<![^\W_])[{PSEUDONYM_LETTERS}]{{8}}(?![^\W_])")
+
+
+class Usable(NamedTuple):
+    entry: Entry
+    data: bytes
+    found: Preprocessed
+
+
+class Intake:
+    """Reads and decodes every file, and changes nothing. `outcome` gathers the files that stay out."""
+
+    def __init__(self, study: Study, listing: Listing) -> None:
+        self.study, self.listing = study, listing
+        self.total = len(listing.entries) + len(listing.refused)
+        self.words_named = {word for entry in listing.entries for word in entry.words}
+        remove_duplicates(listing)
+        twins = [Duplicate(*pair) for pair in listing.twins.items()]
+        self.outcome = Outcome(duplicates=twins, refused=list(listing.refused))
+        self.withdrawn: set[str] = set()
+        """The names in the corpus whose bearers have withdrawn."""
+        self.find_speaker = cache(partial(admission.find_speaker, study))
+        self._stored: dict[str, int] = {}  # Each recording's key, by its SHA-256 and by its fingerprint.
+        for pk, digest, fingerprint in study.recordings.values_list("pk", "sha256", "fingerprint").iterator():
+            self._stored[digest] = self._stored[fingerprint] = pk
+        self._passed: dict[str, Entry] = {}
+        self._copies: list[tuple[Entry, int]] = []
+        self._refuse_by_speaker()
+
+    @property
+    def handled(self) -> int:
+        """How many files have been decided so far, of `total`."""
+        left_out = len(self.outcome.duplicates) + len(self.outcome.refused) + len(self._copies)
+        return len(self._passed) + left_out
+
+    def batches(self, workers: int = 1) -> Iterator[list[Usable]]:
+        """Yield the files that may enter, in the listing's order."""
+        refuse = self.outcome.refused.append
+        for batch in process_files(self.listing, preprocess, refuse, workers=workers, wanted=self._is_new):
+            decoded = [(Usable(*item), files.sha256(item[1])) for item in batch]
+            checksums = [each for item, digest in decoded for each in (digest, item.found.fingerprint)]
+            erased = admission.erased_audio(self.study, checksums)
+            yield [item for item, digest in decoded if self._passes(item, digest, erased)]
+        self._describe_copies()
+        self.outcome.sort()
+
+    def check(self, report: Callable[[int], object], workers: int = 1) -> list[Entry]:
+        """Return the entries that an import would store. `report` gets `handled` after each batch."""
+        entries = []
+        for batch in self.batches(workers):
+            entries += [item.entry for item in batch]
+            report(self.handled)
+        return entries
+
+    def stated_consent(self, speaker: str) -> dict[str, bool]:
+        """Whoever imports a corpus holds its files already, so only a stated "no" withholds them."""
+        stated = self.listing.consent.get(speaker)
+        return {use: not stated or getattr(stated, use) is not False for use in ("analysis", "release")}
+
+    def _refuse_by_speaker(self) -> None:
+        """Leave out those who said no, and the study's own exports, whose names hold its pseudonyms."""
+        entries = self.listing.entries
+        names = [{entry.speaker, *_PSEUDONYM.findall(entry.path.rpartition("/")[2])} for entry in entries]
+        self.withdrawn = admission.withdrawn_names(self.study, set().union(*names))
+        pseudonyms = set(self.study.speakers.values_list("pseudonym", flat=True))
+        declined = {name for name in self.listing.consent if not any(self.stated_consent(name).values())}
+        is_export = any(name.endswith(CROISSANT) for name in self.listing.files.names)
+        finder, self.listing.entries = RecordingFinder(self.study), []
+        for entry, named in zip(entries, names, strict=True):
+            if named & self.withdrawn:
+                self._refuse(entry, WITHDRAWN)
+            elif entry.speaker in declined:
+                self._refuse(entry, DECLINED)
+            elif named & pseudonyms and (pk := finder.find(entry.name)):
+                self._copies.append((entry, pk))
+            elif named & pseudonyms and is_export:
+                self._refuse(entry, OWN_EXPORT)
+            else:
+                self.listing.entries.append(entry)
+
+    def _refuse(self, entry: Entry, reason: str) -> None:
+        self.outcome.refused.append(Refusal(entry.name, reason))
+
+    def _is_new(self, entry: Entry, data: bytes) -> bool:
+        if pk := self._stored.get(files.sha256(data)):
+            self._copies.append((entry, pk))
+        return not pk
+
+    def _passes(self, item: Usable, digest: str, erased: set[str]) -> bool:
+        entry, fingerprint = item.entry, item.found.fingerprint
+        if pk := self._stored.get(fingerprint):
+            self._copies.append((entry, pk))
+        elif digest in erased or fingerprint in erased:
+            self._refuse(entry, ERASED)
+        elif (twin := self._passed.setdefault(digest, entry)) is not entry:
+            same_speaker = name_key(twin.speaker) == name_key(entry.speaker)
+            difference = _difference(entry, " ".join(twin.words), None if same_speaker else twin.speaker)
+            self.outcome.duplicates.append(Duplicate(entry.name, twin.name, difference))
+        else:
+            return True
+        return False
+
+    def _describe_copies(self) -> None:
+        fields = ("pk", "source_path", "transcript", "take", "speaker", "sitting__speaker", "speaker__name")
+        chunks = Recording.objects.in_chunks({pk for _, pk in self._copies})
+        twins = {row.pk: row for rows in chunks for row in rows.values_list(*fields, named=True)}
+        copies, self._copies = self._copies, []
+        for entry, pk in copies:
+            if not (twin := twins.get(pk)):
+                self._refuse(entry, ERASED)
+                continue
+            speaker = self.find_speaker(entry.speaker)
+            same_speaker = speaker and speaker.pk in (twin.speaker, twin.sitting__speaker)
+            difference = _difference(entry, twin.transcript, None if same_speaker else twin.speaker__name)
+            name = twin.source_path or f"take {twin.take} of “{twin.transcript}” by {twin.speaker__name}"
+            self.outcome.duplicates.append(Duplicate(entry.name, f"{name} in the study", difference))
+
+
+def _difference(entry: Entry, transcript: str, other_speaker: str | None) -> str:
+    """Say how a twin's labels differ from the entry's. `other_speaker` is None if it is the same person."""
+    differences = []
+    if transcript != (text := " ".join(entry.words)):
+        differences.append(f"that is labelled “{transcript}” and this “{text}”")
+    if other_speaker:
+        differences.append(f"that is by {other_speaker} and this by {entry.speaker}")
+    return ", and ".join(differences)
