@@ -3,7 +3,6 @@
 from pathlib import PurePath
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -16,9 +15,9 @@ from speechlab.api import schemas
 from speechlab.api.authentication import Call
 from speechlab.api.studies import speaker_named
 from speechlab.common.throttle import limit
-from speechlab.corpus import events, files, ingest
+from speechlab.corpus import admission, consent, events, files, ingest
 from speechlab.corpus.access import study_for
-from speechlab.corpus.models import Recording, Role, Sitting, Study
+from speechlab.corpus.models import Recording, Role, Sitting, Speaker, Study
 from speechlab.corpus.playback import audio_response
 
 UPLOADS_A_MINUTE = 3000
@@ -42,20 +41,31 @@ def upload(request: Call, slug: str, about: Form[schemas.Upload], file: File[Upl
     words, data = _labels(study, about.words), file.read()
     found = preprocess(data)
     with events.locked(study):
-        sitting = _sitting(study, about)
+        checksum = files.sha256(data)
+        if admission.withdrawn_names(study, [about.speaker]):
+            raise HttpError(410, f"{about.speaker} has withdrawn from this study, so nothing was stored.")
+        if admission.erased_audio(study, [checksum, found.fingerprint]):
+            raise HttpError(410, "This recording has been erased from the study, and cannot come back.")
+        if speaker := admission.find_speaker(study, about.speaker):
+            _check_consent(speaker, about.consent)
+        if known := study.recordings.filter(sha256=checksum).order_by("pk").first():
+            _check_repeat(known, speaker, words)
+            return Status(200, known)
+        sitting = _sitting(speaker or _new_speaker(study, about), about.sitting)
         owner = sitting.speaker.merged_into or sitting.speaker
-        if known := study.recordings.filter(sha256=files.sha256(data)).order_by("pk").first():
-            same_speaker = known.speaker == owner or known.sitting.speaker == sitting.speaker
-            if not same_speaker or " ".join(words) not in (known.transcript, known.original_transcript):
-                stored = f"recording {known.pk}: {known.speaker} saying {known.transcript!r}"
-                raise HttpError(409, f"This file is stored already, as {stored}.")
-            transaction.set_rollback(True)  # a repeat adds no sitting
-        else:
-            last = owner.recordings.filter(transcript=" ".join(words)).aggregate(n=Max("take", default=-1))
-            take = last["n"] + 1 if about.take is None else about.take
-            incoming = ingest.Incoming(data, found, sitting, words, take, PurePath(file.name or "").name)
-            return Status(201, ingest.add_batch(study, [incoming])[0])
-    return Status(200, known)
+        last = owner.recordings.filter(transcript=" ".join(words)).aggregate(n=Max("take", default=-1))
+        take = last["n"] + 1 if about.take is None else about.take
+        incoming = ingest.Incoming(data, found, sitting, words, take, PurePath(file.name or "").name)
+        return Status(201, ingest.add_batch(study, [incoming])[0])
+
+
+def _check_repeat(known: Recording, speaker: Speaker | None, words: Words) -> None:
+    same_speaker = speaker and (
+        known.sitting.speaker == speaker or known.speaker == (speaker.merged_into or speaker)
+    )
+    if not same_speaker or " ".join(words) not in (known.transcript, known.original_transcript):
+        stored = f"recording {known.pk}: {known.speaker} saying {known.transcript!r}"
+        raise HttpError(409, f"This file is stored already, as {stored}.")
 
 
 def _labels(study: Study, said: str) -> Words:
@@ -67,16 +77,26 @@ def _labels(study: Study, said: str) -> Words:
     return words
 
 
-def _sitting(study: Study, about: schemas.Upload) -> Sitting:
+def _new_speaker(study: Study, about: schemas.Upload) -> Speaker:
+    speaker = admission.admit_speaker(study, about.speaker, release=about.consent == "release")
+    _check_consent(speaker, about.consent)  # they may have refused before their import was undone
+    return speaker
+
+
+def _check_consent(speaker: Speaker, stated: str) -> None:
     """Consent belongs to the speaker, so an upload can state it but never change it."""
-    release = about.consent == "release"
-    speaker, _ = study.speakers.get_or_create(name=about.speaker, defaults={"consent_release": release})
-    given = "release" if speaker.consent_release else "analysis"
     if not speaker.consent_analysis:
         raise HttpError(409, f"{speaker} has not agreed to analysis, so nothing can be added for them.")
-    if given != about.consent:
-        raise HttpError(409, f"The consent on record for {speaker} is {given!r}, not {about.consent!r}.")
-    return speaker.sittings.filter(name=about.sitting).first() or speaker.sittings.create(name=about.sitting)
+    if speaker.contributes and consent.must_be_asked(speaker):
+        raise HttpError(409, f"{speaker} has not yet agreed to the study's present terms.")
+    # Their own answer and what holds today differ after a merge or a change of licence. Either will do.
+    if (stated == "release") not in (speaker.consent_release, consent.latest(speaker).release):
+        given = "release" if speaker.consent_release else "analysis"
+        raise HttpError(409, f"The consent on record for {speaker} is {given!r}, not {stated!r}.")
+
+
+def _sitting(speaker: Speaker, name: str) -> Sitting:
+    return speaker.sittings.filter(name=name).first() or speaker.sittings.create(name=name)
 
 
 @router.get("/studies/{slug}/recordings", response=schemas.Recordings, summary="List recordings")

@@ -70,9 +70,10 @@ class StudyOut(Schema):
 
 class SpeakerOut(Schema):
     name: str
+    pseudonym: str = Field(description="What exports call them.")
     details: dict[str, Any]
     consent_analysis: bool
-    consent_release: bool
+    consent_release: bool = Field(description="Under the study's present terms.")
     accepted: int = Field(description="Recordings.")
 
 
@@ -82,7 +83,7 @@ class Speakers(Schema):
 
 
 class Upload(Schema):
-    speaker: Name = Field(description="Created if the study has nobody of this name.")
+    speaker: Name = Field(description="Created if the study has nobody of this name, in any case.")
     words: Text = Field(description="What was said: labels or aliases, separated by spaces.")
     consent: Literal["analysis", "release"] = Field(
         description="What the speaker agreed to: analysis alone, or public release as well."
@@ -103,6 +104,8 @@ class RecordingOut(Schema):
     sitting: str = Field(alias="sitting.name")
     words: list[str]
     take: int
+    prompt: str = Field(description="What the speaker was asked to say. Empty if that is not known.")
+    prompted_by: list[str] = Field(description="How they were asked: `text`, `picture` or `speech`.")
     state: Recording.State
     problem: str = Field(description="Why it is unusable, if it is.")
     status: Recording.Status
@@ -112,6 +115,10 @@ class RecordingOut(Schema):
     speech: list[float] = Field(description="Where the speech starts and ends, in seconds.")
     sha256: str
     created: datetime
+
+    @staticmethod
+    def resolve_prompted_by(recording: Recording) -> list[str]:
+        return recording.prompted_by.split()
 
     @staticmethod
     def resolve_speech(recording: Recording) -> list[float]:

@@ -11,6 +11,7 @@ from recognizer.data.vocabulary import Word, read_word_list, to_label, write_wor
 from speechlab.api import schemas
 from speechlab.api.authentication import Call
 from speechlab.common.throttle import limit
+from speechlab.corpus import admission
 from speechlab.corpus.access import administrator, studies_of, study_for
 from speechlab.corpus.models import Role, Speaker, Study, words_as_json
 from speechlab.experiments import live
@@ -22,7 +23,7 @@ router = Router(tags=["studies"])
 
 
 def speaker_named(study: Study, name: str) -> Speaker:
-    if not (speaker := study.speakers.filter(name=name).select_related("merged_into").first()):
+    if not (speaker := admission.find_speaker(study, name)):
         raise Http404(f"{study} has no speaker {name!r}.")
     return speaker.merged_into or speaker
 

@@ -47,11 +47,15 @@ def _decide(speaker: Speaker, **answer: Any) -> Decision:
     study = speaker.study
     # Waits for this speaker's uploads, and raises if they have withdrawn meanwhile.
     Speaker.objects.select_for_update(no_key=True).values("pk").get(pk=speaker.pk)
-    decision = Decision(study_folder=study.folder, person=speaker.person, kind=Kind.CONSENT, **answer)
-    record.append([record.Entry(decision, record.name_marks(speaker))])
+    record.append([entry := _entry(speaker, **answer)])
     project(study, [speaker.pk])
     speaker.refresh_from_db(fields=["consent_analysis", "consent_release"])
-    return decision
+    return entry.decision
+
+
+def _entry(speaker: Speaker, **answer: Any) -> record.Entry:
+    decision = Decision(study_folder=speaker.study.folder, person=speaker.person, kind=Kind.CONSENT, **answer)
+    return record.Entry(decision, record.name_marks(speaker))
 
 
 def history(speaker: Speaker) -> QuerySet[Decision]:
@@ -90,9 +94,23 @@ def must_be_asked(speaker: Speaker) -> bool:
 
 def lapsed(study: Study) -> list[Speaker]:
     """Return those who agreed to release, but under other terms than the study's present ones."""
-    speakers = list(study.speakers.order_by("name"))
+    speakers = list(study.speakers.filter(consent_release=False).order_by("name"))
     answers = _answers(study, speakers)
     return [s for s in speakers if answers[s.pk].release and not covers(answers[s.pk], study)]
+
+
+def confirm_licence(study: Study) -> int:
+    """Record the team's word that its imported speakers' consent covers the present licence too.
+
+    Returns for how many speakers. Contributors answer for themselves, and a refusal stays one.
+    """
+    with events.locked(study):
+        speakers = [speaker for speaker in lapsed(study) if not speaker.contributes]
+        answers = _answers(study, speakers)
+        stated = {"release": True, "licence": study.licence}
+        record.append([_entry(one, analysis=answers[one.pk].analysis, **stated) for one in speakers])
+        project(study)
+    return len(speakers)
 
 
 def project(study: Study, speaker_ids: Iterable[int] | None = None) -> None:

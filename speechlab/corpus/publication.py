@@ -38,12 +38,12 @@ def _agreed(rows: QuerySet, use: str) -> Q:
 def public_name(speaker: Speaker) -> str:
     """Return what a downloaded report, table or chart may call the speaker.
 
-    It is their pseudonym unless they agreed to release. A contributor was promised theirs in any case.
+    It is their pseudonym unless they agreed to release.
     """
-    return speaker.name if speaker.consent_release and not speaker.contributes else speaker.pseudonym
+    return speaker.name if speaker.consent_release else speaker.pseudonym
 
 
 def public_names(study: Study) -> dict[int, str]:
     """Return each speaker's `public_name` by their id, which outlasts a renaming where a name does not."""
-    speakers = study.speakers.only("study", "name", "pseudonym", "consent_release", "contributes")
+    speakers = study.speakers.only("study", "name", "pseudonym", "consent_release")
     return {speaker.pk: public_name(speaker) for speaker in speakers}

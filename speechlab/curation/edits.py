@@ -12,13 +12,12 @@ from django.utils import timezone
 
 from recognizer.quantities import RATE, Span
 from speechlab.corpus import events
-from speechlab.corpus.models import Recording, Study
+from speechlab.corpus.models import Recording, Speaker, Study
 from speechlab.curation import speakers
-from speechlab.curation.changes import Conflict, Refused, log_and_set, restore
-from speechlab.curation.models import Change, Edit
+from speechlab.curation.changes import Conflict, Refused, Values, log_and_set, set_each, unwind
+from speechlab.curation.models import Change
 
 Action, Status = Change.Action, Recording.Status
-Values = dict[str, Any]
 
 MAX_BULK = 100_000
 MAX_REASON, MAX_TRANSCRIPT = 200, 1000
@@ -121,13 +120,26 @@ def edit_many(
 ) -> Change | None:
     """One change to a whole selection, whose `stamp` was `seen`."""
     with events.locked(study):
-        if recordings.count() > MAX_BULK:
-            raise Refused(f"One change can cover {MAX_BULK:,} recordings. Narrow the filter.")
-        if stamp(recordings) != seen:
-            raise Conflict("These recordings changed after you chose them. Check the numbers and try again.")
+        _check_selection(recordings, seen)
         return _apply(
             Change(study=study, user=user, action=action, values=values, prompted=prompted), recordings
         )
+
+
+def move_many(
+    recordings: QuerySet[Recording], target: Speaker, user: Any, *, seen: str, prompted: bool = False
+) -> Change | None:
+    """File a selection, whose `stamp` was `seen`, under another speaker."""
+    with events.locked(target.study):
+        _check_selection(recordings, seen)
+        return speakers.move(recordings, target, user, prompted=prompted)
+
+
+def _check_selection(recordings: QuerySet[Recording], seen: str) -> None:
+    if recordings.count() > MAX_BULK:
+        raise Refused(f"One change can cover {MAX_BULK:,} recordings. Narrow the filter.")
+    if stamp(recordings) != seen:
+        raise Conflict("These recordings changed after you chose them. Check the numbers and try again.")
 
 
 def undo(change: Change, user: Any) -> int:
@@ -138,16 +150,15 @@ def undo(change: Change, user: Any) -> int:
         if change.speaker_id:
             speakers.revert(change)
             return 0
-        later = change.study.changes.filter(
-            pk__gt=change.pk, undone=None, values__has_any_keys=[*change.values]
-        )
-        free = change.edits.exclude(recording__in=Edit.objects.filter(change__in=later).values("recording"))
-        rows = list(free.values_list("recording__speaker", "before"))
-        if not rows:
+        if not (earlier := unwind(change)):
             raise Conflict("A later change to the same recordings still stands. Undo that one first.")
-        restore(free)
-        _announce(change, rows)
-        return change.edits.count() - len(rows)
+        if change.action == Action.MOVE:
+            speakers.move_back(change.study, earlier)
+        else:
+            set_each(earlier)
+            filed = change.edits.values_list("recording", "recording__speaker")
+            _announce(change, [(speaker, earlier[pk]) for pk, speaker in filed if pk in earlier])
+        return change.edits.count() - len(earlier)
 
 
 def _apply(change: Change, recordings: QuerySet[Recording]) -> Change | None:
@@ -167,12 +178,13 @@ def _apply(change: Change, recordings: QuerySet[Recording]) -> Change | None:
 def _announce(change: Change, rows: Iterable[tuple[int, Values]]) -> None:
     """Accepting what already counted changes nothing that a run reads, so it puts none out of date."""
     after = _as_evaluated(change.values)
-    if affected := {speaker for speaker, before in rows if _as_evaluated(before) != after}:
+    if affected := {speaker for speaker, before in rows if after | _as_evaluated(before) != after}:
         events.changed(change.study, affected)
 
 
 def _as_evaluated(values: Values) -> Values:
-    return values | {"status": values.get("status") == Status.REJECTED, "reject_reason": ""}
+    read = {field: value for field, value in values.items() if field != "reject_reason"}
+    return read | {"status": values["status"] == Status.REJECTED} if "status" in values else read
 
 
 def _last_editor(recording: Recording) -> str:

@@ -27,7 +27,9 @@ class Change(models.Model):
     when = models.DateTimeField(default=timezone.now)
     prompted = models.BooleanField("prompted by recognition", default=False)
     speaker = models.ForeignKey(Speaker, models.CASCADE, null=True, related_name="+")
-    target = models.ForeignKey(Speaker, models.CASCADE, null=True, related_name="+", help_text="Of a merge.")
+    target = models.ForeignKey(
+        Speaker, models.CASCADE, null=True, related_name="+", help_text="Of a merge or move."
+    )
     before = models.JSONField(default=dict, help_text="Of the speaker.")
     undone = models.DateTimeField(null=True)
     undone_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")

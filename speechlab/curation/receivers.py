@@ -7,7 +7,7 @@ from django.dispatch import receiver
 
 from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Study
-from speechlab.curation import screening
+from speechlab.curation import screening, speakers
 from speechlab.curation.models import Change, Edit, Filing
 
 
@@ -30,6 +30,7 @@ def erase(
         Edit.objects.filter(recording__in=recordings).delete()
     emptied = Q(speaker=None) & ~Exists(Edit.objects.filter(change=OuterRef("pk")))
     Change.objects.filter(emptied, study=study).delete()
+    speakers.bypass(withdrawn_ids)
     screening.ask(study, speaker_ids)
     former = set(Filing.objects.filter(speaker__in=speaker_ids).values_list("under", flat=True))
     if former - speaker_ids:

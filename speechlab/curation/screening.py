@@ -89,7 +89,8 @@ def _check(
     takes: Takes | None = next(iter(by_speaker(as_curated(rows))), None)
     if not takes:
         return {}, 0
-    found = screen.check(takes, twins) if screen and speaker.consent_analysis else {}
+    heard = next(iter(by_speaker(as_curated(rows.analysable()))), None)
+    found = screen.check(heard, twins) if screen and heard else {}
     flags = {str(pk): raised.split() for pk, raised in rows.values_list("pk", "flags")}
     return reasons.with_flags(takes.recordings, found, flags), len(takes.recordings)
 

@@ -35,6 +35,7 @@ def _date_field(label: str) -> forms.DateField:
 
 class Selection(forms.Form):
     q = forms.CharField(label="Search", required=False, max_length=200)
+    id = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
     speaker = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
     sitting = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
     change = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_ID)

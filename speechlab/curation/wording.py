@@ -72,6 +72,10 @@ def describe(change: Change, count: int = 1, before: dict | None = None) -> str:
     match change.action:
         case Change.Action.MERGE:
             return f"Merged {isolated(change.speaker)} into {isolated(change.target)}"
+        case Change.Action.MOVE:
+            return f"Moved{what} to {isolated(change.target)}"
+        case Change.Action.SPEAKER if values.keys() == {"name"}:
+            return f"Renamed {isolated(change.before['name'])} to {isolated(values['name'])}"
         case Change.Action.ACCEPT:
             return f"Accepted{what}"
         case Change.Action.REJECT:

@@ -211,10 +211,13 @@ function command(name, argument) {
   run(() => commands[name](argument));
 }
 
-bench.addEventListener("keydown", (event) => {
+document.addEventListener("keydown", (event) => {
+  // A click in the margin leaves the focus on the page itself. The site's own links and menus keep their keys.
+  const onControl = event.target.matches("a, button, input, select, textarea, summary");
+  if (onControl && !bench.contains(event.target)) return;
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "Escape") return bench.focus({ preventScroll: true });
-  if (event.target.matches("input") || (event.key === " " && event.target !== bench)) return;
+  if (event.target.matches("input") || (event.key === " " && onControl)) return;
   // On a keyboard for another script, go by the key's place.
   const place = /^(?:Key|Digit)(.)$/.exec(event.code)?.[1];
   const key = (/^[ -~]+$/.test(event.key) ? event.key : (place ?? "")).toLowerCase();
@@ -227,8 +230,8 @@ bench.addEventListener("keydown", (event) => {
   } else if (mayEdit && event.shiftKey && name in boxes) {
     boxes[name].focus();
     boxes[name].select();
-  } else if (mayEdit && /^\d$/.test(key) && setup.labels.includes(key)) {
-    command("relabel", key);
+  } else if (mayEdit && Object.hasOwn(setup.digits, key)) {
+    command("relabel", setup.digits[key]);
   } else if (name in commands) {
     command(name);
   } else {

@@ -3,6 +3,7 @@ from django.contrib.auth.models import User
 
 from recognizer import TemplateSet
 from speechlab.api.root import MAX_BODY_BYTES
+from speechlab.corpus import consent, erasure
 from speechlab.corpus.models import Role, Sitting
 from tests.api.callers import audio_file, caller
 from tests.support.studies import clip, make_study, member
@@ -39,6 +40,18 @@ def test_an_upload_is_ready_at_once_and_can_be_listed_and_played(study, curator)
     assert curator.get(f"{STUDY}/recordings/{made['id']}/audio").content[:4] == b"RIFF"
     speakers = curator.get(f"{STUDY}/speakers").json()["items"]
     assert [(speaker["name"], speaker["accepted"]) for speaker in speakers] == [("new", 2), ("synth-a", 9)]
+
+
+def test_a_name_is_one_speaker_in_any_case_and_unicode_form(study, curator):
+    for take, name in enumerate(["Zo\u00eb", "Zoe\u0308", "zo\u00eb"]):
+        assert upload(curator, clip(take=take), speaker=name).json()["speaker"] == "Zo\u00eb"
+    assert curator.get(f"{STUDY}/recordings", {"speaker": "ZOE\u0308"}).json()["count"] == 3
+
+
+def test_neither_a_withdrawn_speaker_nor_their_takes_can_be_uploaded(study, curator):
+    erasure.withdraw(study.speakers.get())
+    assert upload(curator, speaker="Synth-A").status_code == upload(curator, clip("0")).status_code == 410
+    assert not study.speakers.exists()
 
 
 def test_sending_a_file_again_stores_nothing(study, curator):
@@ -82,7 +95,7 @@ def test_a_viewer_recognises_but_takes_no_voice_in_or_out(study):
 def test_a_template_set_needs_consent_to_release(study, curator):
     address = f"{STUDY}/template-set?speaker=synth-a"
     assert TemplateSet.from_bytes(curator.get(address).content).words == ["0", "1", "2"]
-    study.speakers.update(consent_release=False)
+    consent.restrict(study.speakers.get(), release=False)
     assert "has not agreed to release" in curator.get(address).json()["error"]
 
 

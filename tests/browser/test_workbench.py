@@ -114,10 +114,21 @@ def test_a_curator_works_through_the_queue_by_keyboard_alone(instance):
         page.mouse.move(handle["x"] + 125, handle["y"] + 50, steps=3)
         page.mouse.up()
         expect(outcome).to_contain_text("Cropped")
+
+        # Keys outlast a click in the margin, and a double click decides on one clip.
+        page.goto(f"{instance.url}/s/digits/recordings/?status=unreviewed")
+        page.locator(".clips a").first.click()
+        press(page)
+        page.mouse.click(2, 400)
+        press(page, "n")
+        expect(page.locator("#position")).to_contain_text("2 of")
+        page.get_by_role("button", name="Accept").dblclick()
+        press(page)
+        expect(page.locator("#position")).to_contain_text("3 of")
         page.goto(f"{instance.url}/s/digits/recordings/bulk?status=unreviewed")
         page.get_by_role("button", name="Accept all").click()
         page.get_by_role("button", name="Undo").click()
-        expect(page.get_by_role("status")).to_contain_text("Undone: Accepted 28 recordings")
+        expect(page.get_by_role("status")).to_contain_text("Undone: Accepted 27 recordings")
 
     rows = json.loads(instance.python(DECISIONS))
     relabelled, rejected, cropped, contested = (rows[pk] for pk in ids[:4])

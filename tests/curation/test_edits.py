@@ -38,6 +38,26 @@ def test_undoing_in_reverse_passes_through_every_earlier_state(take, curator, st
         assert decided(take) == state
 
 
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
+@given(st.lists(st.sampled_from(EDITS[:3]), min_size=2, max_size=4), st.randoms(use_true_random=False))
+def test_bulk_changes_undone_in_any_order_leave_everything_as_it_was(study, take, curator, steps, random):
+    everything = study.recordings.order_by("pk")
+    before = list(everything.values(*DECIDED))
+    hum = edits.rejected("Hum")
+    standing = [edits.edit_many(study, everything, curator, "reject", hum, seen=edits.stamp(everything))]
+    take.refresh_from_db()
+    standing += filter(None, [step(take, curator) for step in steps])
+    refused = []
+    for change in random.sample(standing, len(standing)):
+        try:
+            edits.undo(change, curator)
+        except Conflict:
+            refused.append(change)
+    for change in sorted(refused, key=lambda change: -change.pk):
+        edits.undo(change, curator)
+    assert list(everything.values(*DECIDED)) == before
+
+
 def test_a_change_is_logged_with_who_and_whether_recognition_prompted_it(take, curator, colleague):
     change = edits.relabel(take, curator, ["seven"], version=0, prompted=True)
     assert (take.transcript, take.status, take.version) == ("7", "accepted", 1)
@@ -123,3 +143,5 @@ def test_undoing_a_bulk_change_spares_what_was_decided_since(study, take, curato
     edits.accept(take, colleague, version=1)
     assert edits.undo(change, curator) == 1
     assert list(chosen.exclude(status="unreviewed")) == [take]
+    edits.undo(Change.objects.get(undone=None), curator)
+    assert not chosen.exclude(status="unreviewed").exists()

@@ -5,16 +5,14 @@ from django.apps import apps
 from django.core import serializers
 
 from recognizer.evaluation.settings import Settings
-from speechlab.common.tokens import new_token
-from speechlab.corpus import erasure, events, ingest
+from speechlab.corpus import admission, erasure, ingest
+from speechlab.corpus.consent import give, restrict
 from speechlab.corpus.models import Sitting, Speaker
 from speechlab.curation import edits, speakers
 from speechlab.curation.changes import Conflict, Refused
 from speechlab.curation.models import Change
 from speechlab.experiments import runs
 from speechlab.experiments.models import Score, Snapshot, TemplateSet
-from speechlab.studio import contributors
-from speechlab.studio.models import Consent
 from tests.support.studies import add_speaker, clip, work
 
 
@@ -64,7 +62,8 @@ def test_a_speaker_cannot_be_merged_with_itself_or_twice(pair, curator):
 
 def test_the_stricter_consent_holds_until_the_last_strict_speaker_is_taken_out(study, pair, curator):
     third = add_speaker(study, "synth-c")
-    Speaker.objects.filter(pk__in=[speaker.pk for speaker in pair]).update(consent_release=False)
+    for speaker in pair:
+        restrict(speaker, release=False)
     first, second = (speakers.merge(speaker, third, curator) for speaker in pair)
     edits.undo(first, curator)
     assert consent(third) == (True, False)
@@ -74,18 +73,39 @@ def test_the_stricter_consent_holds_until_the_last_strict_speaker_is_taken_out(s
 
 def test_consent_taken_back_after_a_merge_counts(study, pair, curator):
     speakers.merge(*pair, curator)
-    Speaker.objects.filter(pk=pair[0].pk).update(consent_analysis=False)
-    events.changed(study, [pair[0].pk])
+    restrict(pair[0], analysis=False)
     assert consent(pair[1]) == (False, True)
 
 
 def test_undoing_a_merge_does_not_restore_consent_that_a_contributor_took_back(study, pair, curator):
-    contributor = contributors.enrol(study, new_token(), analysis=True, release=True, details={})
-    change = speakers.merge(pair[0], contributor.speaker, curator)
-    Consent.objects.create(contributor=contributor, analysis=True, release=False, version=1)
-    Speaker.objects.filter(pk=contributor.speaker_id).update(consent_release=False)
+    contributor = admission.enrol(study, analysis=True, release=True, details={})
+    change = speakers.merge(pair[0], contributor, curator)
+    give(contributor, analysis=True, release=False)
     edits.undo(change, curator)
-    assert consent(contributor.speaker) == (True, False)
+    assert (consent(contributor), consent(pair[0])) == ((True, False), (True, True))
+
+
+def test_erasing_only_a_merged_speaker_gives_the_other_their_own_consent_back(study, pair, curator):
+    restrict(pair[0], release=False)
+    speakers.merge(*pair, curator)
+    erasure.withdraw(pair[0])
+    assert consent(pair[1]) == (True, True)
+
+
+def test_a_merge_can_be_undone_after_the_speaker_in_the_middle_is_erased(study, pair, curator):
+    third = add_speaker(study, "synth-c")
+    first = speakers.merge(*pair, curator)
+    speakers.merge(pair[1], third, curator)
+    erasure.withdraw(pair[1])
+    edits.undo(Change.objects.get(pk=first.pk), curator)
+    assert (pair[0].recordings.count(), third.recordings.count()) == (9, 9)
+
+
+def test_names_that_an_earlier_version_kept_apart_are_offered_for_merging(browse, study, pair):
+    twin = Speaker.objects.create(study=study, name="SYNTH-A")
+    assert f"/coverage/{twin.pk}/merge?into={pair[0].pk}" in browse.get("/s/digits/coverage/").text
+    assert not study.speakers.exclude(merged_into=None).exists()
+    assert [admission.find_speaker(study, name) for name in ("synth-a", "Synth-A")] == [pair[0], twin]
 
 
 @pytest.mark.parametrize("undone", [False, True])

@@ -7,9 +7,10 @@ from django.test.utils import CaptureQueriesContext
 
 from speechlab.common.tokens import new_token
 from speechlab.corpus.access import study_for
-from speechlab.corpus.models import Recording, Role
+from speechlab.corpus.models import Recording, Role, Study
 from speechlab.curation import edits
 from speechlab.curation.models import Change, Suspicion
+from speechlab.curation.views.workbench import digit_labels
 from speechlab.studio import contributors, word_requests
 from tests.support.studies import add_speaker, make_study, member
 
@@ -162,3 +163,17 @@ def test_a_contributor_can_be_asked_for_words_again_and_an_imported_speaker_cann
     for speaker, takes in ((pk, "2"), (pk, "many"), (take.speaker_id, "1")):
         browse.post(f"/s/digits/coverage/{speaker}/ask", {"takes-7": takes})
     assert word_requests.open_requests([pk, take.speaker_id]) == {pk: {"7": 2}}
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ("0 1 2", {"0": "0", "1": "1", "2": "2"}),
+        ("zero one nine stop", {"0": "zero", "1": "one", "9": "nine"}),
+        ("un deux six", {"1": "un", "2": "deux", "6": "six"}),
+        ("yes no", {}),
+    ],
+)
+def test_digit_keys_stand_for_the_words_that_spell_them(labels, expected):
+    words = [{"label": label, "prompt": label, "aliases": []} for label in labels.split()]
+    assert digit_labels(Study(words=words)) == expected

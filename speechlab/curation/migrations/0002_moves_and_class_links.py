@@ -23,6 +23,17 @@ class Migration(migrations.Migration):
         ),
         migrations.AlterField(
             model_name="change",
+            name="target",
+            field=models.ForeignKey(
+                help_text="Of a merge or move.",
+                null=True,
+                on_delete=models.CASCADE,
+                related_name="+",
+                to="corpus.speaker",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="change",
             name="action",
             field=models.CharField(
                 choices=[

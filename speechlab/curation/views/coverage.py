@@ -3,14 +3,19 @@
 from collections import Counter, defaultdict
 from urllib.parse import quote
 
+from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_POST
 
+from speechlab.corpus import consent
 from speechlab.corpus.access import study_view
-from speechlab.corpus.models import Recording, Study
+from speechlab.corpus.models import Recording, Role, Study
 from speechlab.corpus.word_requests import open_requests
+from speechlab.curation.speakers import namesake_pairs
 
 CELLS_PER_PAGE, FEWEST_ROWS = 600, 5
 
@@ -48,7 +53,11 @@ def coverage(request: HttpRequest, study: Study) -> HttpResponse:
         }
         for pk in page
     ]
+    lapsed = Counter(speaker.contributes for speaker in consent.lapsed(study))
     context = {
+        "pairs": namesake_pairs(study),
+        "lapsed_contributors": lapsed[True],
+        "lapsed_imported": lapsed[False],
         "study": study,
         "target": target,
         "speakers": len(names),
@@ -60,3 +69,14 @@ def coverage(request: HttpRequest, study: Study) -> HttpResponse:
         "rows": rows,
     }
     return render(request, "curation/coverage.html", context)
+
+
+@require_POST
+@study_view(Role.OWNER)
+def confirm_licence(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.POST.get("licence") != study.licence:
+        messages.error(request, "Nothing was confirmed: the licence changed after you opened the page.")
+    else:
+        count = consent.confirm_licence(study)
+        messages.success(request, f"The licence is confirmed for {count:,} speaker{pluralize(count)}.")
+    return redirect("curation:coverage", study.slug)

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,12 +16,14 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from recognizer.quantities import RATE
+from recognizer.suspects.reasons import SPEAKER
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Recording, Role, Study
 from speechlab.curation import edits, wording
 from speechlab.curation.changes import Conflict, Refused
 from speechlab.curation.models import Change
 from speechlab.curation.selection import Selection
+from speechlab.curation.views.lists import speaker_by_id, speaker_options
 from speechlab.curation.views.workbench import present
 
 Action = Change.Action
@@ -103,11 +105,7 @@ def bulk(request: HttpRequest, study: Study) -> HttpResponse:
     status = 200
     if request.method == "POST":
         try:
-            action, seen = request.POST.get("action", ""), request.POST.get("seen", "")
-            values = _bulk_values(study, action, request.POST)
-            change = edits.edit_many(
-                study, chosen, request.user, action, values, seen=seen, prompted=selection.by_recognition
-            )
+            change = _change_all(request, selection, chosen)
             report(
                 request, wording.describe(change, change.edits.count()) + "." if change else UNCHANGED, change
             )
@@ -125,9 +123,22 @@ def bulk(request: HttpRequest, study: Study) -> HttpResponse:
         "total": sum(counts.values()),
         "speaker": study.speakers.filter(pk=selection.chosen.get("speaker", 0)).first(),
         "speakers": chosen.values("speaker").distinct().count(),
+        "speaker_options": speaker_options(study),
         "reasons": wording.KINDS.values(),
     }
     return render(request, "curation/bulk.html", context, status=status)
+
+
+def _change_all(request: HttpRequest, selection: Selection, chosen: QuerySet[Recording]) -> Change | None:
+    study, action, seen = selection.study, request.POST.get("action", ""), request.POST.get("seen", "")
+    prompted = selection.by_recognition
+    if action != Action.MOVE:
+        values = _bulk_values(study, action, request.POST)
+        return edits.edit_many(study, chosen, request.user, action, values, seen=seen, prompted=prompted)
+    if not (target := speaker_by_id(study, request.POST.get("to"))):
+        raise Refused("Choose the speaker to whom these recordings belong.")
+    prompted = prompted or chosen.filter(suspicion__kinds__contains=SPEAKER).exists()
+    return edits.move_many(chosen, target, request.user, seen=seen, prompted=prompted)
 
 
 def _bulk_values(study: Study, action: str, posted: Any) -> edits.Values:

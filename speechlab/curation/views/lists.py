@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.utils.html import format_html_join
 
 from speechlab.corpus.access import study_view
-from speechlab.corpus.models import Recording, Study
+from speechlab.corpus.models import Recording, Speaker, Study
 from speechlab.curation import screening, wording
 from speechlab.curation.models import Edit
 from speechlab.curation.selection import DETAILS, Selection
@@ -24,6 +24,12 @@ def speaker_options(study: Study, chosen: int | None = None, without: int = 0) -
     speakers = study.speakers.filter(merged_into=None).exclude(pk=without).order_by("name")
     rows = ((pk, " selected" * (pk == chosen), name) for pk, name in speakers.values_list("pk", "name"))
     return format_html_join("", '<option value="{}"{}>{}</option>', rows)
+
+
+def speaker_by_id(study: Study, pk: object) -> Speaker | None:
+    """Return the speaker that one of `speaker_options` stands for, whatever was sent in its place."""
+    valid = str(pk).isdecimal() and len(str(pk)) < 19
+    return study.speakers.filter(pk=int(str(pk)), merged_into=None).first() if valid else None
 
 
 def _listing(request: HttpRequest, selection: Selection, chosen: QuerySet[Recording]) -> dict[str, Any]:

@@ -1,24 +1,27 @@
-"""One speaker: their sittings, asking for words again, merging and erasing."""
+"""One speaker: their sittings, their consent, asking for words again, renaming, merging and erasing."""
 
 from django.contrib import messages
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from speechlab.corpus import erasure, word_requests
+from speechlab.corpus import consent, erasure, identity, word_requests
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Sitting, Speaker, Study
 from speechlab.curation import speakers, wording
 from speechlab.curation.changes import Refused
 from speechlab.curation.views.coverage import count_takes, target_of
-from speechlab.curation.views.editing import report
-from speechlab.curation.views.lists import speaker_options
+from speechlab.curation.views.editing import UNCHANGED, report
+from speechlab.curation.views.lists import speaker_by_id, speaker_options
+
+ANSWERS_SHOWN = 10
 
 
 def _unmerged(study: Study, pk: object) -> Speaker:
-    valid = str(pk).isdecimal() and len(str(pk)) < 19
-    return get_object_or_404(study.speakers, pk=pk if valid else 0, merged_into=None)
+    if not (found := speaker_by_id(study, pk)):
+        raise Http404("There is no such speaker.")
+    return found
 
 
 @study_view()
@@ -48,6 +51,8 @@ def speaker(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "most": word_requests.MAX_TAKES_ASKED,
         "reachable": pk in word_requests.reachable(study),
         "sittings": sittings.annotate(size=Count("recordings")).order_by("started", "pk"),
+        "answers": [(one, consent.history(one).reverse()[:ANSWERS_SHOWN]) for one in (person, *merged)],
+        "lapsed": consent.latest(person).release and consent.must_be_asked(person),
         "others": speaker_options(study, without=pk),
     }
     return render(request, "curation/speaker.html", context)
@@ -68,6 +73,17 @@ def ask(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         word_requests.ask_again(person, wanted := {label: int(text) for label, text in typed.items()})
         told = "They will be prompted when they next open their link. Tell them that it is waiting."
         messages.success(request, told if any(wanted.values()) else "Nothing is asked of them now.")
+    return redirect("curation:speaker", study.slug, pk)
+
+
+@require_POST
+@study_view(Role.CURATOR)
+def rename(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    try:
+        change = speakers.rename(_unmerged(study, pk), request.user, request.POST.get("name", ""))
+        report(request, wording.describe(change) + "." if change else UNCHANGED, change)
+    except Refused as refusal:
+        messages.error(request, f"Nothing changed. {refusal}")
     return redirect("curation:speaker", study.slug, pk)
 
 
@@ -93,11 +109,11 @@ def merge(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Role.OWNER)
 def erase(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     person = get_object_or_404(study.speakers, pk=pk)
-    confirmed = request.POST.get("name", "").strip() == person.name.strip()
+    confirmed = identity.name_key(request.POST.get("name", "")) == identity.name_key(person.name)
     if request.method == "POST" and confirmed:
         erasure.withdraw(person)
         messages.success(request, "The speaker and all their recordings have been erased.")
         return redirect("curation:coverage", study.slug)
-    takes = (study.recordings.filter(speaker=pk) | study.recordings.filter(sitting__speaker=pk)).count()
+    takes = erasure.recordings_of(person).count()
     context = {"study": study, "speaker": person, "takes": takes, "mistyped": request.method == "POST"}
     return render(request, "curation/erase.html", context)

@@ -1,5 +1,6 @@
 """The workbench page, and what its script asks for about each clip."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Q
@@ -9,6 +10,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
+from recognizer.data.vocabulary import PRESETS, Word
 from recognizer.quantities import RATE
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Recording, Study
@@ -36,12 +38,23 @@ def workbench(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "first": shown,
         "ids": [pk, *following.values_list("pk", flat=True)[: STRETCH - 1]],
         "base": reverse("curation:recordings", args=[study.slug]),
-        "labels": study.labels,
+        "digits": digit_labels(study),
         "prompted": "prompted" in request.GET,
         "shortest": edits.SHORTEST_CROP / RATE,
     }
     context = {"study": study, "setup": setup, "in_queue": in_queue, "back": f"{back}?{selection.query}"}
     return render(request, "curation/workbench.html", context | {"reasons": wording.KINDS.values()})
+
+
+def digit_labels(study: Study) -> dict[str, str]:
+    """Return the label that each digit key stands for, in whichever language spells the most of them."""
+    resolve = study.vocabulary.resolve
+
+    def spelt(digits: Iterable[Word]) -> dict[str, str]:
+        spellings = ((digit.label, text) for digit in digits for text in (*digit.aliases, digit.label))
+        return {digit: label for digit, text in spellings if (label := resolve(text))}
+
+    return max((spelt(preset.words) for preset in PRESETS.values()), key=len)
 
 
 @never_cache
@@ -52,7 +65,7 @@ def clip(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 def present(study: Study, pk: int) -> dict[str, Any]:
     """Times are in seconds."""
-    recording = get_object_or_404(study.recordings.select_related("sitting", *DETAILS), pk=pk)
+    recording = get_object_or_404(study.recordings.select_related("sitting__speaker", *DETAILS), pk=pk)
     kinds, suggestion = wording.kinds_of(recording), wording.suggestion_for(recording)
     good = known_good(recording, recording.transcript)
     history = recording.edits.select_related(
