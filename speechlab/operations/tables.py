@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Literal
 
+from django.apps import apps as present_apps
 from django.apps.registry import Apps
 from django.core.management.color import no_style
 from django.db import connection, transaction
@@ -71,7 +72,12 @@ def check_references(when: Literal["IMMEDIATE", "DEFERRED"]) -> None:
 def recreate(version: list[tuple[str, str]]) -> Apps:
     """Replace every table by the empty ones of that version. Returns its models."""
     executor = MigrationExecutor(connection)
-    executor.migrate([(app, None) for app in executor.loader.migrated_apps])
+    loader = executor.loader
+    if set(version) == set(loader.graph.leaf_nodes()) and not executor.migration_plan(version):
+        kept = [model._meta.db_table for model in models_of(present_apps).values()]
+        connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), kept, allow_cascade=True))
+        return loader.project_state().apps
+    executor.migrate([(app, None) for app in loader.migrated_apps])
     return MigrationExecutor(connection).migrate(version).apps
 
 

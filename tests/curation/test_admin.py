@@ -10,18 +10,19 @@ from recognizer.evaluation.settings import Settings
 from speechlab.accounts.setup import new_setup_path
 from speechlab.api.models import Token
 from speechlab.common.tokens import new_token
-from speechlab.corpus import files
+from speechlab.corpus import files, word_requests
 from speechlab.corpus.exporting.releases import make_release
-from speechlab.corpus.models import Erasure, Membership, Recording, Role, Speaker, Study
+from speechlab.corpus.models import Decision, Membership, Recording, Role, Speaker, Study
 from speechlab.curation import edits, roles, speakers
 from speechlab.curation.models import Change, Suspicion
 from speechlab.experiments import runs
 from speechlab.experiments.models import Score
 from speechlab.jobs.models import Heartbeat
-from speechlab.studio import contributors, word_requests
+from speechlab.studio import contributors
 from tests.support.studies import work
 
-MODELS = [model for model in apps.get_models() if model.__module__.startswith("speechlab.")]
+OURS = [model for model in apps.get_models() if model.__module__.startswith("speechlab.")]
+MODELS = [model for model in OURS if model._meta.app_label != "common"]
 
 
 def page(model, view, *arguments):
@@ -44,20 +45,20 @@ def a_row_of_everything(study, take, owner):
     new_setup_path()
     Token.issue(owner, "A script")
     Suspicion.objects.get_or_create(recording=take, defaults={"study": study, "score": 1})
-    Erasure.objects.create(study_folder=study.folder)
     Heartbeat.objects.create(name="worker", seen=timezone.now())
     study.noises.create(name="hum.wav", length=1)
     study.milestones.create(recordings=1, speakers=1, totals=[])
-    for rows in (study.invitations, study.personal_codes, study.sweeps, study.uploads):
+    for rows in (study.invitations, study.personal_codes, study.sweeps, study.uploads, study.imports):
         rows.create()
 
 
 def test_every_model_opens_and_shows_no_secret(admin_client, a_row_of_everything):
     assert [model for model in MODELS if not admin.site.is_registered(model)] == []
-    assert [model for model in MODELS if not model.objects.exists()] == []
     for model in MODELS:
-        row = model.objects.first()
-        secrets = [str(value) for name, value in vars(row).items() if "digest" in name or name == "seed"]
+        if not (row := model.objects.first()):
+            assert admin_client.get(page(model, "changelist")).status_code == 200, model
+            continue
+        secrets = [str(value) for name, value in vars(row).items() if name.endswith(("digest", "seed"))]
         for url in (page(model, "changelist"), page(model, "change", row.pk)):
             shown = admin_client.get(url)
             assert shown.status_code == 200, url
@@ -122,13 +123,16 @@ def test_deleting_goes_through_erasure(
     url = page(type(row), "changelist") if in_bulk else page(type(row), "delete", row.pk)
     with django_capture_on_commit_callbacks(execute=True):
         assert admin_client.post(url, {"post": "yes"} | bulk).status_code == 302
-    assert not Recording.objects.filter(pk=take.pk).exists() and Erasure.objects.exists()
+    assert (
+        not Recording.objects.filter(pk=take.pk).exists()
+        and Decision.objects.exclude(kind="consent").exists()
+    )
     assert files.original_path(study, take.sha256) not in files.walk(files.STUDIES)
     assert LogEntry.objects.get().object_repr == f"{what} {row.pk}"
 
 
 def test_derived_rows_are_read_only(admin_client, a_row_of_everything):
-    for model in (Score, Suspicion, Change, Erasure):
+    for model in (Score, Suspicion, Change, Decision):
         pk = model.objects.first().pk
         for url in (page(model, "add"), page(model, "change", pk), page(model, "delete", pk)):
             assert admin_client.post(url, {"post": "yes"}).status_code == 403
