@@ -1,27 +1,25 @@
 """200 contributors each upload a take every two seconds for a minute, while an evaluation runs.
 
 Name `default`, `production` (with a shared folder) or `s3` to run only that set-up.
-The load comes from this machine too.
+Each is measured on the released commit and on this checkout. The load comes from this machine too.
 """
 
 import sys
-import tempfile
 import time
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from functools import cache
-from pathlib import Path
 
 import numpy as np
+import psutil
 import soxr
 
 from benchmarks.harness import print_table, public_audio
+from benchmarks.instances import SETUPS, checkouts, cpu_seconds, running
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_wav
 from tests.support.instance import Instance, wait_until
-from tests.support.production import production
 from tests.support.uploader import Uploader, enrol
 
 CONTRIBUTORS, INTERVAL, TAKES = 200, 2.0, 30
@@ -62,17 +60,20 @@ def measure(site: Instance) -> list[object]:
     site.manage("import_corpus", public_audio("corpora", "arabic"), "--study", "arabic")
     uploaders = enrol(site, CONTRIBUTORS)
     site.python(LONG_RUN)
-    running = "SELECT 1 FROM experiments_run WHERE status = 'running' AND NOT automatic"
-    wait_until(lambda: site.query(running))
+    evaluating = "SELECT 1 FROM experiments_run WHERE status = 'running' AND NOT automatic"
+    wait_until(lambda: site.query(evaluating))
     list(map(spoken, range(10)))
+    own_niceness = psutil.Process(site.process.pid).nice()
+    web = [child for child in site.children() if child.nice() == own_niceness]  # workers raise theirs
+    before = cpu_seconds(web)
     with ThreadPoolExecutor(CONTRIBUTORS) as pool:
         starts = [time.monotonic() + 1] * CONTRIBUTORS
         ids, seconds, retries = zip(
             *(o for each in pool.map(contribute, range(CONTRIBUTORS), uploaders, starts) for o in each),
             strict=True,
         )
-    ended = time.monotonic()
-    assert site.query(running), "the evaluation ended before the uploads did"
+    ended, cpu = time.monotonic(), cpu_seconds(web) - before
+    assert site.query(evaluating), "the evaluation ended before the uploads did"
     wait_until(lambda: not site.query("SELECT 1 FROM corpus_recording WHERE state = 'pending' LIMIT 1"), 600)
     backlog = time.monotonic() - ended
     rows = site.query(
@@ -80,28 +81,22 @@ def measure(site: Instance) -> list[object]:
     )
     lost = set(ids) - {uuid.UUID(str(take_id)).hex for (take_id,) in rows}
     percentiles = (f"{1000 * value:,.0f}" for value in np.percentile(seconds, [50, 95, 99, 100]))
-    return [f"{len(rows):,} of {len(ids):,}", len(lost), sum(retries), *percentiles, f"{backlog:.0f}"]
+    counts = [f"{len(rows):,} of {len(ids):,}", len(lost), sum(retries), f"{1000 * cpu / len(ids):.1f}"]
+    return [*counts, *percentiles, f"{backlog:.0f}"]
 
 
 def rows() -> Iterator[list[object]]:
-    for setup in sys.argv[1:] or ["default", "production", "s3"]:
-        with ExitStack() as stack:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            if setup != "default":
-                site = stack.enter_context(
-                    production(folder, processes=2, bucket=setup == "s3", **ORDINARY)
-                ).web
-            else:
-                site = Instance(folder, **ORDINARY).start("--web-processes=2")
-                stack.callback(site.stop)
-            yield [setup, *measure(site)]
-            print(
-                *(line for line in site.output().splitlines() if " ERROR " in line), sep="\n", file=sys.stderr
-            )
+    with checkouts() as versions:
+        for setup in sys.argv[1:] or SETUPS:
+            for version, checkout in versions.items():
+                with running(setup, checkout, **ORDINARY) as (site, *_):
+                    yield [setup, version, *measure(site)]
+                    sys.stderr.writelines(
+                        f"{line}\n" for line in site.output().splitlines() if " ERROR " in line
+                    )
 
 
 if __name__ == "__main__":
+    counts = ["stored", "lost", "retries", "web CPU ms each"]
     latencies = ["median ms", "95% ms", "99% ms", "slowest ms"]
-    print_table(
-        ["Set-up", "stored", "lost", "retries", *latencies, "seconds until all were preprocessed"], rows()
-    )
+    print_table(["Set-up", "version", *counts, *latencies, "seconds until all were preprocessed"], rows())

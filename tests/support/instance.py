@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-MANAGE = Path(__file__).resolve().parents[2] / "manage.py"
+CHECKOUT = Path(__file__).resolve().parents[2]
 ADMIN, PASSWORD = "admin", "a long test password"
 
 
@@ -37,7 +37,8 @@ def listening(port):
 
 
 class Instance:
-    def __init__(self, folder, **environment):
+    def __init__(self, folder, checkout=CHECKOUT, **environment):
+        self.checkout = checkout
         self.data, self.log = Path(folder) / "data", Path(folder) / "serve.log"
         self.data.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
@@ -55,7 +56,7 @@ class Instance:
         }
 
     def command(self, *arguments):
-        return [sys.executable, str(MANAGE), *map(str, arguments)]
+        return [sys.executable, str(self.checkout / "manage.py"), *map(str, arguments)]
 
     def manage(self, *arguments, check=True):
         done = subprocess.run(self.command(*arguments), env=self.environment, capture_output=True, text=True)
@@ -64,7 +65,7 @@ class Instance:
 
     def python(self, code):
         """Run code in the instance, with every model imported and its tables made. Returns what it prints."""
-        ready = "from speechlab.common.commands import migrate; migrate()\n"
+        ready = "from speechlab.common.commands import migrate; migrate()\n" if not self.process else ""
         return self.manage("shell", "--verbosity=0", "--command", ready + code).stdout.strip()
 
     def python_in_background(self, code):

@@ -4,12 +4,12 @@ import subprocess
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
-from tests.support.instance import Instance
+from tests.support.instance import CHECKOUT, Instance
 from tests.support.services import S3, PostgreSQL, Redis
 
 
 @contextmanager
-def production(folder, *, web_processes=2, processes=1, bucket=True, **environment):
+def production(folder, *, web_processes=2, processes=1, bucket=True, checkout=CHECKOUT, **environment):
     with ExitStack() as stack:
         s3 = stack.enter_context(S3()) if bucket else None
         postgresql, redis = stack.enter_context(PostgreSQL()), stack.enter_context(Redis())
@@ -20,7 +20,7 @@ def production(folder, *, web_processes=2, processes=1, bucket=True, **environme
             "SPEECHLAB_SECRET_KEY": "the same on every host",
         }
         web, *workers = hosts = [
-            Instance(folder / name, **environment) for name in ("web", "uploads", "evaluation")
+            Instance(folder / name, checkout, **environment) for name in ("web", "uploads", "evaluation")
         ]
         for host in hosts:
             stack.callback(host.stop)

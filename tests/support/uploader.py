@@ -7,11 +7,11 @@ from contextlib import closing
 from tests.support.instance import wait_until
 
 ENROL = """
-from speechlab.common.tokens import new_token
+from secrets import token_urlsafe
 from speechlab.studio.contributors import enrol
 study, _ = Study.objects.get_or_create(slug="class", title="Class", takes=10)
 for _ in range({count}):
-    print(enrol(study, new_token(), analysis=True, release=True, details={{}}).ticket)
+    print(enrol(study, token_urlsafe(), analysis=True, release=True, details={{}}).ticket)
 """
 
 
