@@ -6,6 +6,7 @@ from typing import Any
 # Each public name loads its module on first use, so that importing the package costs nothing.
 _HOMES = {
     "Corpus": "data.corpus",
+    "Recogniser": "systems.recogniser",
     "Recording": "data.recording",
     "RecognizerError": "errors",
     "Report": "evaluation.report",
@@ -13,6 +14,8 @@ _HOMES = {
     "dtw_matrix": "dtw.warping",
     "dtw_path": "dtw.warping",
     "evaluate": "evaluation.evaluate",
+    "fit": "systems.fitting",
+    "load": "systems.recogniser",
     "load_corpus": "data.corpus",
 }
 __all__ = list(_HOMES)

@@ -4,14 +4,18 @@ import dataclasses
 import math
 import pkgutil
 import re
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from recognizer.digests import PACKAGE, digest
 from recognizer.errors import SpecError
+from recognizer.imports import IMPORT_LOCK
 
 MAX_SPEC_LENGTH = 500
 _NEXT_OPTION = re.compile(r"\s*[,:]\s*(?=[\w-]+\s*=)")
@@ -34,9 +38,11 @@ class Option:
     choices: tuple[str, ...] = ()
     low: float = -math.inf
     high: float = math.inf
+    zero: str = ""
+    """What 0 stands for, where it is not a quantity."""
 
     def read(self, text: str) -> Value:
-        """The value that `text` spells, in the type of the default."""
+        """Return the value that `text` spells, in the type of the default."""
         kind = type(self.default)
         try:
             if kind is bool:
@@ -54,10 +60,25 @@ class Option:
 
 
 def option(
-    default: Value, help: str, *, choices: Sequence[str] = (), low: float = -1e9, high: float = 1e9
+    default: Value,
+    help: str,
+    *,
+    choices: Sequence[str] = (),
+    low: float = -1e9,
+    high: float = 1e9,
+    zero: str = "",
 ) -> Any:
-    """Declare a setting as a field of a frozen dataclass. The default's type is the setting's type."""
-    details = {"help": help, "choices": tuple(choices), "low": low, "high": high}
+    """Declare a setting as a field of a frozen dataclass.
+
+    Args:
+        default: The value when none is given. Its type is the setting's type.
+        help: What forms say about it.
+        choices: The values that a text setting may have, if they are limited.
+        low: The least that a number may be.
+        high: The most that a number may be.
+        zero: What 0 stands for, where it is not a quantity, such as "no limit".
+    """
+    details = {"help": help, "choices": tuple(choices), "low": low, "high": high, "zero": zero}
     return dataclasses.field(default=default, metadata=details)
 
 
@@ -90,6 +111,46 @@ class Part:
         ]
         return f"{self.name}:{','.join(changed)}" if changed else self.name
 
+    @property
+    def revision(self) -> str:
+        """The version of anything outside the code that it computes with, such as a pretrained model."""
+        return ""
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """What stands for the part in cache keys, beside the version of this package."""
+        return self.name, repr(self), self.revision, _outside_source(type(self).__mro__)
+
+    @property
+    def why_unsaveable(self) -> str:
+        """Why another process could not make this part again from its `spec`, or nothing if it could."""
+        return ""
+
+
+@cache
+def _outside_source(classes: tuple[type, ...]) -> str:
+    """Return a digest of the files outside this package that define some classes."""
+    modules = (sys.modules.get(base.__module__) for base in classes)
+    paths = (Path(file) for module in modules if (file := getattr(module, "__file__", None)))
+    return digest([path.read_bytes() for path in paths if not path.is_relative_to(PACKAGE)])
+
+
+SAVEABLE: dict[str, type] = {}
+Saved = TypeVar("Saved", bound=type)
+
+
+def saveable(cls: Saved) -> Saved:
+    """Let a dataclass of arrays, numbers, text and other saveable dataclasses go into a recogniser's file.
+
+    Files name the class by its module and name, so neither may change once it is released.
+    """
+    SAVEABLE[class_path(cls)] = cls
+    return cls
+
+
+def class_path(cls: type) -> str:
+    return f"{cls.__module__}:{cls.__qualname__}"
+
 
 P = TypeVar("P", bound=Part)
 Registered = TypeVar("Registered", bound=type[Part])
@@ -99,7 +160,7 @@ class Registry(Generic[P]):
     """The parts of one kind.
 
     Every module directly inside `home` is imported on first use, so that adding a part takes one module
-    and its decorator. Web pages list the parts too: those modules import numba, SciPy and librosa inside
+    and its decorator. Web pages list the parts too, so those modules import numba and SciPy inside
     functions, and compiled code lives in subpackages, which are not searched.
     """
 
@@ -119,13 +180,14 @@ class Registry(Generic[P]):
     @cached_property
     def parts(self) -> dict[str, type[P]]:
         """Every registered class, by name."""
-        for module in pkgutil.iter_modules(getattr(import_module(self._home), "__path__", [])):
-            if not module.ispkg:
-                import_module(f"{self._home}.{module.name}")
+        with IMPORT_LOCK:
+            for module in pkgutil.iter_modules(getattr(import_module(self._home), "__path__", [])):
+                if not module.ispkg:
+                    import_module(f"{self._home}.{module.name}")
         return self._registered
 
     def parse(self, text: str) -> P:
-        """The part that `text` names. A value without a name goes to the first option, as in `takes:4`."""
+        """Return the part that `text` names. A bare value goes to the first option, as in `takes:4`."""
         if len(text) > MAX_SPEC_LENGTH:
             raise SpecError(f"a {self.kind} takes at most {MAX_SPEC_LENGTH} characters, not {len(text)}")
         name, _, settings = text.partition(":")

@@ -6,7 +6,8 @@ import numpy as np
 
 from recognizer.audio.channels import g712
 from recognizer.audio.level import active_level, rms_level
-from recognizer.quantities import RATE, Decibels, Hertz, Samples
+from recognizer.audio.wideband import OVERSAMPLING
+from recognizer.quantities import RATE, WIDEBAND_RATE, Decibels, Hertz, Samples
 
 GENERATED_LENGTH = 16 * RATE
 BABBLE_VOICES = 8
@@ -17,38 +18,67 @@ _GAP: Decibels = 30
 _DRAWS = 32
 
 
-def coloured(kind: str, random: np.random.Generator) -> Samples:
-    """Gaussian noise that is `white`, `pink` (-3 dB an octave) or like a `car` (-12 dB above 150 Hz)."""
-    hertz = np.maximum(np.fft.rfftfreq(GENERATED_LENGTH, 1 / RATE), _LOWEST)
+def coloured(kind: str, random: np.random.Generator, *, wideband: bool = False) -> Samples:
+    """Return Gaussian noise that is `white`, `pink` (-3 dB an octave) or like a `car` (-12 dB above 150 Hz).
+
+    With `wideband` it is the same noise at 16 kHz, continued above 4 kHz.
+    """
+    hertz = np.maximum(np.fft.rfftfreq(OVERSAMPLING * GENERATED_LENGTH, 1 / WIDEBAND_RATE), _LOWEST)
     gain = {"white": hertz**0, "pink": hertz**-0.5, "car": 1 / (1 + (hertz / _CABIN_CORNER) ** 2)}[kind]
-    noise = np.fft.irfft(np.fft.rfft(random.standard_normal(GENERATED_LENGTH)) * gain)
-    return (noise / np.abs(noise).max()).astype(np.float32)
+    spectrum = np.fft.rfft(random.standard_normal(GENERATED_LENGTH))
+    noise = np.fft.irfft(spectrum * gain[: len(spectrum)])
+    peak = np.abs(noise).max()
+    if wideband:
+        above = np.fft.rfft(random.standard_normal(GENERATED_LENGTH))[1:]
+        noise = OVERSAMPLING * np.fft.irfft(np.concatenate([spectrum, above]) * gain)
+    return (noise / peak).astype(np.float32)
 
 
-def babble(speech: Sequence[Samples], random: np.random.Generator) -> Samples:
-    """Several equally loud voices at once, each saying these clips in an order of its own."""
-    levelled = [clip[:GENERATED_LENGTH] * 10 ** (-active_level(clip) / 20) for clip in speech]
-    crowd = np.zeros(GENERATED_LENGTH, np.float32)
+def babble(
+    speech: Sequence[Samples], random: np.random.Generator, wideband: Sequence[Samples] | None = None
+) -> Samples:
+    """Return several equally loud voices at once, each saying these clips in an order of its own.
+
+    Given the same clips as `wideband` audio, it returns the same babble at 16 kHz.
+    """
+    factor = 1 if wideband is None else OVERSAMPLING
+    levelled = [
+        clip[: factor * GENERATED_LENGTH] * 10 ** (-active_level(telephone) / 20)
+        for telephone, clip in zip(speech, wideband or speech, strict=True)
+    ]
+    crowd = np.zeros(factor * GENERATED_LENGTH, np.float32)
     for _ in range(BABBLE_VOICES):
         voice = np.concatenate([levelled[i] for i in random.permutation(len(levelled))])
-        crowd += _looped(voice, int(random.integers(len(voice))), GENERATED_LENGTH)
+        crowd += _looped(voice, factor * int(random.integers(len(voice) // factor)), len(crowd))
     return crowd
 
 
 class Mixer:
     """Adds stretches of one noise to speech. Both levels are measured through G.712, as in Aurora 2."""
 
-    def __init__(self, noise: Samples) -> None:
+    def __init__(self, noise: Samples, wideband: Samples | None = None) -> None:
         self._noise = noise
+        self._added = noise if wideband is None else wideband
         self._weighted = g712(noise)
         self._quietest = rms_level(self._weighted) - _GAP
 
-    def mix(self, speech: Samples, snr: Decibels, random: np.random.Generator, lead_in: int = 0) -> Samples:
-        """`lead_in` samples of noise alone, then the speech with noise `snr` under its active level."""
+    def mix(
+        self,
+        speech: Samples,
+        snr: Decibels,
+        random: np.random.Generator,
+        lead_in: int = 0,
+        wideband: Samples | None = None,
+    ) -> Samples:
+        """Return `lead_in` samples of noise alone, then the speech with noise `snr` under its active level.
+
+        A mixer that has wideband noise needs the `wideband` speech too, and returns the mixture at 16 kHz.
+        """
         start, level = self._place(len(speech), random)
         gain = 10 ** ((active_level(g712(speech)) - snr - level) / 20)
-        mixed = gain * _looped(self._noise, start - lead_in, lead_in + len(speech))
-        mixed[lead_in:] += speech
+        factor, clean = (1, speech) if wideband is None else (OVERSAMPLING, wideband)
+        mixed = gain * _looped(self._added, factor * (start - lead_in), factor * lead_in + len(clean))
+        mixed[factor * lead_in :] += clean
         return mixed
 
     def _place(self, length: int, random: np.random.Generator) -> tuple[int, Decibels]:

@@ -1,4 +1,4 @@
-"""Wideband audio: mono at 16 kHz, made from the original, for front ends that use more than the telephone band."""
+"""Wideband audio: mono at 16 kHz, made from the original, for front ends that ask for it."""
 
 from typing import TYPE_CHECKING
 

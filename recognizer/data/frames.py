@@ -6,16 +6,18 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.quantities import Matrix, Samples
+from recognizer.quantities import RATE, Matrix, Samples
 
 
 @dataclass(frozen=True, slots=True)
 class Clip:
-    """Uncropped telephone-band audio. The speech is `samples[start:end]`, which is never empty."""
+    """Uncropped mono audio. The speech is `samples[start:end]`, which is never empty."""
 
     samples: Samples
     start: int
     end: int
+    rate: int = RATE
+    """Samples a second: whichever the front end asked for."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,7 +42,7 @@ class Frames:
         return replace(self, values=values.astype(np.float32, copy=False), names=names or self.names)
 
     def kept(self) -> Self:
-        """These frames after frame dropping."""
+        """Return these frames after frame dropping."""
         keep = self.keep
         if keep.all():
             return self

@@ -29,7 +29,13 @@ class AudioSource(Protocol):
     """Where an evaluation gets its sound: a `Corpus` in memory, or the web app's storage."""
 
     def audio(self, recordings: Sequence[Recording]) -> list[Samples]:
-        """The telephone-band audio of each recording."""
+        """Return the telephone-band audio of each recording."""
+
+    def wideband(self, recordings: Sequence[Recording]) -> list[Samples]:
+        """Return the original of each recording at 16 kHz."""
 
     def noise(self, name: str) -> Samples:
-        """The telephone-band audio of a noise file that the settings name."""
+        """Return the telephone-band audio of a noise file that the settings name."""
+
+    def wideband_noise(self, name: str) -> Samples:
+        """Return the same noise file at 16 kHz."""

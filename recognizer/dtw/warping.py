@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from recognizer.dtw.rules import STEPS, Rules
 from recognizer.errors import RecognizerError
+from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import Matrix
 
 if TYPE_CHECKING:
@@ -34,9 +35,10 @@ class Warping:
 
 def align(rules: Rules, a: Matrix, b: Matrix, dtype: type[np.floating] = np.float32) -> Warping:
     """Return the `dtw_path` of arrays that are known to be valid."""
-    from scipy.spatial.distance import cdist
+    with IMPORT_LOCK:
+        from scipy.spatial.distance import cdist
 
-    from recognizer.dtw.packing import Joined, Packed, for_metric
+        from recognizer.dtw.packing import Joined, Packed, for_metric
 
     if len(a) * len(b) > MAX_PATH_CELLS:
         raise RecognizerError(f"a path takes at most {MAX_PATH_CELLS:,} cells, not {len(a)} x {len(b)}")
@@ -91,7 +93,8 @@ def dtw_matrix(
     - `itakura`: allow only the parallelogram of slopes ½ and 2.
     - `relax`: at each end, either sequence may leave out up to this many frames, though not half of them.
     """
-    from recognizer.dtw.packing import Packed
+    with IMPORT_LOCK:
+        from recognizer.dtw.packing import Packed
 
     rules = Rules(metric, step, normalize, band, slanted, itakura, relax)
     rows, columns = list(sequences), [] if others is None else list(others)
@@ -130,7 +133,8 @@ def dtw_path(
 
 def _join(sequences: list[ArrayLike], name: Callable[[int], str]) -> "Joined":
     """At least one sequence, checked, in the precision that they need. `name` is for messages."""
-    from recognizer.dtw.packing import Joined
+    with IMPORT_LOCK:
+        from recognizer.dtw.packing import Joined
 
     try:
         with np.errstate(over="ignore"):

@@ -1,6 +1,7 @@
 """Evaluates a corpus in this process."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,16 +10,17 @@ from threadpoolctl import threadpool_limits
 
 from recognizer.data.corpus import Corpus, load_corpus
 from recognizer.data.scoring import tally_speakers
-from recognizer.evaluation.planning import Plan, Unit, batches, plan
+from recognizer.evaluation.planning import Plan, batches, plan
 from recognizer.evaluation.report import Report, Result
-from recognizer.evaluation.runner import Outcome, run_unit
+from recognizer.evaluation.runner import Outcome, join_shares, run_unit
 from recognizer.evaluation.settings import Settings
+from recognizer.evaluation.system import System
 from recognizer.quantities import Decibels
 from recognizer.systems.workspace import Workspace
 
 
 def evaluate(
-    corpus: Corpus | str | Path,
+    corpus: Corpus | str | os.PathLike[str],
     features: Sequence[str] | None = None,
     matchers: Sequence[str] | None = None,
     protocol: str | None = None,
@@ -33,13 +35,24 @@ def evaluate(
     threads: int | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Report:
-    """Test every feature with every matcher, on a corpus or on the path of one.
+    """Test every feature with every matcher. With neither, test the recommended recipe for the protocol.
 
-    With neither, use the recommended recipe for the protocol, which is `loo` unless given. `preset` names
-    a published system, and may also stand among the features. `progress` is called with the units done and
-    their total. Results do not depend on `threads`, which defaults to one per core.
+    Args:
+        corpus: A corpus, or the path of one.
+        features: Front ends with their stages, such as `mfcc+lda`. Presets may stand among them.
+        matchers: Matchers, such as `dtw`.
+        protocol: Which recordings each one is tested against. It is `loo` unless a preset has its own.
+        preset: A named recipe, such as `pretrained`, `adapted` or `system-a`.
+        endpoints: An endpointer, in place of the recipe's own.
+        noise: Noise files or generated noises to test in.
+        snr: The levels at which each noise is tested, in dB. None stands for clean speech.
+        training_noise: Noises for multi-condition training.
+        channel: A telephone channel: `none`, `g712` or `mirs`.
+        seed: Decides the speaker folds, the noise and any other random choice.
+        threads: How many to use, one per core by default. Results do not depend on it.
+        progress: Called with the parts of the work that are done, and their total.
     """
-    corpus = load_corpus(corpus) if isinstance(corpus, str | Path) else corpus
+    corpus = load_corpus(corpus) if isinstance(corpus, str | os.PathLike) else corpus
     given = {
         "features": features,
         "matchers": matchers,
@@ -48,39 +61,53 @@ def evaluate(
         "training_noise": training_noise,
     }
     settings = Settings(protocol=protocol, endpoints=endpoints, channel=channel, seed=seed, **given)  # type: ignore[arg-type]
-    planned = plan(corpus.recordings, corpus, settings.with_preset(preset))
-    workspace = Workspace(corpus)
-    outcomes: dict[Unit, list[Outcome]] = {}
-    units = [unit for batch in batches(planned.units) for unit in batch]
+    settings = settings.with_preset(preset)
+    planned = plan(corpus.recordings, corpus, settings)
+    results = _results(planned, _run(planned, Workspace(corpus), threads, progress))
+    asked = settings.systems(strings=any(unit.strings for unit in planned.units))
+    return Report.of(results, asked, planned, corpus)
+
+
+def _run(
+    planned: Plan, workspace: Workspace, threads: int | None, progress: Callable[[int, int], object] | None
+) -> dict[System, list[list[Outcome]]]:
+    """Return the outcomes of each system's shares, in the order of the plan."""
+    shares = [share for batch in batches(planned.units) for share in batch]
+    done = {}
     pool = ThreadPoolExecutor(threads or os.cpu_count())
     try:
         with threadpool_limits(1):
-            for unit, outcome in zip(units, pool.map(lambda u: run_unit(u, workspace), units), strict=True):
-                outcomes[unit] = outcome
+            outcomes = pool.map(lambda share: run_unit(share[0], workspace, share[1]), shares)
+            for share, outcome in zip(shares, outcomes, strict=True):
+                done[share] = outcome
                 if progress:
-                    progress(len(outcomes), len(units))
+                    progress(len(done), len(shares))
     finally:
         pool.shutdown(cancel_futures=True)
-    return _report(planned, outcomes)
+    by_system: dict[System, list[list[Outcome]]] = defaultdict(list)
+    for unit in planned.units:
+        by_system[unit.system] += [done[unit, share] for share in range(unit.shares)]
+    return by_system
 
 
-def _report(planned: Plan, outcomes: dict[Unit, list[Outcome]]) -> Report:
-    results = []
-    for system in planned.systems:
-        own = [outcomes[unit] for unit in planned.units if unit.system is system]
-        for index, condition in enumerate(planned.conditions.tests):
-            parts = [outcome[index] for outcome in own]
-            predictions = [prediction for part in parts for prediction in part.predictions]
-            results.append(
-                Result(
-                    system,
-                    condition.noise,
-                    condition.snr,
-                    tally_speakers(predictions),
-                    predictions,
-                    notes=sorted({note for part in parts for note in part.notes}),
-                    facts=[facts for part in parts for facts in part.facts],
-                    seconds=sum(part.seconds for part in parts),
-                )
-            )
-    return Report(results)
+def _results(planned: Plan, outcomes: dict[System, list[list[Outcome]]]) -> list[Result]:
+    nothing = [Outcome()] * len(planned.conditions.tests)
+    return [
+        Result(
+            system,
+            condition.noise,
+            condition.snr,
+            tally_speakers(outcome.predictions),
+            outcome.predictions,
+            outcome.notes,
+            outcome.facts,
+            outcome.seconds,
+            adapted=system.ensemble.adapts,
+            channel=condition.channel,
+            training_noise=sorted(noise.label for noise in planned.conditions.training.noises),
+        )
+        for system in planned.systems
+        for condition, outcome in zip(
+            planned.conditions.tests, join_shares([nothing, *outcomes[system]]), strict=True
+        )
+    ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,20 +13,22 @@ from recognizer.data.recording import Recording
 from recognizer.data.speakers import Speaker
 from recognizer.dtw.warping import Warping
 from recognizer.errors import RecognizerError
-from recognizer.evaluation.folds import Fit, Round, Trainer
 from recognizer.evaluation.planning import Unit
-from recognizer.evaluation.runner import NO_TEMPLATE, untested_reasons
+from recognizer.evaluation.runner import UnitRunner
+from recognizer.evaluation.schedule import NO_TEMPLATE
 from recognizer.hmm.adaptation import AdaptingModels
 from recognizer.hmm.gaussians import Emissions
 from recognizer.hmm.graphs import PAUSE
 from recognizer.hmm.model import WordModels
-from recognizer.matchers.templates import TemplateMatcher, TemplateModel
+from recognizer.matchers.templates import TemplateModel
 from recognizer.quantities import Words
+from recognizer.systems.chain import Chain
 from recognizer.systems.conditions import Condition
 from recognizer.systems.workspace import Workspace
 
 MAX_CELLS = 4_000_000
 """The largest cost matrix that is kept: two recordings of 20 s."""
+_DRAWABLE = (TemplateModel, WordModels, AdaptingModels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,8 @@ class Explanation:
     heard: Hypothesis
     costs: Mapping[str, float]
     """Of each candidate word, winner first."""
+    chain: Chain
+    """The chain whose working is shown. Of fused systems, it is the first that has paths to draw."""
     matches: list[Match] = field(default_factory=list)
     """What was heard; then what was said, or the runner-up if they are the same."""
     distances: Mapping[str, list[tuple[Recording, float]]] = field(default_factory=dict)
@@ -72,61 +77,62 @@ class Explanation:
 def explain(
     unit: Unit, condition: Condition, recording_id: str, workspace: Workspace, *, against: Words = ()
 ) -> Explanation:
-    """Why `run_unit` recognises a recording as it does, under one of the unit's test conditions.
+    """Return why `run_unit` recognises a recording as it does.
 
-    `against` names the one transcript to match it with, in place of the contenders.
+    Args:
+        unit: The unit that tests the recording.
+        condition: One of the unit's test conditions.
+        recording_id: The recording's id.
+        workspace: Where its audio and features are.
+        against: The one transcript to match it with, in place of the contenders.
     """
-    fold = _Fold(Trainer(unit, workspace), condition, recording_id)
-    model = fold.trainer.fit_matcher(fold.part, fold.fit)
-    if isinstance(model, TemplateModel) and isinstance(fold.trainer.matcher, TemplateMatcher):
-        return _by_templates(fold, model, fold.trainer.matcher, against)
+    trial = _Trial(UnitRunner(unit, workspace), condition, recording_id)
+    model, test, heard = trial.fitted.model, trial.test, trial.heard
+    costs, distances, matches = dict(heard.costs), dict[str, Any](), list[Match]()
+    if heard.all_costs is not None:  # The right word may not be among the best few.
+        ranked = sorted(zip(heard.all_costs.tolist(), trial.recogniser.words, strict=True))
+        costs |= {word: cost for cost, word in ranked if np.isfinite(cost)}
     if isinstance(model, AdaptingModels):
-        model = model.adapted([fold.frames[index] for index in fold.tests])
-    # Any other matcher that adapts needs all of the speaker's tests.
-    tests = fold.tests if fold.trainer.matcher.adapts else [fold.index]
-    hypotheses = model.recognise([fold.frames[index] for index in tests], fold.part.apart(tests))
-    heard, matches = hypotheses[tests.index(fold.index)], []
-    if isinstance(model, WordModels):
-        known = (w for w in _contenders(fold.test, heard, against) if set(w) <= set(model.topology.states))
-        matches = [_by_models(model, fold.test.frames, words) for words in known]
-    costs = dict(heard.costs)
-    if costs:  # the right word may not be among the best few
-        costs |= {m.words[0]: m.warping.cost for m in matches if m.words[0] not in costs}
-    return Explanation(fold.test, heard, costs, matches, fitted_on=fold.fitted_on)
+        model = model.adapted(trial.batch)
+    if isinstance(model, TemplateModel):
+        distances, matches = _by_templates(trial, model, _contenders(test, heard, against))
+    elif isinstance(model, WordModels):
+        known = (w for w in _contenders(test, heard, against) if set(w) <= set(model.topology.states))
+        matches = [_by_models(model, test.frames, words) for words in known]
+    fitted_on = len(trial.part.learn) if unit.ensemble.learns else 0
+    return Explanation(test, heard, costs, trial.fitted.chain, matches, distances, fitted_on)
 
 
-class _Fold:
-    """The fit under which one recording was tested, with the speaker's tests that shared it."""
+class _Trial:
+    """One recording, recognised again by the recogniser that tested it."""
 
-    def __init__(self, trainer: Trainer, condition: Condition, recording_id: str) -> None:
-        self.trainer, recordings = trainer, trainer.recordings
-        self.index = next((i for i in trainer.in_folds if recordings[i].id == recording_id), -1)
-        untested = untested_reasons(trainer)
-        part = next((part for part in trainer.rounds if self.index in part.test), None)
+    def __init__(self, runner: UnitRunner, condition: Condition, recording_id: str) -> None:
+        self.pool, schedule, recordings = runner.pool, runner.schedule, runner.pool.recordings
+        self.index = next((i for i in schedule.held_out if recordings[i].id == recording_id), -1)
+        part = next((part for part in schedule.rounds if self.index in part.test), None)
         # A word without a template is not scored, but what it is taken for can still be explained.
-        if not part or not len(part.examples) or untested.pop(self.index, NO_TEMPLATE) != NO_TEMPLATE:
+        if (
+            not part
+            or not len(part.examples)
+            or schedule.untested.get(self.index, NO_TEMPLATE) != NO_TEMPLATE
+        ):
             raise RecognizerError(f"recording {recording_id} is not tested in this evaluation")
-        self.part: Round = part
-        own = [i for i in trainer.in_folds if recordings[i].speaker == recordings[self.index].speaker]
-        self.tests = sorted(set(own).intersection(self.part.test.tolist()).difference(untested))
-        self.fitted_on = len(self.part.learn) if trainer.chain.learns else 0
-        self.fit: Fit = trainer.fit_stages(self.part)
-        self.frames = self.fit.frames
-        if condition != trainer.unit.conditions.training or any(t.references for t in self.fit.transforms):
-            prepared = trainer.prepared(own, condition)
-            self.frames = trainer.transform(
-                self.fit.transforms, {i: prepared[i] for i in self.tests}, tests=True
-            )
-        self.test = self._sound(self.index, self.frames, condition)
+        self.part, self.recogniser = part, runner.fit(part)
+        others = schedule.tests(part) if runner.unit.ensemble.adapts else []
+        speaker = recordings[self.index].speaker
+        tests = sorted({self.index, *(i for i in others if recordings[i].speaker == speaker)})
+        frames = self.recogniser.transform(runner.prepared(tests, condition))
+        self.heard = self.recogniser.match(frames, part.mask(tests))[tests.index(self.index)]
+        drawable = [isinstance(each.model, _DRAWABLE) for each in self.recogniser.chains]
+        drawn = drawable.index(True) if any(drawable) else 0
+        self.fitted, self.batch = self.recogniser.chains[drawn], frames[drawn]
+        self.test = self.sound(self.index, self.batch[tests.index(self.index)], condition)
 
-    def template(self, column: int) -> Sound:
-        return self._sound(self.part.examples[column], self.fit.frames, self.trainer.unit.conditions.training)
-
-    def _sound(self, index: int, frames: Mapping[int, Frames], condition: Condition) -> Sound:
-        recording = self.trainer.recordings[index]
+    def sound(self, index: int, frames: Frames, condition: Condition) -> Sound:
+        recording = self.pool.recordings[index]
         alone = Speaker(recording.speaker, (recording,))
-        [clip] = self.trainer.workspace.clips(alone, self.trainer.chain, condition)
-        return Sound(recording, clip, frames[index], condition.lead_in)
+        [clip] = self.pool.workspace.clips(alone, self.fitted.chain.endpointer, condition)
+        return Sound(recording, clip, frames, condition.lead_in)
 
 
 def _contenders(test: Sound, heard: Hypothesis, against: Words) -> list[Words]:
@@ -134,31 +140,34 @@ def _contenders(test: Sound, heard: Hypothesis, against: Words) -> list[Words]:
     return [against] if against else list(dict.fromkeys(filter(None, ranked)))[:2]
 
 
-def _by_templates(fold: _Fold, model: TemplateModel, matcher: TemplateMatcher, against: Words) -> Explanation:
-    test = fold.test
-    [(_, block)] = model.templates.distances([test.frames], fold.part.apart([fold.index]))
-    [heard] = model.decide(block)
-    by_word = sorted(zip(model.word_costs(block)[0].tolist(), model.words, strict=True))
-    costs = dict(heard.costs) | {word: cost for cost, word in by_word if np.isfinite(cost)}
-    distances: dict[str, list[tuple[Recording, float]]] = {word: [] for word in costs}
+def _by_templates(
+    trial: _Trial, model: TemplateModel, contenders: list[Words]
+) -> tuple[dict[str, list[tuple[Recording, float]]], list[Match]]:
+    """Return the distances to the unaltered templates, and the path to each contender's nearest."""
+    test, part, chain = trial.test, trial.part, trial.fitted.chain
+    mask = part.mask([trial.index])
+    [(_, block)] = model.templates.distances([test.frames], mask and mask.repeated(1 + chain.copies))
+    row = block[0, : len(part.examples)]
+    distances: dict[str, list[tuple[Recording, float]]] = {}
     nearest: dict[Words, int] = {}
-    for column in block[0].argsort(kind="stable")[: np.isfinite(block).sum()].tolist():
-        template = fold.trainer.recordings[fold.part.examples[column]]
-        distances[template.words[0]].append((template, float(block[0, column])))
+    for column in row.argsort(kind="stable")[: np.isfinite(row).sum()].tolist():
+        template = trial.pool.recordings[part.examples[column]]
+        distances.setdefault(template.words[0], []).append((template, float(row[column])))
         nearest.setdefault(template.words, column)
     templates = [
-        fold.template(nearest[words]) for words in _contenders(test, heard, against) if words in nearest
+        trial.sound(part.examples[column], model.examples[column].frames, trial.pool.conditions.training)
+        for column in (nearest[words] for words in contenders if words in nearest)
     ]
-    matches = [
-        Match(t.recording.words, matcher.alignment(test.frames, t.frames), np.arange(len(test.frames)), t)
+    rows = np.arange(len(test.frames))
+    return distances, [
+        Match(t.recording.words, model.matcher.alignment(test.frames, t.frames), rows, t)
         for t in templates
         if len(test.frames) * len(t.frames) <= MAX_CELLS
     ]
-    return Explanation(test, heard, costs, matches, distances, fold.fitted_on)
 
 
 def _by_models(models: WordModels, frames: Frames, words: Words) -> Match:
-    """The Viterbi path through a transcript. Costs are negative log likelihoods; the total is per frame."""
+    """Return the Viterbi path through a transcript. Its cost is the negative log likelihood a frame."""
     topology = models.topology
     graph = topology.transcripts([words])
     shortest = max(topology.shortest(words), *map(len, topology.states.values()))

@@ -10,10 +10,14 @@ from recognizer.data.speakers import by_speaker
 from recognizer.digests import code_version, digest
 from recognizer.evaluation.protocols import Scope
 from recognizer.evaluation.settings import Settings
-from recognizer.systems.chain import System
+from recognizer.evaluation.system import System
 from recognizer.systems.conditions import Conditions, plan_conditions
+from recognizer.systems.ensemble import Ensemble
 
-UNITS_PER_BATCH = 12
+SHARES_PER_BATCH = 12
+PAIRS_PER_SHARE = 1_000_000
+FEWEST_TESTS_PER_SHARE = 250
+"""Each share packs the templates again, which must stay a small part of its work."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,64 +32,108 @@ class Unit:
     seed: int
 
     @cached_property
+    def ensemble(self) -> Ensemble:
+        return self.system.ensemble.for_strings() if self.strings else self.system.ensemble
+
+    @cached_property
     def key(self) -> str:
         """Units with equal keys give equal predictions, in whichever run they occur."""
         speakers = [[speaker.digest for speaker in side] for side in (self.scope.tested, self.scope.known)]
-        system = self.system.chain, self.system.rules
-        return digest(code_version(), system, speakers, self.conditions, self.strings, self.seed)
+        system = self.ensemble.identity, self.system.parsed_protocol.identity
+        return digest(code_version(), system, speakers, self.conditions, self.seed)
+
+    @property
+    def recordings(self) -> int:
+        """How many recordings its tested speakers have."""
+        return sum(len(speaker.recordings) for speaker in self.scope.tested)
 
     @property
     def size(self) -> int:
         """Roughly how many pairs of recordings it compares, for estimates of time."""
-        tested, known = (
-            sum(len(s.recordings) for s in side) for side in (self.scope.tested, self.scope.known)
-        )
-        return tested * max(known, 1) * len(self.conditions.tests)
+        return self._pairs * len(self.conditions.tests)
+
+    @property
+    def shares(self) -> int:
+        """Into how many parts its tests are split, so that several workers can serve one large speaker."""
+        ensemble = self.system.ensemble
+        if ensemble.adapts or (ensemble.learns and not self.system.parsed_protocol.overlaps):
+            return 1  # Its tests depend on each other, or every part would repeat the one fit.
+        return max(min(self._pairs // PAIRS_PER_SHARE, self.recordings // FEWEST_TESTS_PER_SHARE), 1)
+
+    @property
+    def _pairs(self) -> int:
+        return self.recordings * max(sum(len(speaker.recordings) for speaker in self.scope.known), 1)
+
+
+Share = tuple[Unit, int]
+"""A unit, and which part of its tests."""
 
 
 @dataclass(frozen=True)
 class Plan:
     systems: list[System]
+    """Those asked for, followed by the unadapted counterparts that were not."""
     conditions: Conditions
     units: list[Unit]
 
 
-def plan(recordings: Iterable[Recording], source: AudioSource, settings: Settings) -> Plan:
-    """Reads no speech, and gives the same plan for the same recordings in any order."""
+def plan(
+    recordings: Iterable[Recording],
+    source: AudioSource,
+    settings: Settings,
+    systems: Sequence[System] | None = None,
+) -> Plan:
+    """Plan an evaluation without reading any speech. The order of the recordings does not matter.
+
+    Args:
+        recordings: What to evaluate.
+        source: Where the noise files are.
+        settings: The systems, conditions and seed.
+        systems: The very systems to run, in place of those that the settings name today.
+    """
     speakers = by_speaker(recordings)
     ordered = [recording for speaker in speakers for recording in speaker.recordings]
     strings = any(len(recording.words) > 1 for recording in ordered)
-    systems = settings.systems(strings=strings)
-    conditions = plan_conditions(
-        ordered,
-        source,
-        noise=settings.noise,
-        snr=settings.snr,
-        training_noise=settings.training_noise,
-        channel=settings.channel,
-        seed=settings.seed,
-    )
-    units = [
-        Unit(system, part, conditions, strings, settings.seed)
-        for system in systems
-        for scope in (system.rules.scopes(speakers, settings.seed) if speakers else [])
-        for part in _parts(scope, system)
-    ]
+    systems = with_counterparts(settings.systems(strings=strings)) if systems is None else list(systems)
+    acoustics = {
+        name: getattr(settings, name) for name in ("noise", "snr", "training_noise", "channel", "seed")
+    }
+    conditions = plan_conditions(ordered, source, **acoustics)
+    units = []
+    for system in systems:
+        for scope in system.parsed_protocol.scopes(speakers, settings.seed) if speakers else []:
+            own = _without_tests(conditions, system, scope)
+            units += [Unit(system, part, own, strings, settings.seed) for part in _parts(scope, system)]
     return Plan(systems, conditions, units)
 
 
+def with_counterparts(systems: Sequence[System]) -> list[System]:
+    """Add the unadapted counterpart of each adapted system, so that its figure never stands alone."""
+    return list(dict.fromkeys([*systems, *filter(None, (system.unadapted() for system in systems))]))
+
+
+def _without_tests(conditions: Conditions, system: System, scope: Scope) -> Conditions:
+    """Return the conditions with no recording that the scope holds out left in the training babble."""
+    if not any(noise.voices for noise in conditions.training.noises):
+        return conditions
+    held_out = (index for fold in system.parsed_protocol.cut(scope) for index in fold.test.tolist())
+    contents = {scope.recordings[index].content for index in held_out}
+    return conditions.trained_without(contents, [speaker.name for speaker in scope.known], system.protocol)
+
+
 def _parts(scope: Scope, system: System) -> list[Scope]:
-    """A scope per tested speaker, unless that would repeat the training."""
-    return [scope] if system.chain.learns else [Scope((speaker,), scope.known) for speaker in scope.tested]
+    """Return a scope per tested speaker, unless that would repeat the training."""
+    return [scope] if system.ensemble.learns else [Scope((speaker,), scope.known) for speaker in scope.tested]
 
 
-def batches(units: Sequence[Unit]) -> list[list[Unit]]:
-    """Units that test the same speakers, so that they share audio, endpoints and features."""
+def batches(units: Sequence[Unit]) -> list[list[Share]]:
+    """Group the shares that test the same recordings, so that they reuse audio, endpoints and features."""
     groups = defaultdict(list)
     for unit in units:
-        groups[unit.scope.tested].append(unit)
+        for share in range(unit.shares):
+            groups[unit.scope.tested, share].append((unit, share))
     return [
-        group[first : first + UNITS_PER_BATCH]
+        group[first : first + SHARES_PER_BATCH]
         for group in groups.values()
-        for first in range(0, len(group), UNITS_PER_BATCH)
+        for first in range(0, len(group), SHARES_PER_BATCH)
     ]

@@ -7,15 +7,13 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from recognizer.data.examples import Indices, codes
 from recognizer.data.recording import Recording
 from recognizer.data.speakers import Speaker
 from recognizer.digests import digest
 from recognizer.errors import SpecError
 from recognizer.registry import Part, Registry, option
-
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +53,10 @@ class Fold:
 @dataclass(frozen=True)
 class Protocol(Part):
     scores_speaker: ClassVar[bool] = False
+    per_speaker: ClassVar[bool] = True
+    """Whether each speaker is tested by a recogniser of their own."""
+    overlaps: ClassVar[bool] = True
+    """Whether a recording can be both a test and a template, so that what learns is fitted several times."""
     needs: ClassVar[str] = "two takes of a word by one speaker; with one take each, try loso"
     """What to say when it could test nothing."""
     left_out: ClassVar[str | None] = None
@@ -69,12 +71,6 @@ class Protocol(Part):
 
 
 PROTOCOLS: Registry[Protocol] = Registry("protocol", __name__)
-
-
-def codes(values: Sequence[str]) -> Indices:
-    """Equal numbers for equal values."""
-    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
-    return np.array([numbers[value] for value in values], dtype=np.intp)
 
 
 @PROTOCOLS.register("loo")
@@ -121,6 +117,7 @@ class Pooled(Protocol):
     """Each recording against all other recordings of all speakers; also scores who was speaking."""
 
     scores_speaker = True
+    per_speaker = False
     needs = "two recordings of a word"
 
     def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
@@ -132,7 +129,14 @@ class Pooled(Protocol):
 class LeaveOneSpeakerOut(Protocol):
     """Each recording against all recordings of the other speakers."""
 
-    folds: int = option(0, "Hold out this many groups of speakers; 0 for one at a time", low=0, high=10_000)
+    folds: int = option(
+        0,
+        "Hold out this many groups of speakers; 0 for one at a time",
+        low=0,
+        high=10_000,
+        zero="one per speaker",
+    )
+    per_speaker = overlaps = False
     needs = "two speakers who have said the same word"
 
     def __post_init__(self) -> None:
@@ -159,6 +163,7 @@ class Split(Protocol):
     """The first takes of every speaker and word against all speakers' later takes."""
 
     k: int = option(5, "Takes of each word in the test set", low=1, high=1000)
+    per_speaker = overlaps = False
     needs = "a speaker with more takes of a word than the test set holds"
 
     def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:

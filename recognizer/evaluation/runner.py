@@ -1,35 +1,39 @@
 """Runs one unit of an evaluation: every test recording, under every condition."""
 
 import time
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, Self
 
 from recognizer.data.examples import Hypothesis
 from recognizer.data.frames import Frames
-from recognizer.data.recording import Recording
 from recognizer.data.scoring import Prediction
-from recognizer.evaluation.folds import REFITS, Round, Trainer
+from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.evaluation.planning import Unit
-from recognizer.matchers import Matcher
+from recognizer.evaluation.schedule import REFITS, Round, Schedule
+from recognizer.matchers import Matcher, may_hold_tests
 from recognizer.quantities import Seconds
+from recognizer.systems.chain import Chain
 from recognizer.systems.conditions import Condition
+from recognizer.systems.pool import Pool
+from recognizer.systems.recogniser import ByChain, Recogniser
+from recognizer.systems.training import train
 from recognizer.systems.workspace import Workspace
 
-NO_TEMPLATE = "its word has no template"
-STRING = "it holds several words, and the matcher recognises one; hmm and one-pass take strings"
-SPEAKER_NOTE = "Uses the test speaker's own unlabelled audio."
+ADAPTED_NOTE = "Uses the test speaker's own unlabelled audio."
 REFIT_NOTE = f"Fitted on {REFITS} folds that each exclude their test recordings, not once per recording."
+NO_SPEAKER_NOTE = "Who speaks in some recordings is not known, so this is not a test on new speakers."
 
 _loaded: set[Matcher] = set()
-"""Those that have run once, untimed: loading or compiling a kernel is no part of the time per word."""
+"""The template matchers that have run once, untimed: loading a kernel is no part of the time per word."""
 
 
 @dataclass
 class Outcome:
     """A unit's predictions under one condition."""
 
-    condition: Condition
     predictions: list[Prediction] = field(default_factory=list)
     seconds: Seconds = 0.0
     """CPU time spent matching, without features or fitting."""
@@ -37,79 +41,117 @@ class Outcome:
     facts: list[dict[str, Any]] = field(default_factory=list)
     """What the stages said about each fit."""
 
-
-def run_unit(unit: Unit, workspace: Workspace) -> list[Outcome]:
-    """One outcome for each of `unit.conditions.tests`, in order."""
-    trainer = Trainer(unit, workspace)
-    recordings = trainer.recordings
-    approximate = any(part.approximate for part in trainer.rounds)
-    notes = [SPEAKER_NOTE] * trainer.chain.uses_speaker + [REFIT_NOTE] * approximate
-    outcomes = [Outcome(condition, notes=notes) for condition in unit.conditions.tests]
-    untested = untested_reasons(trainer)
-
-    @cache
-    def noisy(condition: Condition) -> dict[int, Frames]:
-        return trainer.prepared(trainer.in_folds, condition)
-
-    for part in trainer.rounds:
-        tests = [index for index in part.test.tolist() if index not in untested]
-        if not tests:
-            continue
-        fit = trainer.fit_stages(part)
-        model = trainer.fit_matcher(part, fit)
-        if trainer.matcher not in _loaded:
-            model.recognise([fit.frames[tests[0]]], part.apart(tests[:1]))
-            _loaded.add(trainer.matcher)
-        for outcome in outcomes:
-            frames = fit.frames
-            if outcome.condition != unit.conditions.training:
-                heard_as = noisy(outcome.condition)
-                frames = trainer.transform(fit.transforms, {i: heard_as[i] for i in tests}, tests=True)
-            elif any(step.references for step in fit.transforms):
-                clean = trainer.training_frames
-                frames = trainer.transform(fit.transforms, {i: clean[i] for i in tests}, tests=True)
-            outcome.facts += [fit.facts] if fit.facts else []
-            started = time.thread_time()
-            for run in trainer.by_speaker(tests):
-                heard = model.recognise([frames[index] for index in run], part.apart(run))
-                outcome.predictions += [
-                    _prediction(recordings[index], hypothesis, part, recordings)
-                    for index, hypothesis in zip(run, heard, strict=True)
-                ]
-            outcome.seconds += time.thread_time() - started
-
-    skipped = [
-        Prediction(recordings[i].id, recordings[i].speaker, recordings[i].words, (), untested=reason)
-        for i, reason in sorted(untested.items())
-    ]
-    for outcome in outcomes:
-        outcome.predictions += skipped
-    return outcomes
+    @classmethod
+    def total(cls, outcomes: Sequence[Self]) -> Self:
+        return cls(
+            [prediction for outcome in outcomes for prediction in outcome.predictions],
+            sum(outcome.seconds for outcome in outcomes),
+            sorted({note for outcome in outcomes for note in outcome.notes}),
+            [facts for outcome in outcomes for facts in outcome.facts],
+        )
 
 
-def untested_reasons(trainer: Trainer) -> dict[int, str]:
-    """The reason for each recording that cannot be tested. It needs no audio."""
-    scope, in_folds, reasons = trainer.unit.scope, trainer.in_folds, {}
-    if left_out := trainer.unit.system.rules.left_out:
-        reasons = dict.fromkeys(set(scope.spoken_by(scope.tested).tolist()) - set(in_folds), left_out)
-    for part in trainer.rounds:
-        reasons |= dict.fromkeys(trainer.lacking_templates(part), NO_TEMPLATE)
-    if not trainer.matcher.decodes_strings:
-        reasons |= {index: STRING for index in in_folds if not trainer.isolated[index]}
-    return reasons
+class UnitRunner:
+    """Fits a unit's recognisers and gives them their tests. Explanations repeat a prediction with it."""
+
+    def __init__(self, unit: Unit, workspace: Workspace) -> None:
+        self.unit, scope = unit, unit.scope
+        self.pool = Pool(scope.speakers, workspace, unit.conditions, unit.seed)
+        self.schedule = Schedule(unit, self.pool.utterances(scope.spoken_by(scope.tested)))
+        self._prepared: dict[tuple[Chain, Condition, str], dict[int, Frames]] = {}
+
+    def fit(self, part: Round) -> Recogniser:
+        return train(self.unit.ensemble, self.pool, part.learn, part.examples)
+
+    def prepared(self, tests: Sequence[int], condition: Condition) -> ByChain:
+        """Return some of one speaker's tests in a condition, after each chain's fixed steps."""
+        every = (self._held_out(chain, condition, tests[0]) for chain in self.unit.ensemble.chains)
+        return [[frames[index] for index in tests] for frames in every]
+
+    def _held_out(
+        self, chain: Chain, condition: Condition, test: int
+    ) -> Sequence[Frames] | dict[int, Frames]:
+        if condition == self.unit.conditions.training:
+            # A test that is the very object of a template lets a symmetric distance be computed once.
+            return self.pool.training(chain)
+        recordings, speaker = self.pool.recordings, self.pool.recordings[test].speaker
+        if (key := (chain, condition, speaker)) not in self._prepared:
+            own = (index for index in self.schedule.held_out if recordings[index].speaker == speaker)
+            self._prepared[key] = self.pool.prepared(own, chain, condition)
+        return self._prepared[key]
+
+    def run(self, share: int | None = None) -> list[Outcome]:
+        notes = self._notes()
+        outcomes = [Outcome(notes=notes) for _ in self.unit.conditions.tests]
+        for part, tests in self._work(share):
+            recogniser = self.fit(part)
+            for outcome, condition in zip(outcomes, self.unit.conditions.tests, strict=True):
+                if recogniser.facts and tests[0] == self.schedule.tests(part)[0]:
+                    outcome.facts.append(recogniser.facts)
+                for run in self.pool.by_speaker(tests):
+                    frames = recogniser.transform(self.prepared(run, condition))
+                    _load_kernels(recogniser, frames)
+                    started = time.thread_time()
+                    heard = recogniser.match(frames, part.mask(run))
+                    outcome.seconds += time.thread_time() - started
+                    outcome.predictions += [
+                        self._prediction(*each, part) for each in zip(run, heard, strict=True)
+                    ]
+        for index, reason in sorted(self.schedule.untested.items()) if not share else ():
+            test = self.pool.recordings[index]
+            for outcome in outcomes:
+                outcome.predictions.append(Prediction(test.id, test.speaker, test.words, (), untested=reason))
+        return outcomes
+
+    def _notes(self) -> list[str]:
+        applies = {
+            ADAPTED_NOTE: self.unit.ensemble.adapts,
+            REFIT_NOTE: any(part.approximate for part in self.schedule.rounds),
+            NO_SPEAKER_NOTE: any(speaker.name == UNKNOWN_SPEAKER for speaker in self.pool.speakers),
+        }
+        return [note for note, wanted in applies.items() if wanted]
+
+    def _work(self, share: int | None) -> Iterator[tuple[Round, list[int]]]:
+        """Yield each round with those of its tests that belong to the share."""
+        work = [(part, index) for part in self.schedule.rounds for index in self.schedule.tests(part)]
+        if share is not None:
+            work = work[share * len(work) // self.unit.shares : (share + 1) * len(work) // self.unit.shares]
+        return ((part, [index for _, index in own]) for part, own in groupby(work, itemgetter(0)))
+
+    def _prediction(self, index: int, heard: Hypothesis, part: Round) -> Prediction:
+        recordings, test = self.pool.recordings, self.pool.recordings[index]
+        template = (
+            None if heard.template is None else recordings[part.examples[heard.template % len(part.examples)]]
+        )
+        (_, cost), (runner_up, runner_up_cost) = [*heard.costs, (None, None), (None, None)][:2]
+        return Prediction(
+            test.id,
+            test.speaker,
+            test.words,
+            heard.words,
+            template=template.id if template else None,
+            template_speaker=template.speaker if template else None,
+            cost=cost,
+            runner_up=runner_up,
+            runner_up_cost=runner_up_cost,
+        )
 
 
-def _prediction(test: Recording, heard: Hypothesis, part: Round, recordings: list[Recording]) -> Prediction:
-    template = None if heard.template is None else recordings[part.examples[heard.template]]
-    (_, cost), (runner_up, runner_up_cost) = [*heard.costs, (None, None), (None, None)][:2]
-    return Prediction(
-        test.id,
-        test.speaker,
-        test.words,
-        heard.words,
-        template=template.id if template else None,
-        template_speaker=template.speaker if template else None,
-        cost=cost,
-        runner_up=runner_up,
-        runner_up_cost=runner_up_cost,
-    )
+def run_unit(unit: Unit, workspace: Workspace, share: int | None = None) -> list[Outcome]:
+    """Return one outcome for each of `unit.conditions.tests`, in order.
+
+    With `share`, a number below `unit.shares`, it tests only that part of the unit's recordings.
+    """
+    return UnitRunner(unit, workspace).run(share)
+
+
+def join_shares(shares: Iterable[Sequence[Outcome]]) -> list[Outcome]:
+    """Return the outcomes of a whole unit from those of its shares, in order."""
+    return [Outcome.total(each) for each in zip(*shares, strict=True)]
+
+
+def _load_kernels(recogniser: Recogniser, frames: ByChain) -> None:
+    for fitted, own in zip(recogniser.chains, frames, strict=True):
+        if may_hold_tests(matcher := fitted.chain.matcher) and matcher not in _loaded:
+            fitted.match(own[:1])
+            _loaded.add(matcher)

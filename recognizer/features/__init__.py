@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from recognizer.data.frames import Clip, Frames
+from recognizer.quantities import RATE
 from recognizer.registry import Part, Registry
 
 
 @dataclass(frozen=True)
 class FrontEnd(Part):
+    rate: ClassVar[int] = RATE
+    """The samples a second of its clips: 8,000, or 16,000 for audio made from the original."""
+    pretrained: ClassVar[bool] = False
+    """Whether it loads a model, which is too dear to do merely to check a setting."""
+
     @property
     def loads_named_model(self) -> bool:
         """Whether its settings make the process download or read a model of the user's choice."""
@@ -18,7 +25,7 @@ class FrontEnd(Part):
         """Raise SpecError, saying what to install, if it cannot run here."""
 
     def extract(self, clips: Sequence[Clip]) -> list[Frames]:
-        """The statics of each clip. Clips come in batches for speed only: none affects another."""
+        """Return the statics of each clip. Clips come in batches for speed only: none affects another."""
         raise NotImplementedError
 
     def derive(self, statics: Frames) -> Frames:
@@ -26,7 +33,7 @@ class FrontEnd(Part):
         return statics
 
     def evenly_spaced(self, count: int) -> "FrontEnd":
-        """This front end with exactly `count` frames spread over the word, if it can place them."""
+        """Return this front end with exactly `count` frames spread over the word, if it can place them."""
         return self
 
 

@@ -27,7 +27,11 @@ class Autoregressive(FrontEnd):
     """The response in dB of an order-16 autoregressive model at 32 frequencies (system A)."""
 
     frames: int = option(
-        0, "How many frames to spread over the word; 0 takes one every 10 ms.", low=0, high=1000
+        0,
+        "How many frames to spread over the word; 0 takes one every 10 ms.",
+        low=0,
+        high=1000,
+        zero="every 10 ms",
     )
 
     def extract(self, clips: Sequence[Clip]) -> list[Frames]:

@@ -12,6 +12,7 @@ from recognizer.data.frames import Clip, Frames
 from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.features.steps import etsi_cepstrum as etsi
 from recognizer.features.steps.derivatives import weighted_neighbours, with_derivatives
+from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import Matrix
 from recognizer.registry import option
 
@@ -39,10 +40,11 @@ class EtsiAdvanced(FrontEnd):
 
 def statics(signal: Matrix, *, dropping: bool = True) -> tuple[Matrix, NDArray[np.bool_]]:
     """c1 to c12 and the combined energy term of every frame, and which frames hold speech."""
-    from recognizer.features.kernels.equaliser import equalise
-    from recognizer.features.kernels.voice import speech_frames
-    from recognizer.features.kernels.waveform import stress_pitch_pulses
-    from recognizer.features.kernels.wiener import reduce_noise
+    with IMPORT_LOCK:
+        from recognizer.features.kernels.equaliser import equalise
+        from recognizer.features.kernels.voice import speech_frames
+        from recognizer.features.kernels.waveform import stress_pitch_pulses
+        from recognizer.features.kernels.wiener import reduce_noise
 
     denoised, first_stage = reduce_noise(signal)
     frames = etsi.frames_with_history(denoised).copy()

@@ -11,6 +11,7 @@ from recognizer.data.frames import Clip, Frames
 from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.features.steps import etsi_cepstrum as etsi
 from recognizer.features.steps.derivatives import regression, weighted_neighbours, with_derivatives
+from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import Matrix
 
 OFFSET_POLE = 0.999
@@ -33,7 +34,8 @@ class EtsiBasic(FrontEnd):
 
 def statics(signal: Matrix) -> tuple[Matrix, NDArray[np.bool_]]:
     """c1 to c12 and the log energy of every frame, all of which count as speech."""
-    from scipy.signal import lfilter
+    with IMPORT_LOCK:
+        from scipy.signal import lfilter
 
     frames = etsi.frames_with_history(lfilter([1, -1], [1, -OFFSET_POLE], signal))
     magnitudes = np.sqrt(power_spectra(frames[:, 1:] - PRE_EMPHASIS * frames[:, :-1], WINDOW))

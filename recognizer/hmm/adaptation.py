@@ -11,8 +11,8 @@ from recognizer.data.frames import Frames
 from recognizer.hmm.baum_welch import Statistics, expect
 from recognizer.hmm.gaussians import Gaussians
 from recognizer.hmm.model import WordModels, by_transcript
-from recognizer.matchers import Apart
 from recognizer.quantities import Matrix
+from recognizer.registry import saveable
 
 TRUSTED_SHARES = (0.4,) * 7 + (1.0,)
 """In each round, the share of the recordings heard as a word that adapt the models, surest first.
@@ -25,11 +25,12 @@ MAP_PRIOR_FRAMES = 10.0
 """Frames' worth of evidence that a Gaussian needs no more than the transform (MAP)."""
 
 
+@saveable
 @dataclass(frozen=True)
 class AdaptingModels:
     models: WordModels
 
-    def recognise(self, tests: Sequence[Frames], apart: Apart | None = None) -> list[Hypothesis]:
+    def recognise(self, tests: Sequence[Frames]) -> list[Hypothesis]:
         return self.adapted(tests).recognise(tests)
 
     def adapted(self, tests: Sequence[Frames]) -> WordModels:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from recognizer.hmm import mixtures
 from recognizer.kernels.lanes import LANES, aligned_zeros
 from recognizer.quantities import Matrix
+from recognizer.registry import saveable
 
 SPLIT_DEVIATIONS = 0.2
 
@@ -19,6 +20,7 @@ def whole_lanes(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
+@saveable
 @dataclass(frozen=True)
 class Gaussians:
     owners: NDArray[np.intp]

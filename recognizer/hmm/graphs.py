@@ -1,7 +1,7 @@
 """How the states of words and silence join up, for a transcript, a choice of words or a loop of them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +11,14 @@ from recognizer.hmm.mixtures import NEVER
 from recognizer.hmm.trellis import ARCS, FINISH, LEAVE, LINKS, START
 from recognizer.kernels.lanes import LANES
 from recognizer.quantities import Matrix, Words
+from recognizer.registry import saveable
 
 # States 0 to 2 are silence and 3 is the short pause, which shares the Gaussians of silence's middle state.
 SILENCE, PAUSE = range(3), 3
 # What a state can do next. Only silence jumps: from its first state to its last, and back.
 STAY, ADVANCE, JUMP, MOVES = range(4)
 SILENCE_CHANCE, PAUSE_CHANCE = 0.5, 0.7
+MAX_STATES = 64
 _OUTSIDE, _HUB = -1, -2
 
 Way = tuple[int, float]
@@ -43,14 +45,20 @@ class Graph:
         return np.maximum(logs[self.moves] + self.choices, NEVER).astype(np.float32)
 
 
+@saveable
+@dataclass(eq=False)
 class Topology:
     """The states of a vocabulary: silence, the pause, then each word's in turn."""
 
-    def __init__(self, sizes: Mapping[str, int], *, silence: bool) -> None:
-        self.silence = silence
+    sizes: dict[str, int]
+    silence: bool
+
+    def __post_init__(self) -> None:
+        if not 0 < min(self.sizes.values()) <= max(self.sizes.values()) <= MAX_STATES:
+            raise ValueError(f"a word has from 1 to {MAX_STATES} states")
         self.states: dict[str, range] = {}
         self.count = PAUSE + 1
-        for word, size in sizes.items():
+        for word, size in self.sizes.items():
             self.states[word] = range(self.count, self.count + size)
             self.count += size
 

@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.data.examples import CANDIDATES, Example, Hypothesis
+from recognizer.data.examples import Example, Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.hmm import trellis
 from recognizer.hmm.gaussians import Emissions, Gaussians, whole_lanes
-from recognizer.hmm.graphs import Graph, Topology
+from recognizer.hmm.graphs import MOVES, Graph, Topology
 from recognizer.hmm.mixtures import NEVER
 from recognizer.hmm.trellis import LEAVE
 from recognizer.kernels.lanes import LANES, aligned_zeros
-from recognizer.matchers import Apart
 from recognizer.quantities import Matrix, Words
+from recognizer.registry import saveable
 
 
 def by_transcript(transcripts: Sequence[Words]) -> dict[Words, list[int]]:
@@ -26,6 +26,7 @@ def by_transcript(transcripts: Sequence[Words]) -> dict[Words, list[int]]:
     return groups
 
 
+@saveable
 @dataclass(frozen=True)
 class Standardiser:
     mean: Matrix
@@ -41,6 +42,7 @@ class Standardiser:
         return rows
 
 
+@saveable
 @dataclass(frozen=True)
 class WordModels:
     topology: Topology
@@ -52,7 +54,20 @@ class WordModels:
     loop: bool = False
     penalty: float = 0.0
 
-    def recognise(self, tests: Sequence[Frames], apart: Apart | None = None) -> list[Hypothesis]:
+    def __post_init__(self) -> None:
+        """Check the shapes, since the kernels do not and a file may be damaged."""
+        gaussians, count = self.gaussians, len(self.gaussians.owners)
+        steps = np.diff(gaussians.owners, prepend=-1)
+        if not (
+            ((steps == 0) | (steps == 1)).all()
+            and (gaussians.owners[0], gaussians.owners[-1]) == (0, self.topology.count - 2)
+            and gaussians.means.shape == gaussians.variances.shape == (count, len(self.standardise.mean))
+            and gaussians.weights.shape == (count,)
+            and self.transitions.shape == (self.topology.count, MOVES)
+        ):
+            raise ValueError("the arrays of the word models do not fit together")
+
+    def recognise(self, tests: Sequence[Frames]) -> list[Hypothesis]:
         shortest = max(map(len, self.topology.states.values()))
         decoded = self.decode(self._grammar, [self.standardise(frames, shortest) for frames in tests])
         return [
@@ -107,9 +122,8 @@ class WordModels:
 
     def _word(self, costs: Matrix) -> Hypothesis:
         # A word's paths all finish between its own beginning and the next word's.
-        best = np.minimum.reduceat(costs, list(self._beginnings)).tolist()
-        ranked = sorted(zip(self._beginnings.values(), best, strict=True), key=lambda pair: pair[1])
-        return Hypothesis((ranked[0][0],), tuple(ranked[:CANDIDATES]))
+        best = np.minimum.reduceat(costs, list(self._beginnings))
+        return Hypothesis.of_costs(list(self._beginnings.values()), best)
 
     def _string(self, path: NDArray[np.int64]) -> Hypothesis:
         visited = path[np.diff(path, prepend=-1) != 0].tolist()

@@ -3,19 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from recognizer.data.examples import Example
 from recognizer.hmm.baum_welch import Group, expect, maximise
+from recognizer.hmm.design import Design
 from recognizer.hmm.gaussians import Gaussians
 from recognizer.hmm.graphs import JUMP, SILENCE, Topology
 from recognizer.hmm.model import Standardiser, WordModels, by_transcript
 from recognizer.quantities import Matrix, Words
-
-if TYPE_CHECKING:
-    from recognizer.matchers.hmm import Hmm
 
 AURORA_STATES, AURORA_GAUSSIANS, AURORA_FLOOR = 16, 3, 0.01
 AURORA_PASSES, AURORA_LAST_PASSES = 3, 7
@@ -42,13 +39,13 @@ class MixtureStep:
     passes: int
 
 
-def train(matcher: "Hmm", examples: Sequence[Example]) -> WordModels:
-    aurora = matcher.topology == "aurora"
-    examples = examples if aurora or matcher.gaussians > MAX_GAUSSIANS else thin(examples)
-    fixed = matcher.states or (AURORA_STATES if aurora else 0)
+def train(design: Design, examples: Sequence[Example]) -> WordModels:
+    aurora = design.topology == "aurora"
+    examples = examples if aurora or design.gaussians > MAX_GAUSSIANS else thin(examples)
+    fixed = design.states or (AURORA_STATES if aurora else 0)
     durations = _durations(examples)
     sizes = {word: fixed or _states(frames) for word, frames in durations.items()}
-    topology = Topology(sizes, silence=matcher.silence)
+    topology = Topology(sizes, design.silence)
     standardise = _standardiser(examples)
     recordings = {
         words: [standardise(examples[index].frames, topology.shortest(words)) for index in members]
@@ -59,12 +56,12 @@ def train(matcher: "Hmm", examples: Sequence[Example]) -> WordModels:
     if not aurora:
         gaussians.means[SILENCE] = quiet
     models = WordModels(
-        topology, standardise, gaussians, topology.initial_transitions(), matcher.loop, matcher.penalty
+        topology, standardise, gaussians, topology.initial_transitions(), design.loop, design.penalty
     )
 
     frames_per_state = sum(len(example.frames) for example in examples) // sum(sizes.values())
     affordable = int(np.clip(frames_per_state // FRAMES_PER_GAUSSIAN, 1, MAX_GAUSSIANS))
-    most = matcher.gaussians or (AURORA_GAUSSIANS if aurora else affordable)
+    most = design.gaussians or (AURORA_GAUSSIANS if aurora else affordable)
     floor, prior = (AURORA_FLOOR, 0.0) if aurora else (FLOOR, PRIOR)
     groups: list[Group] = []
     for number, step in enumerate(_aurora_rounds(most) if aurora else rounds(most)):
@@ -79,7 +76,7 @@ def train(matcher: "Hmm", examples: Sequence[Example]) -> WordModels:
         models = replace(models, gaussians=models.gaussians.split_to(wanted))
         for _ in range(step.passes):
             models = maximise(models, expect(models, groups), floor=floor, prior=prior)
-    if aurora or not matcher.loop:
+    if aurora or not design.loop:
         return models
     return replace(
         models, gaussians=models.gaussians.joined_by(SILENCE, BACKGROUND_WEIGHT, quiet, BACKGROUND_VARIANCE)

@@ -1,49 +1,24 @@
-"""Matchers: from frames to a list of words. One module each; their compiled code is in `kernels`."""
+"""Matchers: from frames to a list of words. One module each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
-
-import numpy as np
-from numpy.typing import NDArray
 
 from recognizer.data.examples import Example, Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.features import FrontEnd
 from recognizer.registry import Part, Registry
 
-
-@dataclass(frozen=True)
-class Apart:
-    """Which examples a test may meet: those that differ from it in every column of these labels."""
-
-    tests: NDArray[np.int64]
-    """Shape (tests, labels)."""
-    examples: NDArray[np.int64]
-    """Shape (examples, labels)."""
-
-    def allowed(self, rows: slice | NDArray[np.intp] = slice(None)) -> NDArray[np.bool_]:
-        """Shape (tests in `rows`, examples)."""
-        pairs = zip(self.tests[rows].T, self.examples.T, strict=True)
-        return np.logical_and.reduce([mine[:, None] != theirs for mine, theirs in pairs])
+_CHECKED_WITH_MASKS = ("recognizer.matchers.templates", "recognizer.matchers.one_pass")
 
 
 class Model(Protocol):
-    def recognise(self, tests: Sequence[Frames], apart: Apart | None = None) -> list[Hypothesis]:
-        """One hypothesis per test. The tests are one speaker's, in one noise condition.
-
-        `apart` is given only to models whose matcher does not learn. In leave-one-out each test is the
-        very `Frames` object of an example, which lets a symmetric distance be computed once.
-        """
+    def recognise(self, tests: Sequence[Frames]) -> list[Hypothesis]:
+        """Return one hypothesis for each test. The tests are one speaker's, in one noise condition."""
 
 
 @dataclass(frozen=True)
 class Matcher(Part):
-    @property
-    def learns(self) -> bool:
-        """Whether `fit` blends its examples, so that it must never be given a test recording."""
-        return False
-
     @property
     def adapts(self) -> bool:
         """Whether a hypothesis depends on the speaker's other, unlabelled, test recordings."""
@@ -60,16 +35,38 @@ class Matcher(Part):
         return False
 
     def adjust(self, front_end: FrontEnd) -> FrontEnd:
-        """The front end as this matcher wants its frames placed."""
+        """Return the front end as this matcher wants its frames placed."""
         return front_end
 
     def for_strings(self) -> "Matcher":
-        """This matcher as it should run when some recordings hold several words."""
+        """Return this matcher as it should run when some recordings hold several words."""
+        return self
+
+    def unadapted(self) -> "Matcher":
+        """Return this matcher with adaptation switched off."""
         return self
 
     def fit(self, examples: Sequence[Example]) -> Model:
-        """A model of at least one example. It is deterministic."""
+        """Return a model of at least one example. It is deterministic."""
         raise NotImplementedError
+
+
+def may_hold_tests(matcher: Matcher) -> bool:
+    """Return whether a matcher may be given held-out examples, with a mask that keeps each test from its own.
+
+    That makes leave-one-out exact and cheap. No matcher can claim it: it belongs to the implementations of
+    `fit` whose use of the mask the conformance tests check. Any other is fitted without its tests.
+    """
+    return type(matcher).fit.__module__ in _CHECKED_WITH_MASKS
+
+
+def takes_batches(matcher: Matcher) -> bool:
+    """Return whether a model may be given several tests at once.
+
+    The conformance tests check that no test affects another in this package's matchers. Any other gets one
+    test at a time, unless it declares that it adapts.
+    """
+    return matcher.adapts or type(matcher).fit.__module__.startswith(f"{__name__}.")
 
 
 MATCHERS: Registry[Matcher] = Registry("matcher", __name__)

@@ -9,6 +9,7 @@ from recognizer.data.frames import Frames
 from recognizer.dtw.rules import Rules
 from recognizer.dtw.warping import Warping
 from recognizer.features import FrontEnd
+from recognizer.imports import IMPORT_LOCK
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.quantities import Matrix
@@ -35,7 +36,8 @@ class Aligned(TemplateMatcher):
         return frames.values[self._chosen(frames)].reshape(1, -1)
 
     def alignment(self, test: Frames, template: Frames) -> Warping:
-        from scipy.spatial.distance import cdist
+        with IMPORT_LOCK:
+            from scipy.spatial.distance import cdist
 
         local = cdist(test.values, template.values, "sqeuclidean")
         path = self._chosen(test), self._chosen(template)

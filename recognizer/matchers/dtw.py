@@ -29,7 +29,11 @@ class Dtw(TemplateMatcher):
     step: str = option("symmetric2", "Step pattern", choices=tuple(STEPS))
     normalise: bool = option(True, "Divide by the length of the path")
     band: int = option(
-        0, "Frames that the path may stray from the diagonal; 0 for no limit", low=0, high=1000
+        0,
+        "Frames that the path may stray from the diagonal; 0 for no limit",
+        low=0,
+        high=1000,
+        zero="no limit",
     )
     itakura: bool = option(False, "Keep the path inside the parallelogram of slopes ½ and 2")
     relax: int = option(0, "Frames that may be left out at each end", low=0, high=100)

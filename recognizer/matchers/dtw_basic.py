@@ -16,7 +16,11 @@ class BasicDtw(TemplateMatcher):
 
     relax: int = option(0, "Frames that may be left out at each end", low=0, high=100)
     band: int = option(
-        0, "Frames that the path may stray from the diagonal; 0 for no limit", low=0, high=1000
+        0,
+        "Frames that the path may stray from the diagonal; 0 for no limit",
+        low=0,
+        high=1000,
+        zero="no limit",
     )
     itakura: bool = option(False, "Keep the path inside the parallelogram of slopes ½ and 2")
 

@@ -1,7 +1,7 @@
-"""System C's matcher. The models themselves are in `markov`."""
+"""System C's matcher. The models themselves are in `recognizer.hmm`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from recognizer.data.examples import Example
 from recognizer.errors import SpecError
+from recognizer.hmm.design import Design
+from recognizer.imports import IMPORT_LOCK
 from recognizer.matchers import MATCHERS, Matcher, Model
 from recognizer.registry import option
 
@@ -26,8 +28,10 @@ class Hmm(Matcher):
         "Sized to the data, or Aurora 2's 16 states of 3 Gaussians and its training",
         choices=("auto", "aurora"),
     )
-    states: int = option(0, "States in a word; 0 leaves it to the topology", low=0, high=64)
-    gaussians: int = option(0, "Gaussians in a state; 0 leaves it to the topology", low=0, high=32)
+    states: int = option(0, "States in a word; 0 leaves it to the topology", low=0, high=64, zero="default")
+    gaussians: int = option(
+        0, "Gaussians in a state; 0 leaves it to the topology", low=0, high=32, zero="default"
+    )
     silence: bool = option(True, "Allow silence around words and pauses between them")
     loop: bool = option(False, "Recognise any number of words; corpora with strings turn this on")
     penalty: float = option(0.0, "Log likelihood that each word of a string costs", low=-1000, high=1000)
@@ -37,10 +41,6 @@ class Hmm(Matcher):
         super().__post_init__()
         if self.states == 1:
             raise SpecError("states must be at least 2, or a repeated word would look like a long one")
-
-    @property
-    def learns(self) -> bool:
-        return True
 
     @property
     def adapts(self) -> bool:
@@ -57,18 +57,23 @@ class Hmm(Matcher):
     def for_strings(self) -> "Hmm":
         return replace(self, loop=True)
 
+    def unadapted(self) -> "Hmm":
+        return replace(self, adapt=False)
+
     def fit(self, examples: Sequence[Example]) -> Model:
-        from recognizer.hmm.adaptation import AdaptingModels
+        with IMPORT_LOCK:
+            from recognizer.hmm.adaptation import AdaptingModels
 
         models = self.train(examples)
         return AdaptingModels(models) if self.adapt else models
 
     def train(self, examples: Sequence[Example]) -> "WordModels":
-        from recognizer.hmm.training import train
+        with IMPORT_LOCK:
+            from recognizer.hmm.training import train
 
-        return train(self, examples)
+        return train(Design(*(getattr(self, field.name) for field in fields(Design))), examples)
 
 
 def state_labels(examples: Sequence[Example], matcher: Hmm | None = None) -> list[NDArray[np.int32]]:
-    """A class for each frame of each example: its state, in models trained on them. 0 to 2 are silence."""
+    """Return the state of each frame of each example, in models trained on them. 0 to 2 are silence."""
     return (matcher or Hmm(gaussians=1)).train(examples).align(examples)

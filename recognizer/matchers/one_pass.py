@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recognizer.data.examples import Example, Hypothesis
+from recognizer.data.examples import Example, ExclusionMask, Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.dtw.rules import METRICS, Rules
-from recognizer.matchers import MATCHERS, Apart, Model
+from recognizer.imports import IMPORT_LOCK
+from recognizer.matchers import MATCHERS, Model
 from recognizer.matchers.templates import TemplateMatcher
-from recognizer.registry import option
+from recognizer.registry import option, saveable
 
 QUIET_SHARE = 0.25
 """The share of examples that lend a frame as silence. In tightly cut ones even the quietest is speech."""
@@ -40,12 +41,19 @@ class OnePass(TemplateMatcher):
         return TemplateLoop(self, examples) if self.loop else super().fit(examples)
 
 
+@saveable
+@dataclass(eq=False)
 class TemplateLoop:
     """The examples, followed by templates of silence: single frames that lie far below their word's peak."""
 
-    def __init__(self, matcher: OnePass, examples: Sequence[Example]) -> None:
-        from recognizer.dtw.packing import Joined, Packed
+    matcher: OnePass
+    examples: Sequence[Example]
 
+    def __post_init__(self) -> None:
+        with IMPORT_LOCK:
+            from recognizer.dtw.packing import Joined, Packed
+
+        matcher, examples = self.matcher, self.examples
         self._words = [example.words[0] for example in examples]
         recordings = [example.frames for example in examples]
         deepest = np.argsort([-np.ptp(frames.energy) for frames in recordings], kind="stable")
@@ -55,10 +63,10 @@ class TemplateLoop:
         self._owners = np.concatenate((np.arange(len(examples)), lenders))
         self._entry = np.repeat([matcher.penalty, 0], [len(examples), len(lenders)])
 
-    def recognise(self, tests: Sequence[Frames], apart: Apart | None = None) -> list[Hypothesis]:
+    def recognise(self, tests: Sequence[Frames], mask: ExclusionMask | None = None) -> list[Hypothesis]:
         hypotheses = []
         for row, frames in enumerate(tests):
-            allowed = True if apart is None else apart.allowed(slice(row, row + 1))[0, self._owners]
+            allowed = True if mask is None else mask.allowed(slice(row, row + 1))[0, self._owners]
             string = self._packed.connect(frames.values, np.where(allowed, self._entry, np.inf))
             hypotheses.append(Hypothesis(tuple(self._words[k] for k in string if k < len(self._words))))
         return hypotheses

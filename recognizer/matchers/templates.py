@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer.data.examples import CANDIDATES, Example, Hypothesis
+from recognizer.data.examples import CANDIDATES, Example, ExclusionMask, Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.dtw.rules import Rules
 from recognizer.dtw.warping import Warping, align
-from recognizer.matchers import Apart, Matcher, Model
+from recognizer.imports import IMPORT_LOCK
+from recognizer.matchers import Matcher, Model
 from recognizer.quantities import Matrix
+from recognizer.registry import saveable
 
 MAX_BLOCK_CELLS = 4_000_000
 """How many distances are held at once."""
@@ -32,15 +34,15 @@ class TemplateMatcher(Matcher):
         return 1
 
     def vectors(self, frames: Frames) -> Matrix:
-        """The sequence that stands for a recording."""
+        """Return the sequence that stands for a recording."""
         return frames.values
 
     def tie_break(self, distances: Matrix) -> float:
-        """Of words that cost the same, the one wins whose templates' distances give the least here."""
+        """Return a number from a word's distances. Of words that cost the same, the least number wins."""
         return 0.0
 
     def distances(self, tests: Sequence[Frames], templates: Sequence[Frames]) -> Matrix:
-        """Shape (tests, templates), float32, infinite where no path exists."""
+        """Return shape (tests, templates), float32, infinite where no path exists."""
         matrix = np.empty((len(tests), len(templates)), np.float32)
         if matrix.size:
             for rows, block in Templates(self, templates).distances(tests):
@@ -48,7 +50,7 @@ class TemplateMatcher(Matcher):
         return matrix
 
     def alignment(self, test: Frames, template: Frames) -> Warping:
-        """The path behind one of `distances`, as indices of the frames given."""
+        """Return the path behind one of `distances`, as indices of the frames given."""
         return align(self.rules, self.vectors(test), self.vectors(template))
 
     def fit(self, examples: Sequence[Example]) -> Model:
@@ -59,7 +61,8 @@ class Templates:
     """Recordings packed once for the kernel."""
 
     def __init__(self, matcher: TemplateMatcher, templates: Sequence[Frames]) -> None:
-        from recognizer.dtw.packing import Joined, Packed
+        with IMPORT_LOCK:
+            from recognizer.dtw.packing import Joined, Packed
 
         self._matcher = matcher
         self._index = {frames: index for index, frames in enumerate(templates)}
@@ -70,16 +73,17 @@ class Templates:
         ]
 
     def distances(
-        self, tests: Sequence[Frames], apart: Apart | None = None
+        self, tests: Sequence[Frames], mask: ExclusionMask | None = None
     ) -> Iterator[tuple[slice, Matrix]]:
-        """The distance matrix, some rows at a time. Pairs that are kept apart are infinite."""
-        from recognizer.dtw.packing import Joined
+        """Yield the distance matrix, some rows at a time. Pairs that the mask excludes are infinite."""
+        with IMPORT_LOCK:
+            from recognizer.dtw.packing import Joined
 
         height = max(1, MAX_BLOCK_CELLS // self._count)
         for top in range(0, len(tests), height):
             rows = slice(top, top + height)
             queries = Joined.of([self._matcher.vectors(frames) for frames in tests[rows]])
-            allowed = None if apart is None else apart.allowed(rows)
+            allowed = None if mask is None else mask.allowed(rows)
             own = [self._index.get(frames, -1) for frames in tests[rows]]
             if len(self._shards) == 1 and -1 not in own and len(set(own)) == len(own):
                 block = self._shards[0].costs_among(queries, np.array(own), allowed)
@@ -92,22 +96,26 @@ class Templates:
             yield rows, block if allowed is None else np.where(allowed, block, np.inf)
 
 
+@saveable
+@dataclass(eq=False)
 class TemplateModel:
-    def __init__(self, matcher: TemplateMatcher, examples: Sequence[Example]) -> None:
-        self._matcher = matcher
-        self.templates = Templates(matcher, [example.frames for example in examples])
+    matcher: TemplateMatcher
+    examples: Sequence[Example]
+
+    def __post_init__(self) -> None:
+        self.templates = Templates(self.matcher, [example.frames for example in self.examples])
         columns: dict[str, list[int]] = {}
-        for index, example in enumerate(examples):
+        for index, example in enumerate(self.examples):
             columns.setdefault(example.words[0], []).append(index)
         self.words = sorted(columns)
         self._columns = [np.array(columns[word]) for word in self.words]
 
-    def recognise(self, tests: Sequence[Frames], apart: Apart | None = None) -> list[Hypothesis]:
-        return [one for _, block in self.templates.distances(tests, apart) for one in self.decide(block)]
+    def recognise(self, tests: Sequence[Frames], mask: ExclusionMask | None = None) -> list[Hypothesis]:
+        return [one for _, block in self.templates.distances(tests, mask) for one in self.decide(block)]
 
     def word_costs(self, distances: Matrix) -> Matrix:
-        """From shape (tests, templates) to (tests, `words`)."""
-        count = self._matcher.neighbours
+        """Reduce shape (tests, templates) to (tests, `words`)."""
+        count = self.matcher.neighbours
         costs = np.empty((len(distances), len(self.words)))
         for word, columns in enumerate(self._columns):
             own = distances.take(columns, axis=1)
@@ -123,8 +131,8 @@ class TemplateModel:
     def decide(self, distances: Matrix) -> list[Hypothesis]:
         costs = self.word_costs(distances)
         hypotheses = []
-        for row, cost, ranked in zip(
-            distances, costs.tolist(), costs.argsort(kind="stable").tolist(), strict=True
+        for row, all_costs, cost, ranked in zip(
+            distances, costs, costs.tolist(), costs.argsort(kind="stable").tolist(), strict=True
         ):
             if cost[ranked[0]] == np.inf:
                 hypotheses.append(Hypothesis(()))
@@ -135,9 +143,9 @@ class TemplateModel:
                 (self.words[word], cost[word]) for word in ranked[:CANDIDATES] if cost[word] < np.inf
             )
             columns = self._columns[ranked[0]]
-            hypotheses.append(Hypothesis((best[0][0],), best, int(columns[row[columns].argmin()])))
+            hypotheses.append(Hypothesis((best[0][0],), best, int(columns[row[columns].argmin()]), all_costs))
         return hypotheses
 
     def _tie_break(self, distances: Matrix, word: int) -> float:
         own = distances[self._columns[word]]
-        return self._matcher.tie_break(own[np.isfinite(own)])
+        return self.matcher.tie_break(own[np.isfinite(own)])

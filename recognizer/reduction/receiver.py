@@ -1,6 +1,6 @@
 """The server of a distributed recogniser: feature streams in, words out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,20 +10,19 @@ from recognizer.data.examples import Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.data.recording import Recording
 from recognizer.data.speakers import by_speaker
-from recognizer.errors import CorpusError, SpecError
-from recognizer.evaluation.folds import Trainer
-from recognizer.evaluation.planning import Unit
-from recognizer.evaluation.protocols import Scope
-from recognizer.matchers import Model
+from recognizer.errors import SpecError
 from recognizer.reduction.codec import Codec
-from recognizer.stages import Training, Transform
 from recognizer.stages.coding.stream import unpack
 from recognizer.stages.learning.projection import Reduction
 from recognizer.stages.quantise import USUAL_HOP, Link, Quantising
 from recognizer.stages.select import Drop
 from recognizer.stages.snr_select import SnrSelect
-from recognizer.systems.chain import Chain, System
-from recognizer.systems.conditions import CLEAN, Conditions
+from recognizer.systems.ensemble import Ensemble
+from recognizer.systems.fitting import trainable
+from recognizer.systems.pool import Pool
+from recognizer.systems.recogniser import Recogniser
+from recognizer.systems.training import train
+from recognizer.systems.validation import check_ensemble
 from recognizer.systems.workspace import Workspace
 
 
@@ -32,8 +31,7 @@ class Receiver:
     codec: Codec
     names: tuple[str, ...]
     """Of the statics that a stream carries."""
-    finish: Sequence[Transform]
-    model: Model
+    recogniser: Recogniser
 
     @classmethod
     def train(
@@ -45,18 +43,14 @@ class Receiver:
         endpoints: str,
     ) -> "Receiver":
         """Fit a quantised feature, such as `etsi-afe+tc`, and a matcher on all these recordings."""
-        system = System(features, matcher, "loso", endpoints)
-        chain, sent = system.chain, client_steps(system.chain) + 1
-        speakers = tuple(by_speaker(recordings))
-        scope = Scope((), speakers)
-        strings = any(len(recording.words) > 1 for recording in scope.recordings)
-        trainer = Trainer(Unit(system, scope, Conditions(CLEAN, ()), strings, 0), workspace)
-        if not speakers or not (trainer.matcher.trains_on_strings or trainer.isolated.any()):
-            raise CorpusError(f"there are no recordings that {matcher} can be trained on")
+        speakers = by_speaker(recordings)
+        pool = Pool(speakers, workspace)
+        strings = any(len(recording.words) > 1 for recording in pool.recordings)
+        ensemble = check_ensemble(Ensemble.parse(features, matcher, endpoints, strings=strings))
+        chain, sent = ensemble.chains[0], client_steps(ensemble)
         with threadpool_limits(1):  # The number of threads changes the rounding, and so the codec's id.
-            fit, model = trainer.fit_all()
-        fixed = [step.fit(Training((), chain.front_end, chain.matcher)) for step in chain.fixed]
-        *reducing, coding = (transforms := fixed + fit.transforms)[:sent]
+            recogniser = train(ensemble, pool, trainable(ensemble, pool))
+        *reducing, coding = recogniser.chains[0].transforms[:sent]
 
         # The reducing stages are linear, so what they do to the identity is their product.
         names = workspace.statics(speakers[0], chain)[0].names
@@ -65,23 +59,24 @@ class Receiver:
             (probe,) = transform.apply([probe])
         assert isinstance(coding.apply, Link)
         codec = Codec(chain.endpointer, chain.front_end, probe.values, coding.apply.quantiser)
-        return cls(codec, probe.names, transforms[sent:], model)
+        return cls(codec, probe.names, recogniser)
 
     def recognise(self, data: bytes) -> tuple[Hypothesis, int]:
-        """What a stream says, and how many of its packets had to be concealed."""
+        """Return what a stream says, and how many of its packets had to be concealed."""
         received = unpack(self.codec.quantiser, data, self.codec.id)
         values, keep = self.codec.quantiser.decode(received.codes, received.frames)
-        frames = [_frames(values, self.names, keep)]
-        for transform in self.finish:
-            frames = transform.apply(frames)
-        return self.model.recognise(frames)[0], received.lost_packets
+        [fitted], sent = self.recogniser.chains, client_steps(self.recogniser.ensemble)
+        frames = fitted.transform([_frames(values, self.names, keep)], done=sent)
+        return self.recogniser.match([frames])[0], received.lost_packets
 
 
-def client_steps(chain: Chain) -> int:
-    """How many stages come before the quantiser, or SpecError if a client could not run them."""
-    if chain.uses_speaker:
+def client_steps(ensemble: Ensemble) -> int:
+    """Return how many stages a client runs, the quantiser last. Raises SpecError if it could not run them."""
+    if ensemble.fuses:
+        raise SpecError("a stream carries one feature to one matcher, so it cannot serve fused systems")
+    if ensemble.adapts:
         raise SpecError("a stream is recognised on its own, so nothing can be normalised by its speaker")
-    for place, step in enumerate(chain.steps):
+    for place, step in enumerate(ensemble.chains[0].steps, start=1):
         if isinstance(step, Quantising):
             return place
         if not isinstance(step, Drop | Reduction) or isinstance(step, SnrSelect):

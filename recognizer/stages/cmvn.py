@@ -8,7 +8,20 @@ import numpy as np
 
 from recognizer.data.frames import Frames
 from recognizer.quantities import Matrix
+from recognizer.registry import saveable
 from recognizer.stages import STAGES, Stage, Training, Transform
+
+
+@saveable
+@dataclass(frozen=True, eq=False)
+class Normalisation:
+    mean: Matrix
+    scale: Matrix
+    """A factor for each coefficient, or a matrix that mixes them."""
+
+    def __call__(self, recordings: Sequence[Frames]) -> list[Frames]:
+        combine = np.multiply if self.scale.ndim == 1 else np.matmul
+        return [frames.with_values(combine(frames.values - self.mean, self.scale)) for frames in recordings]
 
 
 @STAGES.register("cmvn")
@@ -20,17 +33,13 @@ class MeanAndVariance(Stage):
     after_derivatives: ClassVar[bool] = True
 
     def fit(self, training: Training) -> Transform:
-        return Transform(self._apply)
+        return Transform(lambda recordings: self.measure(recordings)(recordings))
 
-    def statistics(self, recordings: Sequence[Frames]) -> Matrix:
-        """Shape (2, coefficients): the means and the standard deviations."""
+    def enrol(self, recordings: Sequence[Frames]) -> Transform:
+        return Transform(self.measure(recordings))
+
+    def measure(self, recordings: Sequence[Frames]) -> Normalisation:
         values = np.concatenate([frames.values for frames in recordings], dtype=np.float64)
         deviations = values.std(axis=0)
-        return np.stack([values.mean(axis=0), np.where(deviations > 0, deviations, 1)]).astype(np.float32)
-
-    def normalise(self, frames: Frames, statistics: Matrix) -> Frames:
-        return frames.with_values((frames.values - statistics[0]) / statistics[1])
-
-    def _apply(self, recordings: Sequence[Frames]) -> list[Frames]:
-        statistics = self.statistics(recordings)
-        return [self.normalise(frames, statistics) for frames in recordings]
+        scale = 1 / np.where(deviations > 0, deviations, 1)
+        return Normalisation(values.mean(axis=0).astype(np.float32), scale.astype(np.float32))

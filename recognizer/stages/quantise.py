@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from recognizer.data.frames import Frames
 from recognizer.digests import seeded
 from recognizer.quantities import Matrix, Seconds
-from recognizer.registry import option
+from recognizer.registry import option, saveable
 from recognizer.stages import STAGES, Stage, Training, Transform
 from recognizer.stages.coding import design
 from recognizer.stages.coding.quantiser import MAX_BLOCK, Quantiser, in_blocks
@@ -23,6 +23,7 @@ LASTING = 0.5
 BITS_HELP = "Bits a frame, the voice flag included: 22 make 2,200 bit/s."
 
 
+@saveable
 @dataclass(frozen=True)
 class Link:
     """Codes each recording, loses some of its packets, conceals them and decodes."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from recognizer.data.frames import Frames
 from recognizer.errors import SpecError
+from recognizer.imports import IMPORT_LOCK
 from recognizer.registry import option
 from recognizer.stages import STAGES, Stage, Training, Transform
 from recognizer.stages.learning.classes import Scatter, as_matched, covariance, states
@@ -64,7 +65,8 @@ class SvdQrcp(Reduction):
     """Keep the statics that best span the principal components, by QR with column pivoting."""
 
     def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
-        from scipy.linalg import qr
+        with IMPORT_LOCK:
+            from scipy.linalg import qr
 
         leading = np.linalg.eigh(covariance(speech_values(training)))[1][:, -self.dims :]
         return keeping(names, qr(leading.T, mode="r", pivoting=True)[1][: self.dims].tolist())

@@ -9,6 +9,7 @@ import numpy as np
 from recognizer.data.examples import Example
 from recognizer.data.frames import Frames
 from recognizer.quantities import Decibels, Matrix
+from recognizer.registry import saveable
 from recognizer.stages import STAGES, Training, Transform
 from recognizer.stages.learning.classes import covariance
 from recognizer.stages.learning.projection import Reduction, speech_values
@@ -36,13 +37,25 @@ class SnrSelect(Reduction):
             subsets.append(eliminate(len(names), self.dims, partial(errors, tests)))
             typical.append(np.median([dynamic_range(e.frames) for e in tests or trials.learn]))
 
-        def send(frames: Frames) -> Frames:
-            nearest = np.abs(np.subtract(typical, dynamic_range(frames))).argmin()
-            return fill(subsets[nearest], [frames])[0]
-
+        send = SendBySnr(np.array(typical), subsets, values.mean(axis=0), covariance(values))
         kept = {str(snr): [names[i] for i in subset] for snr, subset in zip(LEVELS, subsets, strict=True)}
         facts = {"dimensions": self.dims, "kept_by_snr": kept}
-        return Transform(lambda recordings: list(map(send, recordings)), facts, references=list)
+        return Transform(send, facts, references=list)
+
+
+@saveable
+@dataclass(frozen=True, eq=False)
+class SendBySnr:
+    ranges: Matrix
+    """The dynamic range that is typical of each level."""
+    subsets: list[Subset]
+    mean: Matrix
+    spread: Matrix
+
+    def __call__(self, recordings: Sequence[Frames]) -> list[Frames]:
+        levels = (np.abs(self.ranges - dynamic_range(frames)).argmin() for frames in recordings)
+        pairs = zip(levels, recordings, strict=True)
+        return [_filled_in(self.mean, self.spread, self.subsets[level], [f])[0] for level, f in pairs]
 
 
 def dynamic_range(frames: Frames) -> Decibels:

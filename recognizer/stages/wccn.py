@@ -9,7 +9,7 @@ from recognizer.data.frames import Frames
 from recognizer.matchers.dtw import Dtw
 from recognizer.quantities import Matrix
 from recognizer.stages import STAGES
-from recognizer.stages.cmvn import MeanAndVariance
+from recognizer.stages.cmvn import MeanAndVariance, Normalisation
 
 POOL, PAIRS = 120, 40
 """How many recordings are searched for partners, and how many get one."""
@@ -25,20 +25,16 @@ SHRINKAGE = 0.15
 class WithinClass(MeanAndVariance):
     """Like cmvn, then shrink the directions in which the speaker's similar, unlabelled, takes differ."""
 
-    def statistics(self, recordings: Sequence[Frames]) -> Matrix:
-        """Shape (1 + coefficients, coefficients): the means, then the matrix that follows their removal."""
-        moments = super().statistics(recordings)
+    def measure(self, recordings: Sequence[Frames]) -> Normalisation:
+        standardise = super().measure(recordings)
         # Their own order may follow the labels.
         pool = _spread(sorted(recordings, key=lambda frames: (len(frames), frames.values.tobytes())), POOL)
-        standard = [_directions(MeanAndVariance().normalise(frames, moments)) for frames in pool]
+        standard = [_directions(frames) for frames in standardise(pool)]
         differences = _differences(standard)
         variances, axes = np.linalg.eigh(differences.T @ differences)
         variances = variances / (variances.mean() or 1) + SHRINKAGE
         whitening = (axes / np.sqrt(variances)) @ axes.T
-        return np.vstack([moments[0], whitening / moments[1][:, None]], dtype=np.float32)
-
-    def normalise(self, frames: Frames, statistics: Matrix) -> Frames:
-        return frames.with_values((frames.values - statistics[0]) @ statistics[1:])
+        return Normalisation(standardise.mean, (whitening * standardise.scale[:, None]).astype(np.float32))
 
 
 def _spread(recordings: Sequence[Frames], most: int) -> list[Frames]:

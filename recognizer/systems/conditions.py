@@ -3,16 +3,20 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePath
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from recognizer.audio.telephone import fingerprint
+from recognizer.audio.wideband import aligned, upsampled
 from recognizer.data.recording import AudioSource, Recording
 from recognizer.digests import seeded
 from recognizer.errors import AudioError, SpecError
+from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import LEAD_IN, RATE, Decibels, Samples
 
 COLOURS = ("white", "pink", "car")
@@ -30,6 +34,8 @@ LOWEST_SNR, HIGHEST_SNR = -40, 100
 MAX_CONDITIONS = 500
 _BABBLE_CLIPS = 96
 
+Mixers = dict[Hashable, Any]
+
 
 @dataclass(frozen=True)
 class Noise:
@@ -45,17 +51,30 @@ class Noise:
     def label(self) -> str:
         return PurePath(self.name).name
 
-    def sound(self, part: str, speaker: str, source: AudioSource, seed: int) -> Samples:
-        """The noise for `training` or for `test`. The two never share a stretch."""
-        from recognizer.audio import noise
+    def sound(
+        self, part: str, speaker: str, source: AudioSource, seed: int, wideband: bool = False
+    ) -> Samples:
+        """Return the noise for `training` or for `test`. The two never share a stretch.
+
+        The wideband noise is the same sound at 16 kHz.
+        """
+        with IMPORT_LOCK:
+            from recognizer.audio import noise
 
         random = seeded(seed, self.content, part)
         if self.name in COLOURS:
-            return noise.coloured(self.name, random)
+            return noise.coloured(self.name, random, wideband=wideband)
         if self.voices:
-            others = [voice for voice in self.voices[part == "test" :: 2] if voice.speaker != speaker]
-            return noise.babble(source.audio(others), random)
-        return np.array_split(source.noise(self.name), 2)[part == "test"]
+            others = [voice for voice in self.voices if voice.speaker != speaker]
+            return noise.babble(source.audio(others), random, _wideband(others, source) if wideband else None)
+        telephone = source.noise(self.name)
+        samples = aligned(source.wideband_noise(self.name), telephone) if wideband else telephone
+        middle = -(-len(telephone) // 2) * len(samples) // len(telephone)
+        return samples[middle:] if part == "test" else samples[:middle]
+
+
+def _wideband(recordings: Sequence[Recording], source: AudioSource) -> list[Samples]:
+    return list(map(aligned, source.wideband(recordings), source.audio(recordings)))
 
 
 @dataclass(frozen=True)
@@ -82,36 +101,62 @@ class Condition:
         """How many samples of noise `apply` puts before each recording. They are no part of the word."""
         return LEAD_IN if self.noises else 0
 
-    def apply(self, recordings: Sequence[Recording], source: AudioSource) -> list[Samples]:
-        """The audio of one speaker's recordings under this condition."""
-        audio = source.audio(recordings)
-        if self == CLEAN or not recordings:
-            return audio
-        from recognizer.audio import channels
+    def apply(
+        self,
+        recordings: Sequence[Recording],
+        source: AudioSource,
+        rate: int = RATE,
+        mixers: Mixers | None = None,
+    ) -> list[Samples]:
+        """Return the audio of one speaker's recordings under this condition, at 8 or 16 kHz.
 
-        if self.noises:
-            audio = self._with_noise(recordings, audio, source)
+        Both rates get the same stretch of noise at the same gain. A telephone channel leaves nothing above
+        4 kHz at either. `mixers` keeps the prepared noises between calls.
+        """
+        wideband = rate != RATE
+        if wideband and self.channel != "none":
+            return list(map(upsampled, self.apply(recordings, source, RATE, mixers)))
+        if self.noises and recordings:
+            audio = self._with_noise(recordings, source, wideband, {} if mixers is None else mixers)
+        else:
+            audio = _wideband(recordings, source) if wideband else source.audio(recordings)
+        if self == CLEAN:
+            return audio
+        with IMPORT_LOCK:
+            from recognizer.audio import channels
+
         if self.channel != "none":
             audio = list(map({"g712": channels.g712, "mirs": channels.mirs}[self.channel], audio))
         # Turning an overflow down keeps the SNR, which clipping would not.
         return [samples / max(1, np.abs(samples).max()) for samples in audio]
 
-    def _with_noise(
-        self, recordings: Sequence[Recording], audio: list[Samples], source: AudioSource
-    ) -> list[Samples]:
-        from recognizer.audio.noise import Mixer
+    def _mixer(self, noise: Noise, speaker: str, source: AudioSource, wideband: bool, kept: Mixers) -> Any:
+        with IMPORT_LOCK:
+            from recognizer.audio.noise import Mixer
 
-        speaker = recordings[0].speaker
-        mixers = [Mixer(noise.sound(self.part, speaker, source, self.seed)) for noise in self.noises]
+        if mixer := kept.get(key := (noise, self.part, self.seed, wideband)):
+            return mixer
+        sound = partial(noise.sound, self.part, speaker, source, self.seed)
+        mixer = Mixer(sound(), sound(wideband=True) if wideband else None)
+        if not noise.voices:  # Babble differs for each speaker, since it leaves out their own voice.
+            kept[key] = mixer
+        return mixer
+
+    def _with_noise(
+        self, recordings: Sequence[Recording], source: AudioSource, wideband: bool, kept: Mixers
+    ) -> list[Samples]:
+        mixers = [self._mixer(noise, recordings[0].speaker, source, wideband, kept) for noise in self.noises]
+        audio = source.audio(recordings)
+        wanted = _wideband(recordings, source) if wideband else audio
         mixed = []
-        for recording, speech in zip(recordings, audio, strict=True):
+        for recording, telephone, speech in zip(recordings, audio, wanted, strict=True):
             random = seeded(self.seed, recording.content, self.part)
             mixer = mixers[random.integers(len(mixers))]
             snr = self.levels[random.integers(len(self.levels))]
             if snr is None:
-                mixed.append(np.pad(speech, (self.lead_in, 0)))
+                mixed.append(np.pad(speech, (self.lead_in * len(speech) // len(telephone), 0)))
             else:
-                mixed.append(mixer.mix(speech, snr, random, self.lead_in))
+                mixed.append(mixer.mix(telephone, snr, random, self.lead_in, speech if wideband else None))
         return mixed
 
 
@@ -125,9 +170,24 @@ class Conditions:
     """Each gives one result per system, named by its `noise` and `snr`."""
 
     def noisy(self, snr: Decibels) -> Condition:
-        """For choices made on training recordings: the training noises, or else generated ones."""
+        """Return a condition for choices made in training: the training noises, or else generated ones."""
         noises = self.training.noises or tuple(Noise(kind, kind) for kind in COLOURS)
         return replace(self.training, noises=noises, levels=(snr,), part="training")
+
+    def trained_without(
+        self, contents: Collection[str], speakers: Sequence[str], protocol: str
+    ) -> "Conditions":
+        """Return the conditions with these recordings taken out of the babble that `speakers` train in."""
+        noises = []
+        for noise in self.training.noises:
+            voices = tuple(voice for voice in noise.voices if voice.content not in contents)
+            if noise.voices and any(all(voice.speaker == name for voice in voices) for name in speakers):
+                raise SpecError(
+                    f"training babble is made of other speakers' recordings that are not tested, and "
+                    f"{protocol} leaves none here; train in a noise file instead"
+                )
+            noises.append(replace(noise, voices=voices))
+        return replace(self, training=replace(self.training, noises=tuple(noises)))
 
 
 def plan_conditions(
@@ -140,7 +200,11 @@ def plan_conditions(
     channel: str = "none",
     seed: int = 0,
 ) -> Conditions:
-    """Test each noise at each level, after training on clean speech or on a mix of `training_noise`."""
+    """Validate and return an evaluation's conditions: each noise at each level, and the training condition.
+
+    `recordings` lend their voices to babble, and `source` has the noise files. The other parameters are
+    those of `recognizer.evaluate`.
+    """
     if channel not in CHANNELS:
         raise SpecError(f"channel must be one of {', '.join(CHANNELS)}, not {channel!r}")
     levels = list(dict.fromkeys(map(read_level, snr))) or (LADDER if noise else [None])
@@ -149,21 +213,21 @@ def plan_conditions(
     if (count := len(noise) * len(levels) + len(training_noise)) > MAX_CONDITIONS:
         raise SpecError(f"an evaluation takes at most {MAX_CONDITIONS} noise conditions, not {count}")
 
-    def find(names: Sequence[str | os.PathLike[str]]) -> tuple[Noise, ...]:
+    def find(names: Sequence[str | os.PathLike[str]], part: str) -> tuple[Noise, ...]:
         found: dict[str, Noise] = {}
-        for each in (_find_noise(os.fspath(name), recordings, source) for name in names):
+        for each in (_find_noise(os.fspath(name), part, recordings, source) for name in names):
             if found.setdefault(each.label, each).content != each.content:
                 raise SpecError(f"two different noises are called {each.label!r}; rename one")
         return tuple(found.values())
 
     training = Condition(channel="none" if channel == "none" else "g712")
     if training_noise:
-        noises = tuple(sorted(find(training_noise), key=lambda found: found.content))
+        noises = tuple(sorted(find(training_noise, "training"), key=lambda found: found.content))
         training = Condition(noises, TRAINING_LEVELS, "training", training.channel, seed)
     clean = [Condition(channel=channel)] if None in levels else []
     noisy = [
         Condition((found,), (level,), "test", channel, seed)
-        for found in find(noise)
+        for found in find(noise, "test")
         for level in levels
         if level is not None
     ]
@@ -171,7 +235,7 @@ def plan_conditions(
 
 
 def read_level(snr: Decibels | str | None) -> Decibels | None:
-    """An SNR as people write it: `10`, `-5 dB`, or `clean`, which gives None."""
+    """Read an SNR as people write it: `10`, `-5 dB`, or `clean`, which gives None."""
     text = str(snr).lower().replace("−", "-").strip().removesuffix("db")
     if text in ("none", "clean", "inf"):
         return None
@@ -197,21 +261,19 @@ def check_noise(name: str, samples: Samples) -> None:
             raise AudioError(f"the {which} half of noise {name!r} is silent; cut the silence off")
 
 
-def _find_noise(name: str, recordings: Sequence[Recording], source: AudioSource) -> Noise:
+def _find_noise(name: str, part: str, recordings: Sequence[Recording], source: AudioSource) -> Noise:
     kind = name.strip().lower()
     if kind in COLOURS:
         return Noise(kind, kind)
     if kind == "babble":
-        return Noise(kind, kind, _babble_voices(recordings))
-    from recognizer.audio.telephone import fingerprint
-
+        return Noise(kind, kind, _babble_voices(recordings)[part == "test" :: 2])
     samples = source.noise(name)
     check_noise(name, samples)
     return Noise(name, fingerprint(samples))
 
 
 def _babble_voices(recordings: Sequence[Recording]) -> tuple[Recording, ...]:
-    """A few recordings of each speaker, chosen by content so that names and order do not matter."""
+    """Return a few recordings of each speaker, chosen by content so that names and order do not matter."""
     spoken = defaultdict(list)
     for recording in sorted(recordings, key=lambda r: r.content):
         spoken[recording.speaker].append(recording)

@@ -1,39 +1,96 @@
-"""Named settings: the published systems, and the recipe that we recommend for each protocol."""
+"""Named settings: the published systems, and families that have a recipe for each protocol."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from recognizer.errors import SpecError
+from recognizer.systems.chain import DEFAULT_ENDPOINTS
+
+RECOMMENDED = "recommended"
+DEFAULT_FEATURE, DEFAULT_MATCHER, DEFAULT_PROTOCOL = "mfcc", "dtw", "loo"
 
 
 @dataclass(frozen=True)
 class Recipe:
     features: tuple[str, ...]
     matchers: tuple[str, ...]
-    endpoints: str = "adaptive"
-    protocol: str = "loo"
+    endpoints: str = DEFAULT_ENDPOINTS
+    protocol: str = DEFAULT_PROTOCOL
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Family:
+    """Recipes by the name of a protocol. The empty name stands for every other protocol."""
+
+    summary: str
+    words: Mapping[str, Recipe]
+    strings: Mapping[str, Recipe]
+    """For corpora in which some recordings hold several words."""
+
+
+def _one(features: str, matcher: str, endpoints: str = DEFAULT_ENDPOINTS) -> Recipe:
+    return Recipe((features,), (matcher,), endpoints)
 
 
 CORE = Recipe(("ar16", "linear17", "bark17", "mfcc"), ("aligned", "dtw-basic", "dtw"))
 """The twelve combinations that the web app evaluates without being asked."""
 
-PRESETS = {
+PUBLISHED = {
     "system-a": Recipe(("ar16",), ("aligned",), "attack-decay", "pooled"),
     "system-b": Recipe(("linear17", "bark17"), ("dtw-basic",), "none", "takes:4"),
     "system-c": Recipe(("etsi-afe",), ("hmm",), "none", "loso:folds=5"),
 }
 
+_PLAIN = _one("mfcc", "dtw")
+# The models need the silence around strings, to learn what the pauses inside them sound like.
+_STRINGS = _one("mfcc:derivatives=2", "hmm", "none")
 _OWN_VOICE = "mfcc:centre=0.25,derivatives=2+wccn"
 _NEW_VOICE = "mfcc:derivatives=2+cmvn"
-_FOR_WORDS = {
-    "loo": Recipe((_OWN_VOICE,), ("dtw:k=4",)),
-    "takes": Recipe((_OWN_VOICE,), ("dtw:k=2",)),
-    "cross-sitting": Recipe((_OWN_VOICE,), ("dtw:k=2",)),
-    "loso": Recipe((_NEW_VOICE,), ("hmm:gaussians=2,adapt=true",)),
+
+FAMILIES = {
+    RECOMMENDED: Family(
+        "The most accurate system that we know for the protocol, with nothing to download.",
+        {"": _PLAIN, "loso": _one("mfcc:derivatives=2", "hmm:gaussians=2")},
+        {"": _STRINGS},
+    ),
+    "adapted": Family(
+        "For labelling a whole batch by one speaker: it also learns from their other, unlabelled recordings.",
+        {
+            "": _PLAIN,
+            "loo": _one(_OWN_VOICE, "dtw:k=4"),
+            "takes": _one(_OWN_VOICE, "dtw:k=2"),
+            "cross-sitting": _one(_OWN_VOICE, "dtw:k=2"),
+            "loso": _one(_NEW_VOICE, "hmm:gaussians=2,adapt=true"),
+        },
+        {"": _one(_NEW_VOICE, "hmm", "none"), "pooled": _STRINGS},
+    ),
 }
-_WORDS = Recipe(("mfcc",), ("dtw",))
-# The models need the silence around strings, to learn what the pauses inside them sound like.
-_FOR_STRINGS = {"pooled": Recipe(("mfcc:derivatives=2",), ("hmm",), "none")}
-_STRINGS = Recipe((_NEW_VOICE,), ("hmm",), "none")
+PRESETS = (*FAMILIES, *PUBLISHED)
 
 
-def recommended(protocol: str, *, strings: bool = False) -> Recipe:
-    """The recipe for a protocol's name, such as `takes`. With `strings`, it decodes several words."""
-    return _FOR_STRINGS.get(protocol, _STRINGS) if strings else _FOR_WORDS.get(protocol, _WORDS)
+def check_preset(name: str) -> str:
+    if name.lower() not in PRESETS:
+        raise SpecError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")
+    return name.lower()
+
+
+def default_name(matchers: object) -> str:
+    """Return the feature or preset that applies when none is named."""
+    return DEFAULT_FEATURE if matchers else RECOMMENDED
+
+
+def find(name: str, protocol: str, *, strings: bool = False) -> Recipe:
+    """Return the recipe that a preset or a feature stands for.
+
+    Args:
+        name: A preset, or else a feature, which gets the default matcher.
+        protocol: The name of a protocol, such as `takes`.
+        strings: Whether some recordings hold several words.
+    """
+    if (preset := name.lower()) in PUBLISHED:
+        return replace(PUBLISHED[preset], name=preset)
+    if preset in FAMILIES:
+        recipes = FAMILIES[preset].strings if strings else FAMILIES[preset].words
+        return replace(recipes.get(protocol, recipes[""]), name=preset)
+    return _one(name, DEFAULT_MATCHER)

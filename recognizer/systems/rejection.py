@@ -4,16 +4,12 @@ A sound's doubt is the cost of its best word over that of its rivals: the geomet
 cost and the other words' average. Whatever raises all costs together leaves that ratio much as it was.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.data.examples import Example
-from recognizer.matchers import Apart
-from recognizer.matchers.templates import TemplateModel
 from recognizer.quantities import Matrix
 
 MARGIN = 0.85
@@ -31,15 +27,7 @@ class Rejection:
     lone_reference: float = 0.0
 
     @classmethod
-    def calibrate(cls, model: TemplateModel, templates: Sequence[Example], contents: Sequence[str]) -> Self:
-        """Try each template as an unknown word, by leaving out all the templates of its own."""
-        trials = np.linspace(0, len(templates) - 1, min(len(templates), MAX_TRIALS)).astype(int)
-        sounds = np.unique(contents, return_inverse=True)[1][:, None]
-        blocks = model.templates.distances(
-            [templates[k].frames for k in trials], Apart(sounds[trials], sounds)
-        )
-        costs = np.concatenate([model.word_costs(block) for _, block in blocks])
-        own = np.array([templates[k].words for k in trials]) == np.array(model.words)
+    def calibrate(cls, costs: Matrix, own: NDArray[np.bool_]) -> Self:
         rejection = cls()
         if (doubts := _finite(rejection.doubts(np.where(own, np.inf, costs)))).size:
             rejection = replace(rejection, threshold=MARGIN * float(np.median(doubts)))

@@ -5,17 +5,23 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, Protocol, TypeVar
 
-from recognizer.audio.endpoints import Adaptive
+import numpy as np
+
+from recognizer.audio import copies
+from recognizer.audio.endpoints import Adaptive, Endpointer
 from recognizer.data.frames import Clip, Frames
 from recognizer.data.recording import AudioSource
 from recognizer.data.speakers import Speaker
-from recognizer.digests import code_version, digest
+from recognizer.digests import code_version, digest, seeded
+from recognizer.quantities import RATE, Matrix
 from recognizer.systems.chain import Chain
-from recognizer.systems.conditions import CLEAN, Condition
+from recognizer.systems.conditions import CLEAN, Condition, Mixers
+from recognizer.systems.fitted_chain import clip_at
 
 CLIP_BYTES = 64 * 2**20
 STATIC_BYTES = 192 * 2**20
 PREPARED_BYTES = 320 * 2**20
+SIGNATURES = "signatures"
 
 T = TypeVar("T")
 
@@ -25,7 +31,8 @@ class FeatureStore(Protocol):
 
     def load(self, key: str) -> list[Frames] | None: ...
 
-    def save(self, key: str, speaker: Speaker, chain: Chain, statics: list[Frames]) -> None: ...
+    def save(self, key: str, speaker: Speaker, kind: tuple[str, str], statics: list[Frames]) -> None:
+        """Keep features. `kind` names them and their endpointer, so that older versions can be found."""
 
 
 class Memo:
@@ -55,41 +62,90 @@ class Memo:
 
 class Workspace:
     def __init__(self, source: AudioSource, store: FeatureStore | None = None) -> None:
-        self._source, self._store = source, store
+        self.source, self._store = source, store
+        self._mixers: Mixers = {}
         self._clips = Memo(CLIP_BYTES, lambda clip: clip.samples.nbytes)
         self._statics = Memo(STATIC_BYTES, lambda frames: frames.values.nbytes)
         self._prepared = Memo(PREPARED_BYTES, lambda frames: frames.values.nbytes)
 
-    def clips(self, speaker: Speaker, chain: Chain, condition: Condition = CLEAN) -> list[Clip]:
-        def compute() -> list[Clip]:
-            clips, adaptive = [], isinstance(chain.endpointer, Adaptive)
-            audio = condition.apply(speaker.recordings, self._source)
+    def clips(
+        self, speaker: Speaker, endpointer: Endpointer, condition: Condition = CLEAN, rate: int = RATE
+    ) -> list[Clip]:
+        """Return the speaker's audio in a condition. Endpoints always come from the telephone band."""
+
+        def telephone() -> list[Clip]:
+            clips, adaptive = [], isinstance(endpointer, Adaptive)
+            audio = condition.apply(speaker.recordings, self.source, RATE, self._mixers)
             for recording, samples in zip(speaker.recordings, audio, strict=True):
                 # A crop made on clean audio would tell a noisy test where the word is.
                 known = condition == CLEAN and (recording.crop or (adaptive and recording.speech))
-                start, end = known or chain.endpointer.find(samples[condition.lead_in :])
+                start, end = known or endpointer.find(samples[condition.lead_in :])
                 clips.append(Clip(samples, start + condition.lead_in, end + condition.lead_in))
             return clips
 
-        return self._clips.get((speaker.digest, condition, chain.endpointer), compute)
+        def wideband() -> list[Clip]:
+            audio = condition.apply(speaker.recordings, self.source, rate, self._mixers)
+            pairs = zip(audio, self.clips(speaker, endpointer, condition), strict=True)
+            return [clip_at(rate, samples, (clip.start, clip.end)) for samples, clip in pairs]
 
-    def statics(self, speaker: Speaker, chain: Chain, condition: Condition = CLEAN) -> list[Frames]:
-        key = digest(code_version(), speaker.digest, condition, chain.endpointer, chain.front_end)
-        store = self._store if condition == CLEAN else None
+        key = speaker.digest, condition, endpointer, rate
+        return self._clips.get(key, telephone if rate == RATE else wideband)
+
+    def statics(
+        self, speaker: Speaker, chain: Chain, condition: Condition = CLEAN, seed: int = 0, copy: int = 0
+    ) -> list[Frames]:
+        """Return the front end's output. A `copy` above 0 is altered by the chain's augmentation first."""
+        augmentation = chain.augmentation if copy else None
 
         def compute() -> list[Frames]:
-            if store and (stored := store.load(key)):
-                return stored
-            statics = chain.front_end.extract(self.clips(speaker, chain, condition))
-            if store:
-                store.save(key, speaker, chain, statics)
-            return statics
+            clips = self.clips(speaker, chain.endpointer, condition, chain.front_end.rate)
+            if augmentation:
+                pairs = zip(clips, speaker.recordings, strict=True)
+                clips = [augmentation.alter(c, copy, seeded(seed, r.content, copy)) for c, r in pairs]
+            return chain.front_end.extract(clips)
 
-        return self._statics.get(key, compute)
+        name, parts = chain.front_end.spec, (chain.endpointer.identity, chain.front_end.identity)
+        if augmentation:
+            name += f"+{augmentation.spec}, copy {copy}"
+        altered = augmentation and (augmentation.identity, seed, copy)
+        return self._kept(speaker, condition, (parts, altered), (name, chain.endpointer.spec), compute)
 
     def prepared(
-        self, speaker: Speaker, chain: Chain, condition: Condition = CLEAN, seed: int = 0
+        self, speaker: Speaker, chain: Chain, condition: Condition = CLEAN, seed: int = 0, copy: int = 0
     ) -> list[Frames]:
-        """The speaker's recordings after the chain's fixed steps."""
-        key = (speaker.digest, condition, chain.endpointer, chain.front_end, chain.fixed, seed)
-        return self._prepared.get(key, lambda: chain.prepare(self.statics(speaker, chain, condition), seed))
+        """Return the speaker's recordings after the chain's fixed steps."""
+        altered = copy and (chain.augmentation, copy)
+        key = (speaker.digest, condition, chain.endpointer, chain.front_end, chain.fixed, seed, altered)
+        return self._prepared.get(
+            key, lambda: chain.prepare(self.statics(speaker, chain, condition, seed, copy), seed)
+        )
+
+    def signatures(self, speaker: Speaker) -> Matrix:
+        """Return the `copies.signatures` of the speaker's recordings. They are kept as one run of frames."""
+
+        def compute() -> list[Frames]:
+            values = copies.signatures(self.source.audio(speaker.recordings))
+            names, blank = tuple(map(str, range(values.shape[1]))), np.zeros(len(values), np.float32)
+            return [Frames(values, names, blank, blank, blank == 0)]
+
+        return self._kept(speaker, CLEAN, SIGNATURES, (SIGNATURES, ""), compute)[0].values
+
+    def _kept(
+        self,
+        speaker: Speaker,
+        condition: Condition,
+        identity: Hashable,
+        kind: tuple[str, str],
+        compute: Callable[[], list[Frames]],
+    ) -> list[Frames]:
+        """Return features from memory, from the store if they are clean, or else by computing them."""
+
+        def fetch() -> list[Frames]:
+            if not self._store or condition != CLEAN:
+                return compute()
+            key = digest(code_version(), speaker.digest, identity)
+            if not (frames := self._store.load(key)):
+                self._store.save(key, speaker, kind, frames := compute())
+            return frames
+
+        return self._statics.get((speaker.digest, condition, identity), fetch)

@@ -14,10 +14,9 @@ from recognizer.systems.conditions import read_level
 from speechlab.api import schemas
 from speechlab.api.authentication import Call
 from speechlab.common.throttle import limit
-from speechlab.corpus.access import study_for
+from speechlab.corpus.access import require_own, study_for
 from speechlab.corpus.models import Role, Study
 from speechlab.experiments import runs, summaries
-from speechlab.experiments.freezing import chosen_recordings
 from speechlab.experiments.models import Run, Score
 
 RUNS_A_MINUTE = 60
@@ -48,21 +47,19 @@ def list_runs(request: Call, slug: str, page: Query[schemas.Page]) -> Any:
     return page.of(study_for(request.auth, slug, Role.VIEWER).runs.filter(twin_of=None).order_by("-pk"))
 
 
-@router.post("/studies/{slug}/runs", response={202: schemas.RunProgress}, summary="Start a run (curators)")
+@router.post(
+    "/studies/{slug}/runs", response={202: schemas.RunProgress}, summary="Start a run (students and above)"
+)
 def start_run(request: Call, slug: str, asked: schemas.NewRun) -> Any:
     """A choice that cannot apply is refused at once, with the reason."""
-    study = study_for(request.auth, slug, Role.CURATOR)
+    study = study_for(request.auth, slug, Role.STUDENT)
     limit("runs", request.auth.pk, RUNS_A_MINUTE)
     if study.runs.filter(status__in=Run.ACTIVE, twin_of=None).count() >= MAX_ACTIVE_RUNS:
         raise HttpError(409, f"{study} has {MAX_ACTIVE_RUNS} runs under way. Wait, or cancel some.")
     given = asked.model_dump(include={field.name for field in fields(Settings)})
     given["snr"] = list(map(read_level, asked.snr))
     settings = Settings(**given).with_preset(asked.preset)
-    choice = _choice(study, asked)
-    if not (recordings := chosen_recordings(Run(study=study, **choice))):
-        raise HttpError(422, "There are no accepted recordings to evaluate.")
-    runs.check_conditions(study, settings, recordings)
-    run = runs.start(study, settings, author=request.auth, title=asked.title, **choice)
+    run = runs.start(study, settings, author=request.auth, title=asked.title, **_choice(study, asked))
     return Status(202, _with_progress(run))
 
 
@@ -82,11 +79,15 @@ def read_run(request: Call, slug: str, id: int) -> Run:
 
 
 @router.post(
-    "/studies/{slug}/runs/{int:id}/cancel", response=schemas.RunProgress, summary="Cancel a run (curators)"
+    "/studies/{slug}/runs/{int:id}/cancel",
+    response=schemas.RunProgress,
+    summary="Cancel a run (students and above)",
 )
 def cancel_run(request: Call, slug: str, id: int) -> Run:
     """A run that has ended stays as it is."""
-    runs.cancel(_run(request, slug, id, Role.CURATOR))
+    run = _run(request, slug, id, Role.STUDENT)
+    require_own(run.study, request.auth, run.author_id)
+    runs.cancel(run)
     return read_run(request, slug, id)
 
 

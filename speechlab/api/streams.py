@@ -10,11 +10,14 @@ from ninja.errors import HttpError
 
 from recognizer.reduction import systems
 from recognizer.stages.coding.stream import stream_bytes
-from recognizer.systems.chain import DEFAULT_ENDPOINTS, Chain
+from recognizer.systems.chain import DEFAULT_ENDPOINTS
+from recognizer.systems.ensemble import Ensemble
 from speechlab.common.throttle import limit
+from speechlab.corpus import publication
 from speechlab.corpus.access import study_for
 from speechlab.corpus.models import Role
 from speechlab.corpus.source import StudyAudio, as_curated
+from speechlab.experiments.runs import require_default_models
 
 if TYPE_CHECKING:
     from recognizer.reduction.receiver import Receiver
@@ -69,15 +72,18 @@ def _receiver(request: Any, slug: str, choice: Choice) -> "Receiver":
     from recognizer.systems.workspace import Workspace
 
     study = study_for(request.auth, slug, Role.VIEWER)
-    key = study.folder, study.revision, choice.features, choice.matcher, choice.endpoints
+    refusing = tuple(study.speakers.filter(consent_release=False).order_by("pk").values_list("pk", flat=True))
+    key = study.folder, study.revision, refusing, choice.features, choice.matcher, choice.endpoints
     if known := _receivers.get(key):
         return known
-    if Chain.parse(**choice.dict()).front_end.loads_named_model:
-        raise HttpError(422, "A stream cannot make the server load another model than the default.")
+    require_default_models([Ensemble.parse(**choice.dict())])
     limit("new codecs", request.auth.pk, TRAININGS_A_MINUTE)
     with _training:
         if key not in _receivers:
-            earliest = study.recordings.analysable().order_by("take", "fingerprint", "pk")
+            # The codebooks leave the site, and are made from voices.
+            earliest = publication.publishable(study.recordings.analysable()).order_by(
+                "take", "fingerprint", "pk"
+            )
             recordings = as_curated(earliest[:MOST_RECORDINGS])
             _receivers[key] = Receiver.train(recordings, Workspace(StudyAudio(study)), **choice.dict())
             for old in [k for k in _receivers if k[0] == study.folder and k[1] < study.revision]:

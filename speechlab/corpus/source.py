@@ -8,10 +8,11 @@ from django.db.models.fields import IntegerField
 
 import recognizer.data.recording
 from recognizer.audio.telephone import fingerprint, to_telephone
+from recognizer.audio.wideband import to_wideband
 from recognizer.errors import AudioError, SpecError
 from recognizer.quantities import Samples
 from recognizer.systems.conditions import GENERATED, check_noise
-from speechlab.corpus import files
+from speechlab.corpus import events, files
 from speechlab.corpus.models import Noise, Recording, ReleaseItem, Study
 
 Plain = recognizer.data.recording.Recording
@@ -27,13 +28,34 @@ class StudyAudio:
     def audio(self, recordings: Sequence[Plain]) -> list[Samples]:
         return [files.read_telephone(self.study, recording.content) for recording in recordings]
 
+    def wideband(self, recordings: Sequence[Plain]) -> list[Samples]:
+        digests: dict[int, str] = {}
+        for rows in Recording.objects.in_chunks(int(recording.id) for recording in recordings):
+            digests.update(rows.values_list("pk", "sha256"))
+        if len(digests) < len({recording.id for recording in recordings}):
+            raise FileNotFoundError("The recording has been erased.")
+        return [self._wideband(digests[int(recording.id)]) for recording in recordings]
+
     def noise(self, name: str) -> Samples:
+        return files.read_telephone(self.study, self._noise(name).fingerprint)
+
+    def wideband_noise(self, name: str) -> Samples:
+        return self._wideband(self._noise(name).sha256)
+
+    def _wideband(self, digest: str) -> Samples:
+        from recognizer.audio.decode import decode
+
+        if files.sha256(data := files.read_original(self.study, digest)) != digest:
+            raise AudioError("a stored original is damaged; `speechlab audit` names it")
+        return to_wideband(decode(data))
+
+    def _noise(self, name: str) -> Noise:
         if not (noise := self.study.noises.filter(name=name).first()):
             known = ", ".join(noise_names(self.study))
             raise SpecError(
                 f"{self.study} has no noise called {name!r}, and no such file was given; it has {known}"
             )
-        return files.read_telephone(self.study, noise.fingerprint)
+        return noise
 
 
 def as_curated(recordings: QuerySet[Recording]) -> list[Plain]:
@@ -81,8 +103,9 @@ def add_noise(study: Study, file_name: str, data: bytes) -> Noise:
             raise AudioError(f"{study} already has a different noise called {name!r}; rename the file")
         return known
     check_noise(name, samples := to_telephone(decode(data)))
+    erasures = Study.objects.values_list("erasures", flat=True).get(pk=study.pk)
     files.save_originals(study, {digest: data})
     files.save_telephone(study, content := fingerprint(samples), samples)
-    return Noise.objects.create(
-        study=study, name=name, sha256=digest, fingerprint=content, length=len(samples)
-    )
+    with events.locked(study):
+        files.save_again_if_swept(study, {digest: data}, erasures)
+        return study.noises.create(name=name, sha256=digest, fingerprint=content, length=len(samples))

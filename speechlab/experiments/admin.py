@@ -5,9 +5,22 @@ from django.http import HttpRequest
 
 from speechlab.common.administration import Deletable, Guarded
 from speechlab.experiments import runs
-from speechlab.experiments.models import Milestone, Result, Run, Score, Snapshot, Step, TemplateSet, Unit
+from speechlab.experiments.models import (
+    Milestone,
+    RecogniserFile,
+    Result,
+    Run,
+    Score,
+    Share,
+    Snapshot,
+    Step,
+    TemplateSet,
+    Unit,
+)
 
-admin.site.register([Milestone, Result, Score, Snapshot, Step, TemplateSet, Unit], Guarded)
+admin.site.register(
+    [Milestone, RecogniserFile, Result, Score, Share, Snapshot, Step, TemplateSet, Unit], Guarded
+)
 
 
 @admin.register(Run)

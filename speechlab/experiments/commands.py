@@ -1,18 +1,43 @@
 """What the commands that start runs share."""
 
+from argparse import ArgumentParser
 from pathlib import Path
+from typing import Any
 
 from django.core.management import CommandError
 
 from recognizer.systems.conditions import GENERATED
-from speechlab.corpus.commands import InstanceCommand
+from speechlab.corpus.commands import InstanceCommand, find_release
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import add_noise
 from speechlab.experiments import summaries
 from speechlab.experiments.models import Run
+from speechlab.jobs.models import Queue
+from speechlab.jobs.workers import work_once
+
+SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
 
 class RunCommand(InstanceCommand):
+    def add_shared_arguments(self, parser: ArgumentParser) -> None:
+        """Add the options that choose recordings and say how systems are trained on them."""
+        add = parser.add_argument
+        add("--study", required=True, metavar="SLUG")
+        add("--speakers", **SEVERAL, metavar="NAME", help="only these speakers")
+        add("--release", metavar="NAME", help="a named release, in place of the dataset as it is now")
+        add("--endpoints", metavar="E", help="adaptive (the default), attack-decay or none")
+        add("--training-noise", **SEVERAL, help="noises for multi-condition training")
+        add("--seed", type=int, default=0)
+
+    def dataset(self, study: Study, options: dict[str, Any]) -> dict[str, Any]:
+        """Wait for uploads to be preprocessed, and return the fields of a run that choose its recordings."""
+        while work_once([Queue.UPLOADS]):
+            pass
+        speakers = dict(study.speakers.filter(name__in=options["speakers"]).values_list("name", "pk"))
+        if unknown := [name for name in options["speakers"] if name not in speakers]:
+            raise CommandError(f"{study} has no speaker {unknown[0]!r}.")
+        return {"speaker_ids": list(speakers.values()), "release": find_release(study, options["release"])}
+
     def finish(self, run: Run) -> None:
         """Work on the run, showing progress, until it is done."""
 

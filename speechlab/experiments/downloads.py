@@ -11,15 +11,13 @@ from recognizer.audio.telephone import to_wav
 from recognizer.data.scoring import Prediction
 from recognizer.quantities import RATE
 from speechlab.common.attachments import attachment
-from speechlab.corpus import files
+from speechlab.corpus import files, publication
 from speechlab.corpus.models import Recording, Speaker
 from speechlab.experiments import live
 from speechlab.experiments.models import Result
 
 MOST_ERRORS_HEARD = 100
 LONGEST_HEARD = 30 * RATE
-RELEASED = {"speaker__consent_release": True, "sitting__speaker__consent_release": True}
-"""Both the one who recorded it, and the one under whom it is filed."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class HeardError:
 
 def template_set_file(speaker: Speaker) -> HttpResponse:
     speaker = speaker.merged_into or speaker
-    if not speaker.consent_release or speaker.recordings.accepted().exclude(**RELEASED).exists():
+    if not speaker.consent_release or publication.withheld(speaker.recordings.accepted()).exists():
         raise PermissionDenied(
             f"{speaker} has not agreed to release, and a template set is made from their voice."
         )
@@ -41,12 +39,14 @@ def template_set_file(speaker: Speaker) -> HttpResponse:
 
 
 def heard_errors(result: Result) -> list[HeardError]:
-    """The result's first errors whose audio may leave, each with its winning template if that may too.
+    """Return the first errors whose audio may leave, each with its winning template if that may too.
 
     A rejected recording stays behind, since it may have been rejected for what can be heard in it.
     """
     study = result.run.study
-    allowed = study.recordings.filter(**RELEASED, speaker__consent_analysis=True, length__lte=LONGEST_HEARD)
+    allowed = publication.publishable(
+        publication.analysable(study.recordings.filter(length__lte=LONGEST_HEARD))
+    )
 
     def audio(pk: str | None) -> str | None:
         if not (recording := allowed.exclude(status=Recording.Status.REJECTED).filter(pk=pk or 0).first()):

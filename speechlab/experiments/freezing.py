@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from django.db.models import QuerySet
 
 from recognizer.data.speakers import Speaker, by_speaker
-from speechlab.corpus import events, source
+from speechlab.corpus import events, publication, source
 from speechlab.corpus.models import Erasure, Study
 from speechlab.experiments.models import Run, Snapshot
 
 
 def _within(run: Run, rows: QuerySet) -> QuerySet:
-    rows = rows.filter(speaker__consent_analysis=True)
+    rows = publication.analysable(rows)
     return rows.filter(speaker__in=run.speaker_ids) if run.speaker_ids else rows
 
 

@@ -15,7 +15,8 @@ from speechlab.experiments.compiling import load_kernel
 from speechlab.experiments.template_sets import StoredFeatures
 
 if TYPE_CHECKING:
-    from recognizer.systems.template_set import Recognition, TemplateSet
+    from recognizer.systems.recogniser import Recognition
+    from recognizer.systems.template_set import TemplateSet
 
 SPEAKERS_KEPT = 32
 

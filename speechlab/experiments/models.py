@@ -1,3 +1,4 @@
+from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.utils import timezone
 import recognizer.data.recording
 from recognizer.data.scoring import Prediction, Tally
 from recognizer.evaluation.settings import Settings
+from recognizer.evaluation.system import System
 from speechlab.corpus.models import Release, Speaker, Study
 
 
@@ -90,7 +92,12 @@ class Run(models.Model):
     recordings = models.PositiveIntegerField(default=0)
     excluded = models.PositiveIntegerField(default=0, help_text="Collected recordings that it leaves out.")
     erased = models.PositiveIntegerField(default=0, help_text="Recordings erased from it since.")
+    planned_systems = models.JSONField(default=list, help_text="What the settings came to at the time.")
+    versions = models.JSONField(default=dict, help_text="Of the code, libraries and models that made it.")
+    reproduces = models.PositiveBigIntegerField(null=True, help_text="The run that it computes again.")
+    agreement = models.JSONField(null=True, help_text="How it compares with that run.")
     created = models.DateTimeField(default=timezone.now)
+    opened = models.DateTimeField(null=True, blank=True, help_text="When someone last looked at it.")
     started = models.DateTimeField(null=True, blank=True)
     finished = models.DateTimeField(null=True, blank=True)
 
@@ -125,6 +132,7 @@ class Unit(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="units")
     key = models.CharField(max_length=64)
     size = models.FloatField(help_text="Roughly the pairs of recordings that it compares.")
+    recordings = models.PositiveIntegerField(default=0, help_text="Of the speakers whom it tests.")
     finished = models.DateTimeField(null=True, blank=True)
     outcomes = models.JSONField(default=list, help_text="Notes, facts and seconds for each condition.")
 
@@ -133,6 +141,21 @@ class Unit(models.Model):
 
     def __str__(self) -> str:
         return self.key[:12]
+
+
+class Share(models.Model):
+    """A finished part of a large unit, which waits for the other parts."""
+
+    unit = models.ForeignKey(Unit, models.CASCADE, related_name="shares", db_index=False)
+    number = models.PositiveIntegerField()
+    recordings = models.PositiveIntegerField()
+    outcomes = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["unit", "number"], name="one_share_per_number")]
+
+    def __str__(self) -> str:
+        return f"share {self.number}"
 
 
 class Step(models.Model):
@@ -209,6 +232,9 @@ class Result(models.Model):
     matcher = models.TextField()
     protocol = models.TextField()
     endpoints = models.TextField()
+    recipe = models.TextField(blank=True, help_text="The preset that the feature and matcher came from.")
+    asked = models.BooleanField(default=True, help_text="False if it only stands beside an adapted result.")
+    unadapted = models.PositiveIntegerField(null=True, help_text="The position of its unadapted counterpart.")
     noise = models.TextField(blank=True)
     snr = models.FloatField(null=True, blank=True)
     uses_speaker = models.BooleanField(help_text="Whether it normalises by the test speaker's audio.")
@@ -229,6 +255,10 @@ class Result(models.Model):
     def __str__(self) -> str:
         return f"{self.features} × {self.matcher}"
 
+    @cached_property
+    def parsed_system(self) -> System:
+        return System(self.features, self.matcher, self.protocol, self.endpoints, self.recipe)
+
     @property
     def wer(self) -> float | None:
         return self.errors / self.words if self.words else None
@@ -241,7 +271,20 @@ class Result(models.Model):
     def scores(self) -> models.QuerySet[Score]:
         """One per speaker; while the run is under way, those that are there so far."""
         steps = Step.objects.filter(run=self.run_id, system=self.system)
+        # Another run may finish a shared unit after this one was cancelled.
+        steps = steps.exclude(run__status=Run.Status.CANCELLED, unit__finished__gt=models.F("run__finished"))
         return Score.objects.filter(unit__in=steps.values("unit"), condition=self.condition)
+
+
+class RecogniserFile(models.Model):
+    """A recogniser that waits to be downloaded. It is deleted after an hour, or when any voice is erased."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="recogniser_files")
+    key = models.CharField(max_length=64, unique=True)
+    path = models.CharField(max_length=200)
+
+    def __str__(self) -> str:
+        return self.key[:12]
 
 
 class Milestone(models.Model):

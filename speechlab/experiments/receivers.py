@@ -6,10 +6,10 @@ from django.db.models import F
 from django.dispatch import receiver
 
 from recognizer.data.scoring import tally_speakers
-from speechlab.corpus import events
+from speechlab.corpus import events, inventory
 from speechlab.corpus.models import Speaker, Study
-from speechlab.experiments import runs, summaries, tasks, template_sets
-from speechlab.experiments.models import Run, Score, Snapshot, TemplateSet
+from speechlab.experiments import recognisers, runs, summaries, tasks, template_sets
+from speechlab.experiments.models import Run, Score, Share, Snapshot, TemplateSet
 
 WITHDRAWN = "<withdrawn>"
 
@@ -25,8 +25,12 @@ def erase(
 ) -> None:
     """Finished runs lose those predictions and say so. Unfinished ones start again without them."""
     template_sets.discard(list(TemplateSet.objects.filter(speaker__in=speaker_ids)))
+    recognisers.discard(study=study)
     gone = set(map(str, recording_ids))
     affected = _erase_from_snapshots(speaker_ids, gone, withdrawn_ids)
+    unaffected = study.runs.exclude(pk__in=affected)
+    changing = Share.objects.filter(unit__study=study).exclude(unit__steps__run__in=unaffected)
+    Share.objects.filter(pk__in=list(changing.values_list("pk", flat=True))).only("pk").delete()
     Score.objects.filter(speaker__in=withdrawn_ids).delete()
     _erase_from_scores(speaker_ids, gone)
     _forget_names(study, set(Speaker.objects.filter(pk__in=withdrawn_ids).values_list("name", flat=True)))
@@ -78,3 +82,15 @@ def _forget_names(study: Study, names: set[str]) -> None:
             if mistaken := sum(row.pop(name, 0) for name in names):
                 row[WITHDRAWN] = row.get(WITHDRAWN, 0) + mistaken
                 score.save(update_fields=["counts"])
+
+
+@receiver(events.listing_files)
+def list_features(study: Study, **_: Any) -> inventory.Listing:
+    paths = TemplateSet.objects.filter(speaker__study=study).values_list("path", flat=True)
+    return inventory.Listing("template-sets", dict.fromkeys(paths, ""), expendable=True)
+
+
+@receiver(events.listing_files)
+def list_recognisers(study: Study, **_: Any) -> inventory.Listing:
+    paths = study.recogniser_files.values_list("path", flat=True)
+    return inventory.Listing("recognisers", dict.fromkeys(paths, ""), expendable=True)

@@ -1,26 +1,32 @@
 """What pages, commands and the API do with runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 from django.conf import settings as django_settings
 from django.db import transaction
+from django.db.models import Count
 from django.utils import timezone
 
 from recognizer.data.scoring import Prediction, Tally
+from recognizer.data.speakers import by_speaker
 from recognizer.errors import SpecError
 from recognizer.evaluation import report
 from recognizer.evaluation.settings import Settings
-from recognizer.systems.chain import System
-from recognizer.systems.conditions import Conditions, plan_conditions
+from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.recipes import CORE
 from speechlab.corpus import events
+from speechlab.corpus.identifiers import recording_ids
 from speechlab.corpus.models import Release, Study
-from speechlab.corpus.source import Plain, StudyAudio
-from speechlab.experiments import summaries, tasks
-from speechlab.experiments.models import Result, Run
+from speechlab.corpus.source import as_curated
+from speechlab.experiments import sizing, summaries, tasks
+from speechlab.experiments.models import Result, Run, Snapshot
 from speechlab.jobs.queueing import task
+
+MOST_TAKES_UNASKED = 600
+GROWTH = 1.5
 
 
 def start(
@@ -31,54 +37,32 @@ def start(
     title: str = "",
     speaker_ids: Sequence[int] = (),
     release: Release | None = None,
-    automatic: bool = False,
+    even_if_untestable: bool = False,
 ) -> Run:
-    """Queue a run. Raises SpecError with the reason if a combination cannot apply."""
-    named_model = any(system.chain.front_end.loads_named_model for system in settings.systems())
-    if named_model and author and not author.is_superuser:
+    """Check a run and queue it. Raises SpecError with the reason if it cannot be made.
+
+    With `even_if_untestable`, a run that would test nothing goes ahead, so that its report can say why.
+    """
+    chosen = {"speaker_ids": list(speaker_ids), "release": release}
+    run = Run(study=study, settings_json=asdict(settings), author=author, title=title, **chosen)
+    if author and not author.is_superuser:
+        require_default_models(system.ensemble for system in settings.systems())
+    [forecast] = sizing.forecasts([run])
+    if not even_if_untestable:
+        forecast.require_tests()
+    return _queue(run)
+
+
+def require_default_models(ensembles: Iterable[Ensemble]) -> None:
+    if any(chain.front_end.loads_named_model for ensemble in ensembles for chain in ensemble.chains):
         raise SpecError("only an administrator can make the server load another model than the default")
-    with transaction.atomic():
-        run = Run.objects.create(
-            study=study,
-            settings_json=asdict(settings),
-            author=author,
-            title=title,
-            speaker_ids=list(speaker_ids),
-            release=release,
-            automatic=automatic,
-        )
-        tasks.submit(run)
-    return run
-
-
-def check_conditions(study: Study, settings: Settings, recordings: Sequence[Plain]) -> Conditions:
-    """Those that a run would have. Raises the reason if its noises, levels or channel cannot apply."""
-    acoustics = {name: getattr(settings, name) for name in ("noise", "snr", "training_noise", "channel")}
-    return plan_conditions(recordings, StudyAudio(study), **acoustics)
 
 
 @transaction.atomic
-def reproduce(run: Run, *, author: Any = None) -> Run:
-    """Queue a run with the same settings on the very recordings, labels and crops that this one froze."""
-    events.lock(run.study)
-    kept = (
-        "study",
-        "settings_json",
-        "speaker_ids",
-        "release",
-        "revision",
-        "recordings",
-        "excluded",
-        "erased",
-    )
-    copy: Any = None
-    for original in dict.fromkeys([run, run.as_collected]):
-        copy = Run.objects.create(
-            twin_of=copy, author=author, **{name: getattr(original, name) for name in kept}
-        )
-        copy.snapshots.set(original.snapshots.values_list("pk", flat=True))
-        tasks.submit(copy)
-    return copy.twin_of or copy
+def _queue(run: Run) -> Run:
+    run.save()
+    tasks.submit(run)
+    return run
 
 
 @transaction.atomic
@@ -99,10 +83,12 @@ def delete(run: Run) -> None:
 
 def evaluate_when_settled(study: Study) -> None:
     """Run the core combinations once changes stop arriving, or after a minute if they do not."""
-    key = f"settle-{study.pk}"
-    evaluate_automatically.enqueue(
-        key=key, delay=django_settings.SETTLE_SECONDS, priority=1, study_id=study.pk
-    )
+    _settle(study, django_settings.SETTLE_SECONDS)
+
+
+def _settle(study: Study, delay: float) -> None:
+    place = {"tenant": study.folder.hex, "key": f"settle-{study.pk}", "priority": 1}
+    evaluate_automatically.enqueue(**place, delay=delay, study_id=study.pk)  # type: ignore[arg-type]
 
 
 @task()
@@ -115,9 +101,25 @@ def evaluate_automatically(study_id: int) -> None:
     if latest and latest.revision in (None, study.revision):
         return
     if latest and latest.active:
-        evaluate_automatically.enqueue(key=f"settle-{study.pk}", delay=1, priority=1, study_id=study.pk)
-    elif latest or study.recordings.accepted().exists():
-        start(study, Settings(CORE.features, CORE.matchers, CORE.protocol), automatic=True)
+        _settle(study, 1)
+    elif not _too_large_to_update(study, latest) if latest else study.recordings.accepted().exists():
+        settings = Settings(CORE.features, CORE.matchers, CORE.protocol)
+        _queue(Run(study=study, settings_json=asdict(settings), automatic=True))
+
+
+def _too_large_to_update(study: Study, latest: Run) -> bool:
+    """Return whether a speaker has changed whose share of the grid is too dear to compute unasked.
+
+    The cost grows with the square of a speaker's takes. Pages then offer the update. A dataset that has
+    grown by half is updated in any case, which at most doubles the work that its whole growth costs.
+    """
+    rows = study.recordings.analysable()
+    sizes = dict(rows.values_list("speaker").annotate(n=Count("pk")).order_by())
+    large = [speaker for speaker, size in sizes.items() if size > MOST_TAKES_UNASKED]
+    if not large or sum(sizes.values()) >= GROWTH * latest.recordings:
+        return False
+    evaluated = set(Snapshot.objects.filter(speaker__in=large).values_list("digest", flat=True))
+    return any(s.digest not in evaluated for s in by_speaker(as_curated(rows.filter(speaker__in=large))))
 
 
 @dataclass(frozen=True)
@@ -131,10 +133,15 @@ class _Predictions:
             yield from score.read()
 
 
-def library_result(result: Result) -> report.Result:
-    """The result as the library gives it, for `to_dict` and `trn`."""
+def _line_ids(run: Run) -> Callable[[], dict[str, str]]:
+    """Return a function that gives the ids which exports use, and reads them only once."""
+    return cache(lambda: {str(pk): name for pk, name in recording_ids(run.study, run.release).items()})
+
+
+def library_result(result: Result, line_ids: Callable[[], dict[str, str]] | None = None) -> report.Result:
+    """Return the result as the library gives it, for `to_dict` and `trn`."""
     return report.Result(
-        System(result.features, result.matcher, result.protocol, result.endpoints),
+        result.parsed_system,
         result.noise or None,
         int(result.snr) if result.snr is not None and result.snr.is_integer() else result.snr,
         {name: Tally.from_dict(counts) for name, counts in result.scores.values_list("name", "counts")},
@@ -142,8 +149,22 @@ def library_result(result: Result) -> report.Result:
         result.notes,
         result.facts,
         result.seconds,
+        result.uses_speaker,
+        channel=result.run.settings.channel,
+        training_noise=sorted(result.run.settings.training_noise),
+        line_ids=line_ids or _line_ids(result.run),
     )
 
 
 def library_report(run: Run) -> report.Report:
-    return report.Report([library_result(result) for result in run.results.all()])
+    results, line_ids = list(run.results.all()), _line_ids(run)
+    converted = {result.position: library_result(result, line_ids) for result in results}
+    for result in results:
+        converted[result.position].unadapted = converted.get(result.unadapted)  # type: ignore[arg-type]
+    return report.Report([converted[result.position] for result in results if result.asked])
+
+
+def reproduce(run: Run, *, author: Any = None) -> Run:  # TEMPORARY
+    from speechlab.experiments import reproducing
+
+    return reproducing.reproduce(run, author=author)

@@ -2,29 +2,28 @@
 
 from dataclasses import asdict
 from functools import lru_cache
-from itertools import groupby, product
-from operator import attrgetter
+from platform import python_version
 from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from recognizer.data.scoring import tally_speakers
-from recognizer.errors import RecognizerError, SpecError
+from recognizer.digests import digest, versions
+from recognizer.errors import RecognizerError
 from recognizer.evaluation import planning
-from recognizer.evaluation.runner import Outcome, run_unit
+from recognizer.evaluation.runner import run_unit
+from recognizer.evaluation.system import System
 from recognizer.systems.workspace import Workspace
+from speechlab import __version__
 from speechlab.corpus import events
 from speechlab.corpus.source import StudyAudio
-from speechlab.experiments import summaries
+from speechlab.experiments import outcomes, summaries
 from speechlab.experiments.compiling import load_kernel
 from speechlab.experiments.freezing import freeze, frozen_recordings
-from speechlab.experiments.models import Result, Run, Score, Step, Unit
+from speechlab.experiments.models import Result, Run, Step, Unit
 from speechlab.experiments.template_sets import StoredFeatures
 from speechlab.jobs.queueing import GiveUp, task
 
-MAX_PREDICTIONS = 50_000_000
-MAX_UNITS = 200_000
 OTHER_CODE = (
     "Another version of SpeechLab planned this run. Restart every server and worker, then run it again."
 )
@@ -44,19 +43,25 @@ def priority(run: Run) -> int:
     return int(run.automatic) + 2 * bool(run.twin_of_id)
 
 
+def _place(run: Run) -> dict[str, Any]:
+    """Return where the run's jobs stand in the queue."""
+    return {"tenant": run.study.folder.hex, "group": run.group, "priority": priority(run)}
+
+
 def submit(run: Run) -> None:
-    plan_run.enqueue(group=run.group, priority=priority(run), run_id=run.pk, generation=run.generation)
+    plan_run.enqueue(**_place(run), run_id=run.pk, generation=run.generation)
+
+
+def _key(run: Run, unit: planning.Unit) -> str:
+    """A reproduction shares its units with no other run."""
+    return digest(unit.key, run.pk, run.created) if run.reproduces else unit.key
 
 
 @lru_cache(maxsize=1)
 def _plan(run: Run, version: object) -> planning.Plan:
     """Every process works out the same plan, once, so that jobs need only name positions in it."""
-    return planning.plan(frozen_recordings(run), StudyAudio(run.study), run.settings)
-
-
-@lru_cache(maxsize=1)
-def _speaker_ids(run: Run, version: object) -> dict[str, int]:
-    return dict(run.snapshots.values_list("name", "speaker"))
+    systems = [System(**fields["system"]) for fields in run.planned_systems] or None
+    return planning.plan(frozen_recordings(run), StudyAudio(run.study), run.settings, systems)
 
 
 def plan_of(run: Run) -> planning.Plan:
@@ -64,14 +69,6 @@ def plan_of(run: Run) -> planning.Plan:
         return _plan(run, (run.generation, run.created))
     except RecognizerError as error:
         raise GiveUp(error) from error
-
-
-def check_size(predictions: int, units: int) -> None:
-    for what, size, limit in (("predictions", predictions, MAX_PREDICTIONS), ("units", units, MAX_UNITS)):
-        if size > limit:
-            raise SpecError(
-                f"the run needs {size:,} {what}, and the limit is {limit:,}; split it into several"
-            )
 
 
 @task(on_failure=_fail)
@@ -82,89 +79,96 @@ def plan_run(run_id: int, generation: int) -> None:
         freeze(run, submit)
         run.refresh_from_db()
     plan = plan_of(run)
-    try:
-        check_size(run.recordings * len(plan.systems) * len(plan.conditions.tests), len(plan.units))
-    except SpecError as error:
-        raise GiveUp(error) from error
-    sizes = {unit.key: unit.size for unit in plan.units}
+    keys = {unit: _key(run, unit) for unit in plan.units}
+    if not run.planned_systems:
+        asked = run.settings.systems(strings=any(unit.strings for unit in plan.units))
+        run.planned_systems = [
+            {"system": asdict(system), "asked": system in asked} for system in plan.systems
+        ]
+    planned = {"planned_systems": run.planned_systems, "versions": _versions(plan), "started": timezone.now()}
     with events.locked(run.study):
         unplanned = _wanted(run_id, generation).filter(results=None)
-        if unplanned.update(status=Run.Status.RUNNING, error="", started=timezone.now(), finished=None):
-            _record_plan(run, plan, sizes)
+        if unplanned.update(status=Run.Status.RUNNING, error="", finished=None, **planned):
+            _record_results(run, plan)
+            _record_units(run, plan, keys)
     summaries.finish_if_complete(run)
 
 
-def _record_plan(run: Run, plan: planning.Plan, sizes: dict[str, int]) -> None:
-    cells = product(enumerate(plan.systems), enumerate(plan.conditions.tests))
+def _versions(plan: planning.Plan) -> dict[str, str]:
+    parts = (part for system in plan.systems for chain in system.ensemble.chains for part in chain.parts)
+    models = {part.spec: part.revision for part in parts if part.revision}
+    return {"SpeechLab": __version__, "Python": python_version()} | versions() | models
+
+
+def _record_results(run: Run, plan: planning.Plan) -> None:
+    width = len(plan.conditions.tests)
+    rows: dict[System | None, int] = {system: row for row, system in enumerate(plan.systems)}
+    counterparts = [rows.get(system.unadapted()) for system in plan.systems]
     Result.objects.bulk_create(
         Result(
             run=run,
-            position=position,
+            position=row * width + column,
             system=row,
             condition=column,
             noise=condition.noise or "",
             snr=condition.snr,
-            uses_speaker=system.chain.uses_speaker,
+            uses_speaker=system.ensemble.adapts,
+            asked=run.planned_systems[row]["asked"],
+            unadapted=None if counterpart is None else counterpart * width + column,
             **asdict(system),
         )
-        for position, ((row, system), (column, condition)) in enumerate(cells)
+        for row, (system, counterpart) in enumerate(zip(plan.systems, counterparts, strict=True))
+        for column, condition in enumerate(plan.conditions.tests)
     )
+
+
+def _record_units(run: Run, plan: planning.Plan, keys: dict[planning.Unit, str]) -> None:
     ids = dict(run.study.units.values_list("key", "pk"))
     done = set(run.study.units.exclude(finished=None).values_list("key", flat=True))
-    new = (Unit(study_id=run.study_id, key=key, size=size) for key, size in sizes.items() if key not in ids)
-    ids |= {unit.key: unit.pk for unit in Unit.objects.bulk_create(new)}
+    new = {
+        key: Unit(study_id=run.study_id, key=key, size=unit.size, recordings=unit.recordings)
+        for unit, key in keys.items()
+        if key not in ids
+    }
+    ids |= {unit.key: unit.pk for unit in Unit.objects.bulk_create(new.values())}
     rows = {system: row for row, system in enumerate(plan.systems)}
     positions = {unit: position for position, unit in enumerate(plan.units)}
     Step.objects.bulk_create(
-        Step(run_id=run.pk, unit_id=ids[unit.key], position=position, system=rows[unit.system])
+        Step(run_id=run.pk, unit_id=ids[keys[unit]], position=position, system=rows[unit.system])
         for unit, position in positions.items()
     )
-    batches = planning.batches([unit for unit in plan.units if unit.key not in done])
     common = {"run_id": run.pk, "generation": run.generation}
-    calls = (common | {"positions": [positions[unit] for unit in batch]} for batch in batches)
-    run_batch.enqueue_many(calls, group=run.group, priority=priority(run))
+    calls = (
+        common | {"positions": [positions[unit] for unit, _ in batch], "share": batch[0][1]}
+        for batch in planning.batches([unit for unit in plan.units if keys[unit] not in done])
+    )
+    run_batch.enqueue_many(calls, **_place(run))
 
 
 @task(on_failure=_fail)
-def run_batch(run_id: int, generation: int, positions: list[int]) -> None:
+def run_batch(run_id: int, generation: int, positions: list[int], share: int) -> None:
     wanted = _wanted(run_id, generation)
     if not (run := wanted.select_related("study").first()):
         return
     load_kernel()
-    workspace = Workspace(StudyAudio(run.study), StoredFeatures(run.study))
+    workspace = Workspace(StudyAudio(run.study), None if run.reproduces else StoredFeatures(run.study))
     for position in positions:
         if not wanted.exists():
             return
-        if not (unit := Unit.objects.filter(steps__run=run, steps__position=position, finished=None).first()):
+        if not (
+            unit := run.study.units.filter(steps__run=run, steps__position=position, finished=None).first()
+        ):
             continue
         try:
             planned = plan_of(run).units[position]
-            if planned.key != unit.key:
+            if _key(run, planned) != unit.key:
                 raise GiveUp(OTHER_CODE)
-            outcomes = run_unit(planned, workspace)
+            found = run_unit(planned, workspace, share)
         except Exception as error:
-            if not wanted.exists():  # its audio was erased under it
+            if not wanted.exists():  # Its audio was erased under it.
                 return
             if isinstance(error, RecognizerError):
                 raise GiveUp(f"{planned.system.features} with {planned.system.matcher}: {error}") from error
             raise
-        _record_outcomes(run, unit, planned, outcomes)
+        outcomes.store(wanted, unit, (planned, share), found)
     summaries.finish_if_complete(run)
-
-
-def _record_outcomes(run: Run, unit: Unit, planned: planning.Unit, outcomes: list[Outcome]) -> None:
-    ids, scores, speaker = _speaker_ids(run, run.created), [], attrgetter("speaker")
-    for condition, outcome in enumerate(outcomes):
-        tallies = tally_speakers(outcome.predictions)
-        for name, predictions in groupby(sorted(outcome.predictions, key=speaker), speaker):
-            if not planned.system.rules.scores_speaker:
-                tallies[name].speaker_confusion.clear()
-            scores.append(Score(unit=unit, condition=condition, speaker_id=ids.get(name, 0), name=name))
-            scores[-1].write(list(predictions), tallies[name])
-    details = [{"notes": o.notes, "facts": o.facts, "seconds": o.seconds} for o in outcomes]
-    with events.locked(run.study):
-        unfinished = Unit.objects.filter(pk=unit.pk, finished=None)
-        if _wanted(run.pk, run.generation).exists() and unfinished.update(
-            finished=timezone.now(), outcomes=details
-        ):
-            Score.objects.bulk_create(scores)

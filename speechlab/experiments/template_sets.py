@@ -8,7 +8,6 @@ import numpy as np
 
 from recognizer.data.frames import Frames
 from recognizer.data.speakers import Speaker
-from recognizer.systems.chain import Chain
 from speechlab.corpus import erasure, events, files
 from speechlab.corpus.models import Recording, Study
 from speechlab.experiments.models import TemplateSet
@@ -37,7 +36,7 @@ class StoredFeatures:
             return [Frames(values, names, *rest) for values, *rest in zip(*columns, strict=True)]
         return None
 
-    def save(self, key: str, speaker: Speaker, chain: Chain, statics: list[Frames]) -> None:
+    def save(self, key: str, speaker: Speaker, kind: tuple[str, str], statics: list[Frames]) -> None:
         arrays = {name: np.concatenate([getattr(frames, name) for frames in statics]) for name in _ARRAYS}
         arrays |= {
             "names": np.array(statics[0].names),
@@ -52,11 +51,11 @@ class StoredFeatures:
             if not owner or present < len(ids):  # erased while the features were being computed
                 erasure.delete_files([path])
                 return
-            kind = {"speaker": owner, "features": chain.front_end.spec, "endpoints": chain.endpointer.spec}
+            which = {"speaker": owner, "features": kind[0], "endpoints": kind[1]}
             TemplateSet.objects.get_or_create(
-                key=key, defaults={**kind, "recordings": len(ids), "path": path}
+                key=key, defaults={**which, "recordings": len(ids), "path": path}
             )
-            discard(list(TemplateSet.objects.filter(**kind).order_by("-pk")[VERSIONS_KEPT:]))
+            discard(list(TemplateSet.objects.filter(**which).order_by("-pk")[VERSIONS_KEPT:]))
 
 
 def discard(template_sets: list[TemplateSet]) -> None:

@@ -15,7 +15,6 @@ from speechlab.studio.models import Contributor
 
 CLOSE_CALL = 0.95
 """A take is doubtful if its own word's cost is over this share of the runner-up's."""
-MAX_MATRIX_WORDS = 20
 
 
 @dataclass(frozen=True)
@@ -74,18 +73,3 @@ def _count(predictions: Sequence[Prediction]) -> Tally:
 def _is_doubtful(prediction: Prediction) -> bool:
     cost, rival = prediction.cost, prediction.runner_up_cost
     return bool(prediction.errors or (cost and rival and 0 < CLOSE_CALL * rival < cost))
-
-
-def matrix(study: Study, tally: Tally) -> tuple[list[str], list[tuple[str, list[tuple[int, bool]]]]]:
-    """The words heard, and for each word said its counts, each with whether it is on the diagonal.
-
-    A large vocabulary is narrowed to the words that were confused.
-    """
-    pairs = [(said, heard) for said, row in tally.confusion.items() for heard in row]
-    if len(tally.confusion) > MAX_MATRIX_WORDS:
-        pairs = [(said, heard) for said, heard in pairs if said != heard]
-    seen = {word for pair in pairs for word in pair}
-    words = [label for label in study.labels if label in seen]
-    words += sorted(seen - set(words))
-    rows = [(said, tally.confusion[said]) for said in words if said in tally.confusion]
-    return words, [(said, [(row[heard], heard == said) for heard in words]) for said, row in rows]

@@ -35,9 +35,9 @@ def test_a_change_made_by_another_process_shows_at_once(speaker, change):
 
 
 def test_a_crop_changes_the_template(speaker):
-    before = len(live.template_set(speaker).templates[0].frames)
+    before = len(live.template_set(speaker).chains[0].model.examples[0].frames)
     speaker.recordings.update(crop_start=0, crop_end=500)
-    assert len(live.template_set(speaker).templates[0].frames) < before
+    assert len(live.template_set(speaker).chains[0].model.examples[0].frames) < before
 
 
 def test_an_erased_take_is_no_template(speaker):

@@ -9,8 +9,8 @@ from unittest.mock import patch
 from django.urls import reverse
 
 from recognizer.data.scoring import Prediction
-from recognizer.evaluation.folds import Trainer
-from recognizer.evaluation.runner import Outcome, untested_reasons
+from recognizer.evaluation.runner import Outcome
+from recognizer.evaluation.schedule import Schedule
 from recognizer.evaluation.settings import Settings
 from speechlab.corpus.models import Recording, Sitting, Speaker, Study
 from speechlab.experiments import runs
@@ -41,24 +41,24 @@ def stage_study(spoken, slug="staged", **fields):
 def finish(hear=lambda system, recording: None):
     """Work through the queued runs. `hear` gives what a system recognises, or None for the right words."""
 
-    def run_unit(unit, workspace):
-        trainer = Trainer(unit, workspace)
-        untested, predictions = untested_reasons(trainer), []
-        for index in sorted({*untested, *(i for part in trainer.rounds for i in part.test.tolist())}):
-            r = trainer.recordings[index]
+    def run_unit(unit, workspace, share):
+        schedule = Schedule(unit)
+        untested, predictions = schedule.untested, []
+        for index in sorted({*untested, *schedule.held_out})[share :: unit.shares]:
+            r = schedule.recordings[index]
             heard = r.words if (text := hear(unit.system, r)) is None else tuple(text.split())
-            winner = trainer.recordings[index - 1]
+            winner = schedule.recordings[index - 1]
             why = untested.get(index)
             details = (None, None) if why else (winner.id, winner.speaker)
             predictions.append(Prediction(r.id, r.speaker, r.words, () if why else heard, why, *details))
-        return [Outcome(condition, predictions, 0.5) for condition in unit.conditions.tests]
+        return [Outcome(predictions, 0.5) for _ in unit.conditions.tests]
 
     with patch("speechlab.experiments.tasks.run_unit", run_unit):
         work(automatic=False)
 
 
 def stage_run(study, hear=lambda system, recording: None, features=("mfcc",), matchers=("dtw",), **settings):
-    run = runs.start(study, Settings(features, matchers, **settings))
+    run = runs.start(study, Settings(features, matchers, **settings), even_if_untestable=True)
     finish(hear)
     return study.runs.get(pk=run.pk)
 
@@ -74,7 +74,7 @@ def text_of(response):
 
 def table(client, address, name):
     """A table's CSV download, as a dict of rows by their first value."""
-    response = client.get(f"{address}{'&' if '?' in address else '?'}exhibit={name}.csv")
+    response = client.get(f"{address}{'&' if '?' in address else '?'}figure={name}.csv")
     assert response.status_code == 200
     reader = csv.DictReader(io.StringIO(response.content.decode("utf-8-sig")))
     return {row[reader.fieldnames[0]]: row for row in reader}

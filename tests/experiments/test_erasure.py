@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from django.apps import apps
 
@@ -73,9 +71,7 @@ def test_deleting_one_take_takes_only_that_from_a_finished_run():
 
 def test_the_same_file_in_another_study_is_not_touched(settings, django_capture_on_commit_callbacks):
     doomed, kept = make_study("doomed"), make_study("kept")
-    folder = doomed.folder
     with django_capture_on_commit_callbacks(execute=True):
         erasure.delete_study(doomed)
     assert all(kept.folder.hex in path for path in files.walk(files.STUDIES))
     assert audit.audit().sound
-    assert json.loads((settings.DATA / erasure.LOG_NAME).read_text())["study_folder"] == str(folder)

@@ -6,9 +6,12 @@ import pytest
 from django.core.management import CommandError, call_command
 
 import recognizer
+from recognizer.errors import SpecError
+from recognizer.evaluation import validation
 from recognizer.evaluation.settings import Settings
 from speechlab.corpus import events
-from speechlab.experiments import runs, summaries, tasks
+from speechlab.corpus.identifiers import recording_ids
+from speechlab.experiments import reproducing, runs, summaries, tasks
 from speechlab.experiments.models import Run, Score, TemplateSet, Unit
 from speechlab.jobs.models import Job
 from speechlab.jobs.workers import work_once
@@ -37,9 +40,7 @@ def command(*arguments):
     return out.getvalue()
 
 
-@pytest.mark.parametrize(
-    "protocol", ["loo", "takes:1", "cross-sitting", "pooled", "loso", "loso:folds=2", "split:1"]
-)
+@pytest.mark.parametrize("protocol", ["loo", "takes:1", "pooled", "loso", "loso:folds=2", "split:1"])
 def test_the_command_and_the_library_agree(protocol, tmp_path):
     study = make_study(speakers=("synth-a", "synth-b", "synth-c"))
     for path in study.recordings.values_list("source_path", flat=True):
@@ -56,14 +57,15 @@ def test_the_command_and_the_library_agree(protocol, tmp_path):
 
 
 def test_the_command_writes_transcripts_and_names_what_is_wrong(tmp_path):
-    make_study()
+    study = make_study()
     assert "WER" in command("--features", "mfcc", "--trn", tmp_path)
     reference, hypothesis = ((tmp_path / name).read_text().splitlines() for name in ("ref.trn", "hyp.trn"))
     assert len(reference) == len(hypothesis) == 18
-    assert reference[0] == "0 (synth.a-000000)"
+    assert {line.split()[1].strip("()") for line in reference} == set(recording_ids(study).values())
     for arguments, message in (
         (["--matchers", "dwt"], "unknown matcher 'dwt'"),
         (["--reproduce", "1", "--features", "plp"], "leave out --features"),
+        (["--features", "mfcc+pca:dims=30"], "cannot keep 30 dimensions"),
         (["--speakers", "nobody"], "no speaker 'nobody'"),
         (["--noise", "absent.wav"], "no noise called 'absent.wav'"),
         (["--study", "digit"], "no study 'digit'. There are: digits"),
@@ -71,7 +73,8 @@ def test_the_command_writes_transcripts_and_names_what_is_wrong(tmp_path):
         with pytest.raises(CommandError, match=message):
             command(*arguments)
     assert not Job.objects.filter(state="failed").exists()
-    assert "Nothing was tested: takes:9 needs one more take" in command("--protocol", "takes:9")
+    with pytest.raises(CommandError, match="takes:9 needs one more take"):
+        command("--protocol", "takes:9")
 
 
 def test_twelve_combinations_run_unasked_and_only_for_speakers_who_changed():
@@ -107,7 +110,7 @@ def test_later_edits_put_a_run_out_of_date_without_changing_it():
     report = runs.library_report(run).to_dict()
     assert not run.out_of_date
     edit(study, transcript="2")
-    again = runs.reproduce(run)
+    again = reproducing.reproduce(run)
     work()
     run = Run.objects.get(pk=run.pk)
     assert run.out_of_date
@@ -152,13 +155,10 @@ def test_a_cancelled_run_keeps_its_partial_results():
     assert (run.status, run.results.get().words) == ("cancelled", 9)
 
 
-def test_a_run_past_the_size_limit_fails_with_the_reason(monkeypatch):
-    monkeypatch.setattr(tasks, "MAX_PREDICTIONS", 10)
-    run = runs.start(make_study(), QUICK)
-    work(automatic=False, allow_errors=True)
-    run.refresh_from_db()
-    assert run.status == "failed"
-    assert "18 predictions, and the limit is 10" in run.error
+def test_a_run_past_the_size_limit_is_refused_with_the_reason(monkeypatch):
+    monkeypatch.setattr(validation, "MAX_PREDICTIONS", 10)
+    with pytest.raises(SpecError, match="18 predictions, and the limit is 10"):
+        runs.start(make_study(), QUICK)
 
 
 def test_a_worker_with_other_code_than_the_planner_computes_nothing(monkeypatch):

@@ -35,7 +35,7 @@ def mislabelled(study):
 
 def evaluate(recording, **settings):
     """The address of the recording's explanation in a new run, and what the run stored about it."""
-    run = runs.start(recording.study, Settings(**settings))
+    run = runs.start(recording.study, Settings(**settings), even_if_untestable=True)
     work(automatic=False)
     stored = [p for score in run.results.last().scores for p in score.read()]
     address = reverse("dashboards:explain", args=["digits", run.pk, run.results.count() - 1, recording.pk])

@@ -27,11 +27,18 @@ def workspace(corpus):
 def explained(corpus, workspace, recordings=None, **options):
     """Some of the last unit's predictions under its last condition, each with its explanation."""
     recordings = recordings or [replace(r, sitting=str(r.take % 2)) for r in corpus.recordings]
-    unit = plan(recordings, corpus, Settings(**options)).units[-1]
+    unit = plan(
+        recordings,
+        corpus,
+        settings := Settings(**options),
+        settings.systems(strings=any(len(r.words) > 1 for r in recordings)),
+    ).units[-1]
     outcome = run_unit(unit, workspace)[-1]
     tested = [p for p in outcome.predictions if not p.untested]
     assert tested
-    return [(p, explain(unit, outcome.condition, p.recording, workspace)) for p in (tested[0], tested[-1])]
+    return [
+        (p, explain(unit, unit.conditions.tests[-1], p.recording, workspace)) for p in (tested[0], tested[-1])
+    ]
 
 
 @pytest.mark.parametrize(

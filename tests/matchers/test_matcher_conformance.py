@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recognizer.matchers import MATCHERS, Apart
+from recognizer.data.examples import ExclusionMask
+from recognizer.matchers import MATCHERS, may_hold_tests
 from tests.matchers.toy_speech import WIDTH, WORDS, as_frames, strings, takes
 
 EXAMPLES, TESTS = takes(4, pause=2), takes(3, seed=1, pause=2)
@@ -33,8 +34,9 @@ def test_candidates_are_finite_and_ranked(matcher):
         words, costs = zip(*heard.costs, strict=True)
         assert words[:1] == heard.words
         assert len(set(words)) == len(words) > 1
+        assert heard.all_costs[sorted(WORDS).index(words[0])] == costs[0] == heard.all_costs.min()
         assert list(costs) == sorted(filter(math.isfinite, costs))
-        assert matcher.learns or EXAMPLES[heard.template].words == heard.words
+        assert not may_hold_tests(matcher) or EXAMPLES[heard.template].words == heard.words
 
 
 @each(ALL + LOOPS)
@@ -63,13 +65,13 @@ def test_frames_of_another_width_are_refused(matcher):
         matcher.fit(EXAMPLES).recognise([as_frames(np.ones((30, WIDTH + 1)))])
 
 
-@each([matcher for matcher in ALL + LOOPS if not matcher.learns])
+@each([matcher for matcher in ALL + LOOPS if may_hold_tests(matcher)])
 def test_examples_that_are_kept_apart_are_not_used(matcher):
     labels = np.array([[WORDS.index(example.words[0])] for example in EXAMPLES])
     model, own = matcher.fit(EXAMPLES), [example.frames for example in EXAMPLES]
-    for example, heard in zip(EXAMPLES, model.recognise(own, Apart(labels, labels)), strict=True):
+    for example, heard in zip(EXAMPLES, model.recognise(own, ExclusionMask(labels, labels)), strict=True):
         assert example.words[0] not in heard.words
-    assert {heard.words for heard in model.recognise(own, Apart(0 * labels, 0 * labels))} == {()}
+    assert {heard.words for heard in model.recognise(own, ExclusionMask(0 * labels, 0 * labels))} == {()}
 
 
 @each(LOOPS)

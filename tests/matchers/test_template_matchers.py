@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from recognizer import dtw_matrix
-from recognizer.data.examples import Example
-from recognizer.matchers import MATCHERS, Apart, templates
+from recognizer.data.examples import Example, ExclusionMask
+from recognizer.matchers import MATCHERS, templates
 from tests.matchers.toy_speech import as_frames, takes
 
 
@@ -18,7 +18,7 @@ def test_symmetry_row_blocks_and_shards_change_no_hypothesis(spec, monkeypatch):
     examples = takes(count=15)
     model = MATCHERS.parse(spec).fit(examples)
     labels = np.arange(len(examples))[:, None] % 7
-    apart = Apart(labels[::-1], labels)
+    apart = ExclusionMask(labels[::-1], labels)
     own = [one.frames for one in examples]
     plain = model.recognise([as_frames(frames.values) for frames in own], apart)
     assert model.recognise(own, apart) == plain

@@ -8,7 +8,7 @@ import pytest
 import recognizer
 from recognizer import RecognizerError, TemplateSet
 from recognizer.audio.decode import decode
-from recognizer.systems import template_set
+from recognizer.systems import model_file
 
 SAMPLE = Path(__file__).parents[2] / "speechlab" / "sample"
 SEVEN = SAMPLE / "7_synth-a_4.flac"
@@ -34,7 +34,7 @@ def digits(corpus):
 def test_a_path_its_bytes_and_its_samples_give_one_answer(digits):
     heard, decoded = digits.recognise(SEVEN), decode(SEVEN.read_bytes())
     assert (heard.word, heard.sure, len(heard.candidates)) == ("7", True, 5)
-    assert digits.templates[heard.template].words == ("7",)
+    assert digits.ids[heard.template].startswith("7_")
     assert digits.recognise(str(SEVEN)) == digits.recognise(SEVEN.read_bytes()) == heard
     assert digits.recognise(decoded.samples[0], rate=decoded.rate) == heard
 
@@ -85,13 +85,13 @@ def rewritten(data, **changes):
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
-        (lambda data: b"", "not a template set"),
+        (lambda data: b"", "not a recogniser"),
         (lambda data: data[:5000], "damaged"),
-        (lambda data: rewritten(data, lengths=lambda old: old + 1), "damaged"),
-        (lambda data: rewritten(data, values=lambda old: old[:, 1:]), "damaged"),
-        (lambda data: rewritten(data, values=lambda old: old.astype(object)), "damaged"),
-        (lambda data: rewritten(data, about=lambda old: '{"version": 2}'), "format 2"),
-        (lambda data: rewritten(data, probe=lambda old: old * 1.1), "mfcc has changed"),
+        (lambda data: rewritten(data, array0=lambda old: old + 1), "damaged"),
+        (lambda data: rewritten(data, array1=lambda old: old[:, 1:]), "damaged"),
+        (lambda data: rewritten(data, array1=lambda old: old.astype(object)), "damaged"),
+        (lambda data: rewritten(data, about=lambda old: '{"version": 3}'), "format 3"),
+        (lambda data: rewritten(data, array4=lambda old: old * 1.1), "mfcc has changed"),
     ],
 )
 def test_an_unusable_file_is_refused_with_the_cause(digits, spoil, cause):
@@ -103,22 +103,14 @@ def test_a_file_that_unpacks_too_far_is_refused(monkeypatch):
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("values.npy", bytes(2**21))
-    monkeypatch.setattr(template_set, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(model_file, "MAX_UNPACKED_BYTES", 2**20)
     with pytest.raises(RecognizerError, match="at most 1 MB"):
         TemplateSet.from_bytes(file.getvalue())
 
 
-@pytest.mark.parametrize(
-    ("settings", "cause"),
-    [
-        ({"matcher": "hmm"}, "keeps templates"),
-        ({"features": "mfcc+pca"}, "pca"),
-        ({"takes": 0}, "at least one"),
-    ],
-)
-def test_what_cannot_be_a_template_set_is_refused(corpus, settings, cause):
-    with pytest.raises(RecognizerError, match=cause):
-        enrol(corpus, **settings)
+def test_a_set_needs_a_recording(corpus):
+    with pytest.raises(RecognizerError, match="at least one"):
+        enrol(corpus, takes=0)
 
 
 def test_several_speakers_are_refused(corpus):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,16 +15,16 @@ from recognizer.data.frames import Frames
 from recognizer.errors import SpecError
 from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.matchers import MATCHERS, Matcher
-from recognizer.registry import option
+from recognizer.matchers.templates import TemplateMatcher
 from recognizer.stages import STAGES, Stage, Transform
 from tests.support.made_up import MadeUpCorpus, grid, recording
 
 
 class NumberedCorpus(MadeUpCorpus):
-    """Each recording's audio is its number, which the front end `number` passes on."""
+    """Each recording's first sample is its number, which the front end `number` passes on."""
 
     def audio(self, recordings):
-        return [np.full(8, self.recordings.index(r), np.float32) for r in recordings]
+        return [np.r_[np.float32(self.recordings.index(r)), 1e4 * self._sound(r.content)] for r in recordings]
 
 
 @dataclass(frozen=True)
@@ -42,24 +43,32 @@ def numbers(frames):
 
 @dataclass(frozen=True)
 class Telltale(Matcher):
-    """Answers with the numbers of the examples that it was allowed."""
+    """Answers with the numbers of the examples that it was given. It claims not to learn, in vain."""
 
     name = "telltale"
-    blends: bool = option(False, "")
+    learns = False
 
-    @property
-    def learns(self):
-        return self.blends
+    def fit(self, examples):
+        known = tuple(map(str, numbers(example.frames for example in examples)))
+        return SimpleNamespace(recognise=lambda tests: [Hypothesis(known) for _ in tests])
+
+
+@dataclass(frozen=True)
+class Masked(Matcher):
+    """Answers with the numbers of the examples that the mask allows, as a checked matcher would use them."""
+
+    name = "masked"
 
     def fit(self, examples):
         known = np.array(numbers(example.frames for example in examples))
 
-        class Model:
-            def recognise(self, tests, apart=None):
-                allowed = apart.allowed() if apart else np.ones((len(tests), len(known)), bool)
-                return [Hypothesis(tuple(map(str, known[row]))) for row in allowed]
+        def recognise(tests, mask=None):
+            allowed = mask.allowed() if mask else np.ones((len(tests), len(known)), bool)
+            return [Hypothesis(tuple(map(str, known[row]))) for row in allowed]
 
-        return Model()
+        return SimpleNamespace(recognise=recognise)
+
+    fit.__module__ = TemplateMatcher.__module__
 
 
 @dataclass(frozen=True)
@@ -83,7 +92,7 @@ class Confessor(Matcher):
     def fit(self, examples):
         return self
 
-    def recognise(self, tests, apart=None):
+    def recognise(self, tests):
         return [Hypothesis(tuple(str(int(n)) for n in test.values[0, 1:])) for test in tests]
 
 
@@ -93,6 +102,7 @@ def _instruments():
         for registry, part in (
             (FRONT_ENDS, Number),
             (MATCHERS, Telltale),
+            (MATCHERS, Masked),
             (MATCHERS, Confessor),
             (STAGES, Spy),
         ):
@@ -100,7 +110,7 @@ def _instruments():
         yield
 
 
-def met(recordings, protocol, features="number", matcher="telltale"):
+def met(recordings, protocol, features="number", matcher="masked"):
     """The ids that each tested recording met, and the ids of the untested."""
     report = evaluate(
         NumberedCorpus(recordings), [features], [matcher], protocol, endpoints="none", threads=1
@@ -157,7 +167,7 @@ def test_each_recording_meets_exactly_the_templates_that_its_protocol_defines(re
     assert met(recordings, protocol) == by_definition(recordings, protocol)
 
 
-@pytest.mark.parametrize("system", [("number", "telltale:blends=true"), ("number+spy", "confessor")])
+@pytest.mark.parametrize("system", [("number", "telltale"), ("number+spy", "confessor")])
 @given(recordings=untidy_corpora(), protocol=PROTOCOLS)
 def test_nothing_fitted_sees_a_test_or_a_copy_of_it(system, recordings, protocol):
     allowed, _ = by_definition(recordings, protocol)
@@ -167,8 +177,8 @@ def test_nothing_fitted_sees_a_test_or_a_copy_of_it(system, recordings, protocol
 
 def test_fitting_on_folds_tests_everything_and_says_so():
     recordings = grid(takes=5)
-    assert len(met(recordings, "loo", matcher="telltale:blends=true")[0]) == len(recordings)
-    report = evaluate(NumberedCorpus(recordings), "number", "telltale:blends=true", endpoints="none")
+    assert len(met(recordings, "loo", matcher="telltale")[0]) == len(recordings)
+    report = evaluate(NumberedCorpus(recordings), "number", "telltale", endpoints="none")
     assert "not once per recording" in report.results[0].notes[0]
 
 

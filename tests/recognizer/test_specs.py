@@ -8,10 +8,11 @@ from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.errors import SpecError
 from recognizer.evaluation.protocols import PROTOCOLS
 from recognizer.evaluation.settings import Settings
+from recognizer.evaluation.system import System
 from recognizer.features import FRONT_ENDS
 from recognizer.matchers import MATCHERS
 from recognizer.stages import STAGES
-from recognizer.systems.chain import Chain, System
+from recognizer.systems.chain import Chain
 
 REGISTRIES = [FRONT_ENDS, STAGES, MATCHERS, PROTOCOLS, ENDPOINTERS]
 PIECES = sorted(
@@ -67,7 +68,7 @@ def test_case_and_spaces_do_not_matter(typed):
 )
 def test_a_bad_spec_names_its_fault(features, protocol, message):
     with pytest.raises(SpecError, match=message):
-        System(features, "dtw", protocol, "adaptive")
+        System(features, "dtw", protocol, "adaptive").ensemble.learns  # noqa: B018
 
 
 def test_a_preset_brings_its_endpointer_and_protocol_unless_others_are_given():

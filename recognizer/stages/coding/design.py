@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import Matrix
 from recognizer.stages.coding.quantiser import Quantiser, in_blocks, with_neighbours
 
@@ -65,8 +66,9 @@ def train(
 
 
 def _codebook(vectors: Matrix, size: int) -> Matrix:
-    from sklearn.cluster import KMeans
-    from threadpoolctl import threadpool_limits
+    with IMPORT_LOCK:
+        from sklearn.cluster import KMeans
+        from threadpoolctl import threadpool_limits
 
     distinct = np.unique(vectors, axis=0)
     if len(distinct) > size:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.quantities import Matrix
+from recognizer.registry import saveable
 
 MAX_BLOCK = 8
 
@@ -14,6 +15,7 @@ Codes = NDArray[np.int64]
 """Shape (blocks, codebooks + 1): an entry of each codebook, then the voice flag."""
 
 
+@saveable
 @dataclass(frozen=True, eq=False)
 class Quantiser:
     mean: Matrix

@@ -9,10 +9,11 @@ import numpy as np
 from recognizer.data.frames import Frames
 from recognizer.errors import SpecError
 from recognizer.quantities import Matrix
-from recognizer.registry import option
+from recognizer.registry import option, saveable
 from recognizer.stages import Stage, Training, Transform
 
 
+@saveable
 @dataclass(frozen=True, eq=False)
 class Projection:
     matrix: Matrix

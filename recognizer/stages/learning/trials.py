@@ -40,8 +40,9 @@ class Trials:
 
     def tests(self, snr: Decibels | None) -> list[Example]:
         noisy = self.training.noisy
-        examples = self.training.examples if snr is None or noisy is None else noisy(snr)
-        return [examples[i] for i in self.held_out]
+        if snr is None or noisy is None:
+            return [self.training.examples[i] for i in self.held_out]
+        return list(noisy(snr, self.held_out))
 
     def model(self, change: Change = list) -> Model:
         frames = zip(self._finish(self.learn, change), self.learn, strict=True)

@@ -1,7 +1,6 @@
 """One stored prediction, and the unit of its run in which to repeat it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 
 from django.http import Http404
@@ -10,7 +9,7 @@ from recognizer.data.scoring import Prediction
 from recognizer.data.speakers import Speaker
 from recognizer.evaluation.planning import Unit
 from recognizer.evaluation.protocols import Scope
-from recognizer.systems.chain import System
+from recognizer.evaluation.system import System
 from recognizer.systems.conditions import CLEAN, Condition, Conditions
 from speechlab.corpus.models import Recording
 from speechlab.experiments.models import Result, Score
@@ -38,32 +37,31 @@ class Case:
                 return cls(result, recording, score, score.read()[ids.index(str(recording.pk))])
         raise Http404("This result has no prediction for that recording.")
 
-    @cached_property
+    @property
     def system(self) -> System:
-        result = self.result
-        return System(result.features, result.matcher, result.protocol, result.endpoints)
+        return self.result.parsed_system
 
     def planned_unit(self) -> tuple[Unit, Condition]:
-        """The run's own unit. Planning reads every frozen recording, so this is for a job."""
+        """Return the run's own unit. Planning reads every frozen recording, so this is for a job."""
         plan = plan_of(self.result.run)
         own = (unit for unit in plan.units if unit.system == self.system)
         unit = next(unit for unit in own if any(s.name == self.score.name for s in unit.scope.tested))
         return unit, plan.conditions.tests[self.result.condition]
 
     def quick_unit(self) -> Unit | None:
-        """The same unit from its own speakers' snapshots, if it is small and nothing in it is dear."""
+        """Return the unit, or None if it needs training, noise, a model or over 3,000 templates."""
         if not self._is_plain:
             return None
         sizes = dict(self.result.run.snapshots.values_list("name", "size"))
         names = [Speaker(name, ()) for name in sorted(sizes)]
-        scopes = self.system.rules.scopes(names, self.result.run.settings.seed)
+        scopes = self.system.parsed_protocol.scopes(names, self.result.run.settings.seed)
         known = next(s.known for s in scopes if any(tested.name == self.score.name for tested in s.tested))
         if sum(sizes[speaker.name] for speaker in known) > MOST_AT_ONCE:
             return None
         return self._unit({speaker.name for speaker in known})
 
     def winners_unit(self) -> Unit | None:
-        """A unit with only the winning template's speaker, which finds the same template at the same cost."""
+        """Return a unit with only the winner's speaker, which finds the same template at the same cost."""
         winner = Recording.objects.filter(pk=self.prediction.template or 0)
         owners = {pk for pair in winner.values_list("speaker", "sitting__speaker") for pk in pair}
         snapshots = self.result.run.snapshots.filter(speaker__in=owners, size__lte=MOST_AT_ONCE)
@@ -75,9 +73,11 @@ class Case:
     @property
     def _is_plain(self) -> bool:
         """Whether the stored features of the speakers in the unit are all that it needs."""
-        settings, parts = self.result.run.settings, self.system.chain
+        settings, parts = self.result.run.settings, self.system.ensemble
         acoustics = self.result.noise or settings.training_noise or settings.channel != "none"
-        return not (acoustics or parts.learns or parts.matcher.decodes_strings)
+        return not (
+            acoustics or parts.learns or parts.decodes_strings or parts.chains[0].front_end.pretrained
+        )
 
     def _unit(self, known: set[str]) -> Unit:
         run = self.result.run

@@ -43,6 +43,7 @@ def request_job(case: Case) -> None:
         return
     work_out.enqueue(
         key=_key(case),
+        tenant=case.result.run.study.folder.hex,
         group=_group(case.result.run.study),
         priority=BEFORE_RUNS,
         result_id=case.result.pk,

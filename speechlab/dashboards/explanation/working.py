@@ -28,7 +28,7 @@ from speechlab.experiments.template_sets import StoredFeatures
 WORDS_MAPPED = 20
 TEMPLATES_MAPPED = 10
 ROUNDING = 1e-4
-"""The kernels add in single precision, and in an order that depends on the company that a test keeps."""
+"""Float32 sums vary with the batch."""
 
 
 def repeat(case: Case, unit: Unit, condition: Condition, against: Words = ()) -> Explanation:
@@ -50,7 +50,7 @@ def render_working(
 ) -> SafeString:
     """With `preview`, the explanation met only the winner's speaker, so it cannot rank the words."""
     test, result, matches = explanation.test, case.result, explanation.matches
-    study, matcher = result.run.study, case.system.chain.matcher
+    study, matcher = result.run.study, explanation.chain.matcher
     heard = case.prediction.words if preview else explanation.heard.words
     roles = {test.recording.words: "correct", heard: "winner"}
     sounds = [test, *(match.template for match in matches if match.template)]

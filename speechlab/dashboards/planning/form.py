@@ -13,24 +13,26 @@ from django import forms
 from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.errors import RecognizerError, SpecError
 from recognizer.evaluation.protocols import PROTOCOLS
-from recognizer.evaluation.settings import (
-    DEFAULT_FEATURE,
-    DEFAULT_MATCHER,
-    DEFAULT_PROTOCOL,
-    RECOMMENDED,
-    Settings,
-)
+from recognizer.evaluation.settings import Settings
 from recognizer.features import FRONT_ENDS
 from recognizer.matchers import MATCHERS
 from recognizer.registry import Registry, spelt
 from recognizer.stages import STAGES
 from recognizer.systems.conditions import CHANNELS, read_level
-from recognizer.systems.recipes import CORE, PRESETS
+from recognizer.systems.recipes import (
+    CORE,
+    DEFAULT_FEATURE,
+    DEFAULT_MATCHER,
+    DEFAULT_PROTOCOL,
+    FAMILIES,
+    PUBLISHED,
+    RECOMMENDED,
+)
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import noise_names
 from speechlab.dashboards.planning import options
-from speechlab.dashboards.planning.sizing import Size, size_of
 from speechlab.experiments.models import Run
+from speechlab.experiments.sizing import Size, size_of
 
 MOST_RUNS = 20
 MOST_TEXT = 50_000
@@ -61,10 +63,10 @@ def _recipes() -> dict[str, tuple[str, str]]:
             name.replace("-", " ").title(),
             f"As published: {' and '.join(r.features)} with {' and '.join(r.matchers)}, under {r.protocol}.",
         )
-        for name, r in PRESETS.items()
+        for name, r in PUBLISHED.items()
     }
     return {
-        RECOMMENDED: ("The recommended recipe", "The most accurate system that we know for the protocol."),
+        **{name: (f"The {name} recipe", family.summary) for name, family in FAMILIES.items()},
         "core": ("The core grid", f"{', '.join(CORE.features)} with each of {', '.join(CORE.matchers)}."),
         **published,
         "own": ("My own choice", "Any features, stages and matchers, with a sweep over any option."),
@@ -87,7 +89,7 @@ def _ticks(label: str, **details: Any) -> forms.MultipleChoiceField:
 class RunForm(forms.Form):
     """Once valid, `planned` holds a run for each protocol and endpointer, unsaved, and `size` their size."""
 
-    published = tuple(PRESETS)
+    published = tuple(PUBLISHED)
     recipe = forms.ChoiceField(initial=RECOMMENDED)
     more_features = _lines("etsi-afe+hlda:dims=9+vq:bits=22")
     more_matchers = _lines("dtw:metric=euclidean,band=10")
@@ -189,10 +191,12 @@ class RunForm(forms.Form):
             "channel": chosen["channel"] or "none",
             "seed": chosen["seed"] or 0,
         }
-        if chosen["recipe"] in PRESETS:
+        if chosen["recipe"] in PUBLISHED:
             return [Settings((chosen["recipe"],), **common)]
         if chosen["recipe"] == "core":
             common |= {"features": CORE.features, "matchers": CORE.matchers}
+        elif chosen["recipe"] in FAMILIES:
+            common |= {"features": (chosen["recipe"],)}
         elif chosen["recipe"] == "own":
             common |= {"features": self._features(), "matchers": self._matchers()}
         protocols = self._specs("protocol", chosen["protocol"] or DEFAULT_PROTOCOL)
@@ -251,13 +255,13 @@ def initial_like(run: Run) -> dict[str, Any]:
         "release": run.release_id,
     }
     features, matchers = settings.features or (DEFAULT_FEATURE,), settings.matchers
-    if not matchers and settings.features in ((), (RECOMMENDED,)):
-        initial["recipe"] = RECOMMENDED
+    if not matchers and len(features) == 1 and (family := (*settings.features, RECOMMENDED)[0]) in FAMILIES:
+        initial["recipe"] = family
     elif (features, matchers) == (CORE.features, CORE.matchers):
         initial["recipe"] = "core"
     elif (
         len(features) == 1
-        and features[0] in PRESETS
+        and features[0] in PUBLISHED
         and not (matchers or settings.protocol or settings.endpoints)
     ):
         initial["recipe"] = features[0]

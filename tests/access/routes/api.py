@@ -1,4 +1,4 @@
-from tests.access.visitors import ADMIN, CURATOR, EVERYONE, NOBODY, SIGNED_IN, VIEWER
+from tests.access.visitors import ADMIN, CURATOR, EVERYONE, NOBODY, SIGNED_IN, STUDENT, VIEWER
 
 ROUTES = [
     (EVERYONE, "openapi-json"),
@@ -7,6 +7,8 @@ ROUTES = [
     ({"viewer"}, "revoke"),  # whose token it is
     (VIEWER, "read_study list_speakers recognise list_recordings read_recording read_audio"),
     (VIEWER, "list_runs read_run read_results list_predictions codec recognise_stream"),
-    (CURATOR, "download_template_set upload start_run cancel_run"),
+    (CURATOR, "download_template_set upload"),
+    (STUDENT, "start_run"),
+    (CURATOR, "cancel_run"),  # A student may cancel only their own.
     (ADMIN, "create_study"),
 ]

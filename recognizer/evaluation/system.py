@@ -1,0 +1,48 @@
+"""One cell of an evaluation's grid."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from recognizer.errors import SpecError
+from recognizer.evaluation.protocols import PROTOCOLS, Protocol
+from recognizer.systems.ensemble import Ensemble
+
+
+@dataclass(frozen=True)
+class System:
+    """A feature, a matcher and an endpointer under a protocol, as text. The parts are parsed on first use."""
+
+    features: str
+    matcher: str
+    protocol: str
+    endpoints: str
+    recipe: str = field(default="", compare=False)
+    """The preset that it came from, if its feature and matcher are that preset's own."""
+
+    def __str__(self) -> str:
+        return f"{self.features} × {self.matcher}"
+
+    @cached_property
+    def ensemble(self) -> Ensemble:
+        ensemble = Ensemble.parse(self.features, self.matcher, self.endpoints)
+        if self.parsed_protocol.scores_speaker and ensemble.adapts:
+            raise SpecError(
+                f"{self.features} with {self.matcher} uses the test speaker's other audio, which would "
+                f"give the answer away under {self.protocol}, where who was speaking is scored"
+            )
+        return ensemble
+
+    @cached_property
+    def parsed_protocol(self) -> Protocol:
+        return PROTOCOLS.parse(self.protocol)
+
+    chain = property(lambda self: self.ensemble.chains[0])  # TEMPORARY
+    rules = property(lambda self: self.parsed_protocol)  # TEMPORARY
+
+    def unadapted(self) -> Self | None:
+        """Return the same system with adaptation switched off, or None if it has none to switch off."""
+        if not self.ensemble.adapts:
+            return None
+        plain = type(self)(*self.ensemble.unadapted(), self.protocol, self.endpoints)
+        return None if plain.ensemble.adapts else plain

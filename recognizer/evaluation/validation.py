@@ -1,0 +1,125 @@
+"""Checks an evaluation before it starts, and forecasts its size, without reading any speech.
+
+Pages, commands and the API all ask here. `Settings.systems` and `plan` hold the checks of parts and of noise
+conditions, which the library's `evaluate` meets as well.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from recognizer.data.recording import AudioSource, Recording
+from recognizer.data.speakers import Speaker
+from recognizer.errors import SpecError
+from recognizer.evaluation.planning import plan, with_counterparts
+from recognizer.evaluation.schedule import STRING, Schedule
+from recognizer.evaluation.settings import Settings
+from recognizer.evaluation.system import System
+
+MAX_PREDICTIONS = 50_000_000
+MAX_UNITS = 200_000
+SAMPLE_SPEAKERS, SAMPLE_RECORDINGS = 60, 3000
+"""A dataset up to this size is checked whole; of a larger one, the speakers with the most recordings."""
+
+
+class NothingToTest(SpecError):
+    """The protocol can test none of the recordings."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What some systems, which are alike in this, would test of the sample."""
+
+    systems: list[System]
+    tested: int
+    untested: Counter[str]
+
+    @property
+    def reasons(self) -> str:
+        return "; ".join(f"{count:,} untested ({reason})" for reason, count in self.untested.most_common())
+
+
+@dataclass
+class Forecast:
+    systems: list[System]
+    conditions: int
+    speakers: int
+    recordings: int
+    whole: bool
+    """Whether the sample was the whole dataset."""
+    predictions: int = 0
+    pairs: int = 0
+    """Of a test and a recording that it may be compared with. Time grows with them."""
+    coverage: list[Coverage] = field(default_factory=list)
+
+    def require_tests(self) -> None:
+        """Raise NothingToTest, with what the protocol needs, if no system would test any recording."""
+        if self.whole and not any(each.tested for each in self.coverage):
+            first, system = self.coverage[0], self.coverage[0].systems[0]
+            needs = (
+                "" if STRING in first.untested else f". That protocol needs {system.parsed_protocol.needs}"
+            )
+            why = first.reasons or "it has no test set"
+            raise NothingToTest(f"nothing would be tested under {system.protocol}: {why}{needs}")
+
+
+def sample_of(sizes: Mapping[int, int]) -> list[int]:
+    """Return the speakers whose recordings `forecast` needs, given each speaker's number of recordings."""
+    largest = sorted(sizes, key=lambda speaker: (-sizes[speaker], speaker))
+    before = accumulate((sizes[speaker] for speaker in largest), initial=0)
+    return largest[: min(max(sum(total < SAMPLE_RECORDINGS for total in before), 2), SAMPLE_SPEAKERS)]
+
+
+def forecast(
+    settings: Settings, sample: Sequence[Recording], source: AudioSource, sizes: Sequence[int], strings: bool
+) -> Forecast:
+    """Return what an evaluation would do, or raise SpecError with the reason why it cannot run.
+
+    Args:
+        settings: What the evaluation is asked to do.
+        sample: The recordings of the speakers that `sample_of` chose.
+        source: Where the noise files are.
+        sizes: Every speaker's number of recordings.
+        strings: Whether any recording of the dataset holds several words.
+    """
+    if not sizes:
+        raise NothingToTest("there are no accepted recordings to test; record or import some first")
+    systems = with_counterparts(settings.systems(strings=strings))
+    alike: dict[tuple[object, ...], list[System]] = {}
+    for system in systems:
+        ensemble = system.ensemble
+        kind = strings and (ensemble.decodes_strings, ensemble.trains_on_strings)
+        alike.setdefault((system.protocol, kind), []).append(system)
+    planned = plan(sample, source, settings, [group[0] for group in alike.values()])
+    found = Forecast(
+        systems, len(planned.conditions.tests), len(sizes), sum(sizes), whole=len(sample) == sum(sizes)
+    )
+    _add_work(found, sizes)
+    for group in alike.values():
+        schedules = [Schedule(unit) for unit in planned.units if unit.system == group[0]]
+        tested = sum(len(schedule.tests(part)) for schedule in schedules for part in schedule.rounds)
+        untested = Counter(reason for schedule in schedules for reason in schedule.untested.values())
+        found.coverage.append(Coverage(group, tested, untested))
+    return found
+
+
+def _add_work(found: Forecast, sizes: Sequence[int]) -> None:
+    counts = {Speaker(str(number), ()): size for number, size in enumerate(sizes)}
+    found.predictions, units = sum(sizes) * len(found.systems) * found.conditions, 0
+    for protocol in {system.parsed_protocol for system in found.systems}:
+        scopes = protocol.scopes(list(counts), 0)
+        pairs = sum(
+            sum(counts[s] for s in scope.tested) * sum(counts[s] for s in scope.known) for scope in scopes
+        )
+        for system in (system for system in found.systems if system.parsed_protocol == protocol):
+            found.pairs += pairs * found.conditions
+            units += len(scopes) if system.ensemble.learns else len(sizes)
+    for what, size, limit in (
+        ("predictions", found.predictions, MAX_PREDICTIONS),
+        ("units", units, MAX_UNITS),
+    ):
+        if size > limit:
+            raise SpecError(
+                f"the run needs {size:,} {what}, and the limit is {limit:,}; split it into several"
+            )

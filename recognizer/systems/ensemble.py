@@ -1,0 +1,112 @@
+"""What a feature and a matcher name together: one chain, or several whose scores are fused.
+
+`mfcc & plp` with `dtw & 0.5*hmm` is two chains, and the second counts half. A lone feature or matcher serves
+every chain.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+from recognizer.errors import SpecError
+from recognizer.matchers import MATCHERS, may_hold_tests
+from recognizer.stages import STAGES
+from recognizer.systems.chain import DEFAULT_ENDPOINTS, Chain
+
+MAX_CHAINS = 8
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    features: str
+    matcher: str
+    endpoints: str
+    chains: tuple[Chain, ...]
+    weights: tuple[float, ...]
+    strings: bool = False
+    """Whether some recordings hold several words, so that matchers which can decode strings do."""
+
+    @classmethod
+    def parse(
+        cls, features: str, matcher: str, endpoints: str = DEFAULT_ENDPOINTS, *, strings: bool = False
+    ) -> Self:
+        """Return the chains that these texts name, or raise SpecError with the reason."""
+        each_feature, each_matcher = _split(features), list(map(_weighted, _split(matcher)))
+        count = max(len(each_feature), len(each_matcher))
+        if {len(each_feature), len(each_matcher)} - {1, count}:
+            raise SpecError(
+                f"{len(each_feature)} fused features need one matcher or as many, not {len(each_matcher)}"
+            )
+        weights, matchers = zip(*each_matcher * (count // len(each_matcher)), strict=True)
+        pairs = zip(each_feature * (count // len(each_feature)), matchers, strict=True)
+        parsed = cls(features, matcher, endpoints, tuple(Chain.parse(*p, endpoints) for p in pairs), weights)
+        return parsed.for_strings() if strings else parsed
+
+    def for_strings(self) -> Self:
+        if self.fuses:  # Fusion compares the costs of single words.
+            return self
+        return replace(self, chains=(self.chains[0].for_strings(),), strings=True)
+
+    @property
+    def fuses(self) -> bool:
+        return len(self.chains) > 1
+
+    @property
+    def learns(self) -> bool:
+        """Whether anything must be fitted again for each set of tests."""
+        return self.fuses or self.chains[0].learns
+
+    @property
+    def may_hold_tests(self) -> bool:
+        return all(may_hold_tests(chain.matcher) for chain in self.chains)
+
+    @property
+    def adapts(self) -> bool:
+        """Whether a prediction depends on the test speaker's other audio."""
+        return any(chain.adapts for chain in self.chains)
+
+    @property
+    def decodes_strings(self) -> bool:
+        return not self.fuses and self.chains[0].matcher.decodes_strings
+
+    @property
+    def trains_on_strings(self) -> bool:
+        return not self.fuses and self.chains[0].matcher.trains_on_strings
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """All that determines what it computes, apart from the library's own version."""
+        return [[part.identity for part in chain.parts] for chain in self.chains], self.weights, self.strings
+
+    def unadapted(self) -> tuple[str, str]:
+        """Return the feature and the matcher with every kind of adaptation switched off."""
+        features = (
+            "+".join([first, *(stage for stage in rest if not STAGES.parse(stage).per_speaker)])
+            for first, *rest in (text.split("+") for text in _split(self.features))
+        )
+        matchers = (
+            ("" if weight == 1 else f"{weight:g}*") + MATCHERS.parse(text).unadapted().spec
+            for weight, text in map(_weighted, _split(self.matcher))
+        )
+        return " & ".join(features), " & ".join(matchers)
+
+
+def _split(text: str) -> list[str]:
+    parts = text.split("&", MAX_CHAINS)
+    if len(parts) > MAX_CHAINS:
+        raise SpecError(f"at most {MAX_CHAINS} systems can be fused")
+    return [part.strip() for part in parts]
+
+
+def _weighted(text: str) -> tuple[float, str]:
+    """Split `0.5*hmm` into its weight and its matcher."""
+    before, star, matcher = text.partition("*")
+    if not star or ":" in before:
+        return 1.0, text
+    try:
+        weight = float(before)
+    except ValueError:
+        weight = math.nan
+    if not 0 < weight < math.inf:
+        raise SpecError(f"the weight of {matcher.strip()} must be a number above 0, not {before.strip()!r}")
+    return weight, matcher.strip()

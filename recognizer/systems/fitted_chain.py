@@ -1,0 +1,59 @@
+"""A chain whose stages and matcher have been fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from recognizer.audio.wideband import OVERSAMPLING
+from recognizer.data.examples import ExclusionMask, Hypothesis
+from recognizer.data.frames import Clip, Frames
+from recognizer.matchers import Model, takes_batches
+from recognizer.quantities import RATE, Samples, Span
+from recognizer.stages import Transform
+from recognizer.systems.chain import Chain
+
+
+def clip_at(rate: int, samples: Samples, speech: Span) -> Clip:
+    """Return a clip of samples at `rate`, from endpoints that count telephone-band samples."""
+    factor = 1 if rate == RATE else OVERSAMPLING
+    return Clip(samples, factor * speech[0], factor * speech[1], rate)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedChain:
+    chain: Chain
+    transforms: Sequence[Transform]
+    """One for each of the chain's steps."""
+    model: Model
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        fitted = self.transforms[len(self.chain.fixed) :]
+        return {name: fact for transform in fitted for name, fact in transform.facts.items()}
+
+    def transform(self, frames: Sequence[Frames], *, done: int = 0, references: bool = False) -> list[Frames]:
+        """Return one speaker's recordings as the matcher gets them.
+
+        `done` is how many of the steps they have been through already. With `references`, they are treated
+        as training recordings were.
+        """
+        for step, transform in zip(self.chain.steps[done:], self.transforms[done:], strict=True):
+            frames = step.run(transform.for_references if references else transform.apply, frames)
+        return list(frames)
+
+    def match(self, tests: Sequence[Frames], mask: ExclusionMask | None = None) -> list[Hypothesis]:
+        """Return a hypothesis for each of one speaker's transformed recordings."""
+        copies = self.chain.copies
+        if mask is not None:
+            return self.model.recognise(tests, mask.repeated(1 + copies))  # type: ignore[call-arg]
+        if takes_batches(self.chain.matcher):
+            return self.model.recognise(tests)
+        return [heard for test in tests for heard in self.model.recognise([test])]
+
+    def enrolled(self, statics: Sequence[Frames]) -> Self:
+        """Return the chain with each speaker normalisation fixed to that of these recordings."""
+        transforms = []
+        for step, transform in zip(self.chain.steps, self.transforms, strict=True):
+            transforms.append(step.enrol(statics) or transform)
+            statics = step.run(transforms[-1].for_references, statics)
+        return replace(self, transforms=transforms)

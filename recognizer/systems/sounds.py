@@ -1,0 +1,64 @@
+"""Audio that a user hands to a recogniser, at each rate that its front ends ask for."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recognizer.audio.preprocess import decode_take
+from recognizer.audio.telephone import to_telephone
+from recognizer.audio.wideband import aligned, to_wideband
+from recognizer.data.frames import Clip
+from recognizer.errors import AudioError
+from recognizer.imports import IMPORT_LOCK
+from recognizer.quantities import RATE, Samples, Span
+from recognizer.systems.fitted_chain import clip_at
+
+if TYPE_CHECKING:
+    from recognizer.audio.decode import Decoded
+
+Audio: TypeAlias = str | PathLike[str] | bytes | ArrayLike
+"""The path of an audio file, a file's bytes, or mono samples."""
+
+
+class Sound:
+    def __init__(self, audio: Audio, rate: int = RATE) -> None:
+        try:
+            self._decoded = _decoded(audio, rate)
+            self.telephone = to_telephone(self._decoded)
+        except AudioError as error:
+            if isinstance(audio, str | PathLike):
+                raise AudioError(f"{audio}: {error}") from None
+            raise
+
+    def clip(self, rate: int, speech: Span) -> Clip:
+        samples = self.telephone if rate == RATE else aligned(to_wideband(self._decoded), self.telephone)
+        return clip_at(rate, samples, speech)
+
+
+def mono_samples(audio: ArrayLike, rate: int) -> Samples:
+    """Return checked samples of full scale ±1. Signed integers are taken to fill their type's range."""
+    given = np.atleast_1d(np.asarray(audio).squeeze())
+    if given.dtype.kind not in "fi" or given.ndim != 1 or not np.isfinite(given).all():
+        raise AudioError(
+            f"samples must be one channel of finite numbers; these are {given.dtype} of shape {given.shape}"
+        )
+    if rate < RATE:
+        raise AudioError(f"the rate must be at least {RATE} Hz, not {rate}")
+    scale = 1 / (np.iinfo(given.dtype).max + 1) if given.dtype in (np.int16, np.int32) else 1
+    return (given * scale).astype(np.float32)
+
+
+def _decoded(audio: Audio, rate: int) -> "Decoded":
+    with IMPORT_LOCK:
+        from recognizer.audio.decode import Decoded
+
+    if isinstance(audio, str | PathLike):
+        audio = Path(audio).read_bytes()
+    if isinstance(audio, bytes):
+        return decode_take(audio)
+    if not (samples := mono_samples(audio, rate)).size:
+        raise AudioError("there are no samples")
+    return Decoded(samples[None], rate, container="", codec="")

@@ -1,0 +1,118 @@
+"""Fits a recogniser to some recordings. Evaluation and `fit` both come through here."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from recognizer.data.examples import Example, ExclusionMask, Hypothesis, Indices, codes
+from recognizer.data.frames import Clip, Frames
+from recognizer.matchers import may_hold_tests
+from recognizer.quantities import Decibels
+from recognizer.stages import Stage, Training, Transform
+from recognizer.systems import fusion
+from recognizer.systems.chain import Chain
+from recognizer.systems.ensemble import Ensemble
+from recognizer.systems.fitted_chain import FittedChain
+from recognizer.systems.pool import Pool
+from recognizer.systems.recogniser import Recogniser
+
+MARGIN_TRIALS = 100
+"""How many training recordings are recognised to find the scale of each fused system's costs."""
+
+Batch = dict[int, Frames]
+"""Recordings by their index in the pool, in ascending order."""
+
+
+def train(ensemble: Ensemble, pool: Pool, learn: Indices, examples: Indices | None = None) -> Recogniser:
+    """Return a recogniser fitted to the pool's recordings `learn`, with no threshold for rejection.
+
+    `examples` gives the matchers more recordings than those. It is for leave-one-out with matchers that may
+    hold tests, where a mask later keeps each test from its own.
+    """
+    examples = learn if examples is None else examples
+    chains = [_train_chain(chain, pool, learn, examples) for chain in ensemble.chains]
+    recordings = [pool.recordings[index] for index in examples.tolist()]
+    words = sorted({word for recording in recordings for word in recording.words})
+    margins = (
+        [_margin(fitted, pool, learn, examples, words) for fitted in chains] if ensemble.fuses else [1.0]
+    )
+    return Recogniser(ensemble, chains, words, margins, pool.seed, ids=[r.id for r in recordings])
+
+
+def _train_chain(chain: Chain, pool: Pool, learn: Indices, examples: Indices) -> FittedChain:
+    transforms = [chain.untrained(step, pool.seed) for step in chain.fixed]
+    wholes = (pool.training(chain, copy) for copy in range(1 + chain.copies))
+    batches = [{index: whole[index] for index in examples.tolist()} for whole in wholes]
+    for step in chain.fitted:
+        seen = _examples(pool, learn, batches) if step.learns else []
+        noisy = partial(_noisy_examples, chain, pool, learn, transforms[len(chain.fixed) :])
+        audio = partial(_clips, chain, pool, learn), partial(_analyse, chain, list(transforms))
+        transforms.append(step.fit(Training(seen, chain.front_end, chain.matcher, pool.seed, noisy, *audio)))
+        batches = [_transformed(pool, step, transforms[-1], batch) for batch in batches]
+    return FittedChain(chain, transforms, chain.matcher.fit(_examples(pool, examples, batches)))
+
+
+def _examples(pool: Pool, indices: Indices, batches: Sequence[Batch]) -> list[Example]:
+    """Return the recordings as they are, followed by each set of their altered copies."""
+    rows = [(index, pool.recordings[index]) for index in indices.tolist()]
+    return [
+        Example(batch[index], r.words, r.speaker, copy)
+        for copy, batch in enumerate(batches)
+        for index, r in rows
+    ]
+
+
+def _transformed(pool: Pool, step: Stage, transform: Transform, batch: Batch) -> Batch:
+    return {
+        index: frames
+        for run in pool.by_speaker(batch)
+        for index, frames in zip(
+            run, step.run(transform.for_references, [batch[i] for i in run]), strict=True
+        )
+    }
+
+
+def _noisy_examples(
+    chain: Chain,
+    pool: Pool,
+    learn: Indices,
+    so_far: Sequence[Transform],
+    snr: Decibels,
+    chosen: Sequence[int],
+) -> list[Example]:
+    indices = learn[np.asarray(chosen, np.intp) % len(learn)]  # An altered copy stands for its original.
+    batch = pool.prepared(np.unique(indices).tolist(), chain, pool.conditions.noisy(snr))
+    for step, transform in zip(chain.fitted, so_far, strict=False):
+        batch = _transformed(pool, step, transform, batch)
+    return _examples(pool, indices, [batch])
+
+
+def _clips(chain: Chain, pool: Pool, learn: Indices, chosen: Sequence[int]) -> list[Clip]:
+    indices = learn[np.asarray(chosen, np.intp) % len(learn)].tolist()
+    how = chain.endpointer, pool.conditions.training, chain.front_end.rate
+    clips = pool.each_speaker(sorted(set(indices)), lambda speaker: pool.workspace.clips(speaker, *how))
+    return [clips[index] for index in indices]
+
+
+def _analyse(chain: Chain, so_far: Sequence[Transform], clips: Sequence[Clip]) -> list[Frames]:
+    frames = chain.front_end.extract(clips)
+    for step, transform in zip(chain.steps, so_far, strict=False):
+        frames = step.run(transform.for_references, frames)
+    return frames
+
+
+def _margin(fitted: FittedChain, pool: Pool, learn: Indices, examples: Indices, words: list[str]) -> float:
+    """Recognise some training recordings, each without its own template, and return their typical margin."""
+    chain, heard = fitted.chain, []
+    trials = np.unique(learn[np.linspace(0, len(learn) - 1, MARGIN_TRIALS).astype(int)])
+    contents = codes([recording.content for recording in pool.recordings])
+    # Examples that are held only for leave-one-out must not shape the scale.
+    labels = np.column_stack([contents, ~np.isin(np.arange(len(contents)), learn)])
+    for run in pool.by_speaker(trials.tolist()):
+        frames = fitted.transform([pool.training(chain)[index] for index in run], done=len(chain.fixed))
+        own = np.column_stack([contents[run], np.ones(len(run), np.intp)])
+        heard += fitted.match(
+            frames, ExclusionMask(own, labels[examples]) if may_hold_tests(chain.matcher) else None
+        )
+    return fusion.typical_margin(Hypothesis.cost_matrix(heard, words))

@@ -1,0 +1,55 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError
+
+from recognizer.systems.conditions import plan_conditions
+from recognizer.systems.recipes import PRESETS
+from speechlab.corpus.commands import find_study
+from speechlab.corpus.source import StudyAudio
+from speechlab.experiments import recognisers
+from speechlab.experiments.commands import RunCommand, stored_noise
+from speechlab.experiments.freezing import chosen_recordings
+from speechlab.experiments.models import Run
+
+
+class Command(RunCommand):
+    help = "Fit a recogniser to a study and save it. It learns only from speakers who agreed to release."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("out", type=Path, metavar="OUT", help="the file to write, such as digits.npz")
+        add("--preset", choices=PRESETS, help="a named recipe; the default is the recommended one")
+        add("--features", metavar="F", help="such as mfcc or etsi-afe+hlda:dims=9")
+        add("--matcher", metavar="M", help="such as dtw or hmm")
+        self.add_shared_arguments(parser)
+
+    def handle(self, **options: Any) -> None:
+        from recognizer.systems.fitting import ensemble_for
+
+        study, out = find_study(options["study"]), options["out"]
+        if out.is_dir() or not out.parent.is_dir():
+            raise CommandError(f"Cannot write to {out}: name a file in a folder that exists.")
+        chosen = chosen_recordings(Run(study=study, **self.dataset(study, options)))
+        recordings = recognisers.releasable(study, chosen)
+        speakers = {recording.speaker for recording in recordings}
+        refusing = sorted({recording.speaker for recording in chosen} - speakers)
+        if refusing and (options["speakers"] or not speakers):
+            raise CommandError(f"A recogniser holds voices, and {refusing[0]} has not agreed to release.")
+        if not recordings:
+            raise CommandError(f"{study} has no accepted recordings that may be analysed.")
+        system = {name: options[name] for name in ("features", "matcher", "preset", "endpoints")}
+        ensemble = ensemble_for(recordings, **system)
+        noises = [stored_noise(study, name) for name in options["training_noise"]]
+        conditions = plan_conditions(
+            recordings, StudyAudio(study), training_noise=noises, seed=options["seed"]
+        )
+        self.stderr.write(f"Fitting {ensemble.features} × {ensemble.matcher}…", style_func=str)
+        data = recognisers.fit(study, ensemble, recordings, conditions, options["seed"]).to_bytes()
+        if len(recognisers.releasable(study, recordings)) < len(recordings):
+            raise CommandError("Someone refused meanwhile, so nothing was saved. Run it again.")
+        out.write_bytes(data)
+        self.stdout.write(f"Saved {out}. Recordings: {len(recordings):,}. Speakers: {len(speakers):,}.")
+        if left_out := len(chosen) - len(recordings):
+            self.stdout.write(f"Recordings left out for lack of consent to release: {left_out:,}.")

@@ -1,0 +1,144 @@
+"""Recognisers that leave the site. They hold voices, so they are fitted only to what may be released."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from django.db import transaction
+
+from recognizer.data.speakers import by_speaker
+from recognizer.digests import code_version, digest
+from recognizer.errors import RecognizerError
+from recognizer.systems.conditions import Conditions, plan_conditions
+from recognizer.systems.ensemble import Ensemble
+from speechlab.corpus import erasure, events, files, publication
+from speechlab.corpus.models import Recording, Study
+from speechlab.corpus.source import Plain, StudyAudio
+from speechlab.experiments.compiling import load_kernel
+from speechlab.experiments.models import RecogniserFile, Result
+from speechlab.experiments.template_sets import StoredFeatures
+from speechlab.jobs.models import Job
+from speechlab.jobs.queueing import GiveUp, task
+
+if TYPE_CHECKING:
+    from recognizer.systems.recogniser import Recogniser
+
+KEPT = timedelta(hours=1)
+BEFORE_RUNS = -1
+
+
+def releasable(study: Study, recordings: Sequence[Plain]) -> list[Plain]:
+    """Return those of the recordings that a recogniser may take off the site today.
+
+    A recording that has been rejected since stays behind, as it does in a report with audio.
+    """
+    rows = publication.analysable(publication.publishable(study.recordings.all()))
+    allowed = set(map(str, rows.exclude(status=Recording.Status.REJECTED).values_list("pk", flat=True)))
+    return [recording for recording in recordings if recording.id in allowed]
+
+
+def fit(
+    study: Study, ensemble: Ensemble, recordings: Sequence[Plain], conditions: Conditions, seed: int
+) -> "Recogniser":
+    from recognizer.systems.fitting import fit_pool
+    from recognizer.systems.pool import Pool
+    from recognizer.systems.workspace import Workspace
+
+    load_kernel()
+    workspace = Workspace(StudyAudio(study), StoredFeatures(study))
+    return fit_pool(ensemble, Pool(by_speaker(recordings), workspace, conditions, seed))
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The recogniser of a result, as it may be downloaded today."""
+
+    result: Result
+    speaker_id: int | None = None
+    """Whose recogniser it is, where the result tested one for each speaker."""
+
+    @property
+    def study(self) -> Study:
+        return self.result.run.study
+
+    @cached_property
+    def frozen(self) -> list[Plain]:
+        snapshots = self.result.run.snapshots.all()
+        if self.speaker_id:
+            snapshots = snapshots.filter(speaker=self.speaker_id)
+        return [recording for snapshot in snapshots.iterator(50) for recording in snapshot.read()]
+
+    @cached_property
+    def recordings(self) -> list[Plain]:
+        return releasable(self.study, self.frozen)
+
+    @property
+    def left_out(self) -> int:
+        return len(self.frozen) - len(self.recordings)
+
+    @cached_property
+    def key(self) -> str:
+        """It covers the recordings, so a file made before someone refused is never found again."""
+        run, speakers = self.result.run, [speaker.digest for speaker in by_speaker(self.recordings)]
+        return digest(code_version(), self.study.folder, run.created, self.result.system, speakers)
+
+    @property
+    def file(self) -> RecogniserFile | None:
+        return RecogniserFile.objects.filter(key=self.key).first()
+
+    @property
+    def job(self) -> Job | None:
+        return Job.objects.filter(key=self.key).exclude(state=Job.State.DONE).order_by("pk").last()
+
+    @transaction.atomic
+    def request(self) -> None:
+        """Queue the fitting, in place of any attempt that failed."""
+        Job.objects.filter(key=self.key, state=Job.State.FAILED).delete()
+        if not (self.job or self.file):
+            make_file.enqueue(
+                key=self.key,
+                tenant=self.study.folder.hex,
+                group=f"recognisers-{self.study.pk}",
+                priority=BEFORE_RUNS,
+                result_id=self.result.pk,
+                speaker_id=self.speaker_id,
+            )
+
+    def fit(self) -> "Recogniser":
+        settings, system = self.result.run.settings, self.result.parsed_system
+        strings = any(len(recording.words) > 1 for recording in self.recordings)
+        trained_in: dict[str, Any] = {"training_noise": settings.training_noise, "channel": settings.channel}
+        training = plan_conditions(self.recordings, StudyAudio(self.study), seed=settings.seed, **trained_in)
+        ensemble = system.ensemble.for_strings() if strings else system.ensemble
+        return fit(self.study, ensemble, self.recordings, training, settings.seed)
+
+
+@task()
+def make_file(result_id: int, speaker_id: int | None) -> None:
+    if not (result := Result.objects.filter(pk=result_id).select_related("run__study").first()):
+        return
+    offer, study = Offer(result, speaker_id), result.run.study
+    try:
+        data = offer.fit().to_bytes()
+    except RecognizerError as error:
+        raise GiveUp(error) from error
+    with events.locked(study):
+        if Offer(result, speaker_id).key != offer.key:  # Someone has refused or withdrawn meanwhile.
+            return
+        files.write(path := files.study_path(study, "recognisers", f"{offer.key}.npz"), data)
+        RecogniserFile.objects.get_or_create(study=study, key=offer.key, path=path)
+        expire.enqueue(delay=KEPT.total_seconds(), file_key=offer.key)
+
+
+@task()
+@transaction.atomic
+def expire(file_key: str) -> None:
+    discard(key=file_key)
+
+
+def discard(**which: Any) -> None:
+    if paths := list((rows := RecogniserFile.objects.filter(**which)).values_list("path", flat=True)):
+        erasure.delete_files(paths)
+        rows.delete()
