@@ -35,6 +35,8 @@ _STATE_DURATION = {"flac", "mov", "nistsphere", "wv"}
 """Containers that state a duration and no size."""
 _CODEC_DELAY: Seconds = 0.06
 """What a stated duration may include of the padding that a decoder drops."""
+_AMR_RATES = {"amrnb": 8000, "amrwb": 16_000}
+_AMR_PAUSE_BYTES = 6
 _NOT_AUDIO = (
     "not audio in a known format (WAV, FLAC, MP3, Ogg, WebM, M4A, AIFF, AMR, SPHERE), or it is damaged"
 )
@@ -150,13 +152,24 @@ def _stated_duration(
 
 def _frames(container: av.container.InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
     packets = container.demux(stream)
+    amr_rate = _AMR_RATES.get(stream.codec_context.name)
     for packet in packets:
+        if amr_rate and 0 < packet.size <= _AMR_PAUSE_BYTES:
+            yield _amr_pause(packet, amr_rate)
+            continue
         try:
             yield from stream.decode(packet)
         except av.InvalidDataError:
             # An MP3 has no end mark, so padding or an unknown tag after the sound arrives as a last packet.
             if container.format.name != "mp3" or any(later.size for later in packets):
                 raise
+
+
+def _amr_pause(packet: av.Packet, rate: int) -> av.AudioFrame:
+    """In a pause AMR sends comfort noise or nothing. FFmpeg decodes neither, so each is 20 ms of silence."""
+    frame = av.AudioFrame.from_ndarray(np.zeros((1, rate // 50), np.float32), "fltp", "mono")
+    frame.sample_rate, frame.pts, frame.time_base = rate, packet.pts, packet.time_base
+    return frame
 
 
 def _check_shape(channels: int, rate: int) -> None:

@@ -6,7 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import dropwhile, product
+from functools import cache
+from itertools import product
 from typing import Any
 
 from recognizer.errors import CorpusError
@@ -18,17 +19,20 @@ MAX_PROMPT_LENGTH = 200
 MAX_ALIASES = 20
 MAX_TITLE_LINES = 10
 MAX_LIST_LENGTH = 200_000
+MIN_STRING_FIGURES = 3
+"""`07` is 7 and `10` may be ten, but from this length a number among digits is a string of them."""
 LIST_MARKS = ",;،؛，；、､፣፤၊՝"
 """Commas and semicolons, as various scripts write them."""
 
 # Direction marks, zero-width spaces and byte order marks come along with pasted text.
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u00ad"))
-_SEPARATORS = "\t;|,،，、"
+_SEPARATORS = "\t;|" + LIST_MARKS.replace(";", "")
 _HEADINGS = {
-    **dict.fromkeys(("label", "labels", "word", "words"), "label"),
-    **dict.fromkeys(("prompt", "prompts"), "prompt"),
-    **dict.fromkeys(("alias", "aliases"), "aliases"),
+    "label": "label labels digit digits number numbers class word words command commands keyword keywords",
+    "prompt": "prompt prompts name names text spoken spelling word words",
+    "aliases": "aliases alias synonyms alternatives",
 }
+"""The headings that each column goes by, best first."""
 _COMMENT = re.compile(r"# +\w|sep=.$|```|(?=(?:[^-=]*+[-=]){2})[-=:|,;\s]+$")
 """Also a rule under a heading, as in Markdown, or a row of dashes for empty cells."""
 _BULLET = re.compile(r"^([-*•–]|\d+[.)])\s+(?=\w)")
@@ -43,6 +47,10 @@ class Word:
     """What a contributor reads."""
     aliases: tuple[str, ...] = ()
 
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return self.label, self.prompt, *self.aliases
+
 
 @dataclass(frozen=True, slots=True)
 class Preset:
@@ -52,46 +60,73 @@ class Preset:
 
 
 def to_label(text: str) -> str:
-    """`text` as a label: composed characters, `_` for spaces, and no leading zeros on a number."""
+    """Return `text` as a label: composed characters, `_` for spaces, and no leading zeros on a number."""
     label = "_".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
     return label.lstrip("0") or "0" if label.isdecimal() else label
 
 
 def spelling_key(text: str) -> str:
-    """Equal for spellings that differ only in case, width, digit script or leading zeros."""
+    """Return a key that ignores letter case, width, the script of digits and leading zeros."""
+    if text.isascii() and text.isalnum():  # Most are, and a corpus has a name for each file.
+        return text.lstrip("0") or "0" if text.isdecimal() else text.lower()
     key = to_label(unicodedata.normalize("NFKC", text).casefold())
     return to_label("".join(str(int(digit)) for digit in key)) if key.isdecimal() else key
 
 
 class Vocabulary:
+    """Maps every spelling of `words` to its label."""
+
     def __init__(self, words: Iterable[Word]) -> None:
         self.words = tuple(words)
         # Later entries win: a label outranks another word's alias, and an alias its prompt.
         spellings = [(word.prompt, word) for word in self.words]
         spellings += [(alias, word) for word in self.words for alias in word.aliases]
         spellings += [(word.label, word) for word in self.words]
-        self._labels = {spelling_key(text): word.label for text, word in spellings if text}
+        self.labels = {spelling_key(text): word.label for text, word in spellings if text}
+        """The label for the `spelling_key` of each spelling."""
+        self.is_digits = {key for key in self.labels if key.isdecimal()} == set("0123456789")
+        """Whether the words include the ten digits and no larger number."""
 
     def resolve(self, text: str) -> str | None:
-        """The label that `text` spells, or None."""
-        return self._labels.get(spelling_key(text))
+        """Return the label that `text` spells, or None."""
+        return self.labels.get(spelling_key(text))
 
     def transcribe(self, words: Words) -> Words | None:
-        """The labels of a transcript, which may be one label with spaces. None if a word is unknown."""
+        """Return the labels of a transcript, which may be one phrase, or None if a word is unknown.
+
+        In a vocabulary of digits, a number of three or more figures is a string of them: `007` is 0 0 7.
+        """
+        if self.is_digits:
+            words = split_numbers(words, MIN_STRING_FIGURES)
         if whole := self.resolve(" ".join(words)):
             return (whole,)
         labels = tuple(label for word in words if (label := self.resolve(word)))
         return labels if len(labels) == len(words) else None
 
 
-def read_word_list(text: str) -> list[Word]:
-    """Words on one line, or a line for each: `label`, `label = prompt` or `label = prompt, aliases...`.
+def split_numbers(words: Words, figures: int) -> Words:
+    """Return `words` with each number of at least so many `figures` as its separate digits."""
+    return tuple(
+        part for word in words for part in (word if word.isdecimal() and len(word) >= figures else [word])
+    )
 
-    Commas, tabs, semicolons, `|` and `:` also separate. A header row may name the columns in any order.
+
+@cache
+def digit_vocabularies() -> tuple[Vocabulary, ...]:
+    """Return the digits of each language in `PRESETS`."""
+    return tuple(Vocabulary(preset.words) for preset in PRESETS.values())
+
+
+def read_word_list(text: str) -> list[Word]:
+    """Parse a typed or pasted word list, or raise `CorpusError` if it could be meant in two ways.
+
+    It is a table under a header row, or words on one line, or a line for each word: `label`, or
+    `label = prompt, aliases...`. Cells may stand for the `=` where they cannot be several words.
     """
     if len(text) > MAX_LIST_LENGTH:
         raise CorpusError(f"The word list is longer than {MAX_LIST_LENGTH:,} characters.")
-    lines = [line.strip(" ") for line in text.translate(_INVISIBLE).splitlines()]
+    lines = [line.strip(" \xa0") for line in text.translate(_INVISIBLE).splitlines()]
+    lines = [line for line in lines if line.strip(_SEPARATORS + " ") and not _COMMENT.match(line)]
     try:
         words = _under_header(lines) or [_word(*cells) for cells in _rows(lines)]
     except csv.Error as error:
@@ -100,7 +135,7 @@ def read_word_list(text: str) -> list[Word]:
 
 
 def write_word_list(words: Iterable[Word]) -> str:
-    """Text that `read_word_list` reads back as `words`."""
+    """Return text that `read_word_list` reads back as `words`."""
     text = io.StringIO()
     for row in [("label", "prompt", "aliases"), *((w.label, w.prompt, *w.aliases) for w in words)]:
         quoting: Any = csv.QUOTE_ALL if _COMMENT.match(",".join(row)) else csv.QUOTE_MINIMAL
@@ -113,33 +148,46 @@ def _split(line: str, separator: str) -> list[str]:
     return [" ".join(cell.split()) for cell in cells]
 
 
+def _cells(line: str, separators: str = _SEPARATORS) -> list[str]:
+    """Split `line` at the first of `separators` that it has, without the empty cells at its ends."""
+    cells = _split(line, next((separator for separator in separators if separator in line), ","))
+    filled = [index for index, cell in enumerate(cells) if cell]
+    return cells[filled[0] : filled[-1] + 1] if filled else []
+
+
 def _under_header(lines: list[str]) -> list[Word]:
-    """The words of a table with a header row, which may have a title above it. Empty without one."""
+    """Return the words of a table with a header row, which may have a title above it, or none without one."""
     for (number, line), separator in product(enumerate(lines[:MAX_TITLE_LINES]), _SEPARATORS):
-        header = [_HEADINGS.get(cell.lower()) for cell in _split(line, separator)]
-        if "label" not in header or not {"prompt", "aliases"} & set(header):
+        headings = _split(line, separator)
+        if not (columns := _columns(headings)):
             continue
-        words = []
-        for line in lines[number + 1 :]:
-            cells = _split(line, separator)
-            if not any(cells) or _COMMENT.match(line) or cells == _split(lines[number], separator):
-                continue
-            row = dict(
-                zip(reversed(header), reversed((cells + [""] * len(header))[: len(header)]), strict=True)
-            )
-            words.append(
-                _word(row["label"], row.get("prompt", ""), row.get("aliases", ""), *cells[len(header) :])
-            )
-        if not words:
+        rows = [cells for row in lines[number + 1 :] if (cells := _split(row, separator)) != headings]
+        if not rows:
             raise CorpusError("The word list has a header but no words.")
+        words = []
+        for cells in filter(any, rows):
+            row = {key: cells[index] for key, index in columns.items() if index < len(cells)}
+            named = (row.get(key, "") for key in ("label", "prompt", "aliases"))
+            words.append(_word(*named, *cells[len(headings) :]))
         return words
     return []
 
 
+def _columns(headings: list[str]) -> dict[str, int]:
+    """Return the place of the label, prompt and aliases, if `headings` name the label and another."""
+    plain = [heading.lower().strip("*:") for heading in headings]
+    columns: dict[str, int] = {}
+    for key, names in _HEADINGS.items():
+        places = (plain.index(name) for name in names.split() if name in plain)
+        if (place := next((each for each in places if each not in columns.values()), None)) is not None:
+            columns[key] = place
+    return columns if "label" in columns and len(columns) > 1 else {}
+
+
 def _rows(lines: list[str]) -> list[list[str]]:
-    lines = [line for line in lines if line.strip(_SEPARATORS + " ") and not _COMMENT.match(line)]
-    if len(lines) > 1 and (lines[0].endswith(":") or _HEADINGS.get(lines[0].lower()) == "label"):
-        del lines[0]
+    """Return the label, prompt and aliases of each word in a list that has no header row."""
+    if len(lines) > 1 and _is_title(lines[0]):
+        lines = lines[1:]
     lines = [_BULLET.sub("", line) for line in lines]
     joined = " ".join(lines)
     if numbers := re.fullmatch(r"(\d{1,4}) *[-–] *(\d{1,4})", joined):
@@ -147,47 +195,65 @@ def _rows(lines: list[str]) -> list[list[str]]:
     if re.fullmatch(rf"[\d {_SEPARATORS}]+", joined):
         return [[number] for number in re.findall(r"\d+", joined)]
     # Lines that end in a comma continue a list, unless they are a spreadsheet's rows, all equally long.
-    uneven = len({line.count(",") for line in lines}) > 1
-    if uneven and all(line.endswith(",") and not line[0].isdecimal() for line in lines[:-1]):
+    uneven = len({sum(map(line.count, LIST_MARKS)) for line in lines}) > 1
+    if uneven and all(line[-1] in LIST_MARKS and not line[0].isdecimal() for line in lines[:-1]):
         lines = [joined]
     if len(lines) == 1 and joined.count("=") > 1:
-        lines = [cell for cell in _cells(joined, _SEPARATORS) if cell]
-    if len(lines) == 1 and not _LABEL_THEN.match(lines[0]):
-        return [[cell] for cell in _cells(lines[0], _SEPARATORS + " ") if cell]
+        lines = [cell for cell in _cells(joined) if cell]
+    elif len(lines) == 1 and not _LABEL_THEN.match(joined):
+        marks = re.sub(f"[{_SEPARATORS}]", ",", joined)
+        return [[cell] for cell in _cells(marks, ", ") if cell]
     if all(re.fullmatch(r"\d+ +[^\W\d].*", line) for line in lines):  # 0 zero
         lines = [line.replace(" ", "=", 1) for line in lines]
-    rows = []
-    for line in lines:
-        labelled = _LABEL_THEN.match(line)
-        cells = [labelled[1], *_cells(labelled[2], _SEPARATORS)] if labelled else _cells(line, _SEPARATORS)
-        rows.append(list(dropwhile(lambda cell: not cell, cells)))
-    in_commas = [line for line in lines if len(_filled(line)) > 1]
-    if in_commas and all(map(_may_be_a_list, in_commas)):
-        raise CorpusError(
-            f"{in_commas[0][:60]!r} could be several words, or one word and its prompt. "
-            "Put one word on each line, or write label = prompt."
-        )
+    labelled = [_LABEL_THEN.match(line) for line in lines]
+    rows = [
+        [found[1], *_cells(found[2])] if found else _cells(line)
+        for line, found in zip(lines, labelled, strict=True)
+    ]
+    _check_rows(
+        [(line, row) for line, row, found in zip(lines, rows, labelled, strict=True) if not found], rows
+    )
     return [row for row in rows if row]
 
 
-def _filled(line: str) -> list[str]:
-    return [cell for cell in _split(line, ",") if cell]
+def _is_title(line: str) -> bool:
+    cells = _cells(line)
+    return len(cells) == 1 and (cells[0].endswith(":") or cells[0].lower() in _HEADINGS["label"].split())
 
 
-def _may_be_a_list(line: str) -> bool:
-    """`yes, no` may; `0, zero`, `yes, Yes` and `yes, نعم` may not."""
-    first, second, *_ = _filled(line)
-    scripts = {unicodedata.name(cell[0], "").partition(" ")[0] for cell in (first, second)}
-    words = first[0].isalpha() and not re.search(r"[=:|;\t]| - ", line)
-    return words and len(scripts) == 1 and spelling_key(first) != spelling_key(second)
+def _check_rows(unlabelled: list[tuple[str, list[str]]], rows: list[list[str]]) -> None:
+    """Refuse lines of several cells that may be several words, and a first line that may be a header."""
+    several = [(line, row) for line, row in unlabelled if len(row) > 1]
+    lists = [line for line, row in several if _may_be_a_list(line, row)]
+    first, *rest = [row for row in rows if row] or [[]]
+    if len(rest) > 1 and first and first[0].isalpha() and all(row[0].isdecimal() and row[1:] for row in rest):
+        raise CorpusError(
+            f"The first line, {', '.join(first)[:60]!r}, could be a header or a word. Remove it, or name the "
+            "columns label, prompt and aliases."
+        )
+    if lists and 2 * len(lists) >= len(several):
+        raise CorpusError(
+            f"{lists[0][:60]!r} could be several words, or one word and its prompt. "
+            "Put one word on each line, or write label = prompt."
+        )
 
 
-def _cells(line: str, separators: str) -> list[str]:
-    return _split(line, next((separator for separator in separators if separator in line), ","))
+def _may_be_a_list(line: str, cells: list[str]) -> bool:
+    """`yes, no` may. `0, zero`, `yes, Yes`, `yes, نعم` and two columns from a spreadsheet may not."""
+    first, second, *more = filter(None, cells)
+    if spelling_key(first) == spelling_key(second) or (not more and re.search(r"[\t|]", line)):
+        return False
+    return _kind_of_text(first) == _kind_of_text(second)
+
+
+def _kind_of_text(text: str) -> str:
+    if not text[0].isalpha():
+        return "number or sign"
+    return "Latin" if unicodedata.name(text[0], "").startswith("LATIN") else "another script"
 
 
 def _word(label: str, prompt: str = "", *aliases: str) -> Word:
-    each = (alias.strip() for cell in aliases for alias in re.split(r"[,;|/،、]", cell))
+    each = (alias.strip() for cell in aliases for alias in re.split(f"[{LIST_MARKS}|/]", cell))
     return Word(to_label(label or prompt), prompt or label, tuple(dict.fromkeys(filter(None, each))))
 
 

@@ -31,6 +31,10 @@ from recognizer.errors import CorpusError
         ("{} ({word}){}", "Memo 4 (yes).m4a", {"word": "yes"}),
         ("{speaker}.{word}.{take}", "ann.7.12", {"speaker": "ann", "word": "7", "take": "12"}),
         ("{word}_{take}", "7_3 copy.wav", None),
+        ("{word}_{speaker}", "7_ann (2).wav", {"word": "7", "speaker": "ann"}),
+        ("{word} ({take})", "7 (2).wav", {"word": "7", "take": "2"}),
+        ("{word+}_{speaker}_{take}", "a_b_ann_1.wav", {"word": "a_b", "speaker": "ann", "take": "1"}),
+        ("{speaker+}_{word}_{take}", "a_b_yes_1.wav", {"speaker": "a_b", "word": "yes", "take": "1"}),
         ("{speaker}/{word}", "7.wav", None),
     ],
 )
@@ -41,7 +45,7 @@ def test_a_pattern_describes_the_end_of_a_path(pattern, path, fields):
 @pytest.mark.parametrize(
     ("pattern", "cause"),
     [
-        ("{speaker}_{take}", "no {word}"),
+        ("{word+}_{speaker+}", "more than one field with +"),
         ("{word}_{name}", "unknown field {name}"),
         ("{word}_{take", "unmatched brace"),
         ("{word}{speaker}", "nothing between"),
@@ -68,7 +72,7 @@ def test_any_text_is_a_pattern_or_is_refused(text, path):
         fields = Pattern(text).match(path)
     except CorpusError:
         return
-    assert fields is None or (fields["word"] and "/" not in "".join(fields.values()))
+    assert fields is None or (all(fields.values()) and "/" not in "".join(fields.values()))
 
 
 @settings(max_examples=500)

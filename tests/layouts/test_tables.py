@@ -56,7 +56,6 @@ def test_a_bad_row_is_refused_and_the_others_go_in(tmp_path, row, cause):
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        (CLEAN.encode("cp1252"), "line 3 is not UTF-8"),
         (CLEAN.split("\n", 1)[1], "no row names a column"),
         (CLEAN.replace("one two", "one, two"), "line 3 has more cells"),
         (CLEAN.replace(",ann", ',"ann'), "quote left open"),

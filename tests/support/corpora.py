@@ -7,6 +7,7 @@ import zlib
 import numpy as np
 
 from recognizer.audio.telephone import to_wav
+from recognizer.data.readers.files import Files
 
 
 def sound(seed):
@@ -39,9 +40,24 @@ def make_zip(files, compression=zipfile.ZIP_DEFLATED):
     return packed.getvalue()
 
 
+class MemoryFiles(Files):
+    """A corpus that is never written, for tests of listing alone. A file given as None is empty."""
+
+    def __init__(self, files, title="corpus", encoding=None):
+        named = files if isinstance(files, dict) else dict.fromkeys(files)
+        self._contents = contents({name: data or b"" for name, data in named.items()})
+        super().__init__(title, named, encoding)
+
+    def _size(self, name):
+        return len(self._contents[name])
+
+    def _open(self, name):
+        return io.BytesIO(self._contents[name])
+
+
 def fsdd_names(words="012", speakers=("ann", "bob"), takes=3):
     return [f"{word}_{speaker}_{take}.wav" for word in words for speaker in speakers for take in range(takes)]
 
 
 def understood(listing):
-    return {entry.path: (entry.speaker, " ".join(entry.words), entry.take) for entry in listing.entries}
+    return {entry.name: (entry.speaker, " ".join(entry.words), entry.take) for entry in listing.entries}

@@ -178,9 +178,3 @@ def _path_problem(name: str) -> str | None:
     if not name.isprintable() and any(letter < " " or "\ud800" <= letter <= "\udfff" for letter in name):
         return "the name has control characters or is not UTF-8"
     return None
-
-
-def Archive(file: IO[bytes]) -> Files:
-    from recognizer.data.readers.archives import open_archive
-
-    return open_archive(file)

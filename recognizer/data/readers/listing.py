@@ -8,15 +8,13 @@ from math import inf
 from typing import NamedTuple
 
 from recognizer.data.readers.files import Files, Refusal
-from recognizer.data.speaker_names import UNKNOWN_SPEAKER
-from recognizer.data.vocabulary import Word
+from recognizer.data.vocabulary import Word, digit_vocabularies
 from recognizer.errors import CorpusError
 from recognizer.quantities import Seconds, Words
 
 NO_TAKE = -1
 """The take of an entry whose layout gives none, until `read_layout` numbers it."""
 
-UNNAMED_SPEAKER = UNKNOWN_SPEAKER
 INDEX = "index.csv"
 CROISSANT = "croissant.json"
 WORD_LIST = "vocabulary.txt"
@@ -129,6 +127,12 @@ def looks_like_audio(name: str) -> bool:
 
 
 def spoken(text: str) -> Words:
-    """Read a label as a transcript: `4 0 7` is three words, and `thank you` is one."""
-    parts = text.split()
-    return tuple(parts) if all(part.isdecimal() for part in parts) else (" ".join(parts),)
+    """Read a label as a transcript: `4 0 7` and `four oh seven` are three words, and `thank you` is one."""
+    parts = tuple(text.split())
+    if (
+        len(parts) > 1
+        and not all(map(str.isdecimal, parts))
+        and not any(each.transcribe(parts) for each in digit_vocabularies())
+    ):
+        return (" ".join(parts),)
+    return parts

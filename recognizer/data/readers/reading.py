@@ -1,6 +1,5 @@
 """Reads and decodes a listing's files in order, on several cores, with a few batches in memory at most."""
 
-import inspect
 import multiprocessing
 import os
 import signal
@@ -42,8 +41,6 @@ def process_files(
     WAV at its recording's rate. An entry that cannot be read, or for which `work` raises `AudioError`,
     goes to `refuse`.
     """
-    if len(inspect.signature(older := wanted).parameters) == 1:  # Until the importer passes the entry.
-        wanted = lambda entry, data: older(data)  # type: ignore  # noqa
     batches = _batches(listing, refuse, wanted)
     workers = min(workers, len(listing.entries) // BATCH_FILES)
     # Decoding short clips holds the GIL, so threads gain nothing, and a spawned process would run the

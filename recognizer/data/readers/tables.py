@@ -1,144 +1,220 @@
-"""Layouts in which manifests say who says what. A manifest can only name files of its own corpus."""
+"""Layouts in which tables say who says what. A table can only name files of its own corpus."""
 
+import csv
 import posixpath
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import islice
+from math import inf
 
-import recognizer.data.readers.manifests as manifests
-from recognizer.data.readers.files import MAX_DEPTH, MAX_ENTRIES, MAX_PATH_LENGTH, Files
+from recognizer.data.readers.columns import ConsentError, Row, Rows, names_recordings
+from recognizer.data.readers.consent import SpeakerFacts, details_of
+from recognizer.data.readers.files import MAX_ENTRIES, MAX_PATH_LENGTH, Files
+from recognizer.data.readers.labels import keep_consistent
 from recognizer.data.readers.listing import (
     CROISSANT,
-    DETAILS,
     INDEX,
     NO_TAKE,
     Entry,
     Listing,
+    Segment,
     looks_like_audio,
     spoken,
 )
-from recognizer.data.readers.pattern import MAX_TAKE_DIGITS, without_extension
-from recognizer.data.speaker_names import UNKNOWN_SPEAKER
-from recognizer.data.vocabulary import spelling_key
+from recognizer.data.readers.locating import Locator, why_missing
+from recognizer.data.readers.manifests import read_json_lines, read_kaldi, read_table, rows_of_text
+from recognizer.data.readers.pattern import MAX_TAKE_DIGITS
+from recognizer.data.readers.text import numbered_lines, read_text
+from recognizer.data.readers.times import Gaps, to_seconds, to_segment
+from recognizer.data.readers.workbooks import read_workbook
+from recognizer.data.vocabulary import Vocabulary
 from recognizer.errors import CorpusError
 
-MAX_DETAIL_LENGTH = 100
 MAX_ROWS = 4 * MAX_ENTRIES
-"""Of all the manifests together."""
+"""Of all the tables together."""
 
-_TITLES: dict[Callable, str] = {manifests.read_kaldi: "Kaldi", manifests.read_json_lines: "JSON lines"}
-_AUDIO_FOLDERS = ("", "clips", "audio", "wav", "wavs", "recordings")
+_TITLES: dict[Callable, str] = {read_kaldi: "Kaldi", read_json_lines: "JSON lines", read_workbook: "Workbook"}
 _WHOLE_NUMBER = re.compile(rf"(\d{{1,{MAX_TAKE_DIGITS}}})(?:[.,]0+)?")
+_JSON_MANIFEST = re.compile(r"manifest|(?<![a-z])(train|dev|test|val|valid|validation|eval)(?![a-z])")
+_COMMON_VOICE = re.compile(
+    r"(invalidated|other|reported|train|dev|test|clip_durations|(un)?validated_sentences)\.tsv"
+)
 
 
-def find_manifests(files: Files) -> list[str]:
-    names = [name for name in files.names if manifests.reader_for(name)]
+def reader_for(name: str) -> Callable[[Files, str], Rows] | None:
+    """Return the function that reads a table of this name, or None if the name is not a table's."""
+    base = name.rpartition("/")[2].lower()
+    if base == "wav.scp":
+        return read_kaldi
+    if base.endswith(".jsonl") or (base.endswith(".json") and _JSON_MANIFEST.search(base)):
+        return read_json_lines
+    if base.endswith((".xlsx", ".xlsm", ".xls", ".ods")):
+        return read_workbook
+    return read_table if base.endswith((".csv", ".tsv")) else None
+
+
+def find_tables(files: Files, texts: Sequence[str]) -> list[str]:
+    """Return the corpus's tables, which include those of the text files `texts` that label audio files."""
+    names = [name for name in files.names if reader_for(name)] + [
+        name for name in texts if _is_table(files, name)
+    ]
     # Our index says all that the manifests beside it say. Common Voice's other tables repeat the
     # validated clips, or list the ones that its listeners turned down.
-    leading = {
+    exports = [
         name
         for name in names
         if posixpath.basename(name) == INDEX and name.removesuffix(INDEX) + CROISSANT in files
-    } or {name for name in names if posixpath.basename(name) == "validated.tsv"}
-    covered = tuple(name.removesuffix(posixpath.basename(name)) for name in leading)
-    return [name for name in names if name in leading or not name.startswith(covered)]
+    ]
+    covered = tuple(name.removesuffix(INDEX) for name in exports)
+    repeats = {
+        name
+        for name in names
+        if _COMMON_VOICE.fullmatch(posixpath.basename(name))
+        and posixpath.join(posixpath.dirname(name), "validated.tsv") in files
+    }
+    return sorted(exports + [name for name in names if not name.startswith(covered) and name not in repeats])
 
 
-def read_manifests(files: Files, names: list[str]) -> Listing:
-    """Manifests that cannot be read are refused, and those that list the same file must agree."""
-    listing, locator = Listing(files, ""), _Locator(files)
-    claims: dict[str, list[Entry]] = defaultdict(list)
-    titles, total = [], 0
-    for name in names:
-        reader = manifests.reader_for(name) or manifests.read_table
-        try:
-            rows = list(reader(files, name))
-        except CorpusError as error:
-            listing.refuse(name, str(error))
-            continue
-        if (total := total + len(rows)) > MAX_ROWS:
-            raise CorpusError(f"The manifests have more than {MAX_ROWS:,} rows in all.")
-        titles.append(f"{_TITLES.get(reader, 'Table')}: {name}")
-        for number, row in rows:
-            path = None
+def _is_table(files: Files, name: str) -> bool:
+    """A text file is a table if it has a header, or if its lines have more than an audio file's name."""
+    try:
+        text = read_text(files, name)
+        lines = [line for _, line in islice(numbered_lines(text), 100)]
+        cells = [
+            re.split(r"[\s,;|]+", line)
+            for line in lines
+            if not looks_like_audio(line) or re.search(r"[\t,;|]", line)
+        ]
+        labelled = sum(any(map(looks_like_audio, each)) for each in cells)
+        if 2 * labelled > len(lines) or any(line.count("|") == 2 for line in lines[:1]) or rows_of_text(text):
+            return True
+    except ConsentError:
+        return True
+    except (CorpusError, csv.Error):
+        return False
+    files.encodings.pop(name, None)
+    return False
+
+
+class Tables:
+    """The rows of a corpus's tables. An entry's speaker is empty where its table has no such column."""
+
+    def __init__(self, files: Files, vocabulary: Vocabulary) -> None:
+        self.listing = Listing(files, "")
+        self.facts = SpeakerFacts()
+        self.speakers: dict[str, str] = {}
+        """By file, from tables that have no words."""
+        self.has_words = self.has_transcripts = False
+        self._files, self._gaps, self._rows, self._titles = files, Gaps(vocabulary), 0, list[str]()
+
+    def read(self, names: Sequence[str], *, needed: bool = True) -> Listing:
+        """Read the tables and return their entries. One that cannot be read stops the import.
+
+        Where a pattern gives the words the tables are not `needed`, and only consent is never passed over.
+        """
+        for name in names:
             try:
-                path = locator.find(row["file"], posixpath.dirname(name))
-                claims[path].append(_entry(path, row))
+                self._read(name)
+            except CorpusError as error:
+                if needed or isinstance(error, ConsentError) or self._mentions_consent(name):
+                    remedy = (
+                        "Mend it or remove it."
+                        if isinstance(error, ConsentError)
+                        else "Mend it, remove it, or give a pattern."
+                    )
+                    raise CorpusError(f"{name} cannot be read: {str(error).rstrip('.')}. {remedy}") from None
+        more = f" and {len(self._titles) - 3} more" if len(self._titles) > 3 else ""
+        self.listing.layout = ", ".join(self._titles[:3]) + more
+        keep_consistent(self.listing)
+        self._gaps.report(self.listing)
+        return self.listing
+
+    @cached_property
+    def _locator(self) -> Locator:
+        return Locator(self._files)
+
+    def _mentions_consent(self, name: str) -> bool:
+        try:
+            if reader_for(name) is read_workbook:
+                return any(
+                    key.startswith("consent")
+                    for _, row in islice(read_workbook(self._files, name), 1)
+                    for key in row
+                )
+            return "consent" in read_text(self._files, name)[:10_000].lower()
+        except CorpusError:
+            return False
+
+    def _read(self, name: str) -> None:
+        reader, folder = reader_for(name) or read_table, posixpath.dirname(name)
+        rows = list(islice(reader(self._files, name), MAX_ROWS - self._rows + 1))
+        self._rows += len(rows)
+        if self._rows > MAX_ROWS:
+            raise CorpusError(f"the tables have more than {MAX_ROWS:,} rows in all")
+        paths = self._locator.locate(dict.fromkeys(row["file"] for _, row in rows if "file" in row), folder)
+        cut = {
+            row["file"] for _, row in rows if "file" in row and (row.get("offset") or row.get("offset_ms"))
+        }
+        for place, row in rows:
+            path = paths.get(row.get("file", ""))
+            self.facts.add(row, path, place)
+            if not names_recordings(row):
+                if path and (speaker := row.get("speaker")):
+                    self.speakers[path] = speaker
+                continue
+            try:
+                if not path:
+                    raise CorpusError(why_missing(row["file"], folder))
+                self._add(path, row, is_cut=row["file"] in cut)
             except CorpusError as error:
                 shown = path or " ".join(row["file"][:MAX_PATH_LENGTH].split()) or name
-                listing.refuse(shown, f"{error} ({name}, line {number})")
-    for path, entries in claims.items():
-        said = {(entry.speaker, spelling_key(" ".join(entry.words))) for entry in entries}
-        if len(said) > 1:
-            listing.refuse(path, "it is listed more than once, with different words or speakers")
-        elif entries:
-            fullest = max(entries, key=lambda entry: (entry.take, entry.sitting, len(entry.details)))
-            listing.entries.append(fullest)
-    listing.layout = ", ".join(titles[:3]) + (f" and {len(titles) - 3} more" if len(titles) > 3 else "")
-    return listing
+                self.listing.refuse(shown, f"{error} ({name}, {place})")
+        if not rows or any(names_recordings(row) for _, row in rows):
+            self.has_words = True
+            self._titles.append(f"{_TITLES.get(reader, 'Table')}: {name}")
+
+    def _add(self, path: str, row: Row, *, is_cut: bool) -> None:
+        if "problem" in row:
+            raise CorpusError(row["problem"])
+        text, word = row.get("text", ""), row.get("word", "")
+        if (segment := _segment(row, is_cut=is_cut)) and self._gaps.skip(text or word):
+            return
+        if not text and not word:
+            raise CorpusError("the row gives no word")
+        if row.get("speaker") == "":
+            raise CorpusError("the row gives no speaker")
+        take = _WHOLE_NUMBER.fullmatch(row.get("take", ""))
+        if row.get("take") and not take:
+            raise CorpusError(f"the take {row['take'][:20]!r} is not a whole number")
+        self.has_transcripts |= bool(text)
+        words, number = tuple(text.split()) or spoken(word), int(take[1]) if take else NO_TAKE
+        self.listing.entries.append(
+            Entry(
+                path, row.get("speaker", ""), words, number, row.get("sitting", ""), details_of(row), segment
+            )
+        )
 
 
-def refuse_unlisted(listing: Listing, names: list[str]) -> None:
-    listed = {entry.path for entry in listing.entries} | {refusal.path for refusal in listing.refused}
-    for name in names:
-        if name not in listed and looks_like_audio(name):
-            listing.refuse(name, "no table lists it")
+def _segment(row: Row, *, is_cut: bool) -> Segment | None:
+    """Return the piece that a row means. Where other rows of its file have an offset, none means 0."""
 
+    def seconds(key: str) -> float | None:
+        if row.get(key):
+            return to_seconds(row[key])
+        return to_seconds(row[f"{key}_ms"], 0.001) if row.get(f"{key}_ms") else None
 
-def _entry(path: str, row: manifests.Row) -> Entry:
-    words = tuple(row.get("text", "").split()) or spoken(row.get("word", ""))
-    if not words:
-        raise CorpusError("the row gives no word")
-    if not (speaker := row.get("speaker", UNKNOWN_SPEAKER)):
-        raise CorpusError("the row gives no speaker")
-    if row.get("offset", "").strip("0."):
-        raise CorpusError("the row has an offset, and only whole recordings can be imported")
-    take = _WHOLE_NUMBER.fullmatch(row.get("take", ""))
-    if row.get("take") and not take:
-        raise CorpusError(f"the take {row['take'][:20]!r} is not a whole number")
-    details = {key: row[key] for key in DETAILS if 0 < len(row.get(key, "")) <= MAX_DETAIL_LENGTH}
-    return Entry(path, speaker, words, int(take[1]) if take else NO_TAKE, row.get("sitting", ""), details)
-
-
-class _Locator:
-    """Finds the file that a row means, though the table was written on another system or in another place."""
-
-    def __init__(self, files: Files) -> None:
-        self._files = files
-        self._loose: dict[str, list[str]] = defaultdict(list)
-        for name in files.names:
-            self._loose[_loosely(name)].append(name)
-            if looks_like_audio(name):
-                self._loose[_loosely(without_extension(name))].append(name)
-
-    def find(self, written: str, folder: str) -> str:
-        if not written:
-            raise CorpusError("the row names no file")
-        if written.endswith("|"):
-            raise CorpusError("it is a command, and commands are never run")
-        if len(written) > 2 * MAX_PATH_LENGTH:
-            raise CorpusError(f"the path is longer than {MAX_PATH_LENGTH} characters")
-        path = written.replace("\\", "/")
-        absolute = re.match(r"/|[A-Za-z]:/", path)
-        if absolute:  # The corpus may have moved since: its own part of the path is at the end.
-            parts = path.split("/")[1:][-MAX_DEPTH:]
-            candidates = ["/".join(parts[start:]) for start in range(len(parts))]
-        else:
-            candidates = [posixpath.join(inner, path) for inner in _AUDIO_FOLDERS]
-        # Kaldi's and NeMo's paths often start from a folder above the manifest's.
-        bases = dict.fromkeys((folder, posixpath.dirname(folder), folder.split("/")[0], ""))
-        for candidate in candidates:
-            for base in bases:
-                name = posixpath.normpath(posixpath.join(base, candidate))
-                if name in self._files:
-                    return name
-                if len(similar := self._loose.get(_loosely(name), [])) == 1:
-                    return similar[0]
-        if absolute or posixpath.normpath(posixpath.join(folder, path)).startswith("../"):
-            raise CorpusError("the file is outside the corpus folder")
-        raise CorpusError("there is no such file")
-
-
-def _loosely(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    start, end, offset = seconds("start"), seconds("end"), seconds("offset")
+    if start is not None:
+        end = offset if end is None else end  # Beside an onset, the offset is where the sound ends.
+    elif offset is not None or is_cut:
+        start, end = offset or 0.0, inf if end is None and seconds("duration") is None else end
+    elif end is not None:
+        raise CorpusError("the row has an end but no start")
+    else:
+        return None
+    if end is None:
+        if (duration := seconds("duration")) is None:
+            raise CorpusError("the row has a start but no end")
+        end = start + duration
+    return None if (start, end) == (0, inf) else to_segment(start, end)
