@@ -26,7 +26,7 @@ from speechlab.dashboards.models import Sweep
 from speechlab.exchange.models import Upload
 from speechlab.experiments import runs
 from speechlab.jobs.models import Job
-from speechlab.studio import contributors
+from speechlab.studio import contributors, devices
 from speechlab.studio.models import Invitation
 from tests.access.expectations import EMPTY_HERE, EXPECTED
 from tests.access.visitors import ADMIN
@@ -57,7 +57,7 @@ def signed_in(user):
 def contributing(study, rf):
     contributor = contributors.enrol(study, new_token(), analysis=True, release=True, details={})
     client = Client()
-    client.cookies.update(contributors.enter(rf.get("/"), contributor).cookies)
+    client.cookies.update(devices.enter(rf.get("/"), contributor).cookies)
     return contributor.speaker, client
 
 
@@ -87,7 +87,7 @@ def site(db, rf):
         "curation:workbench curation:clip curation:edit": takes[0],
         "curation:speaker curation:ask curation:merge curation:erase": speaker,
         "curation:undo": change,
-        "studio:poster studio:revoke": Invitation.objects.create(study=study),
+        "studio:poster studio:revoke studio:invitation": Invitation.objects.create(study=study),
         "exchange:upload exchange:discard exchange:left_out exchange:listen": Upload.objects.create(
             study=study, title="Upload", state="done"
         ),
@@ -105,6 +105,7 @@ def site(db, rf):
         key = keys.get(name, run.pk)
         values = {"slug": study.slug, "pseudonym": speaker.pseudonym, "pk": key, "id": key, "position": 0}
         values |= {"speaker_id": speaker.pk, "recording_id": takes[0].pk, "token": "not-a-token"} | instead
+        values |= {"tag": "ar", "screen": "join"}
         query = (
             {"speaker": speaker.name}
             if name.startswith("api:")

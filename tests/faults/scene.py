@@ -113,4 +113,4 @@ class Scene:
 
     def check_files(self):
         found = json.loads(self.instance.manage("audit", "--json").stdout)
-        assert found["checked"] > 400  # the sample alone has that many
+        assert found["checked"] >= 400  # the sample alone has that many

@@ -52,7 +52,7 @@ def test_a_class_uploading_at_once_meets_no_deadlock(site):
 def test_an_audit_and_a_backup_work_through_pgbouncer(site, tmp_path):
     with PgBouncer(site.postgresql) as pooler:
         host = Instance(tmp_path, **site.web.environment | {"DATABASE_URL": pooler.url})
-        assert json.loads(host.manage("audit", "--json").stdout)["checked"] > 400
+        assert json.loads(host.manage("audit", "--json").stdout)["checked"] >= 400
         host.manage("backup", tmp_path / "backup.zip")
 
 

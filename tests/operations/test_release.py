@@ -3,19 +3,19 @@ import sys
 import urllib.request
 import zipfile
 
-from tests.support.instance import MANAGE, wait_until
+from tests.support.instance import CHECKOUT, wait_until
 
 
 def test_a_first_start_from_a_wheel_evaluates_the_sample(instance, tmp_path, monkeypatch):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
-    subprocess.run(build, cwd=MANAGE.parent, check=True, capture_output=True)
+    subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as contents:
         contents.extractall(installed := tmp_path / "installed")
     (entry_points,) = installed.glob("*.dist-info/entry_points.txt")
     assert "speechlab = speechlab.cli:main" in entry_points.read_text()
-    (script := installed / "speechlab-command").write_text("from speechlab.cli import main; main()")
-    monkeypatch.setattr("tests.support.instance.MANAGE", script)
+    (installed / "manage.py").write_text("from speechlab.cli import main; main()")
+    instance.checkout = installed
     monkeypatch.chdir(tmp_path)
 
     assert instance.python("from django.conf import settings; print(settings.ASSETS)") == str(

@@ -65,7 +65,10 @@ def test_pages_and_their_forms_load_without_the_heavy_libraries(instance):
 import sys, django
 django.setup()
 import speechlab.urls
-from recognizer.systems.chain import ENDPOINTERS, FRONT_ENDS, MATCHERS, STAGES
+from recognizer.audio.endpoints import ENDPOINTERS
+from recognizer.features import FRONT_ENDS
+from recognizer.matchers import MATCHERS
+from recognizer.stages import STAGES
 [registry.parts for registry in (ENDPOINTERS, FRONT_ENDS, MATCHERS, STAGES)]
 print(*set({HEAVY}) & set(sys.modules))
 """
