@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from recognizer.data.speakers import Speaker, by_speaker
 from speechlab.corpus import events, publication, source
-from speechlab.corpus.models import Erasure, Study
+from speechlab.corpus.models import Study
 from speechlab.experiments.models import Run, Snapshot
 
 
@@ -28,13 +28,13 @@ def freeze(run: Run, submit: Callable[[Run], None]) -> None:
     """If curation has made the dataset differ from what was collected, submit a twin run on the latter."""
     study = run.study
     while True:
-        erasures = Erasure.objects.count()
+        erasures = _erasures(study)
         revision = Study.objects.values_list("revision", flat=True).get(pk=study.pk)
         curated = by_speaker(chosen_recordings(run))
         collected = _collected(run) or curated
         differs = [s.digest for s in curated] != [s.digest for s in collected]
         with events.locked(study):
-            if Erasure.objects.count() != erasures:
+            if _erasures(study) != erasures:
                 continue  # what was read may hold a voice that has gone since
             used = {recording.id for speaker in curated for recording in speaker.recordings}
             excluded = sum(
@@ -53,6 +53,10 @@ def freeze(run: Run, submit: Callable[[Run], None]) -> None:
             twin.snapshots.set(_snapshots(study, collected))
             submit(twin)
             return
+
+
+def _erasures(study: Study) -> int:
+    return Study.objects.values_list("erasures", flat=True).get(pk=study.pk)
 
 
 def _collected(run: Run) -> list[Speaker]:
