@@ -4,13 +4,19 @@ The ORM takes about ten times as long to build and compile a small query as the 
 """
 
 from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass
 from functools import wraps
+from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, QuerySet, Value
+from django.db.models.query import (  # type: ignore[attr-defined]
+    FlatValuesListIterable,
+    ModelIterable,
+    ValuesListIterable,
+    get_related_populators,
+)
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
@@ -20,7 +26,8 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """Make a function that builds a queryset return its rows instead, and call it only once.
 
     That call gets a placeholder for each argument, so the function may only pass its arguments on to filters.
-    Arguments are positional, and are numbers, strings, UUIDs or dates, but never None.
+    Arguments are positional, and are numbers, strings, UUIDs or dates, but never None. The queryset selects
+    models, with `select_related` and `only` if need be, or ends in `values_list`.
     """
     statement: _Statement | None = None
 
@@ -55,24 +62,48 @@ class _Placeholder(Expression):
 
 
 class _Statement:
-    """A compiled queryset. Django still runs it and builds its rows, from copies that skip the compiling."""
+    """A queryset's SQL, with all that Django would work out again each time to turn its rows into objects."""
 
     def __init__(self, queryset: Any) -> None:
-        self._queryset = queryset
-        self._compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self._sql, self._parameters = self._compiler.as_sql()
+        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._parameters = compiler.as_sql()
+        columns = [column for column, *_ in compiler.select]
+        self._converters = list(compiler.get_converters(columns).items())
+        self._make = _row_maker(queryset, compiler)
 
     def fetch(self, values: tuple[Any, ...]) -> list[Any]:
         connection = connections[DEFAULT_DB_ALIAS]  # each thread has its own
-        parameters = tuple(
+        parameters = [
             each.field.get_db_prep_value(values[each.index], connection)
             if isinstance(each, _Argument)
             else each
             for each in self._parameters
-        )
-        compiler, query = copy(self._compiler), copy(self._queryset.query)
-        compiler.connection, compiler.as_sql = connection, lambda: (self._sql, parameters)
-        query.get_compiler = lambda *_, **__: compiler
-        queryset = type(self._queryset)(self._queryset.model, query, DEFAULT_DB_ALIAS)
-        queryset._fields = self._queryset._fields
-        return list(self._queryset._iterable_class(queryset))
+        ]
+        with connection.cursor() as cursor:
+            cursor.execute(self._sql, parameters)
+            rows = list(map(list, cursor.fetchall()))
+        for row in rows:
+            for position, (converters, column) in self._converters:
+                for convert in converters:
+                    row[position] = convert(row[position], column, connection)
+        return list(map(self._make, rows))
+
+
+def _row_maker(queryset: Any, compiler: Any) -> Callable[[list[Any]], Any]:
+    if queryset._iterable_class is FlatValuesListIterable:
+        return itemgetter(0)
+    if queryset._iterable_class is ValuesListIterable:
+        return tuple
+    if queryset._iterable_class is not ModelIterable or queryset.query.annotation_select:
+        raise TypeError("A prepared query selects models without annotations, or uses values_list.")
+    own = compiler.klass_info["select_fields"]
+    names = [compiler.select[position][0].target.attname for position in own]
+    related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+
+    def make(row: list[Any]) -> Any:
+        instance = queryset.model.from_db(DEFAULT_DB_ALIAS, names, row[own[0] : own[-1] + 1])
+        for populator in related:
+            populator.populate(row, instance)
+        return instance
+
+    return make

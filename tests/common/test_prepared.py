@@ -9,8 +9,8 @@ from speechlab.corpus.models import Speaker, Study
 QUERIES = [
     lambda pk, slug, folder: Study.objects.filter(folder=folder),
     lambda pk, slug, folder: Study.objects.filter(Q(pk__gt=pk) | Q(slug=slug)).values_list("folder", "words"),
-    lambda pk, slug, folder: Study.objects.filter(slug__in=[slug, "b"]).values(
-        "created", n=Count("speakers")
+    lambda pk, slug, folder: Study.objects.filter(slug__in=[slug, "b"]).values_list(
+        "created", Count("speakers")
     ),
     lambda pk, slug, folder: Study.objects.select_for_update().filter(pk=pk).values_list("slug", flat=True),
     lambda pk, slug, folder: Speaker.objects.filter(study=pk).select_related("study").order_by("-name")[:1],
