@@ -30,12 +30,15 @@ def photograph(instance: Instance) -> None:
     with chromium(width=WIDTH, height=1400) as page:
         instance.sign_in(page)
         page.goto(f"{instance.url}/s/fsdd/")
-        page.locator("#leaderboard").wait_for(timeout=600_000)
+        page.locator("#confusion").wait_for(timeout=1_800_000)
+        save(page, "overview", ".next-steps")
+        page.get_by_role("link", name="The full leaderboard").click()
+        page.locator("#leaderboard").wait_for()
         save(page, "leaderboard", ".grid.pair")
-        page.locator("#grid").get_by_role("link", name="bark17 × dtw-basic").click()
+        page.locator("#grid").get_by_role("link", name="Bark bands × basic time warping").click()
         page.locator("#confusion").wait_for()
         save(page, "confusions", ".lopsided")
-        page.get_by_role("link", name="Speakers").click()
+        page.get_by_role("link", name="Speakers", exact=True).click()
         page.locator("#speakers").wait_for()
         save(page, "speakers", "figure:has(#speakers)")
 

@@ -1,17 +1,24 @@
 """WER against something that varies: a swept option, or the size of the dataset."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
 
+from django.utils import timezone
+
+from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.errors import SpecError
 from recognizer.evaluation.figures.charts import Lines, Point
-from recognizer.registry import Part, Value, spelt
-from recognizer.systems.chain import System
+from recognizer.evaluation.protocols import PROTOCOLS
+from recognizer.evaluation.wording import counted
+from recognizer.registry import Option, Registry, Value, spelt
+from recognizer.systems.recipes import CORE
 from speechlab.common.figures.serving import Figure
 from speechlab.common.figures.tables import Cell, Table
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups
-from speechlab.experiments import descriptions
+from speechlab.experiments import descriptions, names
 from speechlab.experiments.models import Result
 from speechlab.experiments.results import interval_of
 
@@ -20,54 +27,102 @@ MOST_OPTIONS = 4
 MOST_MILESTONES = 200
 LOG_RANGE = 20
 """An axis whose largest value is this many times its smallest is logarithmic."""
+TAKES_CHART = "sweep-takes-k"
+NEGLIGIBLE_GAIN = 0.5
+"""Takes are enough when more of them lower the WER by less than this many points."""
 
 
-def _parts(result: Result) -> list[Part]:
-    """The front end, its stages, the matcher, the protocol and the endpointer."""
-    try:
-        system = System(result.features, result.matcher, result.protocol, result.endpoints)
-    except SpecError:  # it names a part that has since been removed
-        return []
-    chain = system.chain
-    stages = [step for step in chain.steps if hasattr(step, "name")]
-    return [chain.front_end, *stages, chain.matcher, system.rules, chain.endpointer]
+class Axis(NamedTuple):
+    """An option that results may differ in."""
+
+    registry: Registry
+    part: str
+    option: Option
+
+
+class Line(NamedTuple):
+    """The settings that the results along one curve share."""
+
+    features: str
+    matcher: str
+    protocol: str
+    endpoints: str
+    recipe: str
 
 
 def sweeps(results: Sequence[Result]) -> list[Lines]:
-    """A chart for each option that differs between results that are otherwise the same."""
-    lines: defaultdict[tuple[str, str], defaultdict[tuple[str, ...], dict[Value, Result]]]
-    lines = defaultdict(lambda: defaultdict(dict))
+    """Draw a chart for each option that differs between results that are otherwise the same."""
+    lines: defaultdict[Axis, defaultdict[Line, dict[Value, Result]]] = defaultdict(lambda: defaultdict(dict))
     for result in (result for result in results if result.words):
-        parts = _parts(result)
-        specs = [part.spec for part in parts]
-        for place, part in enumerate(parts):
-            for option in part.options():
-                others = (
-                    s for s in specs[place].partition(":")[2].split(",") if s.split("=")[0] != option.name
-                )
-                rest = ":".join(filter(None, [part.name, ",".join(others)]))
-                line = (*specs[:place], rest, *specs[place + 1 :])
-                lines[part.name, option.name][line][getattr(part, option.name)] = result
-    varied = {key: {line: own for line, own in found.items() if len(own) > 1} for key, found in lines.items()}
-    return [_chart(*key, found) for key, found in varied.items() if found][:MOST_OPTIONS]
+        for axis, line, value in _places(result):
+            lines[axis][line][value] = result
+    varied = {
+        axis: {line: own for line, own in found.items() if len(own) > 1} for axis, found in lines.items()
+    }
+    return [_chart(axis, found) for axis, found in varied.items() if found][:MOST_OPTIONS]
 
 
-def _chart(part: str, option: str, found: dict[tuple[str, ...], dict[Value, Result]]) -> Lines:
-    best = sorted(found, key=lambda line: sum(r.wer or 0 for r in found[line].values()) / len(found[line]))
-    several = len({line[-2:] for line in found}) > 1
-    series = {}
-    for *features, matcher, protocol, endpoints in best[:MOST_SERIES]:
-        own = found[*features, matcher, protocol, endpoints]
-        name = f"{'+'.join(features)} × {matcher}" + f" ({protocol}, {endpoints})" * several
-        series[name] = [
-            Point.percent(spelt(value) if isinstance(value, bool) else value, wer)
-            for value in (own if isinstance(next(iter(own)), str) else sorted(own))
-            if (wer := interval_of(own[value]))
-        ]
-    x_label = "Templates per word" if (part, option) == ("takes", "k") else f"{option} of {part}"
-    title = f"WER against {x_label[0].lower()}{x_label[1:]}, with 95% intervals"
-    title += f", best {MOST_SERIES} of {len(found)}" * (len(found) > MOST_SERIES)
-    return Lines(f"sweep-{part}-{option}", title, x_label, "WER (%)", series, _spans_decades(series))
+def _places(result: Result) -> Iterator[tuple[Axis, Line, Value]]:
+    """Yield each option of the result's parts, with the rest of the settings and the option's value."""
+    settings = result.features, result.matcher, result.protocol, result.endpoints
+    for registry, spec in [*names.specs_in(*settings[:3]), (ENDPOINTERS, result.endpoints)]:
+        try:
+            part = registry.parse(spec)
+        except SpecError:  # it has since been removed
+            continue
+        for option in part.options():
+            changed = part.spec.partition(":")[2].split(",")
+            others = ",".join(each for each in changed if each.partition("=")[0] != option.name)
+            rest = f"{part.name}:{others}" if others else part.name
+            features, matcher, protocol, endpoints = (text.replace(spec, rest, 1) for text in settings)
+            line = Line(features, matcher, protocol, endpoints, result.recipe)
+            yield Axis(registry, part.name, option), line, getattr(part, option.name)
+
+
+def _chart(axis: Axis, found: dict[Line, dict[Value, Result]]) -> Lines:
+    best = sorted(found, key=lambda line: fmean(result.wer or 0 for result in found[line].values()))
+    drawn = best[:MOST_SERIES]
+    counterparts = {(r.run_id, r.unadapted) for line in drawn for r in found[line].values()}
+    drawn += [
+        line
+        for line in best[MOST_SERIES:]
+        if any((r.run_id, r.position) in counterparts for r in found[line].values())
+    ]
+    series = {
+        name: _points(axis.option, found[line]) for line, name in zip(drawn, _line_names(drawn), strict=True)
+    }
+    name = f"sweep-{axis.part}-{axis.option.name}"
+    varied = f"{axis.option.name} in {names.part_name(axis.registry, axis.part)}"
+    if name == TAKES_CHART:
+        varied = "takes of each word"
+    title = f"WER against {varied}, with 95% intervals"
+    if len(found) > len(drawn):
+        title += f", best {len(drawn)} of {len(found)}"
+    caption = descriptions.describe_together([r for line in drawn for r in found[line].values()]).caption
+    return Lines(name, title, varied, "WER (%)", series, _spans_decades(series), caption=caption)
+
+
+def _line_names(lines: Sequence[Line]) -> list[str]:
+    systems = [names.system_name(line.features, line.matcher, line.recipe) for line in lines]
+    if len(set(systems)) == len(systems) and len({line.protocol for line in lines}) == 1:
+        return systems
+    rest = (
+        (names.part_name(PROTOCOLS, line.protocol), names.part_name(ENDPOINTERS, line.endpoints))
+        for line in lines
+    )
+    return [f"{system} ({'; '.join(own)})" for system, own in zip(systems, rest, strict=True)]
+
+
+def _points(option: Option, results: dict[Value, Result]) -> list[Point]:
+    """Place the results along the axis. A zero that is no quantity, such as no limit, goes last, by name."""
+    zero = option.zero
+    values = list(results) if isinstance(option.default, str) else sorted(results)
+    places = {
+        value: spelt(value) if isinstance(value, bool) else value for value in values if value or not zero
+    }
+    if zero and 0 in results:
+        places[0] = zero
+    return [Point.percent(x, wer) for value, x in places.items() if (wer := interval_of(results[value]))]
 
 
 def _spans_decades(series: dict[str, list[Point]]) -> bool:
@@ -75,21 +130,40 @@ def _spans_decades(series: dict[str, list[Point]]) -> bool:
     return bool(places) and 0 < min(places) * LOG_RANGE <= max(places)
 
 
-def sweep_verdict(results: Sequence[Result]) -> str:
-    """The best system at the two ends of a sweep. Its results are in the order of their runs."""
-    systems = defaultdict(list)
-    for result in (result for result in results if result.words):
-        systems[str(result)].append(result)
-    if (
-        not (own := min(systems.values(), key=lambda own: (-len(own), own[-1].wer), default=None))
-        or len(own) < 2
-    ):
-        return ""
-    first, last = (
-        f"{r.wer:.2%} {setting.strip()}"
-        for r, setting in zip((own[0], own[-1]), descriptions.variants([own[0], own[-1]]), strict=True)
+def enough_takes(chart: Lines) -> str:
+    """Say how many takes the best system of a chart against takes needs."""
+    system, points = next(iter(chart.series.items()))
+    lowest = min(points, key=lambda point: point.y)
+    enough = next(point for point in points if point.y - lowest.y < NEGLIGIBLE_GAIN)
+    first, last = points[0], points[-1]
+
+    def figure(point: Point) -> str:
+        return f"{point.y:.2f}% with {counted(int(point.x), 'take')}"
+
+    if enough is last:
+        return (
+            f"More takes may still help. {system} has a word error rate (WER) of {figure(first)} of each "
+            f"word and {figure(last)}, the most that were measured, and it is still falling there."
+        )
+    fewer = "" if enough is first else f", against {figure(first)}"
+    verb = "is" if enough.x == 1 else "are"
+    return (
+        f"{counted(int(enough.x), 'take')} of each word {verb} enough. {system} then has a word error rate "
+        f"(WER) of {enough.y:.2f}%{fewer}. "
+        f"More takes, up to the {last.x} measured, lower it by less than {NEGLIGIBLE_GAIN} points."
     )
-    return f"The WER of {own[0]} goes from {first} to {last}."
+
+
+def extremes(chart: Lines) -> str:
+    """Say where the best curve of a chart is lowest and highest."""
+    system, points = next(iter(chart.series.items()))
+    low, *_, high = sorted(points, key=lambda point: point.y)
+    if low.y == high.y:
+        return f"{system} has a word error rate (WER) of {low.y:.2f}% whatever the value of {chart.x_label}."
+    return (
+        f"{system} has its lowest word error rate (WER), {low.y:.2f}%, where {chart.x_label} is {low.x}, "
+        f"and its highest, {high.y:.2f}%, where it is {high.x}."
+    )
 
 
 def sweep_table(results: Sequence[Result]) -> Table:
@@ -107,21 +181,38 @@ def sweep_table(results: Sequence[Result]) -> Table:
 
 
 def growth(study: Study) -> list[Figure]:
-    """The automatic runs as recordings came in: a chart once there are two, and their table."""
+    """Show the automatic runs as recordings came in: a chart once there are two, and their table."""
     ids = list(study.milestones.order_by("when").values_list("pk", flat=True))
     spread = ids[:: -(len(ids) // MOST_MILESTONES + 1)]
     milestones = list(study.milestones.filter(pk__in=spread).order_by("when"))
-    rates = [{f"{f} × {m}": 100 * errors / n for f, m, n, errors in each.totals if n} for each in milestones]
+    rates = [
+        {names.system_name(f, m): 100 * errors / n for f, m, n, errors in each.totals if n}
+        for each in milestones
+    ]
     if not any(rates):
         return []
     latest = next(own for own in reversed(rates) if own)
     systems = sorted(latest, key=latest.__getitem__)
     rows = [
-        [f"{each.when:%Y-%m-%d %H:%M}", each.recordings, each.speakers, *map(own.get, systems)]
+        [
+            f"{timezone.localtime(each.when):%Y-%m-%d %H:%M}",
+            each.recordings,
+            each.speakers,
+            *map(own.get, systems),
+        ]
         for each, own in zip(milestones, rates, strict=True)
     ]
-    header = ["When (UTC)", "Recordings", "Speakers", *systems]
-    table = Table("growth", "WER (%) of the automatic runs", header, rows[::-1], "matrix dated")
+    about = descriptions.Description(
+        protocol=names.protocol_name(CORE.protocol),
+        noise=descriptions.NO_NOISE,
+        dataset=descriptions.AS_CURATED,
+        source=study.slug,
+    )
+    caption = about.caption
+    header = [f"When ({timezone.get_current_timezone_name()})", "Recordings", "Speakers", *systems]
+    table = Table(
+        "growth", "WER (%) of the automatic runs", header, rows[::-1], "matrix dated", caption=caption
+    )
     by_size = {each.recordings: own for each, own in zip(milestones, rates, strict=True) if own}
     if len(by_size) < 2:
         return [table]
@@ -130,4 +221,5 @@ def growth(study: Study) -> list[Figure]:
         for name in systems[:MOST_SERIES]
     }
     title = f"WER as the dataset grew, best {len(series)} systems"
-    return [Lines("growth-chart", title, "Recordings", "WER (%)", series, _spans_decades(series)), table]
+    log_x = _spans_decades(series)
+    return [Lines("growth-chart", title, "Recordings", "WER (%)", series, log_x, caption=caption), table]

@@ -1,61 +1,85 @@
-"""A run's results section, as the pages give it, for a report."""
+"""A run's results section, for a report. It names only those speakers who agreed to release."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from recognizer.evaluation.comparison import Answer
+from recognizer.evaluation.wording import counted
 from speechlab.common.figures.serving import Figure, figures_in
-from speechlab.dashboards import confusions, curves, leaderboard, speakers
-from speechlab.dashboards.comparison import Comparison
-from speechlab.dashboards.wording import counted
-from speechlab.experiments import descriptions
+from speechlab.dashboards import comparison, confusions, curves, leaderboard, speakers
+from speechlab.dashboards.lab.noise_figures import noise_table
+from speechlab.experiments.comparison import compare
+from speechlab.experiments.descriptions import Description, describe, describe_together, labels
 from speechlab.experiments.models import Result, Run
-from speechlab.experiments.ranking import rank, ranked
-from speechlab.experiments.results import is_summed, results_of, speaker_names
+from speechlab.experiments.ranking import rank
+from speechlab.experiments.results import results_of, speaker_names
 
 MOST_MATRICES = 12
-Section = tuple[str, list[str], list[Figure]]
-"""A heading, sentences, and tables and charts."""
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    about: Description | None
+    """What its figures were measured on, unless one has a caption of its own."""
+    sentences: Sequence[str] = ()
+    figures: Sequence[Figure] = ()
+    answers: Sequence[Answer] = ()
 
 
 def sections(run: Run) -> list[Section]:
-    """Of the first noise condition, but for the table that holds them all."""
+    """Report on the first noise condition, and give one table of all the conditions."""
     results = results_of(run, confusions=True, condition=0)
-    rows = rank(run, results)
-    if not (top := leaderboard.leader(rows)):
-        return [("Results", ["Nothing was tested."], [])]
-    tested = [row for row in ranked(rows) if row.wer]
-    overview: list[Figure | None] = [leaderboard.grid_table(leaderboard.grid(rows)), leaderboard.chart(rows)]
-    overview += [leaderboard.ranking(run, rows), *curves.sweeps(results), leaderboard.noise_table(run)]
-    found = [
-        ("Which method wins", [*leaderboard.verdict(rows), _basis(top.result)], list(figures_in(overview))),
-        _speakers([row.result for row in tested], top.result),
-    ]
-    if is_summed(run) and (rival := next((row for row in tested if row is not top), None)):
-        comparison = Comparison(rival.result, top.result)
-        shown = [comparison.rates(), comparison.tests(), comparison.change()] if comparison.interval else []
-        found.append(("The best against the runner-up", comparison.verdict(), list(figures_in(shown))))
-    for row in tested[:MOST_MATRICES]:
-        words, counts = confusions.of_words(row.result, row.result.tally), row.result.tally.to_dict()
-        kinds = ", ".join(counted(counts[f"{k}s"], k) for k in ("substitution", "deletion", "insertion"))
-        tables = [words.listing() if words.large else words.matrix(), words.pairs()]
-        sentences = [f"{kinds} in {counted(row.result.words, 'word')}.", *row.result.notes]
-        found.append((f"Confusions of {row.label}", sentences, list(figures_in(tables))))
-    return found
+    ranking, names = rank(run, results), speaker_names(run, public=True)
+    if not ranking.leader:
+        return [Section("Results", None, ["Nothing was tested."])]
+    found: list[Section] = []
+    for board in (board for board in leaderboard.boards(ranking) if board.ranked):
+        heading = "Which method wins" if len(ranking.groups) == 1 else f"Which wins in group {len(found) + 1}"
+        basis = [_basis(board.entries[0].result)]
+        found.append(Section(heading, board.about, basis, _shown(board.table, board.chart), board.answers))
+    everything = _shown(leaderboard.ranking_table(ranking), curves.sweeps(results), noise_table(run))
+    found.append(Section("Every result", describe_together(results), figures=everything))
+    tested = [entry.result for group in ranking.groups for entry in group]
+    found.append(_speakers(tested, names))
+    best, *rivals = (entry.result for entry in ranking.groups[0])
+    if rivals:
+        compared = compare(rivals[0], best)
+        about = comparison.description(compared, rivals[0], best)
+        shown = comparison.figures(compared, rivals[0], best, names)
+        found.append(Section("The best against the runner-up", about, (), shown, compared.answers()))
+    return found + list(map(_confusions, tested[:MOST_MATRICES], labels(tested)))
+
+
+def _shown(*figures: Any) -> list[Figure]:
+    return list(figures_in(figures))
 
 
 def _basis(result: Result) -> str:
-    noise = f" in {descriptions.condition_name(result)}" * bool(result.noise)
     return (
-        f"Under {result.protocol}{noise} it tested {counted(result.tested, 'recording')}; "
-        f"{result.untested:,} could not be tested, and curation had excluded {result.run.excluded:,}."
+        f"The run tested {counted(result.tested, 'recording')} in this way; {result.untested:,} could not be "
+        f"tested, and curation had excluded {result.run.excluded:,}."
     )
 
 
-def _speakers(results: list[Result], best: Result) -> Section:
-    names = speaker_names(best.run)
+def _speakers(results: list[Result], names: dict[int, str]) -> Section:
+    best = results[0]
     ids, who = speakers.hardest_first(best, names), speakers.who_spoke(best, names)
-    shown = [
-        speakers.sorted_chart(best, ids, names),
+    shown = _shown(
+        speakers.chart(best, names),
         speakers.breakdowns(best, speakers.groups(best.run, ids)),
         speakers.heat_table(results, best, ids, names),
-        who and (who.listing() if who.large else who.matrix()),
-    ]
+        who and who.readable(),
+    )
     sentences = speakers.verdict(best, ids, names) + speakers.recognition_verdict(who)
-    return "Speakers", sentences, list(figures_in(shown))
+    return Section("Speakers", describe(best), sentences, shown)
+
+
+def _confusions(result: Result, label: str) -> Section:
+    words, counts = confusions.of_words(result, result.tally), result.tally.to_dict()
+    kinds = ", ".join(counted(counts[f"{kind}s"], kind) for kind in ("substitution", "deletion", "insertion"))
+    sentences = [f"{kinds} in {counted(result.words, 'word')}.", *result.notes]
+    return Section(
+        f"Confusions of {label}", describe(result), sentences, _shown(words.readable(), words.pairs())
+    )

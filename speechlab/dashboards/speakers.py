@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from django.urls import reverse
-
-from recognizer.evaluation.figures.charts import Bars, Chart, HeatMap, Lines, Point
+from recognizer.evaluation.figures.charts import Chart, HeatMap
+from recognizer.evaluation.figures.confusions import SPEAKERS
+from recognizer.evaluation.figures.speakers import wer_by_speaker
+from recognizer.evaluation.wording import interval_text
 from recognizer.statistics import Interval, wer_interval
 from speechlab.common.figures.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.corpus.models import Sitting, Speaker
 from speechlab.dashboards import lookups
-from speechlab.dashboards.confusions import SPEAKERS, Confusions
-from speechlab.dashboards.wording import interval_text
+from speechlab.dashboards.confusions import Confusions
 from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
+from speechlab.experiments.results import renamed_confusion, speaker_counts, speaker_names
 
-MOST_BARS = 30
 MOST_GROUPS = 12
 MOST_PICTURED = 40
 TRAITS = (*Speaker.DETAILS, "device")
@@ -28,21 +28,19 @@ Groups = dict[str, dict[str, list[int]]]
 
 
 def _wer(result: Result, speaker: int) -> float | None:
-    words, errors, *_ = result.speakers.get(str(speaker), (0, 0))
+    words, errors = speaker_counts(result, speaker)
     return 100 * errors / words if words else None
 
 
 def hardest_first(result: Result, names: Mapping[int, str]) -> list[int]:
-    """Speakers with nothing tested come last."""
+    """Order the speakers' ids by WER. Those with nothing tested come last."""
     return sorted(names, key=lambda pk: ((wer := _wer(result, pk)) is None, -(wer or 0), names[pk]))
 
 
 def heat_table(
     results: Sequence[Result], chosen: Result, ids: Sequence[int], names: Mapping[int, str]
 ) -> Table:
-    run = chosen.run
     pages = [lookups.address("result", result) for result in results]
-    speakers = reverse("dashboards:speakers", args=[run.study.slug, run.pk])
     rates = [[_wer(result, pk) for result in results] for pk in ids]
     worst = max((wer for row in rates for wer in row if wer), default=0)
     rows: list[list[Value | Cell]] = []
@@ -56,32 +54,31 @@ def heat_table(
             )
             for wer, page in zip(own, pages, strict=True)
         ]
-        rows.append([Cell(names[pk], f"{speakers}{pk}/", "nowrap"), words, untested, *cells])
+        rows.append(
+            [Cell(names[pk], lookups.address("speaker", chosen, pk), "nowrap"), words, untested, *cells]
+        )
     header = ["Speaker", "Words", "Untested", *descriptions.labels(results)]
-    return Table("speakers", "WER (%) by speaker and system", header, rows, "matrix")
+    caption = descriptions.describe_together(results).caption
+    return Table("speakers", "WER (%) by speaker and system", header, rows, "matrix", caption=caption)
 
 
 def heat_picture(results: Sequence[Result], ids: Sequence[int], names: Mapping[int, str]) -> HeatMap | None:
     if len(results) < 2 or not ids:
         return None
     shown = ids[:MOST_PICTURED]
-    title = "WER by speaker and system" + f", the {MOST_PICTURED} hardest speakers" * (len(ids) > len(shown))
+    title = "WER by speaker and system"
+    if len(ids) > len(shown):
+        title += f", the {MOST_PICTURED} hardest speakers"
     values = [[_wer(result, pk) for pk in shown] for result in results]
     columns = [names[pk] for pk in shown]
+    labels, caption = descriptions.labels(results), descriptions.describe_together(results).caption
     return HeatMap(
-        "speakers-picture", title, "", "Speaker", "WER (%)", descriptions.labels(results), columns, values
+        "speakers-picture", title, "", "Speaker", "WER (%)", labels, columns, values, caption=caption
     )
 
 
-def sorted_chart(result: Result, ids: Sequence[int], names: Mapping[int, str]) -> Chart | None:
-    """A bar for each speaker; where there are too many to name, a curve from the hardest to the easiest."""
-    rates = {pk: wer for pk in ids if (wer := _wer(result, pk)) is not None}
-    title = f"WER by speaker under {result}"
-    if len(rates) > MOST_BARS:
-        curve = [Point(rank, wer) for rank, wer in enumerate(rates.values(), start=1)]
-        return Lines("by-speaker", title, "Speakers, hardest first", "WER (%)", {"": curve})
-    points = [Point.percent(names[pk], own) for pk in rates if (own := group_wer(result, [pk]))]
-    return Bars("by-speaker", f"{title}, with 95% intervals", "WER (%)", points) if points else None
+def chart(result: Result, names: Mapping[int, str]) -> Chart | None:
+    return wer_by_speaker((name, *speaker_counts(result, pk)) for pk, name in names.items())
 
 
 def group_wer(result: Result, ids: Iterable[int]) -> Interval | None:
@@ -90,7 +87,7 @@ def group_wer(result: Result, ids: Iterable[int]) -> Interval | None:
 
 
 def groups(run: Run, ids: Iterable[int]) -> Groups:
-    """The traits that anyone gave, each with its largest groups."""
+    """Return the traits that anyone gave, each with its largest groups."""
     traits = {pk: dict(details) for pk, details in run.study.speakers.values_list("pk", "details")}
     traits = {pk: traits[pk] for pk in sorted(ids) if pk in traits}
     sittings = Sitting.objects.filter(speaker__study=run.study).exclude(device="")
@@ -123,44 +120,46 @@ def _group(trait: str, given: object) -> str:
 
 
 def breakdowns(result: Result, found: Groups) -> list[Table]:
-    page = reverse("dashboards:speakers", args=[result.run.study.slug, result.run_id])
     tables = []
     for trait, members in found.items():
         rows: list[list[Value | Cell]] = []
         for name, ids in members.items():
             if wer := group_wer(result, ids):
                 words = [n for pk in ids if (n := result.speakers.get(str(pk), [0])[0])]
-                link = lookups.with_query(page, result=result.position, by=trait, group=name) + "#everyone"
+                link = lookups.address("speakers", result, by=trait, group=name) + "#everyone"
                 rate = Cell(percent(wer.value), style="total")
                 rows.append([Cell(name, link), len(words), sum(words), rate, 100 * wer.low, 100 * wer.high])
         header = [trait.capitalize(), "Speakers", "Words", "WER %", "95% low", "95% high"]
-        tables += [Table(f"by-{trait}", f"WER by {trait}", header, rows)] * bool(rows)
+        if rows:
+            tables.append(Table(f"by-{trait}", f"WER by {trait}", header, rows))
     return tables
 
 
 def verdict(result: Result, ids: Sequence[int], names: Mapping[int, str]) -> list[str]:
-    """`ids` has the hardest first."""
+    """Give the range of WER over the speakers, of whom `ids` has the hardest first."""
     rates = [wer for pk in ids if (wer := _wer(result, pk)) is not None]
     if not rates:
         return []
     if rates[0] == rates[-1]:
-        return [f"Under {result}, every speaker tested has a WER of {rates[0]:.2f}%."]
-    sentences = [f"Under {result}, WER runs from {rates[-1]:.2f}% up to {rates[0]:.2f}% for {names[ids[0]]}."]
+        return [f"Every speaker tested has a word error rate (WER) of {rates[0]:.2f}%."]
+    hardest = f"{rates[0]:.2f}% for {names[ids[0]]}"
+    sentences = [f"The word error rate (WER) runs from {rates[-1]:.2f}% for the easiest up to {hardest}."]
     if faultless := rates.count(0):
-        sentences.append(f"It makes no error on {faultless:,} of the {len(rates):,} speakers tested.")
+        sentences.append(f"There is no error on {faultless:,} of the {len(rates):,} speakers tested.")
     return sentences
 
 
 def who_spoke(result: Result, names: Mapping[int, str]) -> Confusions | None:
-    """Whose template won, under a protocol that scores it."""
-    ids, cell = {name: pk for pk, name in names.items()}, lookups.address("cell", result)
-    if not (counts := result.tally.speaker_confusion):
+    """Count whose template won, under a protocol that scores it. Speakers go by `names`."""
+    if not (tally := result.tally).speaker_confusion:
         return None
+    counts = renamed_confusion(tally, {name: names[pk] for pk, name in speaker_names(result.run).items()})
+    ids, cell = {name: pk for pk, name in names.items()}, lookups.address("cell", result)
 
     def link(name: str, other: str | None) -> str:
         return lookups.with_query(cell, speaker=ids.get(name), taken_for=other or "")
 
-    return Confusions(counts, sorted(ids), link, SPEAKERS)
+    return Confusions(counts, sorted(ids), SPEAKERS, link=link)
 
 
 def recognition_verdict(who: Confusions | None) -> list[str]:
@@ -172,11 +171,10 @@ def recognition_verdict(who: Confusions | None) -> list[str]:
     return [f"The speaker recognition rate is {right.value:.2%} (95% interval {interval_text(right)})."]
 
 
-def systems_table(results: Sequence[Result], speaker: int) -> Table:
-    """One speaker under every system, beside everyone."""
+def systems_table(results: Sequence[Result], speaker: int, name: str) -> Table:
+    """Show one speaker under every system, beside everyone."""
     rows: list[list[Value | Cell]] = []
-    named = zip(results, descriptions.labels(results), strict=True)
-    for result, label in sorted(named, key=lambda e: ((wer := _wer(e[0], speaker)) is None, wer or 0)):
+    for result, label in zip(results, descriptions.labels(results), strict=True):
         words, errors, untested, *_ = result.speakers.get(str(speaker), (0, 0, 0))
         wer, cell = group_wer(result, [speaker]), lookups.address("cell", result, speaker=speaker)
         rows.append(
@@ -185,10 +183,11 @@ def systems_table(results: Sequence[Result], speaker: int) -> Table:
                 Cell(_wer(result, speaker), style="total"),
                 *([100 * wer.low, 100 * wer.high] if wer else [None, None]),
                 percent(result.wer),
-                Cell(errors, f"{cell}&only=errors" * bool(errors)),
-                Cell(words, f"{cell}&only=tested" * bool(words)),
-                Cell(untested, f"{cell}&only=untested" * bool(untested)),
+                Cell(errors, f"{cell}&only=errors" if errors else ""),
+                Cell(words, f"{cell}&only=tested" if words else ""),
+                Cell(untested, f"{cell}&only=untested" if untested else ""),
             ]
         )
     header = ["System", "WER %", "95% low", "95% high", "Everyone %", "Errors", "Words", "Untested"]
-    return Table("systems", "This speaker under every system", header, rows)
+    caption = descriptions.describe_together(results, (speaker, name)).caption
+    return Table("systems", "This speaker under every system", header, rows, caption=caption)

@@ -16,11 +16,12 @@ run_pages: list[URLPattern] = [
 study_pages: list[URLPattern | URLResolver] = [
     path("", home.study_results, name="study"),
     path("live/", home.live, name="live"),
-    path("compare/", compare.compare, name="compare"),
+    path("compare/", compare.compare_page, name="compare"),
     path("how-much-data/", data.growth, name="growth"),
     path("sweeps/<int:pk>/", data.sweep_page, name="sweep"),
     path("runs/", runs.run_list, name="runs"),
     path("runs/new/", runs.new_run, name="new_run"),
+    path("runs/published/", runs.compare_published, name="compare_published"),
     path("runs/new/size/", runs.size, name="run_size"),
     path("runs/<int:pk>/", include(run_pages)),
 ]

@@ -9,7 +9,7 @@ from recognizer.evaluation.noise_scores import Counts, Scored
 from speechlab.experiments import summaries
 from speechlab.experiments.descriptions import labels
 from speechlab.experiments.models import Result, Run, Score
-from speechlab.experiments.results import is_summed
+from speechlab.experiments.results import is_summed, partial_among
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,9 @@ class SystemScores:
 
 
 def finished_systems(run: Run) -> list[SystemScores]:
-    """The systems whose every unit is done. A part of one would not compare with the others."""
-    unfinished = set(run.steps.filter(unit__finished=None).values_list("system", flat=True))
-    rows = list(run.results.exclude(system__in=unfinished).defer("counts"))
+    """Return the systems that are not partial. A part of one would not compare with the others."""
+    partial = partial_among(rows := list(run.results.defer("counts")))
+    rows = [result for result in rows if result not in partial]
     results = rows if is_summed(run) else summaries.summed_results(run, confusions=False, results=rows)
     results = [result for result in results if result.words]
     groups = [list(group) for _, group in groupby(results, key=lambda result: result.system)]

@@ -1,15 +1,14 @@
-"""Two results side by side, on the recordings that both tested under the same label."""
+"""Pairs two stored results, reading predictions only for speakers whose tests differ between them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from django.db.models import TextField
 from django.db.models.functions import Cast
 from pydantic_core import from_json
 
 from recognizer.data.scoring import align
+from recognizer.evaluation.comparison import Mistake, Pairing
 from speechlab.experiments.models import Result, Score
 
 SPEAKERS_AT_ONCE = 50
@@ -17,32 +16,6 @@ Rows = dict[str, list]
 """Stored predictions by recording id. Each starts with that id, what was said and what was recognised."""
 Rest = dict[tuple[str, str], tuple[int, str]]
 """The speaker and what was recognised, by recording id and what was said."""
-
-
-class Mistake(NamedTuple):
-    """A recording on which either result errs. A merge may have moved it to another speaker between them."""
-
-    recording: str
-    speakers: tuple[int, int]
-    errors: tuple[int, int]
-
-
-@dataclass
-class Pairing:
-    recordings: int = 0
-    words: Counter[int] = field(default_factory=Counter)
-    """By speaker, as the second result has them."""
-    mistakes: list[Mistake] = field(default_factory=list)
-    relabelled: int = 0
-    """Tested by both, but left out because its label changed between them."""
-    change: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    """The second confusion matrix less the first."""
-
-    def errors(self, side: int) -> Counter[int]:
-        errors: Counter[int] = Counter()
-        for mistake in self.mistakes:
-            errors[mistake.speakers[1]] += mistake.errors[side]
-        return errors
 
 
 class _Side:
@@ -55,7 +28,7 @@ class _Side:
         self.mistakes = {speaker: mistakes for speaker, *_, mistakes in rows}
 
     def tested(self, speakers: set[int]) -> Iterator[tuple[int, Rows]]:
-        """By speaker id. Predictions, or even the standard JSON parser, are too slow for 100,000 rows."""
+        """Yield raw rows by speaker id: predictions, or the standard JSON parser, are slow for 100,000."""
         scores = Score.objects.values_list("speaker", Cast("rows", TextField()))
         ids = [self.ids[speaker] for speaker in sorted(speakers)]
         for first in range(0, len(ids), SPEAKERS_AT_ONCE):  # sorting rows this large is slow in the database
@@ -63,8 +36,8 @@ class _Side:
                 yield speaker, {row[0]: row for row in from_json(text) if not row[3]}
 
 
-def pair(first: Result, second: Result) -> Pairing:
-    a, b, pairing = _Side(first), _Side(second), Pairing()
+def pair(first: Result, second: Result) -> Pairing[int]:
+    a, b, pairing = _Side(first), _Side(second), Pairing[int]()
     for sign, result in ((-1, first), (1, second)):
         for said, row in result.tally.confusion.items():
             pairing.change[said].update({heard: sign * n for heard, n in row.items()})
@@ -86,8 +59,8 @@ def pair(first: Result, second: Result) -> Pairing:
     return pairing
 
 
-def _pair_by_recording(a: _Side, b: _Side, done: set[int], pairing: Pairing) -> None:
-    """A speaker at a time, then whatever is left over, which a merge may have moved between speakers."""
+def _pair_by_recording(a: _Side, b: _Side, done: set[int], pairing: Pairing[int]) -> None:
+    """Pair a speaker at a time, then what is left over, which a merge may have moved between speakers."""
     both = (a.counts.keys() & b.counts.keys()) - done
     old_rest: Rest = {}
     new_rest: Rest = {}
@@ -116,7 +89,7 @@ def _pair_by_recording(a: _Side, b: _Side, done: set[int], pairing: Pairing) -> 
                 pairing.change[word][taken_for] += sign * times
 
 
-def _mistakes(a: _Side, b: _Side, speaker: int) -> list[Mistake]:
+def _mistakes(a: _Side, b: _Side, speaker: int) -> list[Mistake[int]]:
     old, new, speakers = a.mistakes[speaker], b.mistakes[speaker], (speaker, speaker)
     return [Mistake(pk, speakers, (old.get(pk, 0), new.get(pk, 0))) for pk in old | new]
 

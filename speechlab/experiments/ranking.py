@@ -1,75 +1,117 @@
-"""Which results of a run are best, how surely, and what they come to on the dataset as collected."""
+"""Which results of a run are best, and how surely. Results compete only with those tested in the same way."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recognizer import statistics
+from recognizer.evaluation.comparison import Evidence, corrected, weigh
 from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
-from speechlab.experiments.results import is_summed, per_speaker
+from speechlab.experiments.results import (
+    in_order_of_merit,
+    interval_of,
+    mistakes_of,
+    partial_among,
+    per_speaker,
+)
 
 
 @dataclass(eq=False)
 class Entry:
     result: Result
     label: str
+    """What tells it from the rest of its comparable group."""
     wer: statistics.Interval | None
     collected: Result | None
-    """The same before curation; None until that is finished."""
+    """The same result before curation, or None until that is finished."""
+    unadapted: Result | None
+    partial: bool
     best: bool = False
-    p: float | None = None
-    """Against the best, after Holm's correction. None where there is nothing to compare."""
-    always_worse: bool = False
-    """Whether it makes more errors than the best for every speaker."""
+    """Whether it has the fewest errors of a group of several."""
+    evidence: Evidence | None = None
+    """Its comparison with the leader of its group, after Holm's correction."""
 
     @property
-    def tied(self) -> bool:
-        return self.p is not None and self.p >= statistics.ALPHA
+    def close(self) -> bool:
+        """Whether it trails the best by no more than luck could explain."""
+        return self.evidence is not None and not self.evidence.clear and not self.best
 
     @property
     def milliseconds(self) -> float | None:
-        """CPU time spent matching, per word."""
+        """The CPU time spent matching, per word."""
         return 1000 * self.result.seconds / self.result.words if self.result.words else None
 
 
-def rank(run: Run, results: Sequence[Result]) -> list[Entry]:
-    """One for each result, in order. Results compete only if they tested the same recordings."""
-    collected = {result.position: result for result in results}
-    if (twin := run.as_collected) != run:
-        finished = twin.results.filter(run__status=Run.Status.DONE, position__in=collected)
+@dataclass(frozen=True)
+class Ranking:
+    groups: list[list[Entry]]
+    """Comparable groups, each best first. No order holds between one group and another."""
+    unranked: list[Entry]
+    """The results that are partial or tested nothing, and all those of a run that is under way."""
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [*(entry for group in self.groups for entry in group), *self.unranked]
+
+    @property
+    def leader(self) -> Entry | None:
+        """The best of the group that tested the most."""
+        return self.groups[0][0] if self.groups else None
+
+
+def comparable_key(result: Result) -> tuple[object, ...]:
+    """Return what results must share to compete: the protocol, the acoustics and the words tested."""
+    ids, words, _ = per_speaker(result)
+    settings = result.run.settings
+    acoustics = result.noise, result.snr, settings.channel, settings.training_noise
+    return result.protocol, acoustics, ids.tobytes(), words.tobytes()
+
+
+def rank(run: Run, results: Sequence[Result]) -> Ranking:
+    """Rank a run's results under one noise condition."""
+    by_position = collected = {result.position: result for result in results}
+    if (uncurated := run.as_collected) != run:
+        finished = uncurated.results.filter(run__status=Run.Status.DONE, position__in=by_position)
         collected = {result.position: result for result in finished.defer("counts", "speakers", "facts")}
-    rows, comparable_groups = [], defaultdict(list)
-    for result, label in zip(results, descriptions.labels(results), strict=True):
-        ids, words, errors = per_speaker(result)
-        row = Entry(result, label, statistics.wer_interval(errors, words), collected.get(result.position))
-        rows.append(row)
-        if row.wer and is_summed(run):
-            comparable_groups[result.protocol, result.condition, ids.tobytes(), words.tobytes()].append(
-                (row, errors)
+    partial = partial_among(results)
+
+    def entries(members: Sequence[Result]) -> list[Entry]:
+        return [
+            Entry(
+                result,
+                label,
+                interval_of(result),
+                collected.get(result.position),
+                None if result.unadapted is None else by_position.get(result.unadapted),
+                result in partial,
             )
-    for group in comparable_groups.values():
-        (best, fewest), *others = sorted(group, key=lambda entry: entry[0].result.errors)
-        p_values = [paired_p(best.result, row.result, errors - fewest) for row, errors in others]
-        for (row, errors), p in zip(others, statistics.holm(p_values), strict=True):
-            row.p, row.best = p, row.result.errors == best.result.errors
-            row.always_worse = bool((errors > fewest).all())
-        best.best = bool(others)
-    return rows
+            for result, label in zip(members, descriptions.labels(members), strict=True)
+        ]
+
+    unranked = [result for result in results if run.active or result in partial or not result.words]
+    comparable = defaultdict(list)
+    for result in in_order_of_merit([result for result in results if result not in unranked]):
+        comparable[comparable_key(result)].append(result)
+    groups = list(map(entries, comparable.values()))
+    for leader, *others in groups:
+        family = evidence_against(leader.result, [entry.result for entry in others])
+        for entry, evidence in zip(others, corrected(family), strict=True):
+            entry.evidence, entry.best = evidence, entry.result.errors == leader.result.errors
+        leader.best = bool(others)
+    return Ranking(groups, entries(unranked))
 
 
-def ranked(rows: Sequence[Entry]) -> list[Entry]:
-    return sorted(rows, key=lambda row: (row.wer is None, row.wer.value if row.wer else 0))
-
-
-def paired_p(first: Result, second: Result, differences: NDArray[np.int64]) -> float:
-    """The test over speakers; for a single speaker, McNemar's over recordings."""
-    if len(differences) > 1:
-        return statistics.paired_test(differences)
-    a, b = (
-        {pk for own in r.scores.values_list("mistakes", flat=True) for pk in own} for r in (first, second)
-    )
-    return statistics.mcnemar(len(b - a), len(a - b))
+def evidence_against(result: Result, others: Sequence[Result]) -> list[Evidence]:
+    """Test a result against each of the others, which must be comparable with it."""
+    if not others:
+        return []
+    mistakes, by_speaker, found = mistakes_of(result), per_speaker(result)[2], []
+    for other in others:
+        theirs = mistakes_of(other)
+        shared = [theirs.pop(pk, 0) - errors for pk, errors in mistakes.items()]
+        by_recording = np.array([*shared, *theirs.values()], dtype=np.int64)
+        found.append(weigh(by_recording, per_speaker(other)[2] - by_speaker))
+    return found

@@ -5,15 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Count, Q, Sum
+from django.db.models import F, Q, Sum
 from django.utils import timezone
 
 from recognizer.data.scoring import Tally
 from speechlab.corpus import events
 from speechlab.corpus.models import Study
-from speechlab.experiments.models import Milestone, Result, Run, Snapshot
+from speechlab.experiments.models import Milestone, Result, Run, Share, Snapshot
 
 AUTOMATIC_RUNS_KEPT = 3
+KEPT_AFTER_OPENING = timedelta(days=7)
+"""An older automatic run stays for this long after someone last opened it, who may be working through it."""
+_OPENING_NOTED_EVERY = timedelta(hours=1)
 _COUNTS = ("words", "errors", "untested", "tested")
 _SUMMED = [*_COUNTS, "seconds", "notes", "facts", "counts", "speakers"]
 
@@ -22,32 +25,37 @@ _SUMMED = [*_COUNTS, "seconds", "notes", "facts", "counts", "speakers"]
 class Progress:
     done: int
     total: int
-    """Units. There are none until the run has been planned."""
+    """Recordings, each counted once for every system. There are none until the run has been planned."""
     share: float
-    """Of the work, by the units' sizes."""
+    """The share of the work that is done, by the units' sizes."""
     left: timedelta | None
 
 
 def progress(run: Run) -> Progress:
     finished, now = Q(unit__finished__isnull=False), timezone.now()
     sums = run.steps.aggregate(
-        total=Count("pk"),
-        done=Count("pk", filter=finished),
+        total=Sum("unit__recordings", default=0),
+        done=Sum("unit__recordings", filter=finished, default=0),
         size=Sum("unit__size", default=0),
         size_done=Sum("unit__size", filter=finished, default=0),
         size_computed=Sum("unit__size", filter=Q(unit__finished__gte=run.started or now), default=0),
     )
+    shares = Share.objects.filter(unit__steps__run=run, unit__recordings__gt=0).aggregate(
+        done=Sum("recordings", default=0),
+        size=Sum(F("unit__size") * F("recordings") / F("unit__recordings"), default=0),
+    )
+    size_done, size_computed = (sums[name] + shares["size"] for name in ("size_done", "size_computed"))
     left = None
-    if run.active and run.started and sums["size_computed"]:
-        left = (now - run.started) * (sums["size"] - sums["size_done"]) / sums["size_computed"]
-    share = sums["size_done"] / sums["size"] if sums["size"] else float(not run.active)
-    return Progress(sums["done"], sums["total"], share, left)
+    if run.active and run.started and size_computed:
+        left = (now - run.started) * (sums["size"] - size_done) / size_computed
+    share = size_done / sums["size"] if sums["size"] else float(not run.active)
+    return Progress(sums["done"] + shares["done"], sums["total"], share, left)
 
 
 def summed_results(
     run: Run, results: Iterable[Result] | None = None, *, confusions: bool = True
 ) -> list[Result]:
-    """Some or all of a run's results with the counts so far, unsaved.
+    """Return some or all of a run's results with the counts so far, unsaved.
 
     Without `confusions` it also leaves out times, notes and facts, and is quick enough to poll.
     """
@@ -97,9 +105,21 @@ def finish_if_complete(run: Run) -> None:
             size = {"recordings": run.recordings, "speakers": run.snapshots.count()}
             Milestone.objects.filter(study=run.study, **size).delete()
             Milestone.objects.create(study=run.study, totals=totals, **size)
-            ended = run.study.runs.filter(automatic=True).exclude(status__in=Run.ACTIVE).order_by("-pk")
-            Run.objects.filter(pk__in=list(ended.values_list("pk", flat=True)[AUTOMATIC_RUNS_KEPT:])).delete()
-            delete_unused(run.study)
+            _prune(run.study)
+
+
+def note_opened(run: Run) -> None:
+    """Keep an automatic run from being pruned while someone uses its pages."""
+    now, listed = timezone.now(), run.twin_of or run
+    if listed.automatic and (not listed.opened or listed.opened < now - _OPENING_NOTED_EVERY):
+        Run.objects.filter(pk=listed.pk).update(opened=now)
+
+
+def _prune(study: Study) -> None:
+    ended = study.runs.filter(automatic=True).exclude(status__in=Run.ACTIVE).order_by("-pk")
+    superseded = Run.objects.filter(pk__in=list(ended.values_list("pk", flat=True)[AUTOMATIC_RUNS_KEPT:]))
+    superseded.exclude(opened__gte=timezone.now() - KEPT_AFTER_OPENING).delete()
+    delete_unused(study)
 
 
 def delete_unused(study: Study) -> None:

@@ -1,12 +1,19 @@
-// Asks before a [data-confirm] button acts, and keeps a double click from starting a run twice.
+// Asks before a [data-confirm] button acts, and lets a [data-field] button put its value in that field.
 
-document.addEventListener("submit", (event) => {
-  const { target: form, submitter } = event;
-  const question = submitter?.dataset.confirm;
-  if ("sent" in form.dataset || (question && !confirm(question))) return event.preventDefault();
-  if (form.method === "post") form.dataset.sent = "";
-});
+document.addEventListener(
+  "submit",
+  (event) => {
+    const question = event.submitter?.dataset.confirm;
+    if (question && !confirm(question)) event.preventDefault();
+  },
+  { capture: true },
+);
 
-addEventListener("pageshow", () => {
-  for (const form of document.forms) delete form.dataset.sent;
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button[data-field]");
+  if (!button) return;
+  const field = button.form.elements[button.dataset.field];
+  field.value = button.value;
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+  field.focus();
 });

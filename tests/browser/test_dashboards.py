@@ -4,7 +4,7 @@ from tests.support.browser import assert_accessible, chromium
 
 # A take of "2" that is labelled "1".
 STUDY = """
-from recognizer.settings import Settings
+from recognizer.evaluation.settings import Settings
 from speechlab.experiments import runs
 from tests.support.studies import make_study, work
 study = make_study()
@@ -31,11 +31,11 @@ def test_from_the_leaderboard_to_an_error_to_a_new_label_to_a_new_run(instance):
 
         instance.sign_in(page)
         assert_accessible(page)
-        follow(link("Digits"), "Which method wins?")
-        chart = page.get_by_alt_text("Ranked by WER")
+        follow(link("Digits"), "How well are the words recognised?")
+        chart = page.get_by_alt_text("WER by speaker")
         chart.scroll_into_view_if_needed()
         page.wait_for_function("chart => chart.naturalWidth > 0", arg=chart.element_handle())
-        follow(page.locator("#grid").get_by_role("link", name="mfcc × dtw"), "confuse")
+        follow(page.locator("#grid").get_by_role("link", name="Mel cepstra × time warping"), "confuse")
         follow(page.locator('#confusion [title^="1 as 2"] a'), "“1” recognised as “2”")
         with page.expect_response("**/audio/*.wav") as audio:
             page.get_by_role("button", name="Play 1 by synth-a").click()
@@ -49,6 +49,9 @@ def test_from_the_leaderboard_to_an_error_to_a_new_label_to_a_new_run(instance):
 
         page.emulate_media(color_scheme="dark")
         page.set_viewport_size({"width": 360, "height": 800})
+        assert page.locator("header").bounding_box()["height"] < 130
+        follow(link("Curate"), "Recordings")
+        follow(link("Evaluate"), "How well are the words recognised?")
         follow(link("Runs"), "Runs")
         follow(link("New run"), "New run")
         page.get_by_role("radio", name="cross-sitting").check()

@@ -7,8 +7,10 @@ from tests.support.studies import member
 
 @pytest.fixture
 def study(db):
-    """Six speakers with four takes of three words, and no audio."""
-    return stage_study({f"s{number}": [word for word in WORDS for _ in range(4)] for number in range(6)})
+    """Six speakers with four takes of three words, who agreed to release, and no audio."""
+    staged = stage_study({f"s{number}": [word for word in WORDS for _ in range(4)] for number in range(6)})
+    staged.speakers.update(consent_release=True)
+    return staged
 
 
 @pytest.fixture

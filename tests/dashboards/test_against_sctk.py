@@ -10,7 +10,8 @@ import jiwer
 import pytest
 
 from speechlab.corpus.models import Role
-from speechlab.dashboards.comparison import Comparison
+from speechlab.dashboards import comparison
+from speechlab.experiments.comparison import compare
 from speechlab.experiments.runs import library_report
 from tests.dashboards.staging import stage_run, stage_study, table, text_of, url
 from tests.support.needs import need
@@ -41,7 +42,9 @@ def careless(system, recording):
 def staged(length, hear, features=("mfcc",)):
     chance = random.Random(0)
     spoken = {name: [" ".join(chance.choices("0123", k=length)) for _ in range(40)] for name in "abc"}
-    return stage_run(stage_study(spoken), hear, features, ["hmm"], protocol="loso")
+    study = stage_study(spoken)
+    study.speakers.update(consent_release=True)
+    return stage_run(study, hear, features, ["hmm"], protocol="loso")
 
 
 def shown_counts(client, run):
@@ -73,8 +76,8 @@ def test_counts_equal_sclites_and_jiwers(db, client, tmp_path, length):
     assert all(ours[: 2 + (length > 1)])
     assert ours == theirs["Sum"][1:4] == jiwer_counts(tmp_path)
     for name, row in table(client, url("speakers", run), "speakers").items():
-        words, *_, errors = theirs[name]
-        assert (int(row["Words"]), float(row["mfcc × hmm"])) == (
+        words, *_, errors = theirs[run.study.speakers.get(name=name).pseudonym]
+        assert (int(row["Words"]), float(row["Mel cepstra × hidden Markov models"])) == (
             words,
             pytest.approx(100 * errors / words, abs=0.01),
         )
@@ -94,8 +97,8 @@ def test_mcnemar_and_matched_pairs_equal_sc_stats(db, tmp_path):
     run = staged(1, careless, ("mfcc", "plp"))
     library_report(run).write_trn(tmp_path)
     aligned = sclite(tmp_path, "sgml", "-1") + sclite(tmp_path, "sgml", "-2")
-    comparison = Comparison(*run.results.all())
-    ours = {test: p for test, _, p, _ in comparison.tests().plain()}
+    ours = {test: p for test, _, _, p, _ in comparison.tests(compare(*run.results.all())).plain()}
+    assert ours["Sign test"] == ours["McNemar"]
     mcnemar = sctk("sc_stats", "-p", "-t", "mcn", "-v", "-n", "-", given=aligned)
     assert ours["McNemar"] == pytest.approx(
         float(re.search(r"occurring is ([\d.]+)\d?,", mcnemar)[1]), abs=0.001

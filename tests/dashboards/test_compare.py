@@ -2,46 +2,67 @@ import random
 from collections import Counter
 from functools import partial
 
+import numpy as np
 import pytest
 from django.urls import reverse
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
-from speechlab.dashboards.comparison import Comparison
+from recognizer.evaluation import comparison
+from speechlab.experiments.comparison import compare
 from speechlab.experiments.ranking import rank
+from speechlab.experiments.runs import library_report
+from tests.dashboards.reading import LPCC, MFCC
 from tests.dashboards.staging import ERRORS, planted, played, stage_run, text_of
 
 
-def compare(client, first, second, **query):
+def page_for(client, first, second, **query):
     keys = {side: f"{r.run_id}.{r.position}" for side, r in zip("ab", (first, second), strict=True)}
     return client.get(reverse("dashboards:compare", args=[first.run.study.slug]), keys | query)
 
 
-def test_the_verdict_is_a_plain_sentence(curator, study):
+def test_both_questions_are_answered_in_plain_words(curator, study):
     mfcc, plp, lpcc = stage_run(study, planted, list(ERRORS)).results.all()
     assert (
-        "mfcc × dtw is better than lpcc × dtw: 1.39% against 56.94% WER on 72 shared recordings from "
-        "6 speakers (p < 0.001 after Holm's correction for 2 comparisons)."
-    ) in text_of(compare(curator, lpcc, mfcc))
-    assert "but that could be chance" in text_of(compare(curator, mfcc, plp))
-    assert "are level" in text_of(compare(curator, mfcc, mfcc))
+        f"On these speakers {MFCC} is clearly better than {LPCC}, with a word error rate (WER) of 1.39% "
+        "against 56.94% on 72 recordings from 6 speakers (p < 0.001). For other people The lead is likely to "
+        "hold. It leads for 6 of the 6 speakers and trails for none (p < 0.001)."
+    ) in text_of(page_for(curator, lpcc, mfcc))
+    assert "but that could be luck" in text_of(page_for(curator, mfcc, plp))
+    assert "are level" in text_of(page_for(curator, mfcc, mfcc))
 
 
-def test_p_is_scipys_and_the_leaderboards_either_way_round(study):
+def test_p_is_scipys_and_the_page_the_ranking_and_the_library_agree_either_way_round(study):
     errors = ERRORS | {"plp": [9, 1, 3, 8, 2, 5]}
     run = stage_run(study, partial(planted, errors=errors), list(errors))
-    best, *others = results = list(run.results.all())
-    assert Comparison(best, others[0]).p == pytest.approx(
-        stats.ttest_rel(errors["mfcc"], errors["plp"]).pvalue
-    )
-    for row in rank(run, results)[1:]:
-        assert Comparison(best, row.result).corrected == Comparison(row.result, best).corrected == row.p
+    results, in_library = list(run.results.all()), library_report(run).results
+    raw = compare(*results[:2]).shared.evidence()
+    assert raw.other_people == pytest.approx(stats.ttest_rel(errors["mfcc"], errors["plp"]).pvalue)
+    assert raw.these_speakers == pytest.approx(stats.binomtest(0, 27).pvalue)
+    for entry in rank(run, results).groups[0][1:]:
+        stored = compare(results[0], entry.result)
+        direct = comparison.compare(in_library[0], in_library[entry.result.position], in_library)
+        assert (
+            stored.evidence == compare(entry.result, results[0]).evidence == entry.evidence == direct.evidence
+        )
+        assert (stored.interval, len(stored.broken)) == (direct.interval, len(direct.broken))
+
+
+@given(st.lists(st.lists(st.integers(-3, 3), min_size=1, max_size=12), min_size=1, max_size=8))
+def test_nothing_holds_for_other_people_that_is_not_clear_on_these_speakers(differences):
+    by_recording, by_speaker = np.concatenate(differences), np.array(list(map(sum, differences)))
+    evidence = comparison.weigh(by_recording, by_speaker)
+    assert evidence == comparison.weigh(-by_recording, -by_speaker)
+    assert 0 < evidence.these_speakers <= evidence.other_people <= 1
+    assert by_recording.sum() or not evidence.clear
 
 
 def test_fixed_and_broken_recordings_play(curator, study):
     mfcc, plp, _ = stage_run(study, planted, list(ERRORS)).results.all()
     first_takes = dict(study.recordings.filter(take=0).values_list("speaker__name", "pk"))
-    assert played(compare(curator, mfcc, plp, show="fixed")) == [first_takes["s2"]]
-    assert played(compare(curator, mfcc, plp, show="broken")) == [first_takes["s1"], first_takes["s3"]]
+    assert played(page_for(curator, mfcc, plp, show="fixed")) == [first_takes["s2"]]
+    assert played(page_for(curator, mfcc, plp, show="broken")) == [first_takes["s1"], first_takes["s3"]]
 
 
 @pytest.mark.parametrize("protocol", ["loo", "takes:2", "split:1", "loso"])
@@ -60,7 +81,7 @@ def test_only_shared_recordings_count_whatever_happened_between_the_runs(study, 
     change = Counter((b[pk].reference[0], b[pk].words[0]) for pk in shared)
     change.subtract((a[pk].reference[0], a[pk].words[0]) for pk in shared)
 
-    found = Comparison(first, second)
+    found = compare(first, second)
     assert (found.shared.recordings, found.shared.relabelled) == (
         len(shared),
         len(a.keys() & b.keys()) - len(shared),
@@ -74,7 +95,7 @@ def test_only_shared_recordings_count_whatever_happened_between_the_runs(study, 
 def test_results_that_share_nothing_say_so(curator, study):
     first = stage_run(study).results.get()
     second = stage_run(study, protocol="cross-sitting").results.get()
-    assert "share no tested recording" in text_of(compare(curator, first, second))
+    assert "share no tested recording" in text_of(page_for(curator, first, second))
 
 
 def test_with_no_choice_it_offers_the_best_against_the_runner_up(curator, study):

@@ -3,13 +3,17 @@ from django.db.models import CharField, Value
 from django.db.models.functions import Concat
 from django.urls import reverse
 
+from recognizer.evaluation.protocols import PROTOCOLS
 from recognizer.evaluation.settings import Settings
-from recognizer.systems.chain import FRONT_ENDS, MATCHERS, PROTOCOLS, STAGES
+from recognizer.features import FRONT_ENDS
+from recognizer.matchers import MATCHERS
+from recognizer.stages import STAGES
 from speechlab.corpus.models import Role
 from speechlab.dashboards.planning.form import RunForm, initial_like
 from speechlab.experiments import runs
 from speechlab.experiments.models import Milestone
-from tests.dashboards.staging import finish, stage_run, table, text_of, url
+from tests.dashboards.reading import MFCC
+from tests.dashboards.staging import finish, table, text_of, url
 from tests.support.studies import make_study, member, work
 
 OWN = {"recipe": "own", "features": ["mfcc"], "matchers": ["dtw"], "protocol": "loo"}
@@ -88,7 +92,7 @@ def test_an_impossible_choice_is_explained_and_starts_nothing(curator, study, ch
 @pytest.mark.parametrize(
     "chosen",
     [
-        Settings(protocol="takes:2"),
+        Settings(["recommended"], protocol="takes:2"),
         Settings(["system-a"]),
         Settings(
             ["plp", "mfcc+pca:dims=4"], ["dtw:k=2"], "loso:folds=2", "none", ["pink"], [None, 5], seed=3
@@ -105,24 +109,20 @@ def test_edit_and_run_starts_from_the_same_settings(study, chosen):
 def test_how_much_data_is_one_action_and_gives_a_curve(curator, study):
     assert curator.get(page("growth", study)).context["counts"] == [1, 2, 3]
     curator.post(page("new_run", study), {"recipe": "core", "protocol": "takes", "protocol.takes.k": "1 2 3"})
-    finish(lambda system, recording: "9" if recording.take == 0 and system.rules.k == 1 else None)
+    finish(lambda system, recording: "9" if recording.take == 0 and system.parsed_protocol.k == 1 else None)
     for size in (10, 20):
         Milestone.objects.create(study=study, recordings=size, speakers=1, totals=[["mfcc", "dtw", size, 1]])
     shown = curator.get(page("growth", study)).context
-    curve = next(iter(shown["sweep_exhibits"][0].series.values()))
+    curve = next(iter(shown["sweep_figures"][0].series.values()))
     assert [(point.x, round(point.y, 1)) for point in curve] == [(1, 8.3), (2, 0), (3, 0)]
-    assert [(point.x, point.y) for point in shown["growth"][0].series["mfcc × dtw"]] == [(10, 10), (20, 5)]
+    assert shown["verdict"].startswith("2 takes of each word are enough.")
+    assert [(point.x, point.y) for point in shown["growth"][0].series[MFCC]] == [(10, 10), (20, 5)]
     assert len(table(curator, page("growth", study), "sweep")) == 36
 
 
-def test_a_sweep_within_a_run_gets_a_curve(curator, study):
-    run = stage_run(study, matchers=["dtw-basic", "dtw-basic:relax=2", "aligned"])
-    curve = curator.get(url("run", run)).context["charts"][-1]
-    assert (curve.x_label, [p.x for p in curve.series["mfcc × dtw-basic"]]) == ("relax of dtw-basic", [0, 2])
-
-
 def test_curators_cancel_repeat_keep_and_delete_and_viewers_cannot(client, study):
-    run = runs.start(study, Settings(), automatic=True)
+    run = runs.start(study, Settings())
+    study.runs.update(automatic=True)
     actions = [url(f"{action}_run", run) for action in ("cancel", "again", "keep", "reproduce", "delete")]
     client.force_login(member(study, Role.VIEWER))
     assert {client.post(action).status_code for action in [*actions, page("new_run", study)]} == {403}
@@ -151,3 +151,14 @@ def test_a_reproduced_run_gives_identical_predictions(db, client):
     assert study.units.count() == 4
     assert len(first) == 18
     assert first == second
+
+
+def test_folds_are_offered_when_one_speaker_at_a_time_would_take_long(curator, study, monkeypatch):
+    def offered(**choice):
+        return "Use 10 folds" in curator.post(page("run_size", study), OWN | choice).text
+
+    assert not offered(protocol="loso")
+    monkeypatch.setattr("speechlab.dashboards.folds.MANY_SPEAKERS", 6)
+    assert offered(protocol="loso")
+    assert not offered(protocol="loo")
+    assert not offered(protocol="loso", **{"protocol.loso.folds": "3"})

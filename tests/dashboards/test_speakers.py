@@ -1,4 +1,5 @@
 from speechlab.corpus.models import Role, Sitting
+from tests.dashboards.reading import PLP
 from tests.dashboards.staging import links, played, stage_run, stage_study, table, text_of, url
 from tests.support.studies import member
 
@@ -11,7 +12,7 @@ def test_speakers_come_hardest_first_and_each_has_a_page(curator, study):
     run = stage_run(study, worse_with_number, ["mfcc", "plp"])
     rows = table(curator, url("speakers", run), "speakers")
     assert list(rows) == ["s5", "s4", "s3", "s2", "s1", "s0"]
-    assert float(rows["s3"]["plp × dtw"]) == 25
+    assert float(rows["s3"][PLP]) == 25
     page = curator.get(url("speaker", run, study.speakers.get(name="s3").pk))
     assert "3 errors in 12 words" in text_of(page)
     assert len(played(page)) == 3

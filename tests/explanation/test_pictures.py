@@ -22,3 +22,9 @@ def test_the_first_cell_is_at_the_bottom_left_and_an_unreachable_one_is_blank():
 
 def test_a_long_recording_makes_no_larger_a_picture():
     assert pixels(np.zeros((10 * MOST_PIXELS + 1, 2))).shape[1] <= MOST_PIXELS
+
+
+def test_band_energies_are_not_drawn_nearly_black():
+    energies = 10 ** np.random.default_rng(0).uniform(-6, -1, (40, 17))
+    brightness = pixels(energies)[..., :3].mean(axis=2)
+    assert 100 < np.median(brightness) < 160

@@ -13,6 +13,7 @@ from recognizer.reduction import scored, summarise
 from speechlab.corpus import files
 from speechlab.corpus.models import Role
 from speechlab.experiments import runs
+from tests.dashboards.reading import PLP
 from tests.support.studies import make_study, member, work
 
 HISS = to_wav(np.random.default_rng(0).normal(0, 0.1, 24_000).astype(np.float32))
@@ -81,11 +82,13 @@ def test_a_run_shows_wer_against_snr_and_bit_rate(client, study):
     work(automatic=False)
     page = client.get(url("run", run.pk), {"system": 0}).context
     wer = {(r.noise, r.snr): 100 * r.wer for r in run.results.filter(features="plp")}
-    points = page["curves"][0].series["plp × dtw"]
+    points = page["curves"][0].series[PLP]
     assert [p.x for p in points] == ["clean", "10 dB", "0 dB"]
     assert [p.y for p in points] == pytest.approx([wer["", None], wer["white", 10], wer["white", 0]])
     assert 100 * page["mean"].value == pytest.approx(np.mean([v for (noise, _), v in wer.items() if noise]))
-    assert page["bits"].series["plp+vq × dtw"][0].x == 800
+    assert (
+        page["bits"].series["Perceptual linear prediction + vector quantisation × time warping"][0].x == 800
+    )
 
 
 def test_one_action_starts_the_study_once(client, study):
@@ -94,6 +97,9 @@ def test_one_action_starts_the_study_once(client, study):
     pages = [client.post(url("start_reduction"), form, follow=True) for _ in range(2)]
     assert [page.context["run"] for page in pages] == [study.runs.get()] * 2
     assert "<progress" in pages[0].text
+    cancel = reverse("dashboards:cancel_run", args=["digits", study.runs.get().pk])
+    assert f'action="{cancel}"' in pages[0].text
+    assert "The run was cancelled" in client.post(cancel, follow=True).text
 
 
 def test_the_command_and_the_page_give_the_librarys_findings(client, study):

@@ -1,7 +1,7 @@
 """The three kinds of chart. `drawing.draw` turns any of them into SVG or PNG."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from recognizer.statistics import Interval
 
@@ -12,7 +12,7 @@ WIDE, NARROW = 620, 330
 @dataclass(frozen=True, slots=True)
 class Point:
     x: float | str
-    """Text makes a category, placed in the order in which it first appears."""
+    """Text makes a category. Categories follow any numbers, in the order in which they first appear."""
     y: float
     low: float | None = None
     high: float | None = None
@@ -23,11 +23,21 @@ class Point:
 
 
 @dataclass(frozen=True)
+class Caption:
+    """What the numbers of a table or chart were measured on."""
+
+    text: str
+    stem: str = ""
+    """The same in a form that can start a file's name."""
+
+
+@dataclass(frozen=True)
 class Chart:
     name: str
-    """Unique on its page, and the stem of its files' names."""
+    """Unique on its page, and the end of its files' names."""
     title: str
-    """Says what it shows, also to those who cannot see it. It is not drawn."""
+    """Says what it shows, also to those who cannot see it."""
+    caption: Caption | None = field(default=None, kw_only=True)
 
     def height(self, width: int) -> int:
         raise NotImplementedError
@@ -58,7 +68,7 @@ class Bars(Chart):
     points: Sequence[Point]
 
     def height(self, width: int) -> int:
-        return 60 + (24 if width == WIDE else 30) * len(self.points)
+        return 60 + (28 if width == WIDE else 32) * len(self.points)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from recognizer.evaluation.figures.charts import WIDE, Bars, Chart, HeatMap, Lines, Point
 
-PIXELS_PER_INCH, PNG_DPI = 96, 300
+PIXELS_PER_INCH, PNG_DPI, LINE_HEIGHT = 96, 300, 15
 MOST_MARKERS, MOST_TICKS, MOST_NUMBERED_CELLS = 40, 12, 16
 _CJK = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL")
 _settings_in_use = threading.Lock()  # matplotlib's settings are global
@@ -42,24 +42,37 @@ DARK = Theme(
 )
 
 
-def draw(chart: Chart, kind: str = "svg", *, dark: bool = False, width: int = WIDE) -> bytes:
-    """The chart as an `svg` or `png` file."""
+def draw(
+    chart: Chart, kind: str = "svg", *, dark: bool = False, width: int = WIDE, titled: bool = True
+) -> bytes:
+    """Draw a chart and return the file.
+
+    Args:
+        chart: What to draw.
+        kind: `svg` or `png`.
+        dark: Use colours for a dark page.
+        width: The width in pixels for which the chart is laid out.
+        titled: Write the title and the caption above the chart. A page writes them itself.
+    """
     theme, file = DARK if dark else LIGHT, io.BytesIO()
     chosen: Any = _settings(theme) | ({"font.family": _fonts(chart)} if kind == "png" else {})
+    paragraphs = [chart.title, chart.caption.text if chart.caption else ""] if titled else []
+    heading = [line for text in paragraphs for line in textwrap.wrap(_printable(text), width // 7)]
+    size = width / PIXELS_PER_INCH, (chart.height(width) + LINE_HEIGHT * len(heading)) / PIXELS_PER_INCH
     with _settings_in_use, matplotlib.rc_context(chosen), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # SVG text takes the reader's fonts
-        figure = Figure(
-            (width / PIXELS_PER_INCH, chart.height(width) / PIXELS_PER_INCH), layout="constrained"
-        )
+        figure = Figure(size, layout="constrained")
         painter: Any = {Lines: _lines, Bars: _bars, HeatMap: _heat_map}[type(chart)]
         painter(figure.subplots(), chart, theme, width)
-        metadata = {"Title": chart.title} | ({"Date": None} if kind == "svg" else {})
+        if heading:
+            figure.suptitle("\n".join(heading), x=0.01, ha="left", size=9)
+        metadata = {"Title": _printable(chart.title)} | ({"Date": None} if kind == "svg" else {})
         figure.savefig(file, format=kind, dpi=PNG_DPI, metadata=metadata)
     return file.getvalue()
 
 
 def _fonts(chart: Chart) -> list[str]:
-    """matplotlib's own, then an installed one for each script in the chart."""
+    """Return matplotlib's own font, then an installed one for each script in the chart."""
     scripts = {unicodedata.name(letter, "").partition(" ")[0] for letter in repr(chart) if letter.isalpha()}
     names = ("CJK JP" if script in _CJK else script.title() for script in sorted(scripts))
     wanted = ["DejaVu Sans", *(f"Noto Sans {name}" for name in names), "Arial Unicode MS"]
@@ -84,21 +97,25 @@ def _settings(theme: Theme) -> dict[Any, Any]:
 
 
 def _reach(points: Sequence[Point]) -> np.ndarray:
-    """How far each interval goes below and above its value. Shape (2, points)."""
+    """Return how far each interval goes below and above its value, with shape (2, points)."""
     reach = [(0 if p.low is None else p.y - p.low, 0 if p.high is None else p.high - p.y) for p in points]
     return np.reshape(reach, (-1, 2)).T.clip(0)
 
 
 def _lines(axes: Axes, chart: Lines, theme: Theme, width: int) -> None:
     points = [point for series in chart.series.values() for point in series]
-    places: list[Any] = list(dict.fromkeys(point.x for point in points))
-    categories = any(isinstance(x, str) for x in places)
+    numbers = sorted({point.x for point in points if not isinstance(point.x, str)})
+    categories = list(dict.fromkeys(point.x for point in points if isinstance(point.x, str)))
+    places: list[Any] = [*numbers, *categories]
     handles: list[Any] = []
     for series, colour, marker in zip(chart.series.values(), cycle(theme.series), cycle("osD^vPX")):
         x, y = [places.index(p.x) if categories else p.x for p in series], [p.y for p in series]
         dashes = ("-", "--", ":")[len(handles) // len(theme.series) % 3]
-        few = len(series) <= MOST_MARKERS
-        handles += axes.plot(x, y, dashes, color=colour, marker=marker if few else "", markersize=4.5)
+        look: Any = {"color": colour, "marker": marker if len(series) <= MOST_MARKERS else "", "ms": 4.5}
+        # A category that follows numbers, such as "no limit", is not on their scale, so no line joins them.
+        joined = sum(not isinstance(p.x, str) for p in series) if numbers else len(series)
+        handles += axes.plot(x[:joined], y[:joined], dashes, **look)
+        axes.plot(x[joined:], y[joined:], linestyle="", **look)
         below, above = _reach(series)
         axes.vlines(x, y - below, y + above, color=colour, alpha=0.45, linewidth=1.5)
     if categories:
@@ -121,23 +138,25 @@ def _lines(axes: Axes, chart: Lines, theme: Theme, width: int) -> None:
 
 
 def _far_apart(places: Any) -> bool:
-    """Whether each can have a tick of its own."""
+    """Say whether each place can have a tick of its own."""
     return bool((np.diff(np.sort(places)) >= np.ptp(places) / 25).all())
 
 
 def _bars(axes: Axes, chart: Bars, theme: Theme, width: int) -> None:
     places, values = range(len(chart.points)), np.array([point.y for point in chart.points])
     below, above = _reach(chart.points)
-    axes.barh(places, values, 0.62, color=theme.series[0], alpha=0.75)
-    axes.hlines(places, values - below, values + above, color=theme.text, linewidth=1)
-    for place, value, end in zip(places, values, values + above, strict=True):
-        at = (max(end, 0), place)
-        axes.annotate(f"{value:.2f}", at, (4, 0), textcoords="offset points", va="center", size=8)
-    labels = [_two_lines(str(point.x), width // 17) for point in chart.points]
+    axes.barh(places, values, 0.7, color=theme.series[0], alpha=0.75)
+    # The interval runs along the foot of its bar, which leaves the bar's end free for the value.
+    axes.hlines(np.add(places, 0.24), values - below, values + above, color=theme.text, linewidth=1)
+    for place, value in zip(places, values, strict=True):
+        at = (max(value, 0), place)
+        axes.annotate(f"{value:.2f}", at, (3, 1), textcoords="offset points", va="center", size=8)
+    labels = [_two_lines(str(point.x), width // 14) for point in chart.points]
     axes.set_yticks(places, labels, linespacing=0.95)
     axes.set(xlabel=chart.value_label, ylim=(len(places) - 0.4, -0.6))
-    left, right = (values - below).min(initial=0), (values + above).max(initial=0.1)
-    axes.set_xlim(1.03 * left, right + (right - left) * 80 / width)  # room for the numbers
+    left, right = (values - below).min(initial=0), values.max(initial=0.1)
+    room_for_values = (right - left) * 110 / width
+    axes.set_xlim(1.03 * left, max(right + room_for_values, 1.02 * (values + above).max(initial=0)))
     axes.grid(axis="x")
 
 
@@ -181,7 +200,11 @@ def _two_lines(text: str, letters: int) -> str:
     return "\n".join(lines if len(lines) <= 2 else (text[:letters], text[letters:]))
 
 
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text))
+
+
 def _shorten(text: str, letters: int) -> str:
     """Cut from the middle: the options at the end often tell two systems apart."""
-    text = "".join(filter(str.isprintable, text))
+    text = _printable(text)
     return text if len(text) <= letters else f"{text[: letters // 2]}…{text[-((letters - 1) // 2) :]}"

@@ -33,12 +33,17 @@ _LATEX = str.maketrans(
         "≤": r"$\leq$",
         "≈": r"$\approx$",
         "★": r"$\star$",
+        "†": r"$\dagger$",
     }
 )
 
 
 def as_csv(table: Table) -> str:
-    return csv_text(table.plain())
+    """Write the table with its caption in a last column, so that every row keeps its meaning when copied."""
+    header, *rows = table.plain()
+    if not table.caption:
+        return csv_text([header, *rows])
+    return csv_text([[*header, "Measured on"], *([*row, table.caption.text] for row in rows)])
 
 
 def csv_text(rows: Iterable[Iterable[Value]]) -> str:
@@ -54,13 +59,15 @@ def _csv_cell(value: Value) -> Value:
 
 
 def as_latex(table: Table) -> str:
-    """A float, scaled down if it is wider than the text; or a `longtable` if it is longer than a page."""
-    header, *rows = table.plain()
+    """Write a float, scaled down if it is wider than the text, or a `longtable` if it outgrows a page."""
+    header, *rows = table.for_readers().plain()
     columns = "".join(
         "l" if any(isinstance(row[i], str) for row in rows) else "r" for i in range(len(header))
     )
     head, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in (header, *rows))
-    caption = rf"\caption{{{escape_latex(table.title)}}}\label{{tab:{slugify(table.name)}}}"
+    title = f"{table.title}. {table.caption.text}" if table.caption else table.title
+    label = slugify(f"{table.caption.stem} {table.name}" if table.caption else table.name)
+    caption = rf"\caption{{{escape_latex(title)}}}\label{{tab:{label}}}"
     if len(rows) > ROWS_ON_A_PAGE:
         packages = "booktabs,longtable"
         opening = [rf"\begin{{longtable}}{{{columns}}}", caption + r" \\", r"\toprule", head, r"\midrule"]

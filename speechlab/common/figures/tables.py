@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from html import escape
 
 from django.utils.safestring import SafeString
+
+from recognizer.evaluation.figures.charts import Caption
+from recognizer.evaluation.wording import p_text
 
 Value = str | int | float | None
 SHADES = 5
@@ -29,7 +32,7 @@ class Cell:
 @dataclass(frozen=True)
 class Table:
     name: str
-    """Unique on its page, and the stem of its files' names."""
+    """Unique on its page, and the end of its files' names."""
     title: str
     header: Sequence[str | Cell]
     rows: Sequence[Sequence[Value | Cell]]
@@ -37,16 +40,28 @@ class Table:
     style: str = ""
     blank: Value = None
     """What a cell that HTML leaves empty holds in a file, such as the zeros of a confusion matrix."""
+    csv_only: int = 0
+    """How many of the last columns hold detail that only the CSV file has room for."""
+    caption: Caption | None = field(default=None, kw_only=True)
+
+    def for_readers(self) -> "Table":
+        """Return the table without the columns that only CSV holds."""
+        if not self.csv_only:
+            return self
+        rows = [row[: -self.csv_only] for row in self.rows]
+        return replace(self, header=self.header[: -self.csv_only], rows=rows, csv_only=0)
 
     def plain(self) -> Iterator[list[Value]]:
-        """The header, then each row."""
+        """Yield the header and then each row, as values."""
         for row in (self.header, *self.rows):
             yield [
                 cell.value if isinstance(cell, Cell) else self.blank if cell is None else cell for cell in row
             ]
 
     def html(self, *, links: bool = True) -> SafeString:
-        """Built here and not by a template, which would take a second over 100 words by 100."""
+        """Build the HTML here, since a template would take a second over 100 words by 100."""
+        if self.csv_only:
+            return self.for_readers().html(links=links)
         _, *values = self.plain()
         numeric = [not any(isinstance(row[i], str) for row in values) for i in range(len(self.header))]
         head = "".join(
@@ -65,7 +80,7 @@ class Table:
 
 
 def as_text(value: Value) -> str:
-    """A value as people read it."""
+    """Write a value as people read it."""
     if isinstance(value, float):
         return f"{value:,.2f}"
     return f"{value:,}" if isinstance(value, int) else value or ""
@@ -75,8 +90,12 @@ def percent(share: float | None) -> float | None:
     return None if share is None else 100 * share
 
 
+def p_cell(p: float | None) -> Cell:
+    return Cell(p, text="" if p is None else p_text(p).removeprefix("p ").removeprefix("= "))
+
+
 def shade(value: float | None, largest: float, tone: str = "bad") -> str:
-    """Classes that colour a cell `bad` or `good`. The square root keeps small values apart."""
+    """Return the class that colours a cell `bad` or `good`. The square root keeps small values apart."""
     if not value or not largest:
         return ""
     return f"{tone}-{min(math.ceil(SHADES * math.sqrt(abs(value) / largest)), SHADES)}"
@@ -91,6 +110,10 @@ def _cell(tag: str, scope: str, cell: Value | Cell, numeric: bool, links: bool) 
         text = f"<bdi>{text}</bdi>"
     if cell.href and links:
         text = f'<a href="{escape(cell.href)}">{text}</a>'
-    attributes = {"scope": scope, "class": f"{'num' * numeric} {cell.style}".strip(), "title": cell.hint}
+    attributes = {
+        "scope": scope,
+        "class": f"num {cell.style}".strip() if numeric else cell.style,
+        "title": cell.hint,
+    }
     written = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items() if value)
     return f"<{tag}{written}>{text}</{tag}>"

@@ -7,18 +7,26 @@ from dataclasses import asdict
 from django.conf import settings
 
 from recognizer.evaluation.settings import Settings
+from speechlab.corpus.publication import public_name
 from speechlab.experiments.models import Run
 
 
 def exact_command(run: Run) -> str:
-    """On the recordings, labels and crops that the run froze."""
+    """Write the command that repeats the run on the recordings, labels and crops that it froze."""
     return _evaluate(run, _option("reproduce", [run.pk]))
 
 
-def settings_command(run: Run) -> str | None:
-    """On the dataset as it is when the command runs. None if the run's choice of data cannot be named."""
-    names = list(run.study.speakers.filter(pk__in=run.speaker_ids).values_list("name", flat=True))
+def settings_command(run: Run, *, public: bool = False) -> str | None:
+    """Write the command that applies the run's settings to the dataset as it is then.
+
+    Return None if the run's choice of data cannot be named. A `public` command is for a file that leaves the
+    site, so it cannot name a speaker who refused release.
+    """
+    chosen = run.study.speakers.filter(pk__in=run.speaker_ids)
+    names = [speaker.name for speaker in chosen]
     if run.twin_of_id or (run.speaker_ids and not names):
+        return None
+    if public and any(public_name(speaker) != speaker.name for speaker in chosen):
         return None
     defaults, words = asdict(Settings()), []
     for name, value in asdict(run.settings).items():

@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 from recognizer.evaluation.figures.charts import NARROW, WIDE, Chart
 from speechlab.common.figures.serving import Figure
 from speechlab.dashboards import paper
+from speechlab.experiments.descriptions import describe
 from speechlab.experiments.downloads import heard_errors
 from speechlab.experiments.models import Run
 from speechlab.experiments.results import best_of, results_of
@@ -18,7 +19,8 @@ STYLE_SHEETS = ("css/base.css", "css/components.css", "dashboards/figures.css", 
 
 
 def render_report(run: Run, *, audio: bool) -> str:
-    best = best_of(results_of(run, condition=0))
+    results = results_of(run, condition=0)
+    best = best_of(results)
     context = {
         "study": run.study,
         "run": run,
@@ -27,23 +29,26 @@ def render_report(run: Run, *, audio: bool) -> str:
             "".join((settings.ASSETS / "static" / name).read_text("utf-8") for name in STYLE_SHEETS)
         ),
         "sections": [
-            (heading, sentences, list(map(_inline, figures)))
-            for heading, sentences, figures in paper.sections(run)
+            (section, [_inline(figure, section) for figure in section.figures])
+            for section in paper.sections(run)
         ],
+        "results": results,
         "audio": audio,
-        "best": best,
+        "best": best and describe(best),
         "errors": heard_errors(best) if audio and best else [],
     }
     return render_to_string("dashboards/downloads/report.html", context)
 
 
-def _inline(figure: Figure) -> dict[str, Any]:
+def _inline(figure: Figure, section: paper.Section) -> dict[str, Any]:
     from recognizer.evaluation.figures.drawing import draw
 
+    own = figure.caption if section.about and figure.caption != section.about.caption else None
+    heading = {"title": figure.title, "caption": own}
     if not isinstance(figure, Chart):
-        return {"title": figure.title, "table": figure.html(links=False)}
+        return heading | {"table": figure.html(links=False)}
     wide, narrow = (
-        f"data:image/svg+xml;base64,{b64encode(draw(figure, width=width)).decode()}"
+        f"data:image/svg+xml;base64,{b64encode(draw(figure, width=width, titled=False)).decode()}"
         for width in (WIDE, NARROW)
     )
-    return {"title": figure.title, "wide": wide, "narrow": narrow}
+    return heading | {"wide": wide, "narrow": narrow}

@@ -13,22 +13,25 @@ from speechlab.common.figures.tables import Value
 from speechlab.common.guards import refusal
 from speechlab.common.throttle import limit
 from speechlab.corpus.access import study_view
+from speechlab.corpus.identifiers import recording_ids
 from speechlab.corpus.models import Role, Study
 from speechlab.dashboards import lookups
+from speechlab.dashboards.downloads.public import public_report, public_result
 from speechlab.dashboards.downloads.report import render_report
+from speechlab.experiments.descriptions import describe, describe_each, describe_together
 from speechlab.experiments.downloads import template_set_file
 from speechlab.experiments.live import NoTemplates
 from speechlab.experiments.models import Result, Run
-from speechlab.experiments.runs import library_report, library_result
 
 DOWNLOADS_A_MINUTE = 60
 MAX_ZIPPED_PREDICTIONS = 2_000_000
 CSV = "text/csv; charset=utf-8"
-PREDICTION_COLUMNS = ("untested", "template", "cost", "runner_up", "runner_up_cost")
+SYSTEM_COLUMNS = ("features", "matcher", "protocol", "endpoints", "noise", "snr")
+COST_COLUMNS = ("cost", "runner_up", "runner_up_cost")
 
 
 def _finished(request: HttpRequest, study: Study, pk: int) -> Run:
-    """A file could not say that its results are partial."""
+    """Return the run if it is finished, since transcripts and JSON could not say that they are partial."""
     limit("downloads", request.user.pk, DOWNLOADS_A_MINUTE)
     if (run := lookups.run_of(study, pk)).status != Run.Status.DONE:
         raise Http404("This run has not finished.")
@@ -40,39 +43,49 @@ def _result(request: HttpRequest, study: Study, pk: int, position: int) -> Resul
 
 
 def _name(run: Run, ending: str) -> str:
-    return f"{run.study.slug}-run-{run.pk}{ending}"
+    results = list(run.results.defer("counts", "speakers", "facts", "notes"))
+    return describe_together(results).caption.stem + ending
+
+
+def _report(request: HttpRequest, study: Study, pk: int, *, audio: bool) -> HttpResponse:
+    """Send the report, and keep its run for good, since the report's command reproduces it."""
+    run = _finished(request, study, pk)
+    study.runs.filter(pk=run.twin_of_id or run.pk).update(automatic=False)
+    run.automatic = False
+    name = _name(run, "-audio.html" if audio else ".html")
+    return attachment(name, render_report(run, audio=audio), "text/html; charset=utf-8")
 
 
 @study_view()
 def report(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    run = _finished(request, study, pk)
-    return attachment(_name(run, ".html"), render_report(run, audio=False), "text/html; charset=utf-8")
+    return _report(request, study, pk, audio=False)
 
 
 @study_view(Role.CURATOR)
 def report_with_audio(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    run = _finished(request, study, pk)
-    return attachment(_name(run, "-audio.html"), render_report(run, audio=True), "text/html; charset=utf-8")
+    return _report(request, study, pk, audio=True)
 
 
 @study_view()
 def results_json(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     run = _finished(request, study, pk)
-    return attachment(_name(run, ".json"), json.dumps(library_report(run).to_dict()), "application/json")
+    return attachment(_name(run, ".json"), json.dumps(public_report(run).to_dict()), "application/json")
 
 
 @study_view()
 def transcripts(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
-    """What `evaluate --trn` writes, with a table of which number is which system."""
+    """Send what `evaluate --trn` writes, with a table of which number is which system."""
     run = _finished(request, study, pk)
-    systems = list(run.results.values_list("features", "matcher", "protocol", "endpoints", "noise", "snr"))
-    if run.recordings * len(systems) > MAX_ZIPPED_PREDICTIONS:
+    results = list(run.results.filter(asked=True).defer("counts", "speakers", "facts", "notes"))
+    if run.recordings * len(results) > MAX_ZIPPED_PREDICTIONS:
         cause = f"One archive holds at most {MAX_ZIPPED_PREDICTIONS:,} predictions."
         return refusal(request, 413, f"{cause} Take each result's transcripts from its own page.")
-    header = ("number", "features", "matcher", "protocol", "endpoints", "noise", "snr")
-    index = csv_text([header, *((number, *system) for number, system in enumerate(systems, start=1))])
+    settings = attrgetter(*SYSTEM_COLUMNS)
+    described = zip(results, describe_each(results), strict=True)
+    rows = ((n, *settings(result), str(about)) for n, (result, about) in enumerate(described, start=1))
+    index = csv_text([("number", *SYSTEM_COLUMNS, "description"), *rows])
     with TemporaryDirectory() as scratch:
-        library_report(run).write_trn(folder := Path(scratch, "trn"))
+        public_report(run).write_trn(folder := Path(scratch, "trn"))
         (folder / "systems.csv").write_bytes(index.encode())
         archive = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
     return attachment(_name(run, "-trn.zip"), archive, "application/zip")
@@ -82,20 +95,22 @@ def transcripts(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def transcript(
     request: HttpRequest, study: Study, pk: int, position: int, name: str, side: str
 ) -> HttpResponse:
-    lines = library_result(_result(request, study, pk, position)).trn(side)
-    return attachment(name, "".join(lines), "text/plain; charset=utf-8")
+    result = _result(request, study, pk, position)
+    lines = public_result(result).trn(side)
+    return attachment(f"{describe(result).caption.stem}-{name}", "".join(lines), "text/plain; charset=utf-8")
 
 
 @study_view()
 def predictions(request: HttpRequest, study: Study, pk: int, position: int) -> HttpResponse:
     result = _result(request, study, pk, position)
-    header = ("recording", "speaker", "said", "heard", "errors", *PREDICTION_COLUMNS)
-    details = attrgetter(*PREDICTION_COLUMNS)
+    ids, costs = {str(pk): name for pk, name in recording_ids(study).items()}, attrgetter(*COST_COLUMNS)
     rows: list[tuple[Value, ...]] = [
-        (p.recording, p.speaker, " ".join(p.reference), " ".join(p.words), p.errors, *details(p))
-        for p in library_result(result).predictions
+        ("recording", "speaker", "said", "heard", "errors", "untested", "template", *COST_COLUMNS)
     ]
-    return attachment(_name(result.run, f"-{position}-predictions.csv"), csv_text([header, *rows]), CSV)
+    for p in public_result(result).predictions:
+        said, heard, template = " ".join(p.reference), " ".join(p.words), ids.get(p.template or "")
+        rows.append((ids.get(p.recording), p.speaker, said, heard, p.errors, p.untested, template, *costs(p)))
+    return attachment(f"{describe(result).caption.stem}-predictions.csv", csv_text(rows), CSV)
 
 
 @study_view(Role.CURATOR)

@@ -16,6 +16,7 @@ from speechlab.corpus.playback import ranged
 from speechlab.dashboards import lookups
 from speechlab.dashboards.explanation import jobs
 from speechlab.dashboards.explanation.cases import Case
+from speechlab.experiments.descriptions import describe
 from speechlab.jobs.models import Job
 
 EXPLANATIONS_A_MINUTE = 120
@@ -50,8 +51,7 @@ def explain(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
         "prediction": prediction,
         "speaker_id": case.score.speaker_id,
         "take": frozen.take,
-        "condition": case.result.condition,
-        "acoustics": lookups.condition_name(case.result),
+        "about": describe(case.result),
         "wrong": prediction.words != prediction.reference,
         "pairs": align(prediction.reference, prediction.words),
         "changes": [change for change, made in changes.items() if made],
@@ -62,7 +62,7 @@ def explain(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
 
 
 def _neighbouring_errors(case: Case) -> dict[str, int | None]:
-    """The errors before and after this one, by speaker and then by recording."""
+    """Find the errors before and after this one, by speaker and then by recording."""
     here, erring = case.recording.pk, case.result.scores.filter(errors__gt=0)
     own = list(map(int, case.score.mistakes))
     mistakes = erring.order_by("name").values_list("mistakes", flat=True)
@@ -77,7 +77,7 @@ def _neighbouring_errors(case: Case) -> dict[str, int | None]:
 @never_cache
 @study_view()
 def working(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
-    """The pictures; or, while a job makes them, what can be had at once and a notice that asks again."""
+    """Send the pictures; or, while a job makes them, what can be had at once and a notice that asks again."""
     from speechlab.dashboards.explanation.working import render_working, repeat
 
     case, asking_again = _case(study, **address), "again" in request.GET
@@ -105,7 +105,7 @@ def working(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
 
 @study_view()
 def heard(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
-    """The test with the noise and channel of its result."""
+    """Play the test with the noise and channel of its result."""
     if not (job := jobs.job_of(_case(study, **address))) or not job.result:
         raise Http404("Open the explanation first.")
     return ranged(request, b64decode(job.result["audio"]))

@@ -13,8 +13,12 @@ class ReductionForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one noise."},
     )
-    matcher = forms.CharField(initial=systems.MATCHER, help_text="Such as hmm, hmm:aurora or dtw.")
-    protocol = forms.CharField(help_text="Such as loso:folds=5 or split:5.")
+    matcher = forms.CharField(
+        initial=systems.MATCHER, help_text="Such as hmm (hidden Markov models) or dtw (time warping)."
+    )
+    protocol = forms.CharField(
+        help_text="Such as loso:folds=5 (leave speakers out in 5 folds) or split:5 (test the first 5 takes)."
+    )
 
     def __init__(self, study: Study, data: Any = None) -> None:
         uploaded = list(study.noises.values_list("name", flat=True)[:4])

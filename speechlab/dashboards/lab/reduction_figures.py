@@ -1,39 +1,50 @@
 """The charts and tables of the reduction study."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from django.urls import reverse
 
-from recognizer.evaluation.figures.charts import Lines
+from recognizer.evaluation.comparison import OTHER_PEOPLE, THESE_SPEAKERS
+from recognizer.evaluation.figures.charts import Caption, Lines, Point
 from recognizer.reduction import Summary, systems
 from recognizer.reduction.summary import Verdict, change
+from recognizer.stages import STAGES
 from speechlab.common.figures.tables import Cell, Table, percent, shade
-from speechlab.dashboards.lab.noise_figures import point
+from speechlab.dashboards.lab.noise_figures import describe_systems, mean_name, noises_of
 from speechlab.dashboards.lab.noises import level_name
 from speechlab.dashboards.lookups import address
+from speechlab.experiments import names
+from speechlab.experiments.descriptions import Description
 from speechlab.experiments.models import Run
 from speechlab.experiments.noise_scores import SystemScores
 
-MEAN = "WER, 0-20 dB mean (%)"
+MEAN = "Mean WER (%)"
+
+
+def _method(spec: str) -> str:
+    return names.sentence_case(names.part_name(STAGES, spec))
 
 
 def _answers(verdict: Verdict) -> list[tuple[str, str, str]]:
     return [
-        ("On these speakers", verdict.verdict, change(verdict.rise)),
-        ("For other people", verdict.verdict_for_other_people, change(verdict.rise_for_other_people)),
+        (THESE_SPEAKERS, verdict.verdict, change(verdict.rise)),
+        (OTHER_PEOPLE, verdict.verdict_for_other_people, change(verdict.rise_for_other_people)),
     ]
 
 
 class ReductionFigures:
     def __init__(self, run: Run, scores: Sequence[SystemScores], summary: Summary) -> None:
-        self.run, self.summary = run, summary
+        self.run, self.scores, self.summary = run, scores, summary
         self.results = {system.results[0].features: system.results for system in scores}
 
     def context(self) -> dict[str, Any]:
         summary = self.summary
         return {
             "summary": summary,
+            "about": self._describe(mean_name(self.scores[0])) if self.scores else None,
+            "results": [results[0] for results in self.results.values()],
             "verdicts": [(v.claim, self._address(v.features), _answers(v)) for v in summary.verdicts],
             "removals": self._removals() if summary.removals else None,
             "dimensions": self._dimensions() if summary.by_dimensions else None,
@@ -43,12 +54,21 @@ class ReductionFigures:
             "bits": self._bits() if summary.by_bit_rate else None,
         }
 
+    def _describe(self, noise: str) -> Description:
+        """Describe the study's figures, whose systems differ in their features and share a matcher."""
+        matcher = names.sentence_case(names.matcher_name(self.scores[0].results[0].matcher))
+        return replace(describe_systems(self.scores, noise), system=matcher)
+
+    def _of_each_condition(self) -> Caption:
+        noises = " and ".join(noises_of(self.scores[0]))
+        return self._describe(f"{noises} noise").caption
+
     def _address(self, features: str) -> str:
         page = reverse("lab:run", args=[self.run.study.slug, self.run.pk])
         return f"{page}?system={self.results[features][0].system}"
 
     def _removals(self) -> Table:
-        """A row for each condition, so that the table is no wider for more noises."""
+        """Give each condition a row, so that the table is no wider for more noises."""
         removals = self.summary.removals
         largest = max(abs(cost) for removal in removals for cost in removal.costs)
 
@@ -68,13 +88,20 @@ class ReductionFigures:
             "Condition",
             *(Cell(r.coefficient, self._address(r.features), hint=change(r.rise)) for r in removals),
         ]
-        return Table("removals", "Points of WER that removing one static adds", header, rows, "matrix")
+        return Table(
+            "removals",
+            "Points of WER that removing one static adds",
+            header,
+            rows,
+            "matrix",
+            caption=self._of_each_condition(),
+        )
 
     def _dimensions(self) -> Lines:
         full = self.summary.means.get(systems.ADVANCED)
-        start = [point(len(systems.REMOVALS), full)] if full else []
+        start = [Point.percent(len(systems.REMOVALS), full)] if full else []
         series = {
-            method: start + [point(each.size, each.wer) for each in points]
+            _method(method): start + [Point.percent(each.size, each.wer) for each in points]
             for method, points in self.summary.by_dimensions.items()
         }
         return Lines("dimensions", "WER against the number of statics sent", "Statics", MEAN, series)
@@ -90,7 +117,7 @@ class ReductionFigures:
             return Cell(percent(self.summary.means[features].value), self._address(features), hint=hint)
 
         rows = [
-            [method, *(cell(systems.REDUCED[method, dims]) for dims in systems.DIMENSIONS)]
+            [_method(method), *(cell(systems.REDUCED[method, dims]) for dims in systems.DIMENSIONS)]
             for method in systems.METHODS
         ]
         return Table("methods", f"{MEAN}, by statics sent", ["Method", *map(str, systems.DIMENSIONS)], rows)
@@ -106,7 +133,7 @@ class ReductionFigures:
             return Cell(rise, self._address(features), hint=change(verdict.rise), text=f"{rise:+.0f}{word}")
 
         rows = [
-            [stage, *(cell(systems.REDUCED[stage, dims]) for dims in systems.DIMENSIONS)]
+            [_method(stage), *(cell(systems.REDUCED[stage, dims]) for dims in systems.DIMENSIONS)]
             for stage in systems.STAGES
         ]
         title = "Change in errors from truncation (%), by statics sent"
@@ -116,19 +143,23 @@ class ReductionFigures:
         rows: list[list[Any]] = [
             [
                 level_name(best.snr),
-                Cell(best.features.partition("+")[2], self._address(best.features)),
+                Cell(_method(best.features.partition("+")[2]), self._address(best.features)),
                 percent(best.wer),
                 percent(best.full_wer),
             ]
             for best in self.summary.best
         ]
         return Table(
-            "best", "The best reduction at each SNR", ["SNR", "Stage", "WER (%)", "All 13 (%)"], rows
+            "best",
+            "The best reduction at each SNR",
+            ["SNR", "Stage", "WER (%)", "All 13 (%)"],
+            rows,
+            caption=self._of_each_condition(),
         )
 
     def _bits(self) -> Lines:
         series = {
-            family: [point(each.size, each.wer) for each in points]
+            family: [Point.percent(each.size, each.wer) for each in points]
             for family, points in self.summary.by_bit_rate.items()
         }
         return Lines("bits", "WER against measured bit rate", "bit/s", MEAN, series)

@@ -5,9 +5,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import RecognizerError
-from recognizer.evaluation.noise_scores import in_mean
 from recognizer.reduction import systems
-from recognizer.systems.conditions import LADDER, MEAN_LEVELS
+from recognizer.statistics import Interval
+from recognizer.systems.conditions import LADDER
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Study
@@ -17,7 +17,8 @@ from speechlab.dashboards.lab.forms import ReductionForm
 from speechlab.dashboards.lab.reduction_figures import ReductionFigures
 from speechlab.dashboards.lookups import run_of
 from speechlab.experiments import reduction as reduction_study
-from speechlab.experiments.noise_scores import finished_systems
+from speechlab.experiments.models import Run
+from speechlab.experiments.noise_scores import SystemScores, finished_systems
 from speechlab.experiments.results import listed_runs
 
 RUNS_LISTED = 20
@@ -44,7 +45,7 @@ def _index(request: HttpRequest, study: Study, form: ReductionForm) -> HttpRespo
     return render(request, "lab/index.html", context)
 
 
-@study_view(Role.CURATOR)
+@study_view(Role.STUDENT)
 @require_POST
 def start_reduction(request: HttpRequest, study: Study) -> HttpResponse:
     form = ReductionForm(study, request.POST)
@@ -65,33 +66,35 @@ def run(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "run": shown,
         "reduction": reduction_study.is_reduction_study(shown),
     }
-    if means := noise_figures.ranked(scores := finished_systems(shown)):
-        asked = request.GET.get("system")
-        chosen, mean = next((pair for pair in means if str(pair[0].results[0].system) == asked), means[0])
-        drawn = [chosen, *(system for system in scores if system is not chosen)][
-            : 2 if context["reduction"] else MOST_CURVES
-        ]
-        names = list(dict.fromkeys(result.noise for result in chosen.results if result.noise))
-        settings, levels = shown.settings, noise_figures.levels(chosen.results)
-        counted = sorted({result.snr or 0 for result in in_mean(chosen.scored)})
-        over = f"{', '.join(f'{snr:g}' for snr in counted)} dB" if counted else "the conditions tested"
-        if len(counted) == len(MEAN_LEVELS):
-            over = "0-20 dB"
-        context |= {
-            "label": chosen.label,
-            "system": chosen.results[0],
-            "best": chosen is means[0][0] and len(means) > 1,
-            "mean": mean,
-            "over": over,
-            "means": noise_figures.means_table(means, f"Mean WER over {over}, with 95% intervals"),
-            "curves": noise_figures.curves(drawn, names),
-            "conditions": noise_figures.conditions_table(chosen, names) if names else None,
-            "bits": noise_figures.bit_rate_chart(means),
-            "listening": names
-            and noises.listening(request, study, names, levels, settings.channel, settings.seed),
-            "unseen": [name for name in names if name not in settings.training_noise],
-        }
+    if groups := noise_figures.ranked(finished_systems(shown)):
+        context |= _findings(request, shown, groups, 2 if context["reduction"] else MOST_CURVES)
     return show(request, "lab/run.html", context)
+
+
+def _findings(
+    request: HttpRequest, run: Run, groups: list[list[tuple[SystemScores, Interval]]], most_curves: int
+) -> dict[str, Any]:
+    means, asked = [pair for group in groups for pair in group], request.GET.get("system")
+    chosen, mean = next((pair for pair in means if str(pair[0].results[0].system) == asked), means[0])
+    first = chosen.results[0]
+    unadapted = [pair for pair in means if pair[0].results[0].position == first.unadapted]
+    others = [system for system, _ in unadapted + [pair for pair in means if pair not in unadapted]]
+    drawn = [chosen, *(system for system in others if system is not chosen)][:most_curves]
+    names, levels = noise_figures.noises_of(chosen), noise_figures.levels(chosen.results)
+    channel, seed = run.settings.channel, run.settings.seed
+    return {
+        "about": noise_figures.describe_systems([chosen], noise_figures.mean_name(chosen)),
+        "results": [system.results[0] for system, _ in means],
+        "best": len(groups) == 1 and len(means) > 1 and chosen is means[0][0],
+        "mean": mean,
+        "unadapted": unadapted[0][1] if unadapted else None,
+        "means": noise_figures.means_table(means),
+        "curves": noise_figures.curves(drawn, names),
+        "conditions": noise_figures.conditions_table(chosen, names) if names else None,
+        "bits": noise_figures.bit_rate_chart(means),
+        "listening": names and noises.listening(request, run.study, names, levels, channel, seed),
+        "unseen": [name for name in names if name not in run.settings.training_noise],
+    }
 
 
 @study_view()

@@ -27,10 +27,13 @@ from recognizer.systems.recipes import (
     FAMILIES,
     PUBLISHED,
     RECOMMENDED,
+    Recipe,
 )
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import noise_names
 from speechlab.dashboards.planning import options
+from speechlab.experiments import names
+from speechlab.experiments.descriptions import CHANNEL_NAMES
 from speechlab.experiments.models import Run
 from speechlab.experiments.sizing import Size, size_of
 
@@ -55,19 +58,26 @@ class Choice:
     summary: str
     chosen: bool
     fields: list[forms.BoundField]
+    code: str = ""
+    """What commands and typed settings call it."""
+
+
+def _parts(recipe: Recipe) -> str:
+    features = ", ".join(map(names.features_name, recipe.features))
+    return f"{features} × {', '.join(map(names.matcher_name, recipe.matchers))}"
 
 
 def _recipes() -> dict[str, tuple[str, str]]:
     published = {
         name: (
-            name.replace("-", " ").title(),
-            f"As published: {' and '.join(r.features)} with {' and '.join(r.matchers)}, under {r.protocol}.",
+            names.recipe_name(name),
+            f"As published: {_parts(r)}; {names.protocol_name(r.protocol)}.",
         )
         for name, r in PUBLISHED.items()
     }
     return {
         **{name: (f"The {name} recipe", family.summary) for name, family in FAMILIES.items()},
-        "core": ("The core grid", f"{', '.join(CORE.features)} with each of {', '.join(CORE.matchers)}."),
+        "core": ("The core grid", f"Every pair of {_parts(CORE)}."),
         **published,
         "own": ("My own choice", "Any features, stages and matchers, with a sweep over any option."),
     }
@@ -102,7 +112,9 @@ class RunForm(forms.Form):
         help_text="Empty for clean, 20, 15, 10, 5, 0 and -5.",
     )
     training_noise = _ticks("Train in these noises")
-    channel = forms.ChoiceField(choices=[(name, name) for name in CHANNELS], required=False)
+    channel = forms.ChoiceField(
+        choices=[(name, CHANNEL_NAMES.get(name, name)) for name in CHANNELS], required=False
+    )
     speakers = forms.TypedMultipleChoiceField(coerce=int, required=False)
     release: forms.ModelChoiceField = forms.ModelChoiceField(
         None, required=False, empty_label="The dataset as it is now"
@@ -124,8 +136,8 @@ class RunForm(forms.Form):
         first = {"features": [DEFAULT_FEATURE], "matchers": [DEFAULT_MATCHER], "protocol": DEFAULT_PROTOCOL}
         for kind, registry in KINDS.items():
             field = forms.ChoiceField if kind in SINGLE else forms.MultipleChoiceField
-            names = [(name, name) for name in registry.parts]
-            fields[kind] = field(choices=names, required=False, initial=first.get(kind))
+            codes = [(name, name) for name in registry.parts]
+            fields[kind] = field(choices=codes, required=False, initial=first.get(kind))
             for name, part in registry.parts.items():
                 fields |= {f"{kind}.{name}.{o.name}": options.field_for(o) for o in part.options()}
         for name, stage in STAGES.parts.items():
@@ -134,13 +146,20 @@ class RunForm(forms.Form):
             )
 
     def choices(self) -> dict[str, list[Choice]]:
-        """What the template lists for each kind of part."""
+        """Return what the template lists for each kind of part."""
         recipe = self["recipe"].value()
         found = {"recipe": [Choice(name, *text, name == recipe, []) for name, text in _recipes().items()]}
         for kind, registry in KINDS.items():
             chosen = [self[kind].value()] if kind in SINGLE else self[kind].value() or []
             found[kind] = [
-                Choice(name, name, part.summary(), name in chosen, self._fields_of(kind, name))
+                Choice(
+                    name,
+                    names.part_name(registry, name),
+                    part.summary(),
+                    name in chosen,
+                    self._fields_of(kind, name),
+                    name,
+                )
                 for name, part in registry.parts.items()
             ]
         own = Choice("", "The recipe's own", "Usually adaptive.", not self["endpoints"].value(), [])
@@ -155,7 +174,7 @@ class RunForm(forms.Form):
         return [(pk, name, str(pk) in chosen) for pk, name in offered.values_list("pk", "name")]
 
     def problems(self) -> list[str]:
-        """Every error, for the panel beside the Start button."""
+        """Return every error, for the panel beside the Start button."""
         return [
             message if name == "__all__" else f"{self[name].label}: {message}"
             for name, messages in self.errors.items()
@@ -242,7 +261,7 @@ class RunForm(forms.Form):
 
 
 def initial_like(run: Run) -> dict[str, Any]:
-    """The form's values that would start this run again."""
+    """Return the form's values that would start this run again."""
     settings = run.settings
     initial: dict[str, Any] = {
         "recipe": "own",

@@ -1,4 +1,4 @@
-"""`{{ run|exact_command }}` and `{{ run|settings_command }}`."""
+"""`{{ run|exact_command }}` and `{% settings_command run %}`."""
 
 from django import template
 
@@ -6,4 +6,4 @@ from speechlab.dashboards.downloads.command import exact_command, settings_comma
 
 register = template.Library()
 register.filter(exact_command)
-register.filter(settings_command)
+register.simple_tag(settings_command)

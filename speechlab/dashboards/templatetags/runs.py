@@ -1,18 +1,47 @@
-"""What templates ask of a run."""
+"""What templates ask of a run or a result."""
 
+from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 from django import template
 
-from speechlab.dashboards.wording import interval_text
-from speechlab.experiments import summaries
-from speechlab.experiments.models import Run
+from recognizer.evaluation.wording import interval_text
+from speechlab.dashboards import lookups
+from speechlab.dashboards.folds import folds_instead, offered_folds
+from speechlab.experiments import descriptions, names, summaries
+from speechlab.experiments.models import Result, Run
+from speechlab.experiments.reproducing import agreement
 
 RECORDINGS_PER_SECOND_OF_PAUSE, LONGEST_PAUSE = 20_000, 10
 
 register = template.Library()
 register.filter("progress", summaries.progress)
 register.filter("interval", interval_text)
+register.filter("described", descriptions.describe)
+register.filter("protocol_name", names.protocol_name)
+register.filter(names.features_name)
+register.filter(agreement)
+register.filter("key", lookups.key_of)
+register.filter(offered_folds)
+register.filter(folds_instead)
+register.simple_tag(lookups.address)
+
+
+@register.inclusion_tag("dashboards/glossary.html")
+def glossary(results: Iterable[Result]) -> dict[str, Any]:
+    """Explain the recipes, features, stages, matchers and protocols of these results."""
+    recipes, parts = {}, {}
+    for result in results:
+        if result.recipe:
+            meaning = names.system_name(result.features, result.matcher)
+            recipes[descriptions.system_name(result), str(result)] = f"{meaning}."
+        for registry, spec in names.specs_in(result.features, result.matcher, result.protocol):
+            code = spec.partition(":")[0].strip().lower()
+            if part := registry.parts.get(code):
+                parts[registry.kind, names.part_name(registry, code), code] = part.summary()
+    terms = [(*term, meaning) for term, meaning in recipes.items()]
+    return {"terms": terms + [(name, code, meaning) for (_, name, code), meaning in sorted(parts.items())]}
 
 
 @register.filter
@@ -25,5 +54,5 @@ def roughly(span: timedelta) -> str:
 
 @register.filter
 def pause(run: Run) -> int:
-    """Seconds between polls. Adding up a large run takes time from the workers."""
+    """Return the seconds between polls. Adding up a large run takes time from the workers."""
     return min(1 + run.recordings // RECORDINGS_PER_SECOND_OF_PAUSE, LONGEST_PAUSE)

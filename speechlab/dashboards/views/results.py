@@ -13,31 +13,37 @@ from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import confusions, lookups, predictions, speakers
 from speechlab.experiments import descriptions
-from speechlab.experiments.models import Result, Score
-from speechlab.experiments.results import interval_of
+from speechlab.experiments.models import Result, Run
+from speechlab.experiments.results import interval_of, unadapted_of
 
 
 def _context(request: HttpRequest, study: Study, pk: int, position: int) -> dict[str, Any]:
     result = lookups.result_of(study, pk, position)
     speaker = lookups.number(request, "speaker")
     score = None if speaker is None else get_object_or_404(result.scores.defer("rows"), speaker=speaker)
+    whose = None if speaker is None else (speaker, lookups.names_for(request, result.run)[speaker])
     return {
         "study": study,
         "run": result.run,
         "result": result,
-        "condition": result.condition,
-        "condition_name": descriptions.condition_name(result) if result.noise else "",
+        "results": [result],
+        "about": descriptions.describe(result, whose),
         "speaker": speaker,
         "score": score,
     }
 
 
-def _collected(result: Result, speaker: int | None) -> Result | Score | None:
-    twin = result.run.as_collected
-    found = (
-        twin.results.filter(position=result.position, run__status="done").defer("counts", "speakers").first()
-    )
-    return found.scores.filter(speaker=speaker).defer("rows").first() if found and speaker else found
+def _collected(result: Result) -> Result | None:
+    finished = result.run.as_collected.results.filter(position=result.position, run__status=Run.Status.DONE)
+    return finished.defer("counts", "speakers").first()
+
+
+def _part(result: Result | None, speaker: int | None) -> dict[str, Any] | None:
+    """Return the WER and the address of a related result, or of one speaker's part of it."""
+    counted = result.scores.filter(speaker=speaker).defer("rows").first() if result and speaker else result
+    if not (result and counted and counted.words):
+        return None
+    return {"wer": counted.errors / counted.words, "address": lookups.address("result", result, speaker)}
 
 
 @study_view()
@@ -53,7 +59,6 @@ def result_page(request: HttpRequest, study: Study, pk: int, position: int) -> H
     tally: Tally = counted.tally
     words, view = confusions.of_words(result, tally, speaker), request.GET.get("view", "")
     view = view if view in ("counts", "rates", "list") else "list" if words.large else "counts"
-    collected = _collected(result, speaker)
     siblings = list(
         result.run.results.filter(condition=result.condition).defer("counts", "speakers", "facts")
     )
@@ -63,9 +68,10 @@ def result_page(request: HttpRequest, study: Study, pk: int, position: int) -> H
         context
         | {
             "counted": counted,
+            "unadapted": _part(unadapted_of(result), speaker),
             "counts": tally.to_dict(),
             "wer": speakers.group_wer(result, [speaker]) if speaker else interval_of(result),
-            "collected": collected.errors / collected.words if collected and collected.words else None,
+            "collected": _part(_collected(result), speaker),
             "cell": lookups.address("cell", result, speaker=speaker) + ("&" if speaker else "?"),
             "view": view,
             "large": words.large,
@@ -83,7 +89,7 @@ def result_page(request: HttpRequest, study: Study, pk: int, position: int) -> H
 def _selection(
     request: HttpRequest, result: Result, speaker: int | None
 ) -> tuple[str, predictions.Selection]:
-    """A heading, and the recordings that the query asks for."""
+    """Return a heading, and the recordings that the query asks for."""
     said, heard, only = (request.GET.get(name) for name in ("said", "heard", "only"))
     if speaker is not None and "taken_for" in request.GET:
         other = request.GET["taken_for"] or None

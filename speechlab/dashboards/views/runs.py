@@ -9,12 +9,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import RecognizerError
-from speechlab.corpus.access import study_view
+from speechlab.corpus.access import require_own, study_view
 from speechlab.corpus.models import Role, Study
-from speechlab.dashboards import lookups
+from speechlab.dashboards import lookups, published
 from speechlab.dashboards.planning.form import RunForm, initial_like
-from speechlab.experiments import runs
+from speechlab.experiments import names, reproducing, runs
 from speechlab.experiments.models import Result, Run
+from speechlab.experiments.reduction import is_reduction_study
 from speechlab.experiments.results import best_of, listed_runs
 
 PER_PAGE = 25
@@ -26,12 +27,12 @@ def run_list(request: HttpRequest, study: Study) -> HttpResponse:
     listed = listed_runs(study).select_related("author")
     listed = listed.prefetch_related(Prefetch("results", first, to_attr="systems"), "sweeps")
     page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
-    rows = [(run, best_of(run.systems), sorted({r.protocol for r in run.systems})) for run in page]  # type: ignore[attr-defined]
+    rows = [(run, best_of(run.systems)) for run in page]  # type: ignore[attr-defined]
     context = {"study": study, "page": page, "rows": rows, "busy": any(run.active for run in page)}
     return render(request, "dashboards/runs.html", context)
 
 
-@study_view(Role.CURATOR)
+@study_view(Role.STUDENT)
 def new_run(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method != "POST":
         like = lookups.number(request, "like")
@@ -60,7 +61,8 @@ def _start(request: HttpRequest, study: Study, form: RunForm) -> HttpResponse:
 
 
 def _varied(run: Run) -> str:
-    return ", ".join(filter(None, [run.settings.protocol, run.settings.endpoints]))[:48]
+    protocol, endpoints = run.settings.protocol, run.settings.endpoints
+    return ", ".join(filter(None, [protocol and names.protocol_name(protocol), endpoints]))[:48]
 
 
 def _start_like(request: HttpRequest, run: Run, title: str) -> Run:
@@ -69,7 +71,22 @@ def _start_like(request: HttpRequest, run: Run, title: str) -> Run:
 
 
 @require_POST
-@study_view(Role.CURATOR)
+@study_view(Role.STUDENT)
+def compare_published(request: HttpRequest, study: Study) -> HttpResponse:
+    """Start systems A, B and C, unless someone has already done so on this very dataset."""
+    try:
+        settings = published.settings_for(study)
+        alike = listed_runs(study).filter(title=published.TITLE, status__in=[*Run.ACTIVE, Run.Status.DONE])
+        run = next((run for run in alike if run.settings == settings and not run.out_of_date), None)
+        run = run or runs.start(study, settings, author=request.user, title=published.TITLE)
+    except RecognizerError as error:
+        messages.error(request, f"{published.TITLE} cannot be compared yet: {error}.")
+        return redirect("dashboards:study", study.slug)
+    return redirect("dashboards:run", study.slug, run.pk)
+
+
+@require_POST
+@study_view(Role.STUDENT)
 def size(request: HttpRequest, study: Study) -> HttpResponse:
     form = RunForm(study, request.POST)
     form.full_clean()
@@ -77,18 +94,22 @@ def size(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 @require_POST
-@study_view(Role.CURATOR)
+@study_view(Role.STUDENT)
 def act(request: HttpRequest, study: Study, pk: int, action: str) -> HttpResponse:
     run = lookups.run_of(study, pk)
     run = run.twin_of or run
+    if action in ("cancel", "keep", "delete"):
+        require_own(study, request.user, run.author_id)
     try:
         match action:
             case "again":
                 run = _start_like(request, run, run.title)
             case "reproduce":
-                run = runs.reproduce(run, author=request.user)
+                run = reproducing.reproduce(run, author=request.user)
             case "cancel":
                 runs.cancel(run)
+                if is_reduction_study(run):
+                    return redirect("lab:reduction", study.slug, run.pk)
             case "keep":
                 study.runs.filter(pk=run.pk).update(automatic=False)
                 messages.success(request, f"{run} will be kept, and its addresses with it.")

@@ -12,7 +12,7 @@ from speechlab.corpus.models import Study
 from speechlab.dashboards import confusions, lookups, predictions, speakers
 from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
-from speechlab.experiments.results import results_of, speaker_names
+from speechlab.experiments.results import in_order_of_merit, results_of, unadapted_of
 
 PER_PAGE = 30
 MOST_COLUMNS = 24
@@ -20,11 +20,11 @@ ERRORS_SHOWN = 10
 
 
 def _results(request: HttpRequest, run: Run) -> tuple[list[Result], Result | None]:
-    """Those of one condition, best first, and the one that the query chooses."""
+    """Return the results of one condition, best first, and the one that the query chooses."""
     position, condition = lookups.number(request, "result"), lookups.number(request, "condition") or 0
     if position is not None:
         condition = get_object_or_404(run.results.only("run", "condition"), position=position).condition
-    results = sorted(results_of(run, condition=condition), key=lambda r: (-r.words, r.errors))
+    results = in_order_of_merit(results_of(run, condition=condition))
     return results, next((r for r in results if position in (None, r.position)), None)
 
 
@@ -35,7 +35,7 @@ def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "run": run, "result": chosen}
     if not chosen:
         return show(request, "dashboards/speakers.html", context)
-    names = speaker_names(run)
+    names = lookups.names_for(request, run)
     ids = listed = speakers.hardest_first(chosen, names)
     groups = speakers.groups(run, ids)
     if group := request.GET.get("group"):
@@ -43,14 +43,13 @@ def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if sought := request.GET.get("q", "").strip().casefold():
         listed = [pk for pk in listed if sought in names[pk].casefold()]
     page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
-    columns = list(dict.fromkeys([chosen, *results]))
-    whole = request.GET.get("figure", request.GET.get("exhibit", "")).startswith(
-        "speakers."
-    )  # a download is not cut into pages
+    columns = list(dict.fromkeys([chosen, unadapted_of(chosen) or chosen, *results]))
+    whole = request.GET.get("figure", "").startswith("speakers.")  # a download is not cut into pages
     rows, shown = (listed, columns) if whole else (list(page), columns[:MOST_COLUMNS])
     who = speakers.who_spoke(chosen, names)
     context |= {
-        "condition": chosen.condition,
+        "about": descriptions.describe(chosen),
+        "results": results,
         "choices": list(zip(results, descriptions.labels(results), strict=True)),
         "verdict": speakers.verdict(chosen, ids, names) + speakers.recognition_verdict(who),
         "page": page,
@@ -58,9 +57,9 @@ def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "hidden_columns": len(columns) - len(shown),
         "heat": speakers.heat_table(shown, chosen, rows, names),
         "picture": speakers.heat_picture(columns[:MOST_COLUMNS], ids, names),
-        "chart": speakers.sorted_chart(chosen, ids, names),
+        "chart": speakers.chart(chosen, names),
         "breakdowns": speakers.breakdowns(chosen, groups),
-        "who": who and [who.listing() if who.large else who.matrix(), who.picture(), who.pairs()],
+        "who": who and [who.readable(), who.picture(), who.pairs()],
         "who_matrix": who.matrix() if who and who.large else None,
     }
     return show(request, "dashboards/speakers.html", context)
@@ -72,6 +71,7 @@ def speaker_page(request: HttpRequest, study: Study, pk: int, speaker_id: int) -
     results, chosen = _results(request, run)
     if not chosen or not (snapshot := run.snapshots.filter(speaker=speaker_id).defer("rows").first()):
         raise Http404("This run has nothing of that speaker.")
+    name = lookups.names_for(request, run)[speaker_id]
     score = chosen.scores.filter(speaker=speaker_id).defer("rows").first()
     words = confusions.of_words(chosen, score.tally, speaker_id) if score and score.words else None
     errors = predictions.of_kind(chosen, "errors", speaker_id)
@@ -79,15 +79,15 @@ def speaker_page(request: HttpRequest, study: Study, pk: int, speaker_id: int) -
         "study": study,
         "run": run,
         "result": chosen,
-        "condition": chosen.condition,
+        "about": descriptions.describe(chosen, (speaker_id, name)),
         "choices": list(zip(results, descriptions.labels(results), strict=True)),
-        "name": snapshot.name,
+        "name": name,
         "speaker": snapshot.speaker,
         "details": [(trait, next(iter(own))) for trait, own in speakers.groups(run, [speaker_id]).items()],
         "score": score,
         "wer": speakers.group_wer(chosen, [speaker_id]),
-        "systems": speakers.systems_table(results, speaker_id),
-        "matrix": words and (words.listing() if words.large else words.matrix()),
+        "systems": speakers.systems_table(results, speaker_id, name),
+        "matrix": words and words.readable(),
         "shown": predictions.with_curation(study, errors[0:ERRORS_SHOWN]),
         "more": len(errors) > ERRORS_SHOWN and lookups.address("cell", chosen, speaker=speaker_id),
     }

@@ -1,11 +1,11 @@
-from tests.access.visitors import CURATOR, SIGNED_IN, VIEWER
+from tests.access.visitors import CURATOR, SIGNED_IN, STUDENT, VIEWER
 
 ROUTES = [
     (SIGNED_IN, "home"),
     (VIEWER, "study live compare growth sweep runs run progress speakers speaker result cell"),
     (VIEWER, "explain explain_working explain_heard report results_json transcripts ref_trn hyp_trn"),
     (VIEWER, "predictions_csv"),
-    (CURATOR, "new_run run_size again_run reproduce_run cancel_run keep_run delete_run"),
+    (STUDENT, "new_run compare_published run_size again_run reproduce_run cancel_run keep_run delete_run"),
     (CURATOR, "report_with_audio template_set"),
 ]
 EMPTY_HERE = "explain_heard"

@@ -1,7 +1,8 @@
-from tests.access.visitors import CURATOR, VIEWER
+from tests.access.visitors import CURATOR, STUDENT, VIEWER
 
 ROUTES = [
     (VIEWER, "index listen run reduction"),
-    (CURATOR, "add_noise remove_noise start_reduction"),
+    (STUDENT, "start_reduction"),
+    (CURATOR, "add_noise remove_noise"),
 ]
 EMPTY_HERE = "reduction"

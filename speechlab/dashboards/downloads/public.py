@@ -1,0 +1,38 @@
+"""Results as they may leave the site: whoever refused release goes by a pseudonym."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from recognizer.data.scoring import Prediction
+from recognizer.evaluation import report
+from speechlab.experiments.models import Result, Run
+from speechlab.experiments.results import public_renaming, renamed_confusion
+from speechlab.experiments.runs import library_report, library_result
+
+
+def public_report(run: Run) -> report.Report:
+    whole, renaming = library_report(run), public_renaming(run)
+    return replace(whole, results=[_renamed(result, renaming) for result in whole.results])
+
+
+def public_result(result: Result) -> report.Result:
+    return _renamed(library_result(result), public_renaming(result.run))
+
+
+@dataclass(frozen=True)
+class _RenamedPredictions:
+    predictions: Iterable[Prediction]
+    renaming: Mapping[str, str]
+
+    def __iter__(self) -> Iterator[Prediction]:
+        for prediction in self.predictions:
+            name = self.renaming[prediction.speaker]
+            yield prediction if name == prediction.speaker else replace(prediction, speaker=name)
+
+
+def _renamed(result: report.Result, renaming: Mapping[str, str]) -> report.Result:
+    speakers = {
+        renaming[name]: replace(tally, speaker_confusion=renamed_confusion(tally, renaming))
+        for name, tally in result.speakers.items()
+    }
+    return replace(result, speakers=speakers, predictions=_RenamedPredictions(result.predictions, renaming))

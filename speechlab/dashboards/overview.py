@@ -1,0 +1,53 @@
+"""A study's first page: its best system, whom that fails and what it confuses."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q
+
+from recognizer.evaluation.settings import Settings
+from recognizer.systems.recipes import CORE
+from speechlab.corpus.models import Study
+from speechlab.dashboards import confusions, leaderboard, speakers
+from speechlab.experiments.descriptions import describe
+from speechlab.experiments.models import Result, Run
+from speechlab.experiments.ranking import rank
+from speechlab.experiments.results import listed_runs, results_of, speaker_counts
+
+CORE_GRID = Settings(CORE.features, CORE.matchers, CORE.protocol)
+
+
+def headline_run(study: Study) -> Run | None:
+    """Return the run that stands for the study: the core grid on its latest whole dataset.
+
+    Other runs are someone's experiments. One stands in only while the grid has tested nothing.
+    """
+    done = listed_runs(study).filter(status=Run.Status.DONE)
+    telling = done.filter(Exists(Result.objects.filter(run=OuterRef("pk"), words__gt=0)))
+    like_the_grid = Q(settings_json__features=list(CORE.features), speaker_ids=[], release=None)
+    for run in telling.filter(like_the_grid).order_by("-revision", "-pk").iterator(5):
+        if run.settings == CORE_GRID:
+            return run
+    return telling.filter(sweeps=None).first() or telling.first() or done.first()
+
+
+def context(run: Run, names: dict[int, str]) -> dict[str, Any]:
+    """Return what `overview.html` shows of a finished run, whose speakers go by `names`."""
+    results = results_of(run, condition=0)
+    ranking = rank(run, results)
+    if not (top := ranking.leader):
+        reasons = results[0].tally.untested_reasons.most_common() if results else []
+        return {"run": run, "reasons": reasons, "speaker_count": len(names)}
+    best, board = top.result, leaderboard.boards(ranking)[0]
+    hardest = speakers.hardest_first(best, names)[0]
+    return {
+        "run": run,
+        "top": top,
+        "results": results,
+        "about": describe(best),
+        "board": board,
+        "grid_table": board.table,
+        "matrix": confusions.of_words(best, best.tally).readable(),
+        "by_speaker": speakers.chart(best, names),
+        "hardest": (hardest, names[hardest]) if len(names) > 1 and speaker_counts(best, hardest)[1] else None,
+        "speaker_count": len(names),
+    }
