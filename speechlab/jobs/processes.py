@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -31,6 +32,8 @@ class Children:
         self._running: list[tuple[BaseProcess, float]] = []
 
     def __enter__(self) -> Self:
+        if sys.platform == "darwin":
+            export_proxies()
         self._running = [self._start(function) for function in self._functions]
         return self
 
@@ -61,6 +64,18 @@ class Children:
         process = multiprocessing.get_context("fork").Process(target=_run, args=(function, os.getpid()))
         process.start()
         return process, time.monotonic()
+
+
+def export_proxies() -> None:
+    """Put the system's proxies in the environment, where every HTTP library looks first.
+
+    On macOS they would otherwise ask the system, which crashes a forked process. Any one of these variables
+    keeps them from asking, so `no_proxy` is always set.
+    """
+    from urllib import request
+
+    for scheme, address in ({"no": "localhost,127.0.0.1"} | request.getproxies()).items():
+        os.environ.setdefault(f"{scheme}_proxy", address)
 
 
 def _descendants(processes: Sequence[BaseProcess]) -> list[int]:
