@@ -120,7 +120,9 @@ def _blocks(
         if shape is None:
             _check_shape(*(shape := (channels, rate)))
             if seek:
-                position = round(((frame.time or 0) - (container.start_time or 0) / av.time_base) * rate)
+                position = round(
+                    ((frame.time or 0) - max(container.start_time or 0, 0) / av.time_base) * rate
+                )
         elif shape != (channels, rate):
             raise AudioError("the sample rate or the number of channels changes within the file")
         values = _full_scale(frame.to_ndarray())

@@ -7,5 +7,9 @@ UNKNOWN_SPEAKER = "unknown"
 
 
 def speaker_key(name: str) -> str:
-    """Return a key that is equal for names that differ only in letter case or Unicode normalisation."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", name.strip()).casefold())
+    """Return what all spellings of a name share, whatever their Unicode form, case and spacing.
+
+    Instances store digests of it, by which they know people who have withdrawn, so it must never change.
+    """
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", name).casefold())
+    return " ".join(folded.split())

@@ -1,10 +1,12 @@
 import contextlib
+import io
 import struct
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+import soundfile
 import soxr
 from hypothesis import given
 from hypothesis import strategies as st
@@ -111,6 +113,51 @@ def test_padding_after_an_mp3_is_ignored():
 
 
 PCM = to_pcm(vowel(0.3))
+ID3_TAG = b"ID3\3\0\0\0\0\1\0" + bytes(128)
+
+
+def with_sizes(data, size):
+    return data[:4] + struct.pack("<I", size + 36) + data[8:40] + struct.pack("<I", size) + data[44:]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        ID3_TAG + wav(PCM),
+        wav(PCM) + ID3_TAG,
+        wav(PCM) + b"TAG" + bytes(125),
+        wav(PCM) + b"cue " + struct.pack("<I", 28) + bytes(28),
+        *(with_sizes(wav(PCM), size) for size in (0, 2, 1024, len(PCM) - 100, 0x7FFF_F000)),
+        ID3_TAG + with_sizes(wav(PCM), 1024),
+    ],
+    ids=lambda data: str(len(data)),
+)
+def test_a_wav_has_all_its_samples_whatever_its_tags_and_unfinished_sizes(data):
+    assert to_pcm(decode(data).samples[0]) == PCM
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["RF64", "CAF", "AIFF", "AU", "W64", "MP3", "OGG", "FLAC", "webm libopus", "wv wavpack", "sphere pcm"],
+)
+def test_a_file_cut_to_half_is_refused(form):
+    samples, file = noise(3, -20), io.BytesIO()
+    if form.isupper():
+        soundfile.write(file, samples, 8000, format=form)
+    whole = file.getvalue() or saved(samples, *form.split(), 48_000)
+    decoded = decode(whole)
+    assert decoded.samples.shape[1] / decoded.rate == pytest.approx(3, abs=0.03)
+    with pytest.raises(AudioError, match=r"damaged|no samples"):
+        decode(whole[: len(whole) // 2])
+
+
+def test_the_pauses_of_an_amr_file_keep_their_length(shared):
+    speech = (shared / "layouts/amr/7_lucas_1.amr").read_bytes()
+    comfort_noise, nothing = b"\x44" + bytes(5), b"\x7c"
+    paused = decode(speech + comfort_noise + nothing * 9 + speech.removeprefix(b"#!AMR\n"))
+    assert (paused.rate, paused.samples.size) == (8000, 2 * decode(speech).samples.size + 10 * 160)
+
+
 REFUSALS = {
     "the file is empty$": b"",
     "no samples": wav(b""),

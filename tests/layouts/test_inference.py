@@ -54,6 +54,7 @@ CLEAR = [
     ("{word}_{speaker}_{take}", DIGITS, PADDED, range(10)),
     ("{word}_{speaker}_{take}", ["7"], ["ann"], [3]),
     ("{word}_{speaker}_{take}", [*DIGITS, "10", "11"], NAMES, range(3)),
+    ("{word}_{speaker}_{take}", [*DIGITS, "plus", "minus", "times"], NAMES, range(3)),
     ("{word}_{speaker}_{take}", ["yes"], NAMES, range(10)),
     ("{word}_{speaker}_{take}", COMMANDS, HASHES, range(2)),
     ("{word}_{speaker}_{take}", WELSH, MARKED, range(2)),
@@ -189,6 +190,9 @@ def random_corpus(rng):
         return random_corpus(rng)  # `1_coch_0` is FSDD's way to write the digit 1 from the speaker Coch.
     first = rng.randint(0, 1)
     truth = write(layout, words, speakers, range(first, first + rng.choice([1, 2, 3, 10])))
+    if len(speakers) > 2 and len(fields) == 3 and not speakers[0].isdecimal() and rng.random() < 0.2:
+        swapped = layout.replace("{word}", "{w}").replace("{speaker}", "{word}").replace("{w}", "{speaker}")
+        truth |= write(swapped, words, ["eve"], [first])
     missing = rng.choice([0, 0, 0.1, 0.3])
     return (
         {path: said for path, said in truth.items() if rng.random() >= missing},

@@ -1,8 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 
 from recognizer import load_corpus
+from recognizer.audio.telephone import to_wav
 from recognizer.data.readers.layouts import read_layout
 from recognizer.data.vocabulary import PRESETS
 from recognizer.errors import CorpusError
@@ -90,3 +92,32 @@ def test_a_corpus_keeps_good_files_once_and_names_the_bad_ones(tmp_path):
     assert [path for path, _ in corpus.refused] == ["0_ann_7.wav", "0_ann_8.wav"]
     ann = corpus.select(lambda recording: recording.speaker == "ann")
     assert [len(samples) for samples in ann.audio(ann.recordings)] == [3200] * 9
+
+
+@pytest.mark.parametrize("copy", ["0_bob_9.wav", "2_ann_9.wav"])
+def test_a_misnamed_copy_never_wins_over_its_twin(tmp_path, copy):
+    files = dict.fromkeys(fsdd_names()) | {
+        copy: sound("1_bob_0.wav"),
+        "1_ann_0 (2).wav": sound("1_ann_0.wav"),
+    }
+    corpus = load_corpus(make_folder(tmp_path, files))
+    reasons = dict(corpus.refused)
+    assert reasons.keys() == {copy, "1_bob_0.wav"}
+    assert "1_bob_0.wav" in reasons[copy] and copy in reasons["1_bob_0.wav"]
+    assert (len(corpus), corpus.twins) == (17, {"1_ann_0 (2).wav": "1_ann_0.wav"})
+
+
+def test_one_words_folder_can_be_imported_alone(tmp_path):
+    listing = read_layout(make_folder(tmp_path / "seven", ["ab12cd34_nohash_0.wav", "ab12cd34_nohash_1.wav"]))
+    assert set(understood(listing).values()) == {("ab12cd34", "seven", 0), ("ab12cd34", "seven", 1)}
+
+
+def test_wideband_audio_comes_from_the_original_while_that_is_unchanged(tmp_path):
+    high = (0.5 * np.sin(np.arange(8000) * 2 * np.pi * 6000 / 16_000) + np.linspace(0, 0.1, 8000)).astype(
+        np.float32
+    )
+    corpus = load_corpus(make_folder(tmp_path, {"7_ann_0.wav": to_wav(high, 16_000)}))
+    np.testing.assert_allclose(corpus.wideband(corpus.recordings)[0], high - high.mean(), atol=1e-4)
+    make_folder(tmp_path, ["7_ann_0.wav"])
+    with pytest.raises(CorpusError, match=r"7_ann_0\.wav has changed"):
+        corpus.wideband(corpus.recordings)

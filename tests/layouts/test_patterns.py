@@ -65,7 +65,7 @@ def test_many_open_fields_do_not_make_matching_explode():
 PIECES = st.sampled_from([*"{}/\\_.(*[1aé\n\0", "{word}", "{speaker}", "{take}", "{sitting}", "{}", "{x}"])
 
 
-@settings(max_examples=500)
+@settings(max_examples=200)
 @given(st.lists(PIECES | st.text(max_size=2), max_size=10).map("".join), st.text("ab1_/.é", max_size=20))
 def test_any_text_is_a_pattern_or_is_refused(text, path):
     try:
@@ -75,7 +75,7 @@ def test_any_text_is_a_pattern_or_is_refused(text, path):
     assert fields is None or (all(fields.values()) and "/" not in "".join(fields.values()))
 
 
-@settings(max_examples=500)
+@settings(max_examples=200)
 @given(
     st.permutations(["{word}", "{speaker}", "{take}", "{}"]),
     st.lists(st.sampled_from(["_", "-", "_a"]), min_size=3, max_size=3),

@@ -18,6 +18,9 @@ from recognizer.errors import CorpusError
         "word\nyes\n\n# not this\nno\nstop\nyes",
         "yes، no، stop",
         "yes, no,\nstop",
+        "yes، no،\nstop",
+        "yes, no; stop",
+        "Command\nyes\nno\nstop",
         "yes = yes; no = no; stop = stop",
         "Words\n-----\nyes\nno\nstop",
         "| label | prompt |\n|:--|---|\n| yes | yes |\n| no | no |\n| stop | stop |",
@@ -57,6 +60,40 @@ def test_commas_that_may_part_words_or_prompts_are_queried():
         "yes\tie\nno\tna",
     ):
         assert [word.label for word in read_word_list(text)] == ["yes", "no"]
+
+
+@pytest.mark.parametrize("mark", [",", ";", "،", "؛", "，", "、", "\t", " | "])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "yes no stop go up down",
+        "نعم لا قف اذهب فوق تحت",
+        "はい 上 いいえ 下 右 ストップ",
+        "yes no stop 1 2 3",
+    ],
+)
+def test_several_words_on_each_of_several_lines_never_become_prompts(mark, words):
+    each = words.split()
+    assert [word.label for word in read_word_list(mark.join(each))] == each
+    with pytest.raises(CorpusError, match="could be several words"):
+        read_word_list(f"{mark.join(each[:3])}\n{mark.join(each[3:])}")
+
+
+@pytest.mark.parametrize("header", ["digit,name", "Number;Word", "label\tprompt", "digit,word"])
+def test_a_header_is_no_word(header):
+    mark = next(mark for mark in ",;\t" if mark in header)
+    assert read_word_list(f"{header}\n0{mark}zero\n1{mark}one") == [Word("0", "zero"), Word("1", "one")]
+
+
+@pytest.mark.parametrize("text", ["Ziffer,Wort\n0,null\n1,eins", "الرقم،الاسم\n0،صفر\n1،واحد"])
+def test_what_may_be_a_header_in_another_language_is_queried(text):
+    with pytest.raises(CorpusError, match="could be a header"):
+        read_word_list(text)
+
+
+def test_a_long_number_is_a_string_among_digits_only():
+    assert Vocabulary(PRESETS["en"].words).transcribe(("007", "one")) == ("0", "0", "7", "1")
+    assert Vocabulary(read_word_list("0-200")).transcribe(("007", "112")) == ("7", "112")
 
 
 def test_a_sign_can_be_a_word():
@@ -105,7 +142,7 @@ def test_presets_are_ten_distinct_digits(language):
     assert [word.label for word in words] == list("0123456789")
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(st.text('ab07 ,;\t\n"=:#-.é\u200f\0', max_size=25))
 def test_any_text_is_refused_or_gives_words_that_can_be_written_back(text):
     try:

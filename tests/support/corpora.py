@@ -1,6 +1,7 @@
 """Small corpora for tests of import and export."""
 
 import io
+import tarfile
 import zipfile
 import zlib
 
@@ -37,6 +38,16 @@ def make_zip(files, compression=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(packed, "w", compression) as archive:
         for name, data in contents(files).items():
             archive.writestr(name, data)
+    return packed.getvalue()
+
+
+def make_tar(files, compression=""):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode=f"w:{compression}") as archive:
+        for name, data in contents(files).items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
     return packed.getvalue()
 
 

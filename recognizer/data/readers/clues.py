@@ -8,6 +8,8 @@ from recognizer.data.readers.path_fields import MOSTLY, Field, PathTable, parts_
 from recognizer.data.vocabulary import Vocabulary, Word, digit_vocabularies, spelling_key
 
 DIGITS = frozenset(range(10))
+MIN_KNOWN_SHARE = 0.2
+"""Of the files, for known words to show where the others are. Digits are a third of Speech Commands."""
 COMMANDS = "yes no up down left right on off stop go start forward backward back open close next play pause"
 """Words that many corpora have, and that are nobody's name."""
 
@@ -65,16 +67,31 @@ class Clues:
         names = [value for value in field.counts if not value.isdecimal()]
         if not names or precedes_take(field):
             return False
+        if field.prefix is None and not field.is_unique and self._mixes_digits_with_words(field, names):
+            return True
         keys = {name: spelling_key(name) for name in names}
         for vocabulary in (self.own, *self._common):
             known = {name: vocabulary.labels[key] for name, key in keys.items() if key in vocabulary.labels}
             found = len(set(known.values()))
-            most = field.share(value in known for value in field.counts) > (
-                0.5 if vocabulary is self.own else 0.99
+            share = field.share(value in known for value in field.counts)
+            several = share >= MIN_KNOWN_SHARE and (
+                found >= 3 or (found == 2 and 2 * len(known) >= len(names))
             )
-            if most or found >= 3 or (found == 2 and 2 * len(known) >= len(names)):
+            if several or share > (0.5 if vocabulary is self.own else 0.99):
                 return not field.has_digits or vocabulary is self.own
         return False
+
+    def _mixes_digits_with_words(self, field: Field, names: list[str]) -> bool:
+        """Return whether `field` is like 0 to 9 with `plus` and `minus`, or like 1 and 2 with `yes`."""
+        numbers = {int(value) for value in field.counts if value.isdecimal()}
+        if not numbers or not numbers <= DIGITS or not all(name.isalpha() for name in names):
+            return False
+        mostly_digits = numbers == DIGITS and field.share(map(str.isdecimal, field.counts)) > 0.6
+        return mostly_digits or all(map(self.meaning, names))
+
+    def known_share(self, field: Field) -> float:
+        """Return the share of the files whose value is a known word or digit."""
+        return field.share(map(self.meaning, field.counts))
 
     def within_digits(self, field: Field) -> bool:
         return field.prefix == "" and field.numbers <= self.numbers | DIGITS

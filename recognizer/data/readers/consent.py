@@ -29,6 +29,8 @@ class SpeakerFacts:
         self._by_speaker: dict[str, dict[str, bool]] = defaultdict(dict)
         self._by_file: dict[str, dict[str, bool]] = defaultdict(dict)
         self._blank = False
+        self._nameless: dict[str, str] = {}
+        """The place of each refusal that names a file and no speaker, by that file."""
 
     def add(self, row: Row, path: str | None, place: str) -> None:
         """Take in a row, whose file is at `path` if it names one. Raise `ConsentError` rather than guess."""
@@ -48,6 +50,8 @@ class SpeakerFacts:
             said = dict.fromkeys(_PURPOSES[column], answer)
             if speaker:
                 _merge(self._by_speaker[kept_name(speaker)], said)
+            elif path and not answer:
+                self._nameless[path] = place
             if path:
                 _merge(self._by_file[path], said)
 
@@ -71,6 +75,11 @@ class SpeakerFacts:
         for entry in listing.entries:
             if entry.path in self._by_file:
                 _merge(answers[entry.speaker], self._by_file[entry.path])
+        if lost := self._nameless.keys() - {entry.path for entry in listing.entries}:
+            raise CorpusError(
+                f"A table refuses consent for {min(lost)} ({self._nameless[min(lost)]}), whose speaker is not "
+                "known. Name the speaker in that row."
+            )
         unlisted = sorted({entry.speaker for entry in listing.entries} - answers.keys())
         if strangers and unlisted:
             raise CorpusError(

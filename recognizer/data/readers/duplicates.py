@@ -56,7 +56,7 @@ def _digest(files: Files, path: str, size: int) -> bytes:
     if size < 1 << 24:
         return hashlib.sha256(files.read(path)).digest()
     with files.open(path) as file:
-        return hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
 
 
 def _is_usable(files: Files, entry: Entry) -> bool:

@@ -92,10 +92,10 @@ def list_by_label_files(files: Files, pairs: dict[str, list[str]], vocabulary: V
     """List the takes that the label files give. An entry's speaker is empty unless its tier names one."""
     texts = [label for labels in pairs.values() for label in labels if label_kind(label) != ".eaf"]
     share_encoding(files, texts, MAX_LABEL_FILE_BYTES)
-    listing, gaps, kinds = Listing(files, ""), Gaps(vocabulary), {}
+    listing, gaps, kinds = Listing(files, ""), Gaps(vocabulary), set()
     for path, labels in sorted(pairs.items()):
         label, found = _best_labels(files, labels)
-        kinds[KINDS[label_kind(label) or ""]] = None
+        kinds.add(KINDS[label_kind(label) or ""])
         listed = len(listing.entries) + len(listing.refused)
         if isinstance(found, str):
             if words := tuple(word for word in found.split() if not gaps.skip(word)):
@@ -106,7 +106,7 @@ def list_by_label_files(files: Files, pairs: dict[str, list[str]], vocabulary: V
             listing.refuse(path, f"{label} gives no word")
         if listed > MAX_ROWS:
             raise CorpusError(f"The label files have more than {MAX_ROWS:,} labels in all.")
-    listing.layout = f"Labels in {', '.join(kinds)}"
+    listing.layout = f"Labels in {', '.join(sorted(kinds))}"
     keep_consistent(listing)
     gaps.report(listing)
     return listing

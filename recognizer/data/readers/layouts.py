@@ -148,10 +148,10 @@ class _Layout:
 
     def _matches(self, names: Sequence[str]) -> Matches:
         if self.pattern is None:
-            if self.tables.speakers:
+            if self.tables.without_words:
                 raise CorpusError(
-                    "A table lists the files, but has no column of words (word, label or text). Name it "
-                    "so, or give a pattern if the words are in the names."
+                    f"{self.tables.without_words} lists the files, but has no column of words (word, label "
+                    "or text). Name one so, or give a pattern if the words are in the names."
                 )
             return infer_pattern(names, self.clues, self.files.title)
         text = self.pattern.text

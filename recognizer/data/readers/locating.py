@@ -76,9 +76,11 @@ class Locator:
         one_move = any(found == merged for found in renamed)
         gathered = len(merged) == len(paths) and max(Counter(merged.values()).values(), default=0) == 1
         origins = {path.rpartition("/")[0] for path in paths.values()}
-        # With bare names from several folders, nothing shows which of those this one is.
-        flat = len(origins) > 1 and len({posixpath.dirname(name) for name in merged.values()}) == 1
-        return merged if gathered or (one_move and not flat) else {}
+        # Where only the files' own names agree, nothing shows which of several folders this one was.
+        by_name_alone = len(origins) > 1 and all(
+            move.old in origins for move, found in moves.items() if found == merged
+        )
+        return merged if gathered or (one_move and not by_name_alone) else {}
 
     def _keeps_name(self, move: _Move) -> bool:
         return _last(move.old) == _last(move.new or self._files.title) != ""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 from recognizer.data.readers.clues import Clues
 from recognizer.data.readers.listing import Candidate
@@ -31,9 +30,10 @@ class Matches:
         return -len(self.fields), len(self.names("word")) + len(self.names("speaker"))
 
     def candidate(self) -> Candidate:
-        speakers = self.names("speaker") or [UNKNOWN_SPEAKER]
-        words, speakers = (islice(names, NAMES_SHOWN) for names in (self.names("word"), speakers))
-        return Candidate(self.pattern.text, len(self.fields), tuple(words), tuple(speakers))
+        words, speakers = self.names("word")[:NAMES_SHOWN], self.names("speaker")[:NAMES_SHOWN]
+        return Candidate(
+            self.pattern.text, len(self.fields), tuple(words), tuple(speakers or [UNKNOWN_SPEAKER])
+        )
 
 
 def match_paths(pattern: Pattern, paths: Sequence[str], clues: Clues, title: str = "") -> Matches:

@@ -6,7 +6,7 @@ Every field that varies must be accounted for, and a choice that has a rival as 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from recognizer.data.readers.clues import Clues, is_code, is_filler, marked_role, names_recur
+from recognizer.data.readers.clues import MIN_KNOWN_SHARE, Clues, is_code, is_filler, marked_role, names_recur
 from recognizer.data.readers.path_fields import MOSTLY, Field, PathTable
 from recognizer.data.vocabulary import MAX_WORDS
 from recognizer.quantities import Words
@@ -84,7 +84,7 @@ class Reasoner:
             and not self.clues.spells_words(each)
             and (is_long or each.recurs_across(firsts))
         ]
-        named = [each for each in varying if self._is_folder(each) or not (each.has_digits or each.is_unique)]
+        named = [each for each in varying if self._is_folder(each) or _may_be_names(each)]
         return named[0] if len(named) == 1 else None
 
     def guesses(self) -> list[Roles]:
@@ -125,6 +125,14 @@ class Reasoner:
     def _word(self) -> Field:
         spelled = [each for each in self.fields if self.marks[each] == "word" or self._is_spelled(each)]
         if varying := [each for each in spelled if not each.is_constant]:
+            # Where many words are unknown, those may be the speakers of files that are named in another order.
+            if not self.marks[varying[0]] and self.clues.known_share(varying[0]) < MOSTLY:
+                others = [each for each in self.open if each not in (*varying, self.last)]
+                varying += [
+                    each
+                    for each in others
+                    if self.clues.known_share(each) >= MIN_KNOWN_SHARE and len(each.counts) > 3
+                ]
             return _only(varying, "More than one part of the paths looks like the word")
         by_convention = self._fsdd_word()
         digits = [each for each in self.open if self.clues.holds_digits(each)]
@@ -232,10 +240,9 @@ class Reasoner:
         return speaker
 
     def _fills_fsdd_slot(self, speaker: Field, word: Field) -> bool:
-        is_serial = speaker.is_unique and speaker.has_digits and len(word.values) > 10
-        return not is_serial and (
-            word.prefix == "" or speaker.is_constant or speaker.recurs_across(word.values)
-        )
+        if speaker.is_unique:
+            return not speaker.has_digits or len(word.values) <= 10
+        return word.prefix == "" or speaker.is_constant or speaker.recurs_across(word.values)
 
     def _check_speaker(self, speaker: Field, roles: Roles, word: Field) -> None:
         if not (speaker.is_constant or word.is_constant or speaker.recurs_across(word.values)):
@@ -300,7 +307,7 @@ class Reasoner:
         varying = [each for each in found if not each.is_constant]
         if len(varying) > 1:
             raise Ambiguous(f"More than one part of the paths is marked as the {role}")
-        return (varying or found or [None])[-1]
+        return next(reversed(varying or found), None)
 
     def _is_spelled(self, each: Field) -> bool:
         return not self.marks[each] and self.clues.spells_words(each)
@@ -339,6 +346,10 @@ def _agree(folder: Field, other: Field, key: Callable[[str], str]) -> bool:
     everywhere = len(set(agreeing)) >= 0.9 * len(folder.counts)
     needed = REPEAT_SHARE if folder.prefix != "" else NUMBER_REPEAT_SHARE
     return everywhere and len(agreeing) >= needed * len(folder.values)
+
+
+def _may_be_names(each: Field) -> bool:
+    return not each.has_digits and not each.is_unique and max(map(len, each.counts)) > 1
 
 
 def _only(fields: Sequence[Field], problem: str) -> Field:

@@ -105,6 +105,8 @@ class Tables:
         self.facts = SpeakerFacts()
         self.speakers: dict[str, str] = {}
         """By file, from tables that have no words."""
+        self.without_words = ""
+        """The name of such a table."""
         self.has_words = self.has_transcripts = False
         self._files, self._gaps, self._rows, self._titles = files, Gaps(vocabulary), 0, list[str]()
 
@@ -161,7 +163,7 @@ class Tables:
             self.facts.add(row, path, place)
             if not names_recordings(row):
                 if path and (speaker := row.get("speaker")):
-                    self.speakers[path] = speaker
+                    self.speakers[path], self.without_words = speaker, name
                 continue
             try:
                 if not path:

@@ -10,12 +10,13 @@ from typing import Any
 from recognizer.data.readers.archives import open_archive
 from recognizer.data.readers.columns import MAX_COLUMNS, NO_HEADER, Cells, Rows, rows_under_header
 from recognizer.data.readers.files import Files
-from recognizer.data.readers.text import MAX_LINES
 from recognizer.errors import CorpusError
 
 MAX_WORKBOOK_BYTES = 32 << 20
 MAX_UNPACKED_BYTES = 96 << 20
 MAX_PARTS = 1000
+MAX_SHEET_ROWS = 1_500_000
+"""Of all sheets, with empty rows. A formatted column can make a sheet a million rows long."""
 MAX_TAGS = 6_000_000
 """Of the XML in all parts, where a cell takes four."""
 MAX_TREE_TAGS = 200_000
@@ -23,7 +24,6 @@ MAX_TREE_TAGS = 200_000
 
 _END_OF_ITEM = re.compile(rb"</(?:\w+:)?(?:row|si)>|<(?:\w+:)?row [^<>]*/>")
 _STREAMED = re.compile(r"xl/(worksheets/[^/]+|sharedStrings\.xml)")
-_EXCEL_ROWS = 1 << 20
 
 
 def read_workbook(files: Files, name: str) -> Rows:
@@ -51,7 +51,7 @@ def sheets(data: bytes) -> Iterator[Cells]:
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     except Exception as error:  # It has no exception of its own for a damaged part.
         raise _damaged(error) from None
-    allowance = iter(range(_EXCEL_ROWS + MAX_LINES))
+    allowance = iter(range(MAX_SHEET_ROWS))
     for sheet in book.worksheets:
         yield _cells(sheet, allowance)
 
