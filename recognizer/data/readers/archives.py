@@ -100,7 +100,7 @@ class _Archive(Files, Generic[Member]):
         self._file, self._lock = file, threading.RLock()
         self._members: dict[str, Member] = {}
         legacy = [raw for raw, _ in members if isinstance(raw, bytes) and not _is_utf8(raw)]
-        code_page = encoding or (detect_encoding(legacy) if legacy else "utf-8")
+        code_page = encoding or (detect_encoding(legacy, file_names=True) if legacy else "utf-8")
         for raw, member in members:
             name = _decoded_name(raw, code_page).replace("\\", "/").removeprefix("./")
             if name.endswith("/") or any(map(is_hidden, name.split("/"))):

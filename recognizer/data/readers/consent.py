@@ -77,8 +77,8 @@ class SpeakerFacts:
                 _merge(answers[entry.speaker], self._by_file[entry.path])
         if lost := self._nameless.keys() - {entry.path for entry in listing.entries}:
             raise CorpusError(
-                f"A table refuses consent for {min(lost)} ({self._nameless[min(lost)]}), whose speaker is not "
-                "known. Name the speaker in that row."
+                f"A table refuses consent for {min(lost)} ({self._nameless[min(lost)]}), whose speaker is "
+                "not known. Name the speaker in that row."
             )
         unlisted = sorted({entry.speaker for entry in listing.entries} - answers.keys())
         if strangers and unlisted:

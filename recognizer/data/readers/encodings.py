@@ -27,11 +27,16 @@ def check_encoding(name: str | None) -> str | None:
     return name.strip()
 
 
-def detect_encoding(texts: Iterable[bytes]) -> str:
-    """Return the likeliest encoding of `texts`, judged by their words that are not ASCII."""
+def detect_encoding(texts: Iterable[bytes], *, file_names: bool = False) -> str:
+    """Return the likeliest encoding of `texts`. Only `file_names` may be in a code page of DOS.
+
+    It is judged by the words that are not ASCII, since the rest of a table would drown them.
+    """
     import chardet
 
     lines = (line for text in texts for line in text.splitlines() if not line.isascii())
     words = dict.fromkeys(word for line in lines for word in _BETWEEN_WORDS.split(line) if not word.isascii())
-    found = chardet.detect(b" ".join(words)[:MAX_SAMPLE_BYTES], prefer_superset=True, compat_names=False)
+    sample = b" ".join([word for word in words if len(word) > 1] or words)[:MAX_SAMPLE_BYTES]
+    era = chardet.EncodingEra.ALL if file_names else chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(sample, encoding_era=era, prefer_superset=True, compat_names=False)
     return codecs.lookup(found["encoding"] or "utf-8").name

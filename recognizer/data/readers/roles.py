@@ -125,7 +125,7 @@ class Reasoner:
     def _word(self) -> Field:
         spelled = [each for each in self.fields if self.marks[each] == "word" or self._is_spelled(each)]
         if varying := [each for each in spelled if not each.is_constant]:
-            # Where many words are unknown, those may be the speakers of files that are named in another order.
+            # Where many words are unknown, those may be the speakers of files in another order.
             if not self.marks[varying[0]] and self.clues.known_share(varying[0]) < MOSTLY:
                 others = [each for each in self.open if each not in (*varying, self.last)]
                 varying += [
