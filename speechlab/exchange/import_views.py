@@ -171,15 +171,12 @@ def undo(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if running := record.uploads.filter(state=Upload.State.IMPORTING).first():
         messages.info(request, "This import is still running. Stop it first.")
         return redirect("exchange:upload", study.slug, running.pk)
-    if request.method == "POST":
-        try:
-            with transaction.atomic():
-                record.uploads.all().delete()
-                count = undoing.undo(record)
-        except CorpusError as error:
-            messages.error(request, str(error))
+    release = undoing.holding_release(record)
+    if request.method == "POST" and not release:
+        if tasks.ask_undo(record):
+            messages.success(request, "The import was undone.")
         else:
-            messages.success(request, f"The import was undone. Recordings removed: {count:,}.")
+            messages.info(request, "The import is being undone. That carries on if you leave this page.")
         return redirect("exchange:index", study.slug)
     context = {
         "study": study,
@@ -188,6 +185,6 @@ def undo(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "recordings": record.recordings.count(),
         "curated": record.recordings.filter(version__gt=0).count(),
         "speakers": study.speakers.filter(pk__in=record.recordings.values("speaker")).order_by("name"),
-        "release": undoing.holding_release(record),
+        "release": release,
     }
     return render(request, "exchange/undo.html", context)

@@ -1,4 +1,4 @@
-"""Previewing and importing an upload, as jobs."""
+"""Previewing an upload, importing it and undoing an import, as jobs."""
 
 from contextlib import suppress
 
@@ -6,15 +6,20 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from recognizer.errors import CorpusError
+from speechlab.corpus.importing import undoing
 from speechlab.corpus.importing.importer import Importer
 from speechlab.corpus.importing.intake import Intake
+from speechlab.corpus.models import Import
 from speechlab.exchange import preview, reports, staging
 from speechlab.exchange.models import Upload
-from speechlab.jobs.queueing import task
+from speechlab.jobs.models import Job
+from speechlab.jobs.queueing import GiveUp, task
 
 BEFORE_EVALUATIONS = -10
 PREVIEWED_AT_ONCE = 4 << 20
 """An upload of up to this many bytes is previewed within the request, so that it waits for no worker."""
+UNDONE_AT_ONCE = 500
+"""The same for undoing an import of up to this many recordings."""
 
 
 class Superseded(Exception):
@@ -89,3 +94,31 @@ def import_upload(upload_id: int) -> None:
         _stop(str(error), upload_id)
         return
     staging.close(upload, Upload.State.DONE, outcome=reports.lasting(intake))
+
+
+def ask_undo(record: Import) -> bool:
+    """Undo an import now, or else by a job, and return whether it is done."""
+    if record.recordings.count() <= UNDONE_AT_ONCE:
+        undo_import(import_id=record.pk)
+        return True
+    undo_import.enqueue(key=_undo_key(record), priority=BEFORE_EVALUATIONS, import_id=record.pk)
+    return False
+
+
+def is_being_undone(record: Import) -> bool:
+    return Job.objects.filter(key=_undo_key(record), state__in=(Job.State.QUEUED, Job.State.RUNNING)).exists()
+
+
+def _undo_key(record: Import) -> str:
+    return f"undo-import:{record.pk}"
+
+
+@task()
+@transaction.atomic
+def undo_import(import_id: int) -> None:
+    if record := Import.objects.filter(pk=import_id).first():
+        record.uploads.all().delete()
+        try:
+            undoing.undo(record)
+        except CorpusError as error:
+            raise GiveUp(str(error)) from None

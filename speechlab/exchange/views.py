@@ -1,7 +1,7 @@
 """The study's import and export page, its downloads and its releases."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.db.models import Count, OuterRef, Q, Subquery
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
@@ -19,6 +19,7 @@ from speechlab.corpus.models import Role, Study
 from speechlab.exchange.forms import ExportForm, ReleaseForm
 from speechlab.exchange.models import Upload
 from speechlab.exchange.staging import MAX_UPLOAD_BYTES
+from speechlab.exchange.tasks import is_being_undone
 
 UPLOADS_SHOWN = 8
 
@@ -65,22 +66,11 @@ def release(request: HttpRequest, study: Study) -> HttpResponse:
 def _page(request: HttpRequest, study: Study, status: int = 200, **forms: object) -> HttpResponse:
     rows, withheld = exportable(study)
     unfinished = study.uploads.filter(Q(record=None) | Q(state=Upload.State.IMPORTING))
-    source = Upload.objects.filter(record=OuterRef("pk"))
-    imports = (
-        study.imports.exclude(uploads__state=Upload.State.IMPORTING)
-        .annotate(
-            size=Count("recordings"),
-            upload=Subquery(source.values("pk")[:1]),
-            title=Subquery(source.values("title")[:1]),
-        )
-        .filter(size__gt=0)
-        .order_by("-pk")
-    )
     context = {
         "study": study,
         "largest": MAX_UPLOAD_BYTES,
         "uploads": unfinished.defer("preview", "outcome")[:UPLOADS_SHOWN],
-        "imports": Paginator(imports, UPLOADS_SHOWN).get_page(request.GET.get("page")),
+        "imports": _imports(study, request.GET.get("page")),
         "exportable": rows.count(),
         "withheld": withheld,
         "releases": study.releases.annotate(size=Count("items")).order_by("-pk"),
@@ -88,3 +78,17 @@ def _page(request: HttpRequest, study: Study, status: int = 200, **forms: object
         "release_form": ReleaseForm(),
     }
     return render(request, "exchange/index.html", context | forms, status=status)
+
+
+def _imports(study: Study, number: str | None) -> Page:
+    """Return a page of the imports that can be undone, each with its upload if it came from the browser."""
+    source = Upload.objects.filter(record=OuterRef("pk"))
+    ended = study.imports.exclude(uploads__state=Upload.State.IMPORTING).annotate(
+        size=Count("recordings"),
+        upload=Subquery(source.values("pk")[:1]),
+        title=Subquery(source.values("title")[:1]),
+    )
+    page: Page = Paginator(ended.filter(size__gt=0).order_by("-pk"), UPLOADS_SHOWN).get_page(number)
+    for record in page:
+        record.being_undone = is_being_undone(record)
+    return page

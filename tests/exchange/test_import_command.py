@@ -14,7 +14,7 @@ from speechlab.corpus import files
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import as_curated
 from tests.support.corpora import fsdd_names, make_folder, make_zip, sound
-from tests.support.studies import clip, make_study
+from tests.support.studies import clip, make_study, work
 
 
 def facts(recordings):
@@ -53,10 +53,11 @@ def test_another_spelling_of_a_digit_joins_the_same_word(manage, tmp_path):
 def test_an_existing_study_gains_a_word_only_when_asked(manage, tmp_path):
     make_study("s", speakers=())
     folder = make_folder(tmp_path / "in", fsdd_names(["1", "yes"], ["ann"], 2))
-    result = manage("import_corpus", folder, "--study", "s", "--json")
+    command = ["import_corpus", folder, "--study", "s", "--json", "--pattern", "{word}_{speaker}_{take}"]
+    result = manage(*command)
     assert [each["path"] for each in result["refused"]] == ["yes_ann_0.wav", "yes_ann_1.wav"]
     assert "yes" not in Study.objects.get().labels
-    assert manage("import_corpus", folder, "--study", "s", "--json", "--add-words")["imported"] == 2
+    assert manage(*command, "--add-words")["imported"] == 2
     assert Study.objects.get().labels[-2:] == ["9", "yes"]
 
 
@@ -65,7 +66,14 @@ def test_unusable_files_leave_no_word_speaker_or_study(manage, tmp_path):
     with pytest.raises(CommandError, match="every file was refused"):
         manage("import_corpus", folder, "--study", "s")
     assert not Study.objects.exists()
-    manage("import_corpus", make_folder(folder, ["yes_ann_0.wav"]), "--study", "s")
+    manage(
+        "import_corpus",
+        make_folder(folder, ["yes_ann_0.wav"]),
+        "--study",
+        "s",
+        "--pattern",
+        "{word}_{speaker}_{take}",
+    )
     assert (Study.objects.get().labels, Study.objects.get().speakers.count()) == (["yes"], 1)
 
 
@@ -116,3 +124,22 @@ def test_fsdd_is_downloaded_with_its_credit(manage, home):
     assert (study.licence, "Zohar Jackson" in study.credit) == ("CC BY-SA 4.0", True)
     row = study.recordings.first()
     assert files.read_original(study, row.sha256) == sound(row.source_path)
+
+
+def test_ctrl_c_leaves_only_the_files_of_stored_recordings_and_the_rest_can_follow(
+    manage, tmp_path, monkeypatch
+):
+    def interrupt_second_batch(study, *arguments, save=files.save_telephone):
+        save(study, *arguments)
+        if study.recordings.exists():
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(reading, "BATCH_FILES", 6)
+    folder = make_folder(tmp_path / "in", fsdd_names())
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(files, "save_telephone", interrupt_second_batch)
+        manage("import_corpus", folder, "--study", "s")
+    work(automatic=False)
+    study = Study.objects.get()
+    assert (study.recordings.count(), len(list(files.walk(files.study_path(study))))) == (6, 12)
+    assert manage("import_corpus", folder, "--study", "s", "--json")["imported"] == 12

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from speechlab.corpus import consent, files
 from speechlab.corpus.models import Study
+from speechlab.exchange import tasks
 from tests.support.corpora import fsdd_names, make_folder, make_zip
 from tests.support.studies import make_study, work
 
@@ -28,14 +29,17 @@ def state(study):
     return stored, about, [sorted(each.values_list("pk")) for each in rows]
 
 
-def test_undoing_leaves_the_study_as_it_was_and_other_uploads_alone(manage, undo, upload, owner, tmp_path):
+def test_undoing_leaves_the_study_as_it_was_and_other_uploads_alone(
+    manage, undo, upload, owner, tmp_path, monkeypatch
+):
     before = state(study := make_study("s", speakers=["synth-a"], words="0", takes=1))
     names = dict.fromkeys(fsdd_names(["0", "yes"], ["synth-a", "bo"], 2)) | ABOUT
     options = ["--study", "s", "--add-words", "--pattern", "{word}_{speaker}_{take}"]
     manage("import_corpus", make_folder(tmp_path / "in", names), *options)
     waiting = upload(make_zip(fsdd_names()), study)
     assert "8 imported" in owner.get("/s/s/exchange/").text
-    assert "Recordings removed: 8" in undo(study.imports.get())
+    monkeypatch.setattr(tasks, "UNDONE_AT_ONCE", 7)
+    assert ">being undone<" in undo(study.imports.get())
     assert state(study) == before
     assert "Import 18 files" in owner.get(waiting).text
 

@@ -44,11 +44,11 @@ class Importer:
             for batch in self.intake.batches(workers):
                 self._store(batch)
         finally:
-            if self.record.recordings.exists():
-                # A word whose files all stayed out was no word. The corpus's word list may hold unused ones.
-                drop_unheard_words(self.study, self.intake.words_named & set(self.record.added["words"]))
-            else:
+            if not self.record.recordings.exists():
                 undo(self.record)
+        # A word whose files all stayed out was no word. The corpus's word list may hold unused ones.
+        drop_unheard_words(self.study, self.intake.words_named & set(self.record.added["words"]))
+        self.outcome.sort()
         return self.outcome
 
     def _record_refusals(self) -> None:

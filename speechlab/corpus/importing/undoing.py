@@ -7,8 +7,8 @@ from speechlab.corpus import erasure, events, files
 from speechlab.corpus.models import Import, Release, Study
 
 
-def undo(record: Import) -> int:
-    """Delete the import's recordings and return how many there were. The same files may come again.
+def undo(record: Import) -> None:
+    """Delete the import's recordings, so that the same files may come again.
 
     Undoing the import that gave a study all its words leaves it with none, so the next one decides them.
     """
@@ -19,7 +19,7 @@ def undo(record: Import) -> int:
                 f"Release {release} holds recordings of this import, and a release never changes. "
                 "Reject the recordings instead."
             )
-        if count := record.recordings.count():
+        if record.recordings.exists():
             erasure.discard(study, record.recordings.all())
         others, added = study.imports.exclude(pk=record.pk), record.added
         if (credit := added.get("credit")) and not others.filter(added__credit=credit).exists():
@@ -34,7 +34,6 @@ def undo(record: Import) -> int:
             heir.added["words"] = [*heir.added.get("words", ()), *still_used]
             heir.save()
         study.imports.filter(pk=record.pk).delete()
-    return count
 
 
 def holding_release(record: Import) -> Release | None:
