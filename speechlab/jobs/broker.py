@@ -63,7 +63,7 @@ def top_up(client: redis.Redis) -> None:
     """Keep a message waiting for each due job, which also replaces any that were lost."""
     for queue in Queue.values:
         if due := due_jobs([queue])[:MAX_MESSAGES].count():
-            wake_workers(queue, due - client.llen(queue))  # type: ignore[operator]
+            wake_workers(queue, due - client.llen(queue))
 
 
 def work(queue: str, processes: int, name: str) -> None:

@@ -11,6 +11,7 @@ from itertools import accumulate
 from multiprocessing.process import BaseProcess
 
 from django.db import connections
+from django.db.models import F
 from django.utils import timezone
 
 from speechlab.jobs.execution import execute, release_jobs_of
@@ -79,7 +80,7 @@ def deserves_extra(backlog: Backlog, workers: int, served: Collection[Backlog] =
     if not backlog.group:
         return True
     done = Job.objects.filter(state=Job.State.DONE, started__isnull=False, **same)
-    durations = (finished - started for started, finished in done.values_list("started", "finished"))
+    durations = done.values_list(F("finished") - F("started"), flat=True)
     return all(total < SMALL_PER_WORKER * workers for total in accumulate(durations))
 
 

@@ -35,7 +35,7 @@ class TeamForm(forms.Form):
     action = forms.ChoiceField(
         choices=[(name, name) for name in ("add", "change", "remove", "recover", "invite", "revoke")]
     )
-    role = forms.TypedChoiceField(choices=Role.choices, coerce=int, required=False, empty_value=Role.VIEWER)
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=int, required=False)
     name = forms.CharField(required=False, max_length=150)
     member = forms.IntegerField(required=False)
     seen_role = forms.IntegerField(required=False)
@@ -76,7 +76,7 @@ def _carry_out(request: HttpRequest, study: Study, form: TeamForm) -> dict[str, 
     """Do what the form asks. Return any new link for the page, since a message would put it in a cookie."""
     if not form.is_valid():
         raise Refused(" ".join(f"{name.title()}: {errors[0]}" for name, errors in form.errors.items()))
-    given = form.cleaned_data
+    given: dict[str, Any] = form.cleaned_data | {"role": form.cleaned_data["role"] or Role.VIEWER}
     match given["action"]:
         case "invite":
             terms = {"places": given["places"] or 1, "days": given["days"] or roles.LINK_DAYS}
