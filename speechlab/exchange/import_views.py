@@ -107,7 +107,8 @@ def _preview(request: HttpRequest, study: Any, upload: Upload) -> HttpResponse:
         # What gets imported must be what was last shown, so a changed field leads to a new preview.
         reading = {name: value for name, value in form.cleaned_data.items() if value}
         shown = request.POST.get("version", str(upload.version)) == str(upload.version)
-        if starting and shown and reading == upload.reading and upload.preview.get("found", {}).get("files"):
+        found = upload.preview.get("found", {})
+        if starting and shown and reading == upload.reading and (found.get("files") or found.get("refusing")):
             tasks.start(upload)
             return redirect("exchange:upload", study.slug, upload.pk)
         upload.reading = reading

@@ -67,6 +67,7 @@ def _summary(intake: Intake, entries: list[Entry]) -> dict[str, Any]:
         "words": [(label, words[label], label in new) for label in labels[:NAMES_SHOWN]],
         "speaker_count": len(speakers),
         "speakers": [_speaker(intake, name, speakers[name]) for name in sorted(speakers)[:NAMES_SHOWN]],
+        "refusing": [speaker.name for speaker, _ in intake.new_refusals()],
         **reports.left_out(intake),
     }
 

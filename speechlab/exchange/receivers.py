@@ -23,7 +23,7 @@ def erase_uploads(
         return
     study.uploads.exclude(state__in=Upload.STAGED).delete()  # Their reports name files, and so speakers.
     for upload in study.uploads.defer("preview"):
-        staging.close(upload, Upload.State.STOPPED, title="Upload", reading={}, problem=ERASED)
+        staging.close(upload, Upload.State.STOPPED, title="Upload", problem=ERASED)
 
 
 @receiver(events.listing_files)

@@ -119,7 +119,9 @@ def _within_words(upload: Upload, listing: Listing) -> Listing:
 @transaction.atomic
 def close(upload: Upload, state: Upload.State, **fields: Any) -> None:
     """End an upload that is still staged, and delete its files."""
-    if Upload.objects.filter(pk=upload.pk, state__in=Upload.STAGED).update(state=state, preview={}, **fields):
+    if Upload.objects.filter(pk=upload.pk, state__in=Upload.STAGED).update(
+        state=state, preview={}, reading={}, **fields
+    ):
         Job.objects.filter(key=upload.group, state=Job.State.QUEUED).delete()
         delete_files([upload.path])
 

@@ -64,6 +64,14 @@ def test_a_table_s_no_holds_for_new_speakers_and_for_those_whose_files_are_all_h
     assert exported() == {"ann", "cy"}
 
 
+def test_the_page_records_a_table_s_no_when_no_file_is_new(study, owner, upload, confirm, exported):
+    table = "file,word,speaker,consent_release\none_theo_0.wav,one,Theo,no"
+    page = upload(make_zip({"one_theo_0.wav": None, "list.csv": table}), study)
+    assert "takes back a consent of <bdi>theo</bdi>" in owner.get(page).text
+    confirm(page)
+    assert exported() == {"ann"}
+
+
 def test_takes_leave_only_under_the_licence_that_they_came_in_with(manage, tmp_path, exported):
     study = Study.objects.create(slug="s", title="S", licence="CC BY-NC 4.0")
     manage("import_corpus", make_folder(tmp_path / "in", NAMES), "--study", "s")

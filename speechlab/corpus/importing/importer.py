@@ -39,7 +39,8 @@ class Importer:
 
     def run(self, workers: int = 1) -> Outcome:
         try:
-            self._record_refusals()
+            for speaker, stated in self.intake.new_refusals():  # They count even if no file is new.
+                consent.restrict(speaker, **stated)
             self._describe_study()
             for batch in self.intake.batches(workers):
                 self._store(batch)
@@ -50,12 +51,6 @@ class Importer:
         drop_unheard_words(self.study, self.intake.words_named & set(self.record.added["words"]))
         self.outcome.sort()
         return self.outcome
-
-    def _record_refusals(self) -> None:
-        """A "no" in the corpus counts for a known speaker even if none of their files is new."""
-        for name in self.listing.consent:
-            if speaker := self.intake.find_speaker(name):
-                consent.restrict(speaker, **self.intake.stated_consent(name))
 
     def _describe_study(self) -> None:
         with events.locked(self.study):

@@ -10,11 +10,11 @@ from recognizer.data.readers.duplicates import remove_duplicates
 from recognizer.data.readers.files import Refusal
 from recognizer.data.readers.listing import CROISSANT, Entry, Listing
 from recognizer.data.readers.reading import process_files
-from speechlab.corpus import admission, files
+from speechlab.corpus import admission, consent, files
 from speechlab.corpus.identifiers import RecordingFinder
 from speechlab.corpus.identity import name_key
 from speechlab.corpus.importing.outcome import Duplicate, Outcome
-from speechlab.corpus.models import PSEUDONYM_LETTERS, Recording, Study
+from speechlab.corpus.models import PSEUDONYM_LETTERS, Recording, Speaker, Study
 
 WITHDRAWN = "its speaker has withdrawn from this study; if this is someone else, give them another name"
 ERASED = "this recording was erased from the study, and stays erased"
@@ -79,6 +79,15 @@ class Intake:
         """Whoever imports a corpus holds its files already, so only a stated "no" withholds them."""
         stated = self.listing.consent.get(speaker)
         return {use: not stated or getattr(stated, use) is not False for use in ("analysis", "release")}
+
+    def new_refusals(self) -> list[tuple[Speaker, dict[str, bool]]]:
+        """Return the study's speakers for whom the corpus takes back a consent, with what it states."""
+        known = ((self.find_speaker(name), self.stated_consent(name)) for name in self.listing.consent)
+        return [
+            (speaker, stated)
+            for speaker, stated in known
+            if speaker and any(getattr(consent.latest(speaker), use) for use in stated if not stated[use])
+        ]
 
     def _refuse_by_speaker(self) -> None:
         """Leave out those who said no, and the study's own exports, whose names hold its pseudonyms."""
