@@ -1,65 +1,75 @@
-"""The pretrained front end. It needs the extra `pretrained`; the networks are run in `steps.encoders`."""
+"""The pretrained front end. The encoder itself is in `steps.whisper_encoder`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from recognizer.audio.spectra import decibels, frame, mean_square
 from recognizer.data.frames import Clip, Frames
-from recognizer.errors import SpecError
 from recognizer.features import FRONT_ENDS, FrontEnd
-from recognizer.quantities import RATE, Matrix, Samples
+from recognizer.features.steps.whisper_weights import DEFAULT_DIGEST, DEFAULT_MODEL, find_folder
+from recognizer.imports import IMPORT_LOCK
+from recognizer.quantities import Matrix, Samples
 from recognizer.registry import option
 
-DEFAULT_MODEL = "openai/whisper-tiny"
-HOP = RATE // 50
-CONTEXT = 5 * HOP
-"""Samples that the encoder hears on each side of the speech."""
-PIECE = 1400 * HOP
-"""Longer speech is encoded in pieces, since Whisper hears at most 30 s."""
-PEAK = 0.5
+if TYPE_CHECKING:
+    from recognizer.features.steps.whisper_encoder import Encoder
+
+HOP = 320
+# Durations in frames.
+CONTEXT = 8
+"""How much of the clip the encoder hears on each side of the speech."""
+TRAILING_SILENCE = 6
+PIECE = 500
+"""Longer speech is encoded in pieces, since the cost of attention grows with the square of their length."""
 
 
 @FRONT_ENDS.register("whisper")
 @dataclass(frozen=True)
 class Whisper(FrontEnd):
-    """The frames of a pretrained speech encoder. Needs the extra `pretrained`."""
+    """The frames of Whisper's pretrained encoder. Its first use downloads 151 MB."""
 
-    model: str = option(DEFAULT_MODEL, "A Whisper or wav2vec 2.0 model: a Hugging Face name, or a folder")
+    rate: ClassVar[int] = 16_000
+    pretrained: ClassVar[bool] = True
+
+    model: str = option(DEFAULT_MODEL, "A Whisper model: a folder, or a Hugging Face NAME or NAME@REVISION")
 
     @property
     def loads_named_model(self) -> bool:
         return self.model != DEFAULT_MODEL
 
-    def require(self) -> None:
-        if not all(find_spec(package) for package in ("torch", "transformers")):
-            raise SpecError('whisper needs PyTorch and Transformers: pip install -e ".[pretrained]"')
+    @property
+    def available(self) -> bool:
+        """Whether its model is on this computer, so that using it downloads nothing."""
+        return find_folder(self.model) is not None
+
+    @property
+    def revision(self) -> str:
+        """A hash of the model's weights. Any model but the default must be loaded to find it."""
+        return self._encoder().digest if self.loads_named_model else DEFAULT_DIGEST
 
     def extract(self, clips: Sequence[Clip]) -> list[Frames]:
-        self.require()
         return [self._frames(clip) for clip in clips]
 
     def _frames(self, clip: Clip) -> Frames:
-        encode = _encoder(self.model)
-        speech = clip.samples[clip.start : clip.end]
-        energy = decibels(mean_square(frame(speech, HOP, HOP)))
-        length = HOP * len(energy)
-        heard = np.pad(clip.samples, CONTEXT + HOP)[clip.start + HOP :] * (PEAK / (np.abs(speech).max() or 1))
-        pieces = []
-        for start in range(0, length, PIECE):
-            size = min(PIECE, length - start)
-            encoded = encode(heard[start : start + size + 2 * CONTEXT])
-            pieces.append(encoded[CONTEXT // HOP : (CONTEXT + size) // HOP])
-        values = np.concatenate(pieces)
+        energy = decibels(mean_square(frame(clip.samples[clip.start : clip.end], HOP, HOP)))
+        count = len(energy)
+        heard = np.pad(clip.samples, (CONTEXT * HOP, (CONTEXT + 1) * HOP))[clip.start :]
+        pieces = [(first, min(first + PIECE, count)) for first in range(0, count, PIECE)]
+        values = np.concatenate([self._encode(heard[a * HOP : (b + 2 * CONTEXT) * HOP]) for a, b in pieces])
         names = tuple(f"u{unit}" for unit in range(values.shape[1]))
-        times = (clip.start + HOP * (np.arange(len(values)) + 0.5)) / RATE
-        return Frames(values, names, times, energy, np.ones(len(values), bool))
+        times = (clip.start + HOP * (np.arange(count) + 0.5)) / self.rate
+        return Frames(values, names, times, energy, np.ones(count, bool))
 
+    def _encode(self, samples: Samples) -> Matrix:
+        """Return the frames of a piece of speech, without those of its context."""
+        encoded = self._encoder().encode(np.pad(samples, (0, TRAILING_SILENCE * HOP)))
+        return encoded[CONTEXT : -CONTEXT - TRAILING_SILENCE]
 
-def _encoder(model: str) -> Callable[[Samples], Matrix]:
-    """PyTorch is imported only now, when there is audio to encode."""
-    from recognizer.features.steps.encoders import load_encoder
+    def _encoder(self) -> "Encoder":
+        with IMPORT_LOCK:
+            from recognizer.features.steps.whisper_encoder import load_encoder
 
-    return load_encoder(model)
+        return load_encoder(self.model)

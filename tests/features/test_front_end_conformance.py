@@ -1,11 +1,11 @@
-"""What every registered front end promises. `benchmarks.accuracy` can run the real encoder."""
+"""What every registered front end promises. `whisper` runs the real model, and may download it."""
 
 import numpy as np
 import pytest
+import soxr
 
 from recognizer.data.frames import Clip
-from recognizer.errors import SpecError
-from recognizer.features import FRONT_ENDS, whisper
+from recognizer.features import FRONT_ENDS
 from tests.audio.sounds import noise, silence, spoken, tone
 
 WORD = spoken("7_synth-b_0")
@@ -20,18 +20,22 @@ CLIPS = {
 
 
 @pytest.fixture(params=FRONT_ENDS.parts)
-def front_end(request, monkeypatch):
-    # Any function of the audio around each frame can stand in for the network.
-    monkeypatch.setattr(
-        whisper, "_encoder", lambda model: lambda x: x[: len(x) // 160 * 160].reshape(-1, 160)
-    )
-    monkeypatch.setattr(whisper, "find_spec", lambda package: True)
+def front_end(request):
     return FRONT_ENDS.parse(request.param)
 
 
+@pytest.fixture
+def clips(front_end):
+    rate, ratio = front_end.rate, front_end.rate // 8000
+    return {
+        case: Clip(soxr.resample(clip.samples, 8000, rate), ratio * clip.start, ratio * clip.end, rate)
+        for case, clip in CLIPS.items()
+    }
+
+
 @pytest.mark.parametrize("case", CLIPS)
-def test_any_clip_gives_finite_named_frames_in_order(front_end, case):
-    [statics] = front_end.extract([CLIPS[case]])
+def test_any_clip_gives_finite_named_frames_in_order(front_end, clips, case):
+    [statics] = front_end.extract([clips[case]])
     for frames in statics, front_end.derive(statics).kept():
         assert frames.values.dtype == np.float32
         assert frames.values.shape == (len(frames.times), len(set(frames.names)))
@@ -41,31 +45,17 @@ def test_any_clip_gives_finite_named_frames_in_order(front_end, case):
         assert (np.diff(frames.times) > 0).all()
 
 
-def test_kept_frames_lie_in_the_speech(front_end):
-    clip = CLIPS["word"]
-    times = front_end.extract([clip])[0].kept().times * 8000
+def test_kept_frames_lie_in_the_speech(front_end, clips):
+    clip = clips["word"]
+    times = front_end.extract([clip])[0].kept().times * clip.rate
     assert clip.start <= times[0] < times[-1] <= clip.end
     assert times[-1] - times[0] > (clip.end - clip.start) / 2
 
 
-def test_no_clip_affects_another_or_is_changed(front_end):
-    clips, before = list(CLIPS.values()), WORD.copy()
+def test_no_clip_affects_another_or_is_changed(front_end, clips):
+    clips = list(clips.values())
+    before = clips[0].samples.copy()
     for clip, batched in zip(clips, front_end.extract(clips), strict=True):
         np.testing.assert_allclose(batched.values, front_end.extract([clip])[0].values, rtol=1e-4, atol=1e-4)
-    assert np.array_equal(WORD, before)
+    assert np.array_equal(clips[0].samples, before)
     assert front_end.extract([]) == []
-
-
-def test_the_encoder_s_frames_line_up_with_the_speech_across_pieces(monkeypatch):
-    monkeypatch.setattr(whisper, "_encoder", lambda model: lambda x: x.reshape(-1, 160))
-    monkeypatch.setattr(whisper, "find_spec", lambda package: True)
-    samples = noise(31, -20)
-    [frames] = whisper.Whisper().extract([Clip(samples, 100, 240_100)])
-    speech = samples[100:240_100]
-    np.testing.assert_allclose(frames.values.ravel(), 0.5 * speech / abs(speech).max(), rtol=1e-5)
-
-
-def test_without_the_extra_the_pretrained_front_end_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(whisper, "find_spec", lambda package: None)
-    with pytest.raises(SpecError, match=r"pip install .*\[pretrained\]"):
-        FRONT_ENDS.parse("whisper").extract([CLIPS["word"]])
