@@ -12,7 +12,7 @@ import hashlib
 import json
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -46,10 +46,8 @@ class SubmitOnceMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        if request.method != "POST":
-            return self.get_response(request)
         attempt = request.submission = _Attempt()  # type: ignore[attr-defined]
-        with connection.execute_wrapper(attempt.watch_query):
+        with attempt.watching:
             response = self.get_response(request)
         with suppress(Error):  # the view's work is done, and its answer must go out
             attempt.finish(request, response)
@@ -70,6 +68,7 @@ class _Attempt:
     """One request's part in a submission."""
 
     def __init__(self) -> None:
+        self.watching = ExitStack()
         self._key = ""
         self._first = self._wrote = False
 
@@ -77,8 +76,8 @@ class _Attempt:
     def _row(self) -> Any:
         return Submission.objects.filter(digest=tokens.digest(self._key))
 
-    def watch_query(self, execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
-        self._wrote |= self._first and str(sql).startswith(("INSERT", "UPDATE", "DELETE"))
+    def _watch_query(self, execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
+        self._wrote |= str(sql).startswith(("INSERT", "UPDATE", "DELETE"))
         return execute(sql, *arguments)
 
     def begin(self, request: HttpRequest) -> HttpResponse | None:
@@ -91,6 +90,7 @@ class _Attempt:
                 return self._repeat(request, earlier)
             if (not earlier or earlier.received < timezone.now() - ABANDONED_AFTER) and self._claim():
                 self._first = True
+                self.watching.enter_context(connection.execute_wrapper(self._watch_query))
                 return None
             time.sleep(POLL_SECONDS)
         return refusal(request, 409, STILL_WORKING)
