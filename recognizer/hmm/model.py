@@ -1,7 +1,7 @@
 """Trained word models, and decoding with them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -73,6 +73,16 @@ class WordModels:
         return [
             self._string(path) if self.loop else self._word(totals / -len(path)) for path, totals in decoded
         ]
+
+    def marginal(self, columns: Sequence[int]) -> "WordModels":
+        """Return the models of only these coefficients, which is exact for diagonal Gaussians."""
+        gaussians, standardise = self.gaussians, self.standardise
+        means, variances = (array.take(columns, axis=1) for array in (gaussians.means, gaussians.variances))
+        return replace(
+            self,
+            standardise=Standardiser(standardise.mean.take(columns), standardise.deviation.take(columns)),
+            gaussians=replace(gaussians, means=means, variances=variances),
+        )
 
     def align(self, examples: Sequence[Example]) -> list[NDArray[np.int32]]:
         """The state of each frame on the best path through its transcript, whose words must be known.

@@ -16,7 +16,6 @@ from recognizer.stages.coding.stream import unpack
 from recognizer.stages.learning.projection import Reduction
 from recognizer.stages.quantise import USUAL_HOP, Link, Quantising
 from recognizer.stages.select import Drop
-from recognizer.stages.snr_select import SnrSelect
 from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.fitting import trainable
 from recognizer.systems.pool import Pool
@@ -79,10 +78,10 @@ def client_steps(ensemble: Ensemble) -> int:
     for place, step in enumerate(ensemble.chains[0].steps, start=1):
         if isinstance(step, Quantising):
             return place
-        if not isinstance(step, Drop | Reduction) or isinstance(step, SnrSelect):
+        if not (isinstance(step, Drop) or (isinstance(step, Reduction) and step.linear)):
             break
     raise SpecError(
-        "a stream needs a feature with vq or tc, after only stages that select or project statics"
+        "a stream needs a feature with vq or tc, after only stages that select or project statics linearly"
     )
 
 

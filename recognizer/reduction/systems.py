@@ -9,7 +9,7 @@ NOISE = ("pink", "car", "babble")
 
 BASIC, ADVANCED = "etsi-basic", "etsi-afe"
 TRUNCATION = "truncation"
-STAGES = ("greedy", "snr-select", "f-ratio", "svd-qrcp", "pca", "lda", "hlda")
+STAGES = ("greedy", "snr-select", "auditory-select", "f-ratio", "svd-qrcp", "pca", "lda", "hlda", "eigenmaps")
 METHODS = (TRUNCATION, *STAGES)
 DIMENSIONS = (11, 10, 9, 7, 5)
 REMOVALS = {name: f"{ADVANCED}+drop:{name}" for name in NAMES}

@@ -6,9 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from recognizer.stages import STAGES, Stage, Training, Transform
-from recognizer.stages.learning.classes import Scatter, as_matched, covariance, states
+from recognizer.stages.learning.classes import Scatter, covariance, scatter_in_noise, states
 from recognizer.stages.learning.projection import Reduction, onto, speech_values
 from recognizer.stages.learning.semi_tied import maximise
+
+HLDA_SMOOTHING = 0.75
+"""Unsmoothed, HLDA spends rows on differences in variance that do not carry over to other noises."""
 
 
 @STAGES.register("pca")
@@ -27,8 +30,7 @@ class LinearDiscriminants(Reduction):
     """Keep the directions that best separate the parts of words."""
 
     def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
-        scatter = Scatter.of(speech_values(training), states(as_matched(training)))
-        return onto(scatter.discriminants()[:, : self.dims], "ld")
+        return onto(scatter_in_noise(training).discriminants()[:, : self.dims], "ld")
 
 
 @STAGES.register("hlda")
@@ -38,7 +40,7 @@ class Heteroscedastic(Reduction):
 
     def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
         # The kept rows are optimised for diagonal covariances, so they include the semi-tied transform.
-        scatter = Scatter.of(speech_values(training), states(as_matched(training)))
+        scatter = scatter_in_noise(training).smoothed(HLDA_SMOOTHING)
         return onto(maximise(scatter.discriminants().T, scatter, self.dims)[: self.dims].T, "h")
 
 

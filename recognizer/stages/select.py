@@ -1,10 +1,8 @@
 """Stages that keep some of the statics as they are. A static that goes takes its derivatives with it."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -13,11 +11,9 @@ from recognizer.errors import SpecError
 from recognizer.imports import IMPORT_LOCK
 from recognizer.registry import option
 from recognizer.stages import STAGES, Stage, Training, Transform
-from recognizer.stages.learning.classes import Scatter, as_matched, covariance, states
+from recognizer.stages.learning.classes import covariance, scatter_in_noise
 from recognizer.stages.learning.projection import Reduction, keeping, speech_values
-from recognizer.stages.learning.trials import Subset, Trials, eliminate
-
-TRIAL_LEVELS = (15, 5)
+from recognizer.stages.learning.trials import Trials
 
 
 @STAGES.register("drop")
@@ -54,7 +50,7 @@ class FRatio(Reduction):
     """Keep the statics that vary most between the parts of words, against their variance within them."""
 
     def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
-        scatter = Scatter.of(speech_values(training), states(as_matched(training)))
+        scatter = scatter_in_noise(training)
         ratios = scatter.total.diagonal() / scatter.within.diagonal() - 1
         return keeping(names, np.argsort(-ratios, kind="stable")[: self.dims].tolist())
 
@@ -75,27 +71,7 @@ class SvdQrcp(Reduction):
 @STAGES.register("greedy")
 @dataclass(frozen=True)
 class Greedy(Reduction):
-    """Drop statics one by one, each time the one that recognition of noisy training data misses least."""
+    """Drop statics one by one: the highest, unless trials in noise show that another is missed less."""
 
     def reduce(self, training: Training, names: tuple[str, ...]) -> Transform:
-        trials = Trials.within(training)
-        tests = [example for snr in TRIAL_LEVELS for example in trials.tests(snr)]
-        data = hashlib.sha256(repr((training.front_end, training.matcher)).encode())
-        for example in (*trials.learn, *tests):
-            data.update(repr((example.words, example.speaker)).encode())
-            data.update(example.frames.values.tobytes() + example.frames.keep.tobytes())
-        known = _known_errors(data.digest())
-
-        def errors(subset: Subset) -> int:
-            if subset not in known:
-                change = keeping(names, subset).apply
-                known[subset] = trials.errors(trials.model(change), tests, change)
-            return known[subset]
-
-        return keeping(names, eliminate(len(names), self.dims, errors))
-
-
-@lru_cache(maxsize=256)
-def _known_errors(data: bytes) -> dict[Subset, int]:
-    """The trials already made on these data: the way down to 7 statics passes through 10."""
-    return {}
+        return keeping(names, Trials(training).choose(self.dims))

@@ -20,6 +20,8 @@ def digits():
 @pytest.fixture(scope="session")
 def training(digits):
     front_end = EtsiAdvanced()
-    statics = front_end.extract([Clip(x, 0, len(x)) for x in digits.audio(digits.recordings)])
+    clips = [Clip(x, 0, len(x)) for x in digits.audio(digits.recordings)]
+    statics = front_end.extract(clips)
     examples = [Example(frames, r.words, r.speaker) for frames, r in zip(statics, digits, strict=True)]
-    return Training(examples, front_end, MATCHERS.parse("dtw"))
+    audio = {"clips": lambda places: [clips[place] for place in places], "analyse": front_end.extract}
+    return Training(examples, front_end, MATCHERS.parse("dtw"), **audio)

@@ -126,9 +126,11 @@ def test_babble_holds_no_word_of_the_speaker_and_none_twice(digits):
             asked.append(set(recordings))
             return digits.audio(recordings)
 
-    (babble,) = plan_conditions(digits.recordings, digits, noise=["Babble"], snr=[0]).tests[0].noises
-    for part in ("training", "test"):
-        babble.sound(part, own(digits)[0].speaker, Watched(), 0)
+    conditions = plan_conditions(
+        digits.recordings, digits, noise=["Babble"], snr=[0], training_noise=["babble"]
+    )
+    for condition in (conditions.training, conditions.tests[0]):
+        condition.noises[0].sound(condition.part, own(digits)[0].speaker, Watched(), 0)
     assert not asked[0] & asked[1]
     assert not (asked[0] | asked[1]) & set(own(digits))
 

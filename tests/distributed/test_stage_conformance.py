@@ -9,7 +9,8 @@ import pytest
 import recognizer
 from recognizer.features import FRONT_ENDS
 from recognizer.stages import STAGES
-from recognizer.stages.learning.classes import as_matched
+from recognizer.stages.learning.sampling import as_matched
+from recognizer.systems.arrays import Packer, unpack
 
 pytestmark = pytest.mark.parametrize("name", sorted(STAGES.parts))
 
@@ -21,8 +22,14 @@ def fitted(name, training):
 
 @pytest.fixture
 def few(name, training):
-    examples = as_matched(training) if STAGES.parts[name].after_derivatives else training.examples
-    return replace(training, examples=examples[::6])
+    examples = (
+        as_matched(training.examples, training.front_end)
+        if STAGES.parts[name].after_derivatives
+        else training.examples
+    )
+    return replace(
+        training, examples=examples[::6], clips=lambda places: training.clips([6 * p for p in places])
+    )
 
 
 def test_frames_keep_their_times_and_the_input_is_untouched(name, few):
@@ -44,6 +51,14 @@ def test_a_refit_gives_the_same_and_other_recordings_matter_only_if_declared(nam
     together = fitted(name, few).apply(given)[0]
     again = fitted(name, few).apply(given if STAGES.parts[name].per_speaker else given[:1])[0]
     assert again.values == pytest.approx(together.values, abs=1e-4)
+
+
+def test_what_it_learns_survives_saving(name, few):
+    stage, given, packer = STAGES.parse(name), [few.examples[0].frames], Packer()
+    transform = fitted(name, few)
+    for apply in (transform.apply, transform.for_references) if stage.learns else ():
+        packed = json.loads(json.dumps(packer.pack(apply, stage)))
+        assert (unpack(packed, packer.arrays, stage)(given)[0].values == apply(given)[0].values).all()
 
 
 @pytest.mark.parametrize("length", [1, 30])

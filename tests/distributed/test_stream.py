@@ -142,7 +142,9 @@ def test_a_damaged_codec_is_refused(receiver, junk):
             Codec.from_dict(fields | {name: junk})
 
 
-@pytest.mark.parametrize("features", ["etsi-afe", "etsi-afe+vq+cmvn", "etsi-afe+snr-select+vq"])
+@pytest.mark.parametrize(
+    "features", ["etsi-afe", "etsi-afe+vq+cmvn", "etsi-afe+snr-select+vq", "etsi-afe+eigenmaps+vq"]
+)
 def test_features_that_a_client_cannot_send_are_refused(digits, features):
     with pytest.raises(SpecError, match="stream"):
         Receiver.train(digits, Workspace(digits), features, "dtw", "none")

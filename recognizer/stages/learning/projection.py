@@ -1,4 +1,4 @@
-"""The linear map that every reducing stage comes down to."""
+"""The base of the reducing stages, and the linear map that most of them come down to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,12 +31,17 @@ def onto(columns: Matrix, prefix: str) -> Transform:
     return Transform(Projection((columns * signs).astype(np.float32), names), {"dimensions": len(names)})
 
 
-def keeping(names: tuple[str, ...], chosen: Sequence[int]) -> Transform:
-    """Keep these coefficients, in the front end's order."""
+def selection(names: tuple[str, ...], chosen: Sequence[int]) -> Projection:
+    """Return the projection onto these coefficients, in the front end's order."""
     columns = sorted(chosen)
-    kept = tuple(names[i] for i in columns)
-    facts = {"dimensions": len(kept), "kept": list(kept), "dropped": [n for n in names if n not in kept]}
-    return Transform(Projection(np.eye(len(names), dtype=np.float32)[:, columns], kept), facts)
+    return Projection(np.eye(len(names), dtype=np.float32)[:, columns], tuple(names[i] for i in columns))
+
+
+def keeping(names: tuple[str, ...], chosen: Sequence[int]) -> Transform:
+    """Return the transform that keeps these coefficients, with facts that name them."""
+    projection = selection(names, chosen)
+    kept, dropped = list(projection.names), [name for name in names if name not in projection.names]
+    return Transform(projection, {"dimensions": len(kept), "kept": kept, "dropped": dropped})
 
 
 def speech_values(training: Training) -> Matrix:
@@ -49,6 +54,8 @@ class Reduction(Stage):
     """A stage that learns how to get by with `dims` statics."""
 
     learns: ClassVar[bool] = True
+    linear: ClassVar[bool] = True
+    """Whether it is one matrix, which a client can be sent."""
     dims: int = option(10, "How many statics to keep.", low=1, high=1024)
 
     def names_after(self, names: tuple[str, ...]) -> tuple[str, ...]:
