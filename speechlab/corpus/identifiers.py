@@ -29,6 +29,7 @@ def recording_id(study: Study, pk: int, digest: str, pseudonym: str) -> str:
 
 def recording_ids(study: Study, release: Release | None = None) -> dict[int, str]:
     """Return the id of each recording of the study, or of a release, by its primary key."""
+    rows: QuerySet
     if release:
         rows = release.items.values_list("recording", "recording__sha256", "speaker__pseudonym")
     else:

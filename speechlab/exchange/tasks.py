@@ -1,6 +1,7 @@
 """Previewing an upload, importing it and undoing an import, as jobs."""
 
 from contextlib import suppress
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -34,7 +35,10 @@ def ask_preview(upload: Upload) -> None:
             reading=upload.reading, version=F("version") + 1, preview={}, handled=0, total=0
         ):
             return
-        arguments = {"upload_id": upload.pk, "version": waiting.values_list("version", flat=True).get()}
+        arguments: dict[str, Any] = {
+            "upload_id": upload.pk,
+            "version": waiting.values_list("version", flat=True).get(),
+        }
         if upload.size > PREVIEWED_AT_ONCE:
             preview_upload.enqueue(group=upload.group, priority=BEFORE_EVALUATIONS, **arguments)
             return

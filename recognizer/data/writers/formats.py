@@ -84,7 +84,7 @@ def by_split(rows: Sequence[ExportedClip]) -> dict[str, list[ExportedClip]]:
     return {split: part for split in SPLITS if (part := [row for row in rows if row.split == split])}
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
+def _table(header: Sequence[str], rows: Iterable[Iterable[object]], delimiter: str = ",") -> str:
     text = io.StringIO()
     quote = '"' if delimiter == "," else None  # Common Voice does not quote its cells.
     writer = csv.writer(text, delimiter=delimiter, quotechar=quote, lineterminator="\n")

@@ -1,4 +1,4 @@
-"""A release freezes the accepted recordings with their labels, speakers and crops."""
+"""A release freezes the recordings that nobody rejected, with their labels, speakers and crops."""
 
 import re
 from itertools import islice
@@ -25,7 +25,7 @@ def make_release(study: Study, name: str, notes: str = "") -> Release:
     if study.releases.filter(name__iexact=name).exists():
         raise CorpusError(f"There is already a release called {name}, and a release never changes.")
     if not (accepted := study.recordings.accepted()).exists():
-        raise CorpusError("The study has no accepted recordings to release.")
+        raise CorpusError("The study has no recordings to release.")
     release = study.releases.create(name=name, notes=notes)
     decided = ("speaker_id", "transcript", "take", "crop_start", "crop_end")
     rows = accepted.values(*decided, recording_id=F("pk"), reviewed=REVIEWED).iterator(CHUNK)

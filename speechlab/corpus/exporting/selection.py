@@ -1,4 +1,4 @@
-"""A study or a release as a dataset: accepted recordings, within the consent given, under pseudonyms."""
+"""Makes a dataset of a study or a release, within the consent given and under pseudonyms."""
 
 from dataclasses import dataclass, field
 from functools import partial

@@ -19,7 +19,7 @@ from speechlab.corpus.models import PSEUDONYM_LETTERS, Recording, Speaker, Study
 WITHDRAWN = "its speaker has withdrawn from this study; if this is someone else, give them another name"
 ERASED = "this recording was erased from the study, and stays erased"
 DECLINED = "the corpus says that its speaker agreed neither to analysis nor to release"
-OWN_EXPORT = "it comes from this study's own export, and has since been relabelled or erased"
+OWN_EXPORT = "it comes from this study's own export, though no recording goes by this name now"
 
 _PSEUDONYM = re.compile(rf"(?<![^\W_])[{PSEUDONYM_LETTERS}]{{8}}(?![^\W_])")
 

@@ -1,8 +1,10 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 
 
-def clear_default_words(apps, schema_editor):
+def clear_default_words(apps: Any, schema_editor: Any) -> None:
     """A study that waits for its first import used to hold digits until then. Now it has no words."""
     waiting = {"uploads__fresh": True, "uploads__state__in": ["waiting", "importing"], "recordings": None}
     apps.get_model("corpus", "Study").objects.filter(**waiting).update(words=[])

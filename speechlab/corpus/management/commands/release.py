@@ -7,7 +7,7 @@ from speechlab.corpus.exporting.releases import make_release
 
 
 class Command(InstanceCommand):
-    help = "Freeze a study's accepted recordings under a name that runs and exports can cite."
+    help = "Freeze the recordings that nobody rejected under a name that runs and exports can cite."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
