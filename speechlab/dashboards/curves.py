@@ -88,9 +88,11 @@ def _chart(axis: Axis, found: dict[Line, dict[Value, Result]]) -> Lines:
         for line in best[MOST_SERIES:]
         if any((r.run_id, r.position) in counterparts for r in found[line].values())
     ]
-    series = {
-        name: _points(axis.option, found[line]) for line, name in zip(drawn, _line_names(drawn), strict=True)
-    }
+    drawn.sort(
+        key=lambda line: _adapts(found[line])
+    )  # sentences quote the first, which should need no caveat
+    named = zip(drawn, _line_names({line: found[line] for line in drawn}), strict=True)
+    series = {name: _points(axis.option, found[line]) for line, name in named}
     name = f"sweep-{axis.part}-{axis.option.name}"
     varied = f"{axis.option.name} in {names.part_name(axis.registry, axis.part)}"
     if name == TAKES_CHART:
@@ -102,8 +104,19 @@ def _chart(axis: Axis, found: dict[Line, dict[Value, Result]]) -> Lines:
     return Lines(name, title, varied, "WER (%)", series, _spans_decades(series), caption=caption)
 
 
-def _line_names(lines: Sequence[Line]) -> list[str]:
-    systems = [names.system_name(line.features, line.matcher, line.recipe) for line in lines]
+def _adapts(results: dict[Value, Result]) -> bool:
+    return all(result.uses_speaker for result in results.values())
+
+
+def _line_name(line: Line, results: dict[Value, Result]) -> str:
+    first = next(iter(results.values()))
+    one_system = len({str(result) for result in results.values()}) == 1
+    name = descriptions.system_name(first) if one_system else names.system_name(line.features, line.matcher)
+    return f"{name} (adapted)" if _adapts(results) and line.recipe != "adapted" else name
+
+
+def _line_names(lines: dict[Line, dict[Value, Result]]) -> list[str]:
+    systems = [_line_name(line, results) for line, results in lines.items()]
     if len(set(systems)) == len(systems) and len({line.protocol for line in lines}) == 1:
         return systems
     rest = (
@@ -131,7 +144,7 @@ def _spans_decades(series: dict[str, list[Point]]) -> bool:
 
 
 def enough_takes(chart: Lines) -> str:
-    """Say how many takes the best system of a chart against takes needs."""
+    """Say how many takes the first system of a chart against takes needs."""
     system, points = next(iter(chart.series.items()))
     lowest = min(points, key=lambda point: point.y)
     enough = next(point for point in points if point.y - lowest.y < NEGLIGIBLE_GAIN)
@@ -155,7 +168,7 @@ def enough_takes(chart: Lines) -> str:
 
 
 def extremes(chart: Lines) -> str:
-    """Say where the best curve of a chart is lowest and highest."""
+    """Say where the first curve of a chart is lowest and highest."""
     system, points = next(iter(chart.series.items()))
     low, *_, high = sorted(points, key=lambda point: point.y)
     if low.y == high.y:

@@ -1,5 +1,6 @@
 """A run's leaderboard: a grid and a chart for each comparable group, and a table of every result."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +20,7 @@ MOST_COLUMNS = 4
 """A grid with more matchers than this, and fewer features, is turned on its side."""
 BEST, CLOSE, ADAPTED = "★", "≈", "†"
 MEANINGS = {
-    BEST: "fewest errors",
+    BEST: "fewest errors in this table",
     CLOSE: "behind the best by no more than luck, on these speakers",
     ADAPTED: "adapted to each test speaker's other recordings",
 }
@@ -67,8 +68,16 @@ class Board:
 
     @property
     def notes(self) -> list[str]:
-        """What the results say of themselves, once each."""
-        return list(dict.fromkeys(note for entry in self.entries for note in entry.result.notes))
+        """What the results say of themselves. A note that only some have says whose it is."""
+        whose = defaultdict(list)
+        for entry in self.entries:
+            for note in entry.result.notes:
+                whose[note].append(entry.label)
+        notes = []
+        for note, labels in whose.items():
+            who = labels[0] if len(labels) == 1 else f"{len(labels)} of the systems"
+            notes.append(note if len(labels) == len(self.entries) else f"{who}: {note}")
+        return notes
 
     @cached_property
     def key(self) -> dict[str, str]:
@@ -146,10 +155,16 @@ def ranking_table(ranking: Ranking) -> Table:
     labels = descriptions.labels([entry.result for entry in entries])
     adapted = any(entry.unadapted for entry in entries)
     rows = [_line(entry, label, adapted=adapted) for entry, label in zip(entries, labels, strict=True)]
+    if len(ranking.groups) > 1:
+        numbers = {entry: n for n, group in enumerate(ranking.groups, start=1) for entry in group}
+        rows = [
+            {"System": row["System"], "Group": numbers.get(entry)} | row
+            for entry, row in zip(entries, rows, strict=True)
+        ]
     header = list(rows[0])
     title = "Every result, best first"
     if len(ranking.groups) > 1:
-        title += " among those tested in the same way"
+        title += " within each group that was tested in the same way"
     style, csv_only = "long" if len(rows) > MOST_BARS else "", len(header) - header.index("Tested")
     return Table("leaderboard", title, header, [list(r.values()) for r in rows], style, csv_only=csv_only)
 
@@ -190,8 +205,10 @@ def _line(entry: Entry, label: str, *, adapted: bool) -> dict[str, Value | Cell]
 def _on_these_speakers(entry: Entry) -> str:
     if entry.best:
         return "best"
+    if entry.partial:
+        return "partial, not ranked"
     if not entry.evidence:
-        return "partial, not ranked" if entry.partial else "not ranked"
+        return "has no rival" if entry.wer else "nothing tested"
     return "too close to call" if entry.close else "clearly worse"
 
 

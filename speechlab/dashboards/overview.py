@@ -45,6 +45,7 @@ def context(run: Run, names: dict[int, str]) -> dict[str, Any]:
         "results": results,
         "about": describe(best),
         "board": board,
+        "weakest": board.entries[-1].result,
         "grid_table": board.table,
         "matrix": confusions.of_words(best, best.tally).readable(),
         "by_speaker": speakers.chart(best, names),

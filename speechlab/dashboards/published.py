@@ -7,7 +7,7 @@ from recognizer.evaluation.settings import Settings
 from speechlab.corpus.models import Study
 
 SYSTEMS = ("system-a", "system-b", "system-c")
-TITLE = "Systems A, B and C"
+TITLE = "Comparison of systems A, B and C"
 FOLDS = 5
 """System C was published with this many folds of speakers."""
 NEARLY_ALL = 0.9

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from recognizer.evaluation.comparison import OTHER_PEOPLE, THESE_SPEAKERS, Answer
+from recognizer.evaluation.protocols import LeaveOneSpeakerOut
 from recognizer.evaluation.wording import counted, interval_text
+from speechlab.experiments import names
 from speechlab.experiments.ranking import Entry
 from speechlab.experiments.results import per_speaker
-
-MOST_NAMED = 2
 
 
 def answers(group: Sequence[Entry]) -> list[Answer]:
@@ -46,20 +46,28 @@ def _for_other_people(group: Sequence[Entry], speakers: int) -> list[str]:
     leader, *others = group
     if speakers == 1 or not leader.wer:
         return ["Unknown: only one speaker was tested."]
-    expected = f"Tested in the same way, its average WER is likely to be {interval_text(leader.wer)}."
+    strangers = names.code_of(leader.result.protocol) == LeaveOneSpeakerOut.name
+    who = (
+        "Speakers whom it has never heard"
+        if strangers
+        else "People who first record their own takes like this"
+    )
+    expected = f"{who} can expect an average WER of {interval_text(leader.wer)}."
     behind = [entry for entry in others if not entry.best]
     holding = [entry for entry in behind if entry.evidence and entry.evidence.general]
-    unsure = f"it takes more than {counted(speakers, 'speaker')} to be sure"
+    unsure = f"{counted(speakers, 'speaker')} are too few to tell"
     if not behind:
         return [expected]
     if not holding:
-        return [f"Too early to say whether it would stay ahead: {unsure}.", expected]
-    rest = f"; of the rest, {unsure}" if len(holding) < len(behind) else ""
+        return [f"Too early to say: {unsure} whether it would stay ahead.", expected]
+    rest = f". For the rest, {unsure}" if len(holding) < len(behind) else ""
     return [f"It is likely to stay ahead of {_some(holding, others)}{rest}.", expected]
 
 
 def _some(chosen: Sequence[Entry], others: Sequence[Entry]) -> str:
-    if len(chosen) <= MOST_NAMED:
-        return " and ".join(entry.label for entry in chosen)
+    if len(chosen) == 1:
+        return chosen[0].label
+    if len(chosen) == len(others) == 2:
+        return "both other systems"
     share = "all" if len(chosen) == len(others) else f"{len(chosen)} of the"
     return f"{share} {len(others)} other systems"

@@ -17,8 +17,11 @@ from speechlab.experiments.models import Result, Run
 from speechlab.experiments.results import partial_among, speaker_counts, unadapted_of
 
 NO_NOISE, AS_CURATED, ADAPTED = "no added noise", "dataset as curated", "adapted to each test speaker"
-CHANNEL_NAMES = {"g712": "G.712 telephone channel", "mirs": "tested through MIRS and trained through G.712"}
-LONGEST_TRAIT, LONGEST_STEM = 60, 180
+CHANNEL_NAMES = {
+    "g712": "G.712 telephone channel",
+    "mirs": "tested through the MIRS telephone channel, trained through G.712",
+}
+LONGEST_TRAIT, LONGEST_STEM = 48, 220
 """The characters that one trait, and all of them together, may take of a file's name."""
 
 
@@ -63,12 +66,18 @@ class Description:
         own = replace(
             self,
             speakers="" if self.speakers.startswith("all ") else self.speakers,
+            channel=next((code for code, name in CHANNEL_NAMES.items() if name == self.channel), ""),
             adapted=self.adapted and "adapted",
             partial=self.partial and "partial",
         )
         named = [self.source, self.system, *(trait for trait in own.traits if trait not in usual)]
         stem = _slug(" ".join(_slug(trait, LONGEST_TRAIT) for trait in named), LONGEST_STEM)
         return Caption(f"{self} ({self.source})" if self.source else str(self), stem)
+
+    def covers(self, caption: Caption | None) -> bool:
+        """Say whether a figure's caption would only repeat this description, or its conditions."""
+        repeats = str(self), names.sentence_case(self.conditions)
+        return caption is None or caption.text.rpartition(" (")[0] in repeats
 
 
 def describe(result: Result, speaker: tuple[int, str] | None = None) -> Description:
@@ -113,11 +122,11 @@ def differences(results: Sequence[Result]) -> list[str]:
     varies = [len(set(column)) > 1 for column in zip(*traits, strict=True)]
     own = [
         [
-            "adapted" if trait == ADAPTED else trait
+            short
             for trait, shown in zip(row, varies, strict=True)
-            if trait and shown
+            if shown and (short := _short(trait, result))
         ]
-        for row in traits
+        for row, result in zip(traits, results, strict=True)
     ]
     distinct = {(each.system, *told) for each, told in zip(described, own, strict=True)}
     if len(distinct) < len(results) and len({result.run_id for result in results}) > 1:
@@ -180,6 +189,13 @@ def _describe_run(run: Run) -> Description:
         dataset=f"{dataset}, synthetic speech" if run.study.synthetic else dataset,
         source=f"{run.study.slug}, run {run.pk}",
     )
+
+
+def _short(trait: str, result: Result) -> str:
+    """Shorten a trait for a label, where the adapted recipe's name already says that it adapts."""
+    if trait != ADAPTED:
+        return trait
+    return "" if result.recipe == "adapted" else "adapted"
 
 
 def _endpoints(result: Result) -> str:

@@ -31,8 +31,11 @@ TITLES: dict[Registry, dict[str, str]] = {
         "whisper": "Whisper encoder",
     },
     STAGES: {
+        "auditory-select": "auditory selection",
+        "augment": "augmented training",
         "cmvn": "mean and variance normalisation",
         "drop": "dropped coefficients",
+        "eigenmaps": "Laplacian eigenmaps",
         "f-ratio": "F-ratio selection",
         "greedy": "greedy selection",
         "hlda": "heteroscedastic discriminants",
@@ -74,10 +77,20 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def code_of(spec: str) -> str:
+    """Return the registered name in a part's settings, without its options."""
+    return spec.partition(":")[0].strip().lower()
+
+
+def part_summary(registry: Registry, spec: str) -> str:
+    part = registry.parts.get(code_of(spec))
+    return part.summary() if part else ""
+
+
 def part_name(registry: Registry, spec: str) -> str:
     """Name one part, with any options as they were given: `dtw:band=10` is "time warping (band=10)"."""
     code, _, options = spec.strip().partition(":")
-    title = TITLES[registry].get(code.strip().lower(), code)
+    title = TITLES[registry].get(code_of(spec), code)
     return f"{title} ({options.strip()})" if options.strip() else title
 
 
@@ -111,7 +124,7 @@ def protocol_name(spec: str) -> str:
             case Takes(k=k):
                 return f"{counted(k, 'take')} of each word as templates"
             case Split(k=k):
-                return f"the first {counted(k, 'take')} as the test set"
+                return f"the first {'take' if k == 1 else f'{k} takes'} as the test set"
             case LeaveOneSpeakerOut(folds=folds):
                 return f"leave speakers out in {folds} folds" if folds else part_name(PROTOCOLS, "loso")
     return part_name(PROTOCOLS, spec)

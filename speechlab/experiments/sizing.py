@@ -8,6 +8,7 @@ from django.db.models import Count
 
 from recognizer.evaluation.validation import Coverage, Forecast, forecast, sample_of
 from speechlab.corpus.source import StudyAudio
+from speechlab.experiments import names
 from speechlab.experiments.freezing import chosen_recordings, chosen_rows
 from speechlab.experiments.models import Run
 
@@ -44,7 +45,11 @@ def size_of(runs: Sequence[Run]) -> Size:
     """Sum up the forecasts for a page. Raises SpecError if a run cannot be made or would test nothing."""
     found = forecasts(runs)
     size = Size(found[0].speakers, found[0].recordings, len(runs), conditions=found[0].conditions)
-    size.systems = list(dict.fromkeys(str(system) for each in found for system in each.systems))
+    size.systems = list(
+        dict.fromkeys(
+            names.system_name(s.features, s.matcher, s.recipe) for each in found for s in each.systems
+        )
+    )
     for each in found:
         each.require_tests()
         size.predictions += each.predictions
@@ -54,11 +59,12 @@ def size_of(runs: Sequence[Run]) -> Size:
 
 
 def _remark(found: Forecast, coverage: Coverage) -> str:
-    under = coverage.systems[0].protocol
+    under = names.sentence_case(names.protocol_name(coverage.systems[0].protocol))
     if len(found.coverage) > 1:
-        under += f" with {', '.join(dict.fromkeys(system.matcher for system in coverage.systems))}"
+        matchers = dict.fromkeys(names.matcher_name(system.matcher) for system in coverage.systems)
+        under += f", with {', '.join(matchers)}"
     if found.whole:
-        return f"Under {under}: {'; '.join(filter(None, [f'{coverage.tested:,} tested', coverage.reasons]))}."
+        return f"{under}: {'; '.join(filter(None, [f'{coverage.tested:,} tested', coverage.reasons]))}."
     if not coverage.tested:
-        return f"Nothing of the largest speakers would be tested under {under}."
+        return f"{under}: nothing of the largest speakers would be tested."
     return ""

@@ -16,7 +16,12 @@ from tests.dashboards.staging import finish, planted, stage_run, text_of, url
 from tests.support.needs import need
 
 ACOUSTICS = {"noise": ["white"], "snr": [20, 5, -5], "channel": "mirs", "training_noise": ["pink"]}
-MEANING = ("white noise at −5 db", "tested through mirs", "trained in pink noise", "leave one recording out")
+MEANING = (
+    "white noise at −5 db",
+    "tested through the mirs",
+    "trained in pink noise",
+    "leave one recording out",
+)
 
 
 @pytest.fixture

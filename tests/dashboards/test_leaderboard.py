@@ -36,7 +36,7 @@ def test_the_best_is_marked_and_so_is_what_is_too_close_to_call(curator, study):
     assert (
         f"On these speakers {MFCC} is best: 1 error in 72 words from 6 speakers, a word error rate (WER) of "
         f"1.39%. It is clearly better than {LPCC}. Its lead over {PLP} is small enough to be luck. "
-        f"For other people It is likely to stay ahead of {LPCC}; of the rest, it takes more than 6 speakers"
+        f"For other people It is likely to stay ahead of {LPCC}. For the rest, 6 speakers are too few"
     ) in text_of(curator.get(url("run", run)))
 
 
@@ -140,10 +140,10 @@ def test_noise_conditions_get_a_table_and_a_leaderboard_each(curator, study):
         "At 10 dB",
         "At 0 dB",
         "At -5 dB",
-        "Mean, 0–10 dB",
+        "Mean of 10, 0 dB",
         "Measured on",
     ]
-    assert float(row["Mean, 0–10 dB"]) == pytest.approx(100 * 41 / 72, abs=0.01)
+    assert float(row["Mean of 10, 0 dB"]) == pytest.approx(100 * 41 / 72, abs=0.01)
     page = curator.get(url("run", run), {"condition": 2})
     assert [entry.result.snr for entry in page.context["boards"][0].entries] == [0, 0]
     assert links(page, "/lab/runs/")

@@ -1,6 +1,6 @@
+import platform
+
 import pytest
-from django.db.models import CharField, Value
-from django.db.models.functions import Concat
 from django.urls import reverse
 
 from recognizer.evaluation.protocols import PROTOCOLS
@@ -13,8 +13,8 @@ from speechlab.dashboards.planning.form import RunForm, initial_like
 from speechlab.experiments import runs
 from speechlab.experiments.models import Milestone
 from tests.dashboards.reading import MFCC
-from tests.dashboards.staging import finish, table, text_of, url
-from tests.support.studies import make_study, member, work
+from tests.dashboards.staging import finish, stage_run, table, text_of, url
+from tests.support.studies import member
 
 OWN = {"recipe": "own", "features": ["mfcc"], "matchers": ["dtw"], "protocol": "loo"}
 
@@ -137,20 +137,14 @@ def test_curators_cancel_repeat_keep_and_delete_and_viewers_cannot(client, study
     assert client.get(url("run", run)).status_code == 404
 
 
-def test_a_reproduced_run_gives_identical_predictions(db, client):
-    study = make_study()
-    client.force_login(member(study, Role.CURATOR))
-    client.post(page("new_run", study), OWN | {"protocol": "loso", "noise": ["pink"], "snr": "5", "seed": 7})
-    work(automatic=False)
-    run = study.runs.get()
-    study.recordings.filter(take=0).update(transcript="2")
-    study.units.update(key=Concat("pk", Value("old"), output_field=CharField()))  # nothing may be reused
-    client.post(url("reproduce_run", run))
-    work(automatic=False)
-    first, second = (list(runs.library_result(each.results.get()).predictions) for each in study.runs.all())
-    assert study.units.count() == 4
-    assert len(first) == 18
-    assert first == second
+def test_a_reproduced_run_says_whether_it_agrees_and_what_made_it(curator, study):
+    run = stage_run(study)
+    for hear, verdict in ((None, "all 72 predictions agree with"), ("0", "48 of 72 predictions differ from")):
+        address = curator.post(url("reproduce_run", run)).url
+        finish(lambda system, recording, hear=hear: hear)
+        text = text_of(curator.get(address))
+        assert f"{verdict} run {run.pk}" in text
+        assert f"Python {platform.python_version()}" in text
 
 
 def test_folds_are_offered_when_one_speaker_at_a_time_would_take_long(curator, study, monkeypatch):

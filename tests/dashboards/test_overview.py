@@ -7,6 +7,7 @@ from recognizer.evaluation.settings import Settings
 from speechlab.corpus import events
 from speechlab.dashboards.overview import CORE_GRID
 from speechlab.experiments import runs
+from speechlab.jobs.models import Job
 from tests.dashboards.reading import addresses
 from tests.dashboards.staging import finish, planted, played, stage_run, stage_study, table, text_of, url
 
@@ -15,8 +16,8 @@ def results_page(study):
     return reverse("dashboards:study", args=[study.slug])
 
 
-def automatic_run(study):
-    run = runs.start(study, CORE_GRID)
+def automatic_run(study, settings=CORE_GRID):
+    run = runs.start(study, settings)
     study.runs.filter(pk=run.pk).update(automatic=True)
     finish()
     return run
@@ -47,14 +48,14 @@ def test_no_ones_experiment_displaces_the_grid(curator, study):
 def test_an_automatic_run_stays_while_it_is_in_use_and_for_good_once_reported(db, admin_client, monkeypatch):
     monkeypatch.setattr("speechlab.dashboards.paper.sections", lambda run: [])
     study = stage_study({"s0": "0011"})
-    unseen, opened, reported = (automatic_run(study) for _ in range(3))
+    unseen, opened, reported = (automatic_run(study, Settings()) for _ in range(3))
     admin_client.get(url("cell", opened, 0))
     admin_client.get(url("report", reported))
     for _ in range(3):
-        automatic_run(study)
+        automatic_run(study, Settings())
     assert [run in study.runs.all() for run in (unseen, opened, reported)] == [False, True, True]
     study.runs.update(opened=timezone.now() - timedelta(days=8))
-    automatic_run(study)
+    automatic_run(study, Settings())
     assert [run in study.runs.all() for run in (opened, reported)] == [False, True]
 
 
@@ -78,3 +79,17 @@ def test_the_home_page_shows_the_sample_until_there_is_another_study(db, admin_c
 def test_the_home_page_names_no_study_of_others(study, client, django_user_model):
     client.force_login(django_user_model.objects.create_user("outsider"))
     assert study.title not in text_of(client.get("/"))
+
+
+def test_an_update_that_is_too_large_to_start_unasked_is_offered(curator, study, monkeypatch):
+    monkeypatch.setattr(runs, "MOST_TAKES_UNASKED", 5)
+    old = automatic_run(study)
+    study.recordings.filter(take=0).update(transcript="1")
+    events.changed(study, [])
+    assert "Update the results" not in curator.get(results_page(study)).text
+    Job.objects.all().delete()
+    runs.evaluate_automatically(study_id=study.pk)
+    assert "Update the results" in curator.get(results_page(study)).text
+    curator.post(url("again_run", old))
+    finish()
+    assert not curator.get(results_page(study)).context["run"].out_of_date

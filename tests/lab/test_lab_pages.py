@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from recognizer.audio.telephone import from_pcm, to_wav
 from recognizer.evaluation.settings import Settings
-from recognizer.reduction import scored, summarise
+from recognizer.reduction import scored, summarise, systems
 from speechlab.corpus import files
 from speechlab.corpus.models import Role
 from speechlab.experiments import runs
@@ -102,7 +102,10 @@ def test_one_action_starts_the_study_once(client, study):
     assert "The run was cancelled" in client.post(cancel, follow=True).text
 
 
-def test_the_command_and_the_page_give_the_librarys_findings(client, study):
+def test_the_command_and_the_page_give_the_librarys_findings(client, study, monkeypatch):
+    reduced = [systems.REDUCED[method, 9] for method in (systems.TRUNCATION, "pca")]
+    few = (systems.ADVANCED, systems.BASIC, *systems.REMOVALS.values(), *reduced, systems.FULL_RATE)
+    monkeypatch.setattr(systems, "FEATURES", few)
     arguments = "--study digits --noise white --snr 0 --matcher dtw --protocol split:1 --json"
     call_command("reduction_study", *arguments.split(), stdout=(out := io.StringIO()), stderr=io.StringIO())
     run = study.runs.get(automatic=False)
@@ -111,3 +114,5 @@ def test_the_command_and_the_page_give_the_librarys_findings(client, study):
     page = client.get(url("reduction", run.pk))
     assert page.context["summary"] == expected
     assert all(verdict.claim in page.text for verdict in expected.verdicts)
+    assert expected.verdicts
+    assert "white noise" in client.get(url("reduction", run.pk), {"figure": "removals.csv"}).text

@@ -43,7 +43,7 @@ def render_report(run: Run, *, audio: bool) -> str:
 def _inline(figure: Figure, section: paper.Section) -> dict[str, Any]:
     from recognizer.evaluation.figures.drawing import draw
 
-    own = figure.caption if section.about and figure.caption != section.about.caption else None
+    own = None if section.about and section.about.covers(figure.caption) else figure.caption
     heading = {"title": figure.title, "caption": own}
     if not isinstance(figure, Chart):
         return heading | {"table": figure.html(links=False)}

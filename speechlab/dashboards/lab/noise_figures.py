@@ -108,7 +108,9 @@ def noise_table(run: Run) -> Table | None:
         if len(noises) > 1:
             rows.append(line(system, "mean of the noises", noises))
     header = ["System", "Noise", *("Clean" if level is None else f"At {level:g} dB" for level in columns)]
-    header += [f"Mean, {min(averaged):g}–{max(averaged):g} dB"] if averaged else []
+    if averaged:
+        whole = set(averaged) == set(MEAN_LEVELS)
+        header.append("Mean, 0–20 dB" if whole else f"Mean of {', '.join(f'{snr:g}' for snr in averaged)} dB")
     caption = describe_systems(systems, "").caption
     return Table("noise", f"{WER} by noise and SNR", header, rows, "long", caption=caption)
 

@@ -12,4 +12,5 @@ def cost(value: float, digits: int = 4) -> str:
     if not math.isfinite(value):
         return "∞"
     magnitude = math.floor(math.log10(abs(value))) if value else 0
-    return f"{value:,.{min(max(digits - 1 - magnitude, 0), 6)}f}".replace("-", "−")
+    form = f".{digits - 1}e" if magnitude < -5 else f",.{min(max(digits - 1 - magnitude, 0), 6)}f"
+    return format(value, form).replace("-", "−")

@@ -23,7 +23,7 @@ def figure(context: template.Context, shown: Figure | None, files_only: bool = F
         "shown": shown,
         "address": f"{path}?{query.urlencode()}",
         "files_only": files_only,
-        "caption": None if about and shown.caption == about.caption else shown.caption,
+        "caption": None if about and about.covers(shown.caption) else shown.caption,
     }
     if isinstance(shown, Chart):
         return values | {"wide": (WIDE, shown.height(WIDE)), "narrow": (NARROW, shown.height(NARROW))}

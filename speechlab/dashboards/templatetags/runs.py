@@ -6,6 +6,7 @@ from typing import Any
 
 from django import template
 
+from recognizer.evaluation.protocols import PROTOCOLS
 from recognizer.evaluation.wording import interval_text
 from speechlab.dashboards import lookups
 from speechlab.dashboards.folds import folds_instead, offered_folds
@@ -28,6 +29,11 @@ register.filter(folds_instead)
 register.simple_tag(lookups.address)
 
 
+@register.filter
+def protocol_summary(result: Result) -> str:
+    return names.part_summary(PROTOCOLS, result.protocol)
+
+
 @register.inclusion_tag("dashboards/glossary.html")
 def glossary(results: Iterable[Result]) -> dict[str, Any]:
     """Explain the recipes, features, stages, matchers and protocols of these results."""
@@ -37,9 +43,8 @@ def glossary(results: Iterable[Result]) -> dict[str, Any]:
             meaning = names.system_name(result.features, result.matcher)
             recipes[descriptions.system_name(result), str(result)] = f"{meaning}."
         for registry, spec in names.specs_in(result.features, result.matcher, result.protocol):
-            code = spec.partition(":")[0].strip().lower()
-            if part := registry.parts.get(code):
-                parts[registry.kind, names.part_name(registry, code), code] = part.summary()
+            if summary := names.part_summary(registry, code := names.code_of(spec)):
+                parts[registry.kind, names.part_name(registry, code), code] = summary
     terms = [(*term, meaning) for term, meaning in recipes.items()]
     return {"terms": terms + [(name, code, meaning) for (_, name, code), meaning in sorted(parts.items())]}
 

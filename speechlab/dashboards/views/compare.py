@@ -69,12 +69,19 @@ def compare_page(request: HttpRequest, study: Study) -> HttpResponse:
         given, rival = candidates[0], _likest(candidates[0], candidates[1:])
         a, b = (given, rival) if first else (rival, given)
         return redirect(lookups.address("compare", b, a=key_of(a)))
-    listed = [result for own in offered.values() for result in own]
     context |= {
         "result": second,
         "results": chosen,
         "sides": [("a", key_of(first)), ("b", key_of(second))],
-        "offered": list(zip(listed, map(key_of, listed), descriptions.labels(listed), strict=True)),
+        "offered": [
+            (
+                run,
+                descriptions.in_common(own).conditions,
+                list(zip(own, descriptions.labels(own), strict=True)),
+            )
+            for run, own in offered.items()
+            if own
+        ],
         "unfinished": first.run.active or second.run.active,
     }
     if not context["unfinished"]:

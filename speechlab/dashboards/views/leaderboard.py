@@ -62,5 +62,7 @@ def progress(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     run = study.runs.filter(pk=pk).first()
     if not run or (not run.as_collected.active and not run.active) or ("twin" in request.GET) == run.active:
         return HttpResponse(headers={"HX-Refresh": "true"})
-    so_far = results_so_far(run) if "results" in request.GET else None
-    return render(request, "dashboards/progress.html", {"study": study, "run": run, "so_far": so_far})
+    context: dict[str, Any] = {"study": study, "run": run}
+    if "results" in request.GET:
+        context |= {"with_results": True, "so_far": results_so_far(run)}
+    return render(request, "dashboards/progress.html", context)

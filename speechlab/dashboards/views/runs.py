@@ -80,7 +80,7 @@ def compare_published(request: HttpRequest, study: Study) -> HttpResponse:
         run = next((run for run in alike if run.settings == settings and not run.out_of_date), None)
         run = run or runs.start(study, settings, author=request.user, title=published.TITLE)
     except RecognizerError as error:
-        messages.error(request, f"{published.TITLE} cannot be compared yet: {error}.")
+        messages.error(request, f"The published systems cannot be compared yet: {error}.")
         return redirect("dashboards:study", study.slug)
     return redirect("dashboards:run", study.slug, run.pk)
 
