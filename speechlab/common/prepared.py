@@ -5,12 +5,12 @@ The ORM takes about ten times as long to build and compile a small query as the 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, QuerySet, Value
+from django.db.models import Expression, Field, Model, QuerySet, Value
 from django.db.models.query import (
     FlatValuesListIterable,
     ModelIterable,
@@ -20,6 +20,7 @@ from django.db.models.query import (
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
+M = TypeVar("M", bound=Model)
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
@@ -42,6 +43,31 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
         return statement.fetch(values)
 
     return fetch  # type: ignore[return-value]
+
+
+def insert(instance: M) -> M:
+    """Store a new instance and set its id. Use it only for a model with no `save` or signals of its own."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    if not connection.features.can_return_columns_from_insert:  # SQLite before 3.35
+        instance.save(force_insert=True)
+        return instance
+    sql, fields = _insertion(type(instance))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            sql, [field.get_db_prep_save(field.pre_save(instance, True), connection) for field in fields]
+        )
+        (instance.pk,) = cursor.fetchone()
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    return instance
+
+
+@cache
+def _insertion(model: Any) -> tuple[str, list[Field]]:
+    quote, options = connections[DEFAULT_DB_ALIAS].ops.quote_name, model._meta
+    fields = [field for field in options.concrete_fields if not field.primary_key]
+    columns, marks = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
+    table, key = quote(options.db_table), quote(options.pk.column)
+    return f"INSERT INTO {table} ({columns}) VALUES ({marks}) RETURNING {key}", fields
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Shows times in the reader's zone, which `time-zone.js` puts in a cookie."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from zoneinfo import available_timezones
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 
@@ -20,6 +22,7 @@ class TimeZoneMiddleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         zone = request.COOKIES.get(COOKIE)
-        with timezone.override(zone if zone and zone in _known_zones() else None):
-            request.time_zone = timezone.get_current_timezone_name()  # type: ignore[attr-defined]
+        known = zone is not None and zone in _known_zones()
+        request.time_zone = zone if known else settings.TIME_ZONE  # type: ignore[attr-defined]
+        with timezone.override(zone) if known else nullcontext():
             return self.get_response(request)

@@ -3,8 +3,8 @@
 import pytest
 from django.db.models import Count, Q
 
-from speechlab.common.prepared import prepared
-from speechlab.corpus.models import Speaker, Study
+from speechlab.common.prepared import insert, prepared
+from speechlab.corpus.models import Sitting, Speaker, Study
 
 QUERIES = [
     lambda pk, slug, folder: Study.objects.filter(folder=folder),
@@ -26,6 +26,16 @@ def test_each_call_has_its_own_arguments_and_rows(db, build):
     for study in studies:
         arguments = study.pk, study.slug, study.folder
         assert fetch(*arguments) == list(build(*arguments)) != []
+
+
+def test_an_inserted_row_is_the_one_that_the_orm_would_make(db):
+    study = Study.objects.create(slug="a", title="A")
+    fields = {"speaker": study.speakers.create(name="theo"), "capture": {"é": [1]}, "started": study.created}
+    ours, theirs = insert(Sitting(**fields)), Sitting.objects.create(**fields)
+    rows = {row.pop("id"): row for row in Sitting.objects.values()}
+    assert ours.pk != theirs.pk and rows[ours.pk] == rows[theirs.pk]
+    ours.save()
+    assert Sitting.objects.count() == 2
 
 
 def test_related_rows_come_with_their_types_in_one_query(db, django_assert_num_queries):
