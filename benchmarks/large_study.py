@@ -103,11 +103,11 @@ class _Repeater:
         self.workspace = Workspace(StudyAudio(study))
         self.known: dict[object, tuple[Unit, list[Outcome]]] = {}
 
-    def __call__(self, unit: Unit, _: Workspace) -> list[Outcome]:
+    def __call__(self, unit: Unit, _: Workspace, share: int) -> list[Outcome]:
         recordings = unit.scope.recordings
-        key = unit.system, tuple(recording.content for recording in recordings)
+        key = unit.system, share, tuple(recording.content for recording in recordings)
         if key not in self.known:
-            self.known[key] = unit, run_unit(unit, self.workspace)
+            self.known[key] = unit, run_unit(unit, self.workspace, share)
         first, (outcome,) = self.known[key]
         ids = {old.id: new.id for old, new in zip(first.scope.recordings, recordings, strict=True)}
         predictions = [

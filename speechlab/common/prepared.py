@@ -28,7 +28,8 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
 
     That call gets a placeholder for each argument, so the function may only pass its arguments on to filters.
     Arguments are positional, and are numbers, strings, UUIDs or dates, but never None. The queryset selects
-    models, with `select_related` and `only` if need be, or ends in `values_list`.
+    models, with `select_related` and `only` if need be, or ends in `values_list`. It goes straight to the
+    driver, so Django's query log does not show it.
     """
     statement: _Statement | None = None
 
@@ -93,21 +94,24 @@ class _Statement:
     def __init__(self, queryset: Any) -> None:
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._parameters = compiler.as_sql()
+        if compiler.connection.vendor == "sqlite":  # Django's cursor would do this each time
+            self._sql %= ("?",) * len(self._parameters)
         columns = [column for column, *_ in compiler.select]
         self._converters = list(compiler.get_converters(columns).items())
         self._make = _row_maker(queryset, compiler)
 
     def fetch(self, values: tuple[Any, ...]) -> list[Any]:
-        connection = connections[DEFAULT_DB_ALIAS]  # each thread has its own
+        connection: Any = connections[DEFAULT_DB_ALIAS]  # each thread has its own
         parameters = [
             each.field.get_db_prep_value(values[each.index], connection)
             if isinstance(each, _Argument)
             else each
             for each in self._parameters
         ]
-        with connection.cursor() as cursor:
-            cursor.execute(self._sql, parameters)
-            rows = list(map(list, cursor.fetchall()))
+        connection.close_if_health_check_failed()
+        connection.ensure_connection()
+        with connection.wrap_database_errors:
+            rows = list(map(list, connection.connection.execute(self._sql, parameters).fetchall()))
         for row in rows:
             for position, (converters, column) in self._converters:
                 for convert in converters:

@@ -27,6 +27,10 @@ def limit(what: str, who: object, most: int, seconds: int = 60) -> None:
     """Count one of `what`, such as "uploads", against `who`; raise TooManyRequests past the limit."""
     window, elapsed = divmod(int(time()), seconds)
     key = digest(f"{what} {who} {window}")
-    cache.add(key, 0, seconds + 1)
-    if cache.incr(key) > most:
+    try:
+        count = cache.incr(key)
+    except ValueError:  # the first in this window
+        cache.add(key, 0, seconds + 1)
+        count = cache.incr(key)
+    if count > most:
         raise TooManyRequests(what, seconds - elapsed)

@@ -38,9 +38,9 @@ def test_an_inserted_row_is_the_one_that_the_orm_would_make(db):
     assert Sitting.objects.count() == 2
 
 
-def test_related_rows_come_with_their_types_in_one_query(db, django_assert_num_queries):
+def test_related_rows_come_with_their_types_and_no_further_query(db, django_assert_num_queries):
     study = Study.objects.create(slug="a", title="A")
     study.speakers.create(name="theo")
-    with django_assert_num_queries(1):
+    with django_assert_num_queries(0):
         (speaker,) = prepared(QUERIES[-1])(study.pk, "", study.folder)
         assert (speaker.study.folder, speaker.study.words) == (study.folder, study.words)
