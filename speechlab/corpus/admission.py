@@ -73,7 +73,7 @@ def admit_speaker(
     """Find or create the speaker that an import or the API names. Raises `Erased` for one who withdrew.
 
     `analysis` and `release` are the team's word. A "no" is recorded for a known speaker too, but a "yes"
-    never overrides a refusal, even one left by a speaker of that name whose import was undone.
+    never overrides a refusal, even one recorded under that name while the study held no such speaker.
     """
     with events.locked(study):
         if withdrawn_names(study, [name]):
@@ -83,12 +83,31 @@ def admit_speaker(
         if speaker := find_speaker(study, name):
             consent.restrict(speaker, analysis=analysis, release=release)
             return speaker
-        digest = identity.name_digest(study.folder, name)
-        if earlier := record.decisions(study, Kind.CONSENT).filter(marks__digest=digest).last():
-            analysis, release = analysis and earlier.analysis, release and earlier.release
+        earlier = _answer_by_name(study, name)
+        analysis, release = analysis and earlier.analysis, release and earlier.release
         speaker = study.speakers.create(name=name, details=details or {}, consent_analysis=analysis)
         consent.state(speaker, analysis=analysis, release=release)
         return speaker
+
+
+def record_refusal(study: Study, name: str, *, analysis: bool = True, release: bool = True) -> None:
+    """Record each "no" that a corpus states, even of someone none of whose files is stored."""
+    with events.locked(study):
+        if speaker := find_speaker(study, name):
+            consent.restrict(speaker, analysis=analysis, release=release)
+            return
+        earlier = _answer_by_name(study, name)
+        if (earlier.analysis and not analysis) or (earlier.release and not release):
+            digest = identity.name_digest(study.folder, name)
+            answer = {"analysis": analysis and earlier.analysis, "release": release and earlier.release}
+            decision = Decision(study_folder=study.folder, person=digest, kind=Kind.CONSENT, **answer)
+            record.append([record.Entry(decision, [digest])])
+
+
+def _answer_by_name(study: Study, name: str) -> Decision:
+    """Return the last answer recorded under a name that no speaker now has, or else a "yes" to both uses."""
+    marked = Decision.objects.filter(marks__digest=identity.name_digest(study.folder, name), kind=Kind.CONSENT)
+    return marked.last() or Decision(analysis=True, release=True)
 
 
 def erased_audio(study: Study, checksums: Iterable[str]) -> set[str]:
