@@ -1,6 +1,5 @@
 """Deleting voices for good: a take, a speaker who withdraws, or a whole study."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -201,15 +200,16 @@ def _entry(study: Study, kind: str, person: str, marks: set[str]) -> record.Entr
 
 
 def _marks_by_person(study: Study, recordings: QuerySet[Recording]) -> dict[str, set[str]]:
-    """Return the digests by which these takes would be known again, for each person who spoke them."""
-    marks, digest = defaultdict(set), partial(identity.digest, study.folder)
-    rows = recordings.values_list("sitting__speaker__pseudonym", "sha256", "fingerprint", "client_id")
-    for pseudonym, sha256, fingerprint, client_id in rows:
-        own = marks[digest("person", pseudonym)]
-        own.update(digest("audio", checksum) for checksum in (sha256, fingerprint) if checksum)
+    """Return the digests by which these takes and their speakers would be known again, for each speaker."""
+    digest = partial(identity.digest, study.folder)
+    spoke = study.speakers.filter(pk__in=recordings.values("sitting__speaker")).in_bulk()
+    marks = {pk: record.name_marks(speaker) for pk, speaker in spoke.items()}
+    rows = recordings.values_list("sitting__speaker", "sha256", "fingerprint", "client_id")
+    for pk, sha256, fingerprint, client_id in rows:
+        marks[pk].update(digest("audio", checksum) for checksum in (sha256, fingerprint) if checksum)
         if client_id:
-            own.add(digest("upload", client_id))
-    return marks
+            marks[pk].add(digest("upload", client_id))
+    return {spoke[pk].person: found for pk, found in marks.items()}
 
 
 def _erase(

@@ -8,10 +8,10 @@ from recognizer import load_corpus
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_telephone, to_wav
 from recognizer.errors import AudioError
-from speechlab.corpus import files, ingest, preprocessing
+from speechlab.corpus import erasure, files, ingest, preprocessing
 from speechlab.corpus.models import Sitting
 from speechlab.jobs.models import Job
-from tests.support.studies import clip, make_study, work
+from tests.support.studies import add_speaker, clip, make_study, work
 
 pytestmark = pytest.mark.django_db
 
@@ -82,6 +82,45 @@ def test_lost_or_damaged_derived_audio_is_made_again(sitting, harm):
     path = files.telephone_path(recording.study, recording.fingerprint)
     files.write(path, b"\0\0") if harm == "cut" else default_storage.delete(path)
     assert np.array_equal(files.read_telephone(recording.study, recording.fingerprint), whole)
+
+
+def test_audio_that_now_decodes_otherwise_is_never_served_under_its_old_fingerprint(sitting):
+    recording = upload(sitting, 0)
+    sitting.recordings.update(fingerprint=(old := "0" * 64))
+    with pytest.raises(AudioError, match="decoder gives other"):
+        files.read_telephone(recording.study, old)
+    work(automatic=False)
+    assert sitting.recordings.values_list("state", "fingerprint").get() == ("ready", recording.fingerprint)
+
+
+@pytest.mark.parametrize("prompted", [False, True])
+def test_erasing_redos_lets_the_newest_remaining_take_count_again(sitting, prompted):
+    study, first = sitting.speaker.study, upload(sitting, 0)
+    second = upload(sitting, 1, replaces=first, prompted_by_recognition=prompted)
+    third = upload(sitting, 2, replaces=second)
+    for gone, counted, collected in ((second, third, first if prompted else third), (third, first, first)):
+        erasure.erase_takes(study, study.recordings.filter(pk=gone.pk))
+        assert (*study.recordings.accepted(), *study.recordings.collected()) == (counted, collected)
+
+
+def test_an_upload_keeps_its_file_when_a_withdrawal_sweeps_just_before_its_row(sitting, monkeypatch):
+    def save_and_be_swept(study, originals, real=files.save_originals):
+        real(study, originals)
+        monkeypatch.undo()
+        erasure.withdraw(study.speakers.get(name="synth-b"))
+        work(automatic=False)
+        assert not list(files.walk(files.STUDIES))
+
+    monkeypatch.setattr(files, "save_originals", save_and_be_swept)
+    assert upload(sitting, 0).state == "ready"
+
+
+def test_a_deletion_that_was_held_up_spares_a_file_that_has_come_again(sitting):
+    study = upload(sitting, 0).study
+    erasure.discard(study, study.recordings.all())
+    again = add_speaker(study, "synth-a", words="3", takes=1).recordings.get()
+    work(automatic=False)
+    assert files.read_original(study, again.sha256) == clip()
 
 
 def test_uploads_share_a_job_and_a_file_that_breaks_it_fails_alone(sitting, monkeypatch):

@@ -1,0 +1,104 @@
+"""After a withdrawal, nothing in a running instance or its temporary folder holds the name or the voice."""
+
+import json
+import uuid
+
+from recognizer.audio.decode import decode
+from recognizer.audio.telephone import to_pcm, to_telephone
+from tests.support.instance import Instance, wait_until
+from tests.support.studies import clip
+from tests.support.uploader import Uploader
+
+NAME = "Wilhelmina"
+# Each step runs in a process of its own, which is killed at the first call of the named function.
+KILLED_HALF_WAY = """
+import io, json, os, signal, sys, uuid, zipfile
+from unittest.mock import patch
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+from django.db import connections
+from django.test import Client
+from speechlab.studio.contributors import enrol
+from tests.support.studies import clip
+
+def killed(function, step):
+    connections.close_all()
+    if not (child := os.fork()):
+        with patch(function, lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)):
+            step()
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == signal.SIGKILL, function
+
+def manage(*arguments):
+    call_command(*arguments, stdout=sys.stderr)
+
+def record(take):
+    audio = SimpleUploadedFile("take", clip("1", "synth-c", take))
+    fields = {"id": uuid.uuid4(), "transcript": "1", "audio": audio}
+    client.post("/studio/upload", fields, headers={"Authorization": f"Bearer {contributor.ticket}"})
+
+def send_archive():
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("0_Wilhelmina_3.flac", clip("0", "synth-a", 3))
+        archive.writestr("too large to be held in memory", bytes(3 << 20))
+    client.post("/s/digits/import/", {"files": SimpleUploadedFile("Wilhelmina.zip", packed.getvalue())})
+
+manage("import_corpus", f"{root}/first", "--study", "digits")
+manage("evaluate", "--study=digits", "--features=linear17", "--matchers=aligned", "--protocol=pooled")
+contributor = enrol(Study.objects.get(), "token", analysis=True, release=True, details={})
+client = Client(headers={"host": "localhost"})
+client.force_login(User.objects.create_superuser("owner"))
+killed("os.fsync", lambda: manage("backup", f"{root}/tmp/backup.zip"))
+killed("pathlib.Path.replace", lambda: record(0))
+killed("speechlab.corpus.admission.check_upload", lambda: record(1))
+killed("pathlib.Path.replace", send_archive)
+killed("speechlab.corpus.ingest._insert", lambda: manage("import_corpus", f"{root}/second", "--study=digits"))
+print(json.dumps([contributor.speaker.pseudonym, contributor.ticket]))
+"""
+
+
+def traces_of(data):
+    """A piece from the middle of a file, and one of its telephone-band audio."""
+    return [whole[len(whole) // 2 :][:64] for whole in (data, to_pcm(to_telephone(decode(data))))]
+
+
+def holding(traces, *folders):
+    found = []
+    for path in (path for folder in folders for path in folder.rglob("*")):
+        try:
+            content = str(path).encode() + (path.read_bytes() if path.is_file() else b"")
+        except FileNotFoundError:
+            continue
+        found += [path] if any(trace in content for trace in traces) else []
+    return found
+
+
+def test_a_withdrawal_leaves_no_trace_even_of_what_killed_processes_were_writing(tmp_path):
+    for folder, takes in (("first", (0, 1)), ("second", (2,)), ("tmp", ())):
+        (tmp_path / folder).mkdir()
+        for name, voice in ((NAME, "synth-a"), ("other", "synth-b")):
+            for word, take in ((word, take) for word in "01" for take in takes):
+                (tmp_path / folder / f"{word}_{name}_{take}.flac").write_bytes(clip(word, voice, take))
+    instance = Instance(tmp_path, TMPDIR=str(tmp_path / "tmp"), SPEECHLAB_SETTLE_SECONDS="3600")
+    places = instance.data, tmp_path / "tmp"
+    try:
+        instance.start()
+        pseudonym, ticket = json.loads(instance.python(f"root = {str(tmp_path)!r}\n{KILLED_HALF_WAY}"))
+        uploader = Uploader(instance.port, ticket)
+        uploader.deliver("1", clip("1", "synth-c", 2))
+        wait_until(lambda: not instance.query("SELECT 1 FROM corpus_recording WHERE state = 'pending'"))
+        unfinished = uploader.begin(uuid.uuid4(), "1", clip("1", "synth-c", 3), share=0.9)
+        voices = [clip("0", "synth-a", take) for take in range(4)] + [
+            clip("1", "synth-c", take) for take in range(3)
+        ]
+        assert all(holding(traces_of(voice), *places) for voice in voices)
+        traces = [NAME.encode(), NAME.lower().encode(), pseudonym.encode()]
+        traces += [trace for voice in [*voices, clip("1", "synth-c", 3)] for trace in traces_of(voice)]
+
+        for speaker in (NAME, pseudonym):
+            instance.manage("withdraw", "--study", "digits", speaker, "--no-input")
+        assert holding(traces, *places) == []
+        assert all(holding([trace], *places) for trace in traces_of(clip("0", "synth-b", 0)))
+        unfinished.close()
+    finally:
+        instance.stop()
