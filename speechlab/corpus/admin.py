@@ -11,7 +11,6 @@ from speechlab.common.administration import Deletable, Guarded
 from speechlab.corpus import erasure
 from speechlab.corpus.models import (
     Decision,
-    Erasure,
     Import,
     Mark,
     Noise,
@@ -23,7 +22,7 @@ from speechlab.corpus.models import (
     WordRequest,
 )
 
-admin.site.register([Decision, Erasure, Import, Mark, Noise, Release, ReleaseItem, Wording], Guarded)
+admin.site.register([Decision, Import, Mark, Noise, Release, ReleaseItem, Wording], Guarded)
 admin.site.register(WordRequest, Deletable)
 
 

@@ -6,15 +6,23 @@ from functools import partial
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 
-from speechlab.common.outages import Outage
-from speechlab.corpus import consent, events, files, identity, inventory, partial_files, record, redos
+from speechlab.corpus import (
+    consent,
+    events,
+    files,
+    identity,
+    inventory,
+    partial_files,
+    record,
+    redos,
+    scrubbing,
+)
 from speechlab.corpus.models import (
     IDS_PER_QUERY,
     Decision,
-    Erasure,
     Recording,
     Release,
     ReleaseItem,
@@ -29,8 +37,6 @@ from speechlab.jobs.queueing import Task, task
 Kind = Decision.Kind
 
 DELETED_PER_LOCK = 100
-CHECKPOINT_WAIT_MS = 2000
-"""How long the emptying of SQLite's log waits for readers. Writers wait behind it."""
 
 
 def recordings_of(speaker: Speaker) -> QuerySet[Recording]:
@@ -53,7 +59,6 @@ def withdraw(speaker: Speaker) -> None:
         ]
         moved_here = [_entry(study, Kind.ERASURE, person, takes) for person, takes in marks.items()]
         record.append([*withdrawals, *moved_here])
-        Erasure.objects.create(study_folder=study.folder, pseudonym=speaker.pseudonym)
         _erase(study, recordings, {one.pk for one in gone})
 
 
@@ -62,14 +67,12 @@ def erase_takes(study: Study, recordings: QuerySet[Recording]) -> None:
     with _erasing(study):
         marks = _marks_by_person(study, recordings)
         record.append([_entry(study, Kind.ERASURE, person, takes) for person, takes in marks.items()])
-        Erasure.objects.create(study_folder=study.folder, pseudonym="-", sha256="-")
         _erase(study, recordings, set())
 
 
 def delete_study(study: Study) -> None:
     with _erasing(study):
         record.append([_entry(study, Kind.DELETION, "", set())])
-        Erasure.objects.create(study_folder=study.folder)
         _erase(study, study.recordings.all(), set(study.speakers.values_list("pk", flat=True)))
         delete_files(folders=[files.study_path(study)])
         study.delete()
@@ -99,7 +102,8 @@ def delete_files(paths: Iterable[str] = (), *, folders: Iterable[str] = ()) -> N
 
 
 def _after_commit(work: Task, **arguments: Any) -> None:
-    transaction.on_commit(partial(execute, work.enqueue(**arguments).pk), robust=True)
+    if job := work.enqueue(**arguments):
+        transaction.on_commit(partial(execute, job.pk), robust=True)
 
 
 def unfinished() -> QuerySet[Job]:
@@ -151,36 +155,34 @@ def _unused(study: Study, paths: Collection[str]) -> list[str]:
 
 
 @task(Queue.UPLOADS, persistent=True)
-def remove_traces(study_id: int, orphans: bool) -> None:
-    """Remove what killed processes left behind, and the old pages in SQLite's write-ahead log.
+def remove_traces(study_id: int, withdrawal: bool) -> None:
+    """Remove what killed processes left behind, and what SQLite's files keep of deleted rows.
 
-    Nobody can tell whose voice a file without a row holds, so when a person goes, all `orphans` go too.
+    Nobody can tell whose voice a file without a row holds, so a `withdrawal` removes all such files.
     """
     partial_files.remove_abandoned()
-    if orphans and (study := Study.objects.filter(pk=study_id).first()):
-        stored = list(files.walk(files.study_path(study)))
-        for folder, checksums, expendable in inventory.listings(study):
-            root = files.study_path(study, folder, "")
-            found = [path for path in stored if path.startswith(root) and path not in checksums]
-            if found and folder in (files.ORIGINALS, files.TELEPHONE):
-                remove_unused(study_id=study_id, paths=found)
-            elif expendable:
-                remove(paths=found, folders=[])
-    _empty_write_ahead_log()
+    if withdrawal:
+        for study in Study.objects.filter(pk=study_id):
+            _remove_orphans(study)
+        scrubbing.rebuild_database()
+    _after_commit(empty_database_log)
 
 
-def _empty_write_ahead_log() -> None:
-    if connection.vendor != "sqlite" or connection.in_atomic_block:
-        return
-    with connection.cursor() as cursor:
-        (usual_wait,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {CHECKPOINT_WAIT_MS}")
-        try:
-            busy, _, _ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout = {usual_wait}")
-    if busy:
-        raise Outage("A long read, such as a backup, is still using the database's log.")
+def _remove_orphans(study: Study) -> None:
+    stored = list(files.walk(files.study_path(study)))
+    for folder, checksums, expendable in inventory.listings(study):
+        root = files.study_path(study, folder, "")
+        orphans = [path for path in stored if path.startswith(root) and path not in checksums]
+        if orphans and folder in (files.ORIGINALS, files.TELEPHONE):
+            remove_unused(study_id=study.pk, paths=orphans)
+        elif expendable:
+            remove(paths=orphans, folders=[])
+
+
+@task(Queue.UPLOADS, persistent=True)
+def empty_database_log() -> None:
+    """This is a job of its own because it may have to outwait a backup, and is cheap to repeat."""
+    scrubbing.empty_write_ahead_log()
 
 
 def _count_erasure(study: Study) -> None:
@@ -241,4 +243,7 @@ def _erase(
     consent.project(study, formerly_merged)
     discard_unused(study, digests, fingerprints)
     events.changed(study, affected - withdrawn)
-    _after_commit(remove_traces, study_id=study.pk, orphans=bool(withdrawn))
+    withdrawal = for_good and bool(withdrawn)
+    _after_commit(
+        remove_traces, key=f"traces-{study.pk}-{withdrawal}", study_id=study.pk, withdrawal=withdrawal
+    )

@@ -426,15 +426,3 @@ class Wording(models.Model):
 
     def __str__(self) -> str:
         return f"wording {self.pk}"
-
-
-class Erasure(models.Model):
-    """That a speaker withdrew or deleted a take. `restore` applies later ones to a backup again."""
-
-    study_folder = models.UUIDField()
-    pseudonym = models.CharField(max_length=20)
-    sha256 = models.CharField(max_length=64, blank=True, help_text="Of one take; empty for all of them.")
-    when = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return f"{self.pseudonym} on {self.when:%Y-%m-%d}"

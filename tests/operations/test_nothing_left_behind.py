@@ -102,3 +102,28 @@ def test_a_withdrawal_leaves_no_trace_even_of_what_killed_processes_were_writing
         unfinished.close()
     finally:
         instance.stop()
+
+
+def test_sqlite_keeps_no_copy_of_rows_that_once_changed_page(instance):
+    """With `secure_delete` alone, some of these names stay in the unused parts of pages."""
+    kept = instance.python("""
+import random
+from django.conf import settings
+from django.db import transaction
+from speechlab.corpus import admission, erasure
+study, chance = Study.objects.create(slug="many"), random.Random(0)
+with transaction.atomic():
+    sittings = [admission.admit_speaker(study, f"Person-{n}-").sittings.create() for n in range(12)]
+    Recording.objects.bulk_create(
+        Recording(study=study, speaker=s.speaker, sitting=s, take=0, size=1, source_path=s.speaker.name)
+        for s in chance.choices(sittings, k=2000)
+    )
+    study.recordings.update(sha256="0" * 64)
+    for size in range(1, 8):
+        study.recordings.filter(pk__in=chance.sample(range(2000), 300)).update(problem="x" * 20 * size)
+for sitting in sittings[:6]:
+    erasure.withdraw(sitting.speaker)
+files = b"".join(path.read_bytes() for path in settings.DATA.glob("speechlab.sqlite3*"))
+print(*(n for n in range(12) if f"Person-{n}-".encode() in files))
+""")
+    assert kept == "6 7 8 9 10 11"

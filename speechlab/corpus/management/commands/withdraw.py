@@ -23,7 +23,7 @@ class Command(InstanceCommand):
         if person := admission.find_speaker(study, speaker):
             self._withdraw(person, confirm=not options["no_input"])
         elif admission.withdrawn_names(study, [speaker]):
-            erasure.remove_traces(study_id=study.pk, orphans=True)
+            erasure.remove_traces(study_id=study.pk, withdrawal=True)
             self.stdout.write(f"{speaker} has already withdrawn from {study}.")
         else:
             raise CommandError(f"{study} has no speaker {speaker!r}. Nothing was erased.")
