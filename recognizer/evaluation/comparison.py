@@ -49,16 +49,19 @@ class Pairing(Generic[SpeakerKey]):
     change: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     """The second confusion matrix less the first."""
 
+    @cached_property
     def errors(self) -> NDArray[np.int64]:
-        """Return each result's errors for each speaker of `words`, with shape (2, speakers)."""
-        sides: list[Counter[SpeakerKey]] = [Counter(), Counter()]
-        for mistake in self.mistakes:
-            for side, errors in zip(sides, mistake.errors, strict=True):
-                side[mistake.speakers[1]] += errors
-        return np.array([[side[speaker] for speaker in self.words] for side in sides], dtype=np.int64)
+        """Each result's errors for each speaker of `words`, with shape (2, speakers)."""
+        first, second = dict.fromkeys(self.words, 0), dict.fromkeys(self.words, 0)
+        for _, (_, speaker), (first_errors, second_errors) in self.mistakes:
+            first[speaker] += first_errors
+            second[speaker] += second_errors
+        return np.array([list(first.values()), list(second.values())], dtype=np.int64)
 
+    @cached_property
     def evidence(self) -> "Evidence":
-        first, second = self.errors()
+        """The tests of this one comparison, without correction."""
+        first, second = self.errors
         return weigh([m.errors[1] - m.errors[0] for m in self.mistakes], second - first)
 
 
@@ -114,7 +117,7 @@ class Comparison(Generic[SpeakerKey]):
 
     def __post_init__(self) -> None:
         self.words = np.array(list(self.shared.words.values()), dtype=np.int64)
-        self.errors = self.shared.errors()
+        self.errors = self.shared.errors
         self.differences = self.errors[1] - self.errors[0]
         self.fixed = [m for m in self.shared.mistakes if m.errors[1] < m.errors[0]]
         self.broken = [m for m in self.shared.mistakes if m.errors[1] > m.errors[0]]
@@ -135,7 +138,7 @@ class Comparison(Generic[SpeakerKey]):
     @cached_property
     def evidence(self) -> Evidence:
         """The evidence on which the answers rest, after Holm's correction."""
-        return corrected([self.shared.evidence(), *self.rivals])[0]
+        return corrected([self.shared.evidence, *self.rivals])[0]
 
     def answers(self) -> list[Answer]:
         """Answer the two questions in plain words."""
@@ -180,9 +183,9 @@ def compare(first: Result, second: Result, others: Iterable[Result] = ()) -> Com
             corrected for those that tested the same recordings under the same protocol and noise.
     """
     shared = _pair(first, second)
-    better = second if np.diff(shared.errors().sum(axis=1)) < 0 else first
+    better = second if np.diff(shared.errors.sum(axis=1)) < 0 else first
     rivals = [
-        _pair(better, other).evidence()
+        _pair(better, other).evidence
         for other in others
         if other is not first and other is not second and _test_set(other) == _test_set(better)
     ]

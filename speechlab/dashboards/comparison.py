@@ -33,7 +33,7 @@ def description(comparison: Comparison[int], first: Result, second: Result) -> D
 
 def tests(comparison: Comparison[int]) -> Table:
     """List the tests on which the two answers rest, then two that papers often give."""
-    raw, evidence = comparison.shared.evidence(), comparison.evidence
+    raw, evidence = comparison.shared.evidence, comparison.evidence
     changed = f"{len(comparison.fixed):,} fixed, {len(comparison.broken):,} broken"
     rows: list[list[Value | Cell]] = [
         ["Sign test", THESE_SPEAKERS, changed, p_cell(raw.these_speakers), p_cell(evidence.these_speakers)]

@@ -15,7 +15,7 @@ def compare(first: Result, second: Result) -> Comparison[int]:
     it. For the best of a run those are the ranking's comparisons, so that the two pages agree.
     """
     shared = pair(first, second)
-    first_errors, second_errors = shared.errors().sum(axis=1)
+    first_errors, second_errors = shared.errors.sum(axis=1)
     better = second if second_errors < first_errors else first
     key, others = comparable_key(better), []
     for run, condition in dict.fromkeys((result.run, result.condition) for result in (first, second)):

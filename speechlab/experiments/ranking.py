@@ -1,10 +1,9 @@
 """Which results of a run are best, and how surely. Results compete only with those tested in the same way."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from functools import lru_cache
 
 from recognizer import statistics
 from recognizer.evaluation.comparison import Evidence, corrected, weigh
@@ -105,13 +104,23 @@ def rank(run: Run, results: Sequence[Result]) -> Ranking:
 
 
 def evidence_against(result: Result, others: Sequence[Result]) -> list[Evidence]:
-    """Test a result against each of the others, which must be comparable with it."""
-    if not others:
-        return []
-    mistakes, by_speaker, found = mistakes_of(result), per_speaker(result)[2], []
-    for other in others:
-        theirs = mistakes_of(other)
-        shared = [theirs.pop(pk, 0) - errors for pk, errors in mistakes.items()]
-        by_recording = np.array([*shared, *theirs.values()], dtype=np.int64)
-        found.append(weigh(by_recording, per_speaker(other)[2] - by_speaker))
-    return found
+    """Test a result against each of the others, which must be whole and comparable with it."""
+    known = _evidence_so_far(_identity(result))
+    if new := [other for other in others if _identity(other) not in known]:
+        mistakes, by_speaker = mistakes_of(result), per_speaker(result)[2]
+        for other in new:
+            theirs = mistakes_of(other)
+            shared = [theirs.pop(pk, 0) - errors for pk, errors in mistakes.items()]
+            known[_identity(other)] = weigh([*shared, *theirs.values()], per_speaker(other)[2] - by_speaker)
+    return [known[_identity(other)] for other in others]
+
+
+def _identity(result: Result) -> Hashable:
+    """Identify a whole result's predictions. Only erasure changes them, and it raises the generation."""
+    return result.pk, result.run.created, result.run.generation
+
+
+@lru_cache(maxsize=256)
+def _evidence_so_far(identity: Hashable) -> dict[Hashable, Evidence]:
+    """Remember a result's tests, since reading every mistake is slow and each chart of a page asks again."""
+    return {}

@@ -37,7 +37,7 @@ def test_p_is_scipys_and_the_page_the_ranking_and_the_library_agree_either_way_r
     errors = ERRORS | {"plp": [9, 1, 3, 8, 2, 5]}
     run = stage_run(study, partial(planted, errors=errors), list(errors))
     results, in_library = list(run.results.all()), library_report(run).results
-    raw = compare(*results[:2]).shared.evidence()
+    raw = compare(*results[:2]).shared.evidence
     assert raw.other_people == pytest.approx(stats.ttest_rel(errors["mfcc"], errors["plp"]).pvalue)
     assert raw.these_speakers == pytest.approx(stats.binomtest(0, 27).pvalue)
     for entry in rank(run, results).groups[0][1:]:
