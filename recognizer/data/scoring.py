@@ -11,6 +11,8 @@ from recognizer.quantities import Words
 
 NONE = "<none>"
 """Stands for the missing side of a deletion or an insertion."""
+OTHER = "<other>"
+"""Under `open-set`, stands for a word that was not enrolled, and for the answer "none of the words"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,8 @@ class Prediction:
     cost: float | None = None
     runner_up: str | None = None
     runner_up_cost: float | None = None
+    score: float | None = None
+    """Under `open-set`, the probability that the recogniser gave its best guess."""
 
     @property
     def errors(self) -> int:

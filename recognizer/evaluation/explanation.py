@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from recognizer.data.examples import Hypothesis
 from recognizer.data.frames import Clip, Frames
 from recognizer.data.recording import Recording
+from recognizer.data.scoring import Prediction
 from recognizer.data.speakers import Speaker
 from recognizer.dtw.warping import Warping
 from recognizer.errors import RecognizerError
@@ -62,6 +63,8 @@ class Match:
 class Explanation:
     test: Sound
     heard: Hypothesis
+    prediction: Prediction
+    """What is scored. It differs from `heard` where `open-set` has rejected the best guess."""
     costs: Mapping[str, float]
     """Of each candidate word, winner first."""
     chain: Chain
@@ -100,7 +103,9 @@ def explain(
         known = (w for w in _contenders(test, heard, against) if set(w) <= set(model.topology.states))
         matches = [_by_models(model, test.frames, words) for words in known]
     fitted_on = len(trial.part.learn) if unit.ensemble.learns else 0
-    return Explanation(test, heard, costs, trial.fitted.chain, matches, distances, fitted_on)
+    return Explanation(
+        test, heard, trial.prediction, costs, trial.fitted.chain, matches, distances, fitted_on
+    )
 
 
 class _Trial:
@@ -122,7 +127,11 @@ class _Trial:
         speaker = recordings[self.index].speaker
         tests = sorted({self.index, *(i for i in others if recordings[i].speaker == speaker)})
         frames = self.recogniser.transform(runner.prepared(tests, condition))
-        self.heard = self.recogniser.match(frames, part.mask(tests))[tests.index(self.index)]
+        heard = self.recogniser.match(frames, part.mask(tests))
+        self.heard = heard[tests.index(self.index)]
+        self.prediction = runner.predictions(self.recogniser, part, tests, condition, heard)[
+            tests.index(self.index)
+        ]
         drawable = [isinstance(each.model, _DRAWABLE) for each in self.recogniser.chains]
         drawn = drawable.index(True) if any(drawable) else 0
         self.fitted, self.batch = self.recogniser.chains[drawn], frames[drawn]

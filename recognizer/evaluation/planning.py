@@ -33,7 +33,11 @@ class Unit:
 
     @cached_property
     def ensemble(self) -> Ensemble:
-        return self.system.ensemble.for_strings() if self.strings else self.system.ensemble
+        return (
+            self.system.ensemble.for_strings()
+            if self.strings and not self.system.parsed_protocol.rejects
+            else self.system.ensemble
+        )
 
     @cached_property
     def key(self) -> str:
@@ -55,8 +59,8 @@ class Unit:
     @property
     def shares(self) -> int:
         """Into how many parts its tests are split, so that several workers can serve one large speaker."""
-        ensemble = self.system.ensemble
-        if ensemble.adapts or (ensemble.learns and not self.system.parsed_protocol.overlaps):
+        ensemble, protocol = self.system.ensemble, self.system.parsed_protocol
+        if ensemble.adapts or ((ensemble.learns or protocol.rejects) and not protocol.overlaps):
             return 1  # Its tests depend on each other, or every part would repeat the one fit.
         return max(min(self._pairs // PAIRS_PER_SHARE, self.recordings // FEWEST_TESTS_PER_SHARE), 1)
 

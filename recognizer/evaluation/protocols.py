@@ -61,6 +61,13 @@ class Protocol(Part):
     """What to say when it could test nothing."""
     left_out: ClassVar[str | None] = None
     """Why a recording that no fold tests counts as untested; None if it is simply training data."""
+    rejects: ClassVar[bool] = False
+    """Whether tests include words that were not enrolled, which the recogniser must reject."""
+
+    @property
+    def recipe(self) -> str:
+        """The name under which presets keep their recipe for it."""
+        return self.name
 
     def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
         return [Scope((speaker,), (speaker,)) for speaker in speakers]
@@ -172,3 +179,38 @@ class Split(Protocol):
     def cut(self, scope: Scope) -> Iterator[Fold]:
         tested = scope.spoken_by(scope.tested)
         yield Fold(tested[scope.ranks[tested] < self.k], np.flatnonzero(scope.ranks >= self.k))
+
+
+@PROTOCOLS.register("open-set")
+@dataclass(frozen=True)
+class OpenSet(Protocol):
+    """Each speaker enrols some words; their other words, and noise, must be rejected."""
+
+    words: int = option(8, "Words enrolled at a time; at least one is always held out", low=1, high=1000)
+    takes: int = option(
+        5, "Takes of each word that are enrolled; the later ones are tested", low=1, high=1000
+    )
+    rejects = True
+    overlaps = False
+    needs = "a speaker who has said two words, one of them more often than the takes that are enrolled"
+
+    @property
+    def recipe(self) -> str:
+        return Takes.name
+
+    def cut(self, scope: Scope) -> Iterator[Fold]:
+        """Yield a fold for each choice of words. A word's tests go in turn to folds with it and without."""
+        single = np.flatnonzero([len(recording.words) == 1 for recording in scope.recordings])
+        word, rank = codes([scope.recordings[index].words for index in single]), scope.ranks[single]
+        if (count := word.max(initial=0) + 1) < 2:
+            return
+        size = min(self.words, count - 1)
+        starts = np.arange(0, count, min(size, count - size))
+        enrolled = (np.arange(count) - starts[:, None]) % count < size
+        fold = np.full(len(single), -1)
+        for place in np.flatnonzero(rank >= self.takes).tolist():
+            turn = rank[place] + word[place]
+            fitting = np.flatnonzero(enrolled[:, word[place]] == (turn % 2 == 0))
+            fold[place] = fitting[turn // 2 % len(fitting)]
+        for number in np.unique(fold[fold >= 0]).tolist():
+            yield Fold(single[fold == number], single[(rank < self.takes) & enrolled[number, word]])

@@ -11,6 +11,7 @@ from recognizer.data.recording import AudioSource, Recording
 from recognizer.data.scoring import Prediction, Tally
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.noise_scores import mean_over_noises
+from recognizer.evaluation.open_set import Detection
 from recognizer.evaluation.planning import Plan
 from recognizer.evaluation.schedule import STRING
 from recognizer.evaluation.system import System
@@ -51,6 +52,11 @@ class Result:
     def wer(self) -> float | None:
         return self.total.wer
 
+    @cached_property
+    def detection(self) -> Detection | None:
+        """Under `open-set`, the false accepts and misses at any threshold."""
+        return Detection.of(self.predictions, self.facts)
+
     def to_dict(self) -> dict[str, Any]:
         summary: dict[str, Any] = (
             asdict(self.system) | {"noise": self.noise, "snr": self.snr} | self.total.to_dict()
@@ -60,6 +66,8 @@ class Result:
             right = sum(row.get(speaker, 0) for speaker, row in named.items())
             total = sum(sum(row.values()) for row in named.values())
             summary |= {"speaker_accuracy": right / total, "speaker_confusion": named}
+        if self.detection:
+            summary["open_set"] = self.detection.to_dict()
         return summary | {
             "speakers": {name: tally.headline() for name, tally in sorted(self.speakers.items())},
             "channel": self.channel,
@@ -174,7 +182,10 @@ class Report:
         remarks = []
         for result in self.results:
             system, total = result.system, result.total
-            remarks += [f"{system.features} with {system.matcher}: {note}" for note in result.notes]
+            remarks += [
+                f"{system.features} with {system.matcher}: {note}"
+                for note in [*result.notes, *filter(None, [result.detection])]
+            ]
             remarks += [f"{count} untested: {why}." for why, count in total.untested_reasons.items()]
             if not total.words and STRING not in total.untested_reasons:
                 remarks.append(f"Nothing was tested: {system.protocol} needs {system.parsed_protocol.needs}.")

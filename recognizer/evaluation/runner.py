@@ -12,9 +12,11 @@ from recognizer.data.frames import Frames
 from recognizer.data.scoring import Prediction
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.evaluation.planning import Unit
+from recognizer.evaluation.rejecting import NoiseClips, verified
 from recognizer.evaluation.schedule import REFITS, Round, Schedule
 from recognizer.matchers import Matcher, may_hold_tests
 from recognizer.quantities import Seconds
+from recognizer.systems.calibration import calibrated
 from recognizer.systems.chain import Chain
 from recognizer.systems.conditions import Condition
 from recognizer.systems.pool import Pool
@@ -58,10 +60,12 @@ class UnitRunner:
         self.unit, scope = unit, unit.scope
         self.pool = Pool(scope.speakers, workspace, unit.conditions, unit.seed)
         self.schedule = Schedule(unit, self.pool.utterances(scope.spoken_by(scope.tested)))
+        self._noise = NoiseClips(unit, self.pool) if unit.system.parsed_protocol.rejects else None
         self._prepared: dict[tuple[Chain, Condition, str], dict[int, Frames]] = {}
 
     def fit(self, part: Round) -> Recogniser:
-        return train(self.unit.ensemble, self.pool, part.learn, part.examples)
+        recogniser = train(self.unit.ensemble, self.pool, part.learn, part.examples)
+        return calibrated(recogniser, self.pool, part.learn) if self._noise else recogniser
 
     def prepared(self, tests: Sequence[int], condition: Condition) -> ByChain:
         """Return some of one speaker's tests in a condition, after each chain's fixed steps."""
@@ -85,23 +89,40 @@ class UnitRunner:
         outcomes = [Outcome(notes=notes) for _ in self.unit.conditions.tests]
         for part, tests in self._work(share):
             recogniser = self.fit(part)
+            facts = self._facts(recogniser, part) if tests[0] == self.schedule.tests(part)[0] else {}
             for outcome, condition in zip(outcomes, self.unit.conditions.tests, strict=True):
-                if recogniser.facts and tests[0] == self.schedule.tests(part)[0]:
-                    outcome.facts.append(recogniser.facts)
+                outcome.facts += [facts] if facts else []
                 for run in self.pool.by_speaker(tests):
                     frames = recogniser.transform(self.prepared(run, condition))
                     _load_kernels(recogniser, frames)
                     started = time.thread_time()
                     heard = recogniser.match(frames, part.mask(run))
                     outcome.seconds += time.thread_time() - started
-                    outcome.predictions += [
-                        self._prediction(*each, part) for each in zip(run, heard, strict=True)
-                    ]
+                    outcome.predictions += self.predictions(recogniser, part, run, condition, heard)
         for index, reason in sorted(self.schedule.untested.items()) if not share else ():
             test = self.pool.recordings[index]
             for outcome in outcomes:
                 outcome.predictions.append(Prediction(test.id, test.speaker, test.words, (), untested=reason))
         return outcomes
+
+    def predictions(
+        self,
+        recogniser: Recogniser,
+        part: Round,
+        tests: Sequence[int],
+        condition: Condition,
+        heard: Sequence[Hypothesis],
+    ) -> list[Prediction]:
+        """Return what is scored, given the hypotheses for some of one speaker's tests."""
+        guesses = [self._prediction(*each, part) for each in zip(tests, heard, strict=True)]
+        return verified(recogniser, self.pool, tests, condition, heard, guesses) if self._noise else guesses
+
+    def _facts(self, recogniser: Recogniser, part: Round) -> dict[str, Any]:
+        if not self._noise:
+            return recogniser.facts
+        fold = [self.pool.recordings[index].content for index in part.learn]
+        noise = self._noise.scores(recogniser, fold)
+        return recogniser.facts | {"threshold": recogniser.threshold, "noise_scores": noise}
 
     def _notes(self) -> list[str]:
         applies = {

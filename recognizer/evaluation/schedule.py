@@ -64,7 +64,8 @@ class Schedule:
                 set(scope.spoken_by(scope.tested).tolist()) - set(self.held_out), left_out
             )
         for part in self.rounds:
-            reasons |= dict.fromkeys(self._lacking_templates(part), NO_TEMPLATE)
+            if not (self.unit.system.parsed_protocol.rejects and len(part.examples)):
+                reasons |= dict.fromkeys(self._lacking_templates(part), NO_TEMPLATE)
         if not self._ensemble.decodes_strings:
             reasons |= {index: STRING for index in self.held_out if not self._isolated[index]}
         return reasons
@@ -76,7 +77,7 @@ class Schedule:
         ensemble, utterances = self._ensemble, self._utterances
         train = fold.train if ensemble.trains_on_strings else fold.train[self._isolated[fold.train]]
         labels = np.stack([utterances, utterances if fold.labels is None else fold.labels], axis=1)
-        if not ensemble.learns:
+        if not (ensemble.learns or self.unit.system.parsed_protocol.rejects):
             overlap = fold.labels is not None or np.isin(utterances[fold.test], utterances[train]).any()
             yield Round(fold.test, train, train, labels if overlap else None)
             return

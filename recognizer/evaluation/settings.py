@@ -45,7 +45,7 @@ class Settings:
         """Return every combination, or raise SpecError with the reason why one cannot apply."""
         if (asked := max(len(self.features), 1) * max(len(self.matchers), 1)) > MAX_SYSTEMS:
             raise SpecError(f"a run takes at most {MAX_SYSTEMS} combinations, not {asked}")
-        protocol = PROTOCOLS.parse(self.protocol or recipes.DEFAULT_PROTOCOL).name
+        protocol = PROTOCOLS.parse(self.protocol or recipes.DEFAULT_PROTOCOL).recipe
         names = self.features or [recipes.default_name(self.matchers)]
         systems = dict.fromkeys(
             System(

@@ -37,9 +37,6 @@ class System:
     def parsed_protocol(self) -> Protocol:
         return PROTOCOLS.parse(self.protocol)
 
-    chain = property(lambda self: self.ensemble.chains[0])  # TEMPORARY
-    rules = property(lambda self: self.parsed_protocol)  # TEMPORARY
-
     def unadapted(self) -> Self | None:
         """Return the same system with adaptation switched off, or None if it has none to switch off."""
         if not self.ensemble.adapts:

@@ -21,9 +21,6 @@ class FrontEnd(Part):
         """Whether its settings make the process download or read a model of the user's choice."""
         return False
 
-    def require(self) -> None:
-        """Raise SpecError, saying what to install, if it cannot run here."""
-
     def extract(self, clips: Sequence[Clip]) -> list[Frames]:
         """Return the statics of each clip. Clips come in batches for speed only: none affects another."""
         raise NotImplementedError

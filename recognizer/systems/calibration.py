@@ -1,20 +1,130 @@
-"""Finds a recogniser's threshold for rejection."""
+"""Gives a recogniser its verifier and its default threshold, from its training recordings alone."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from recognizer.data.examples import ExclusionMask, Hypothesis, Indices, codes
+from recognizer.data.examples import Example, ExclusionMask, Indices, codes
+from recognizer.data.frames import Frames
+from recognizer.data.recording import Recording
+from recognizer.features.mfcc import Mfcc
+from recognizer.matchers.templates import TemplateModel
+from recognizer.quantities import Matrix, Words
+from recognizer.stages.cmvn import MeanAndVariance, Normalisation
+from recognizer.systems.chain import AddDeltas, Chain
+from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.pool import Pool
 from recognizer.systems.recogniser import Recogniser
-from recognizer.systems.rejection import MAX_TRIALS, Rejection
+from recognizer.systems.verification import LEAST_COST, MATCHER, Calibration, Verifier
+
+FEW_TAKES, ONE_SPEAKER, SEVERAL_SPEAKERS = "few takes", "one speaker", "several speakers"
+ENOUGH_TAKES = 4
+"""With fewer of each word, one speaker's takes say little about how much the word varies."""
+
+CEPSTRA = Mfcc(floor=40.0)
+"""A high floor hides the background, so that a word enrolled in quiet is still accepted in some noise."""
+
+# `python -m benchmarks.calibration` fits these weights.
+FOR_MFCC = {
+    FEW_TAKES: Calibration(0.35, 0.7, (-14.6, 2.8, 17.79, 0.46, 4.5)),
+    ONE_SPEAKER: Calibration(0.35, 0.7, (-16.6, 7.51, 16.94, 1.12, 4.18)),
+    SEVERAL_SPEAKERS: Calibration(0.35, 0.7, (-14.39, 5.23, 8.05, 0.48, 3.25)),
+}
+FOR_PRETRAINED = {
+    FEW_TAKES: Calibration(0.11, 0.36, (-14, 3, 10, 0, 10)),
+    ONE_SPEAKER: Calibration(0.11, 0.36, (-14, 3, 10, 0, 10)),
+    SEVERAL_SPEAKERS: Calibration(0.11, 0.36, (-14, 3, 10, 0, 10)),
+}
+
+TEMPLATES_PER_WORD, MOST_TEMPLATES = 20, 1000
+WHITENING_PAIRS, SHRINKAGE = 50, 0.1
+"""The shrinkage is added to the variance in every direction, as a share of the mean variance."""
+
+THRESHOLDS = {FEW_TAKES: 0.5, ONE_SPEAKER: 0.8, SEVERAL_SPEAKERS: 0.5}
+STRANGERS_KEPT = 0.95
+"""For several speakers, the threshold is lowered until it keeps this share of a held-out speaker's words."""
 
 
-def calibrate(recogniser: Recogniser, pool: Pool, learnt: Indices) -> Rejection | None:
-    """Try some training recordings as unknown words, by leaving out the cost of their own word."""
-    if recogniser.ensemble.learns or recogniser.ensemble.strings:
-        return None
-    trials = np.unique(learnt[np.linspace(0, len(learnt) - 1, MAX_TRIALS).astype(int)])
-    contents = codes([recording.content for recording in pool.recordings])[:, None]
-    frames = [[pool.training(chain)[index] for index in trials] for chain in recogniser.ensemble.chains]
-    heard = recogniser.match(frames, ExclusionMask(contents[trials], contents[learnt]))
-    own = np.array([pool.recordings[index].words for index in trials]) == np.array(recogniser.words)
-    return Rejection.calibrate(Hypothesis.cost_matrix(heard, recogniser.words), own)
+def verifying_chain(ensemble: Ensemble) -> Chain:
+    """Return the verifier's chain. It uses the ensemble's pretrained front end, if there is one."""
+    front_end = next((chain.front_end for chain in ensemble.chains if chain.front_end.pretrained), CEPSTRA)
+    return Chain(ensemble.chains[0].endpointer, front_end, (AddDeltas(),), MATCHER)
+
+
+def calibrated(recogniser: Recogniser, pool: Pool, learnt: Indices) -> Recogniser:
+    """Return the recogniser with a verifier, unless it has learnt from no recording of a single word."""
+    if not (chosen := _choose_templates(pool, learnt)):
+        return recogniser
+    chain, recordings = verifying_chain(recogniser.ensemble), [pool.recordings[index] for index in chosen]
+    kind = training_kind(recordings)
+    prior = (FOR_PRETRAINED if chain.front_end.pretrained else FOR_MFCC)[kind]
+    prepared = pool.training(chain)
+    frames, words = [prepared[index] for index in chosen], [recording.words for recording in recordings]
+    # A pretrained encoder has too many dimensions to whiten from a few takes, and does not need it.
+    whitening = None if chain.front_end.pretrained else _whitening(frames, words)
+    frames = whitening(frames) if whitening else frames
+    templates = [Example(*each, "") for each in zip(frames, words, strict=True)]
+
+    several = kind == SEVERAL_SPEAKERS
+    groups = codes([recording.speaker if several else recording.content for recording in recordings])
+    model = TemplateModel(MATCHER, templates)
+    blocks = model.templates.distances(frames, ExclusionMask(groups[:, None], groups[:, None]))
+    held_out = np.concatenate([model.word_costs(block) for _, block in blocks])
+    said = np.searchsorted(model.words, [word for (word,) in words])
+    usual = _usual_costs(held_out[np.arange(len(said)), said], said, prior)
+    verifier = Verifier(chain.front_end, whitening, templates, usual, prior)
+    threshold = min(THRESHOLDS[kind], _kept_from(verifier, held_out, said)) if several else THRESHOLDS[kind]
+    return replace(recogniser, verifier=verifier, threshold=threshold)
+
+
+def training_kind(templates: Sequence[Recording]) -> str:
+    if len({recording.speaker for recording in templates}) > 1:
+        return SEVERAL_SPEAKERS
+    return ONE_SPEAKER if len(templates) >= ENOUGH_TAKES * len({r.words for r in templates}) else FEW_TAKES
+
+
+def _choose_templates(pool: Pool, learnt: Indices) -> list[int]:
+    """Return some takes of each single word, drawn from each speaker in turn, in the pool's order."""
+    turns: Counter[tuple[str, Words]] = Counter()
+    queues = defaultdict(list)
+    for index in np.random.default_rng(0).permutation(learnt).tolist():
+        if len((recording := pool.recordings[index]).words) == 1:
+            turns[recording.speaker, recording.words] += 1
+            queues[recording.words].append((turns[recording.speaker, recording.words], index))
+    quota = min(TEMPLATES_PER_WORD, max(MOST_TEMPLATES // max(len(queues), 1), MATCHER.k))
+    return sorted(i for queue in queues.values() for _, i in sorted(queue, key=lambda turn: turn[0])[:quota])
+
+
+def _whitening(frames: Sequence[Frames], words: Sequence[Words]) -> Normalisation:
+    """Return the map that shrinks the directions in which takes of the same word differ."""
+    standardise, earlier, pairs = MeanAndVariance().measure(frames), {}, []
+    for index, word in enumerate(words):
+        if word in earlier:
+            pairs.append((earlier[word], index))
+        earlier[word] = index
+    scatter = np.zeros((len(standardise.scale),) * 2)
+    for first, second in ((frames[a], frames[b]) for a, b in pairs[:: 1 + len(pairs) // WHITENING_PAIRS]):
+        mine, theirs = MATCHER.alignment(first, second).path.T
+        differences = (first.values[mine] - second.values[theirs]) * standardise.scale
+        scatter += differences.T @ differences
+    variances, axes = np.linalg.eigh(scatter)
+    variances = variances / variances.mean() + SHRINKAGE if variances.any() else np.ones_like(variances)
+    whitening = (axes / np.sqrt(variances)) @ axes.T * standardise.scale[:, None]
+    return Normalisation(np.zeros_like(standardise.mean), whitening.astype(np.float32))
+
+
+def _usual_costs(costs: Matrix, said: Indices, prior: Calibration) -> Matrix:
+    """Return each word's mean held-out cost. A word with one take gets that of the others, or the prior."""
+    known = np.isfinite(costs)
+    overall = costs[known].mean() if known.any() else prior.same_word
+    counts, sums = (np.bincount(said[known], values, said.max() + 1) for values in (None, costs[known]))
+    return np.where(counts, sums / counts.clip(1), overall).clip(LEAST_COST)
+
+
+def _kept_from(verifier: Verifier, held_out: Matrix, said: Indices) -> float:
+    """Return the score that `STRANGERS_KEPT` of the templates reach without their own speaker."""
+    known = np.isfinite(held_out[np.arange(len(said)), said])
+    scores = verifier.probabilities(held_out[known], said[known].tolist()) if known.any() else [1]
+    return float(f"{np.quantile(scores, 1 - STRANGERS_KEPT):.2g}")

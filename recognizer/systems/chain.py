@@ -102,9 +102,3 @@ class Chain:
         for step in self.fixed:
             frames = step.run(self.untrained(step, seed).apply, frames)
         return frames
-
-
-def __getattr__(name: str) -> object:  # TEMPORARY
-    from importlib import import_module
-
-    return getattr(import_module("recognizer.evaluation.system"), name)

@@ -168,6 +168,8 @@ class Conditions:
     training: Condition
     tests: tuple[Condition, ...]
     """Each gives one result per system, named by its `noise` and `snr`."""
+    noises: tuple[Noise, ...] = ()
+    """Every noise that was named for tests, even if speech is tested only clean."""
 
     def noisy(self, snr: Decibels) -> Condition:
         """Return a condition for choices made in training: the training noises, or else generated ones."""
@@ -225,13 +227,14 @@ def plan_conditions(
         noises = tuple(sorted(find(training_noise, "training"), key=lambda found: found.content))
         training = Condition(noises, TRAINING_LEVELS, "training", training.channel, seed)
     clean = [Condition(channel=channel)] if None in levels else []
+    noises = find(noise, "test")
     noisy = [
         Condition((found,), (level,), "test", channel, seed)
-        for found in find(noise, "test")
+        for found in noises
         for level in levels
         if level is not None
     ]
-    return Conditions(training, (*clean, *noisy))
+    return Conditions(training, (*clean, *noisy), noises)
 
 
 def read_level(snr: Decibels | str | None) -> Decibels | None:

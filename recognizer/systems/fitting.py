@@ -14,7 +14,7 @@ from recognizer.data.recording import Recording
 from recognizer.data.speakers import by_speaker
 from recognizer.errors import CorpusError, SpecError
 from recognizer.systems import recipes
-from recognizer.systems.calibration import calibrate
+from recognizer.systems.calibration import calibrated
 from recognizer.systems.conditions import plan_conditions
 from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.pool import Pool
@@ -93,7 +93,7 @@ def fit_pool(ensemble: Ensemble, pool: Pool) -> Recogniser:
         recogniser = train(ensemble, pool, usable)
         if len(pool.speakers) == 1 and ensemble.adapts:
             recogniser = _enrolled(recogniser, pool)
-        return replace(recogniser, rejection=calibrate(recogniser, pool, usable))
+        return calibrated(recogniser, pool, usable)
 
 
 def _enrolled(recogniser: Recogniser, pool: Pool) -> Recogniser:

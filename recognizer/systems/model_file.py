@@ -8,21 +8,20 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from recognizer.data.frames import Clip, Frames
 from recognizer.errors import RecognizerError, SpecError
-from recognizer.features import FrontEnd
+from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.quantities import Matrix
 from recognizer.stages import Transform
 from recognizer.stages.cmvn import Normalisation
 from recognizer.systems.arrays import Packer, split_examples, unpack
 from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.fitted_chain import FittedChain
-from recognizer.systems.rejection import Rejection
+from recognizer.systems.verification import CostRatioVerifier, Verifier
 
 FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2048 * 2**20
@@ -41,11 +40,13 @@ class Contents(NamedTuple):
     words: list[str]
     margins: Sequence[float]
     seed: int
-    rejection: Rejection | None
+    verifier: Verifier | CostRatioVerifier | None
+    threshold: float
 
 
 def write(contents: Contents) -> bytes:
     packer, ensemble = Packer(), contents.ensemble
+    front_end = (contents.verifier and contents.verifier.front_end) or ensemble.chains[0].front_end
     about = {
         "version": FORMAT_VERSION,
         "system": [ensemble.features, ensemble.matcher, ensemble.endpoints],
@@ -53,7 +54,8 @@ def write(contents: Contents) -> bytes:
         "words": contents.words,
         "margins": list(contents.margins),
         "seed": contents.seed,
-        "rejection": contents.rejection and asdict(contents.rejection),
+        "threshold": float(contents.threshold),
+        "verifier": [front_end.spec, packer.pack(contents.verifier, front_end)],
         "chains": [_pack_chain(fitted, packer) for fitted in contents.chains],
     }
     np.savez(file := io.BytesIO(), allow_pickle=False, about=json.dumps(about), **packer.arrays)
@@ -75,6 +77,14 @@ def read(data: bytes) -> Contents:
         raise
     except _DAMAGE as error:
         raise RecognizerError("the file is damaged, or is not a recogniser or template set") from error
+
+
+def with_threshold(data: bytes, threshold: float) -> bytes:
+    """Return a file of the present format with another threshold, without loading its parts."""
+    arrays = dict(np.load(io.BytesIO(data)))
+    arrays["about"] = json.dumps(json.loads(arrays["about"].item()) | {"threshold": threshold})
+    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+    return file.getvalue()
 
 
 def _pack_chain(fitted: FittedChain, packer: Packer) -> dict[str, Any]:
@@ -109,9 +119,11 @@ def _read_2(about: Mapping[str, Any], file: Any) -> Contents:
         ]
         chains.append(FittedChain(chain, transforms, unpack(packed["model"], file, chain.matcher)))
         chains[-1].match(chains[-1].transform([statics]))  # Arrays that do not fit together fail here.
-    rejection = about["rejection"] and Rejection(**about["rejection"])
+    verifier = unpack(about["verifier"][1], file, FRONT_ENDS.parse(about["verifier"][0]))
     margins = [float(margin) for margin, _ in zip(about["margins"], chains, strict=True)]
-    return Contents(ensemble, chains, list(map(str, about["words"])), margins, seed, rejection)
+    return Contents(
+        ensemble, chains, list(map(str, about["words"])), margins, seed, verifier, float(about["threshold"])
+    )
 
 
 def _read_1(about: Mapping[str, Any], file: Any) -> Contents:
@@ -132,7 +144,9 @@ def _read_1(about: Mapping[str, Any], file: Any) -> Contents:
     templates = split_examples([[str(word)] for word in about["words"]], frames.names, *arrays)
     fitted = FittedChain(chain, transforms, chain.matcher.fit(templates))
     words = sorted({template.words[0] for template in templates})
-    return Contents(ensemble, [fitted], words, [1.0], 0, Rejection(*map(float, about["rejection"])))
+    return Contents(
+        ensemble, [fitted], words, [1.0], 0, CostRatioVerifier(*map(float, about["rejection"])), 0.5
+    )
 
 
 def _normalisation_1(stage: str, statistics: Matrix) -> Normalisation:

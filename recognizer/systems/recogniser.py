@@ -1,19 +1,23 @@
 """A fitted system: what a fold tests, what a user downloads and what live recognition runs."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from recognizer.audio.utterances import utterances
 from recognizer.data.examples import ExclusionMask, Hypothesis
 from recognizer.data.frames import Frames
-from recognizer.quantities import RATE, Words
+from recognizer.errors import AudioError, RecognizerError
+from recognizer.features import FrontEnd
+from recognizer.quantities import RATE, WIDEBAND_RATE, Seconds, Words
 from recognizer.systems import fusion, model_file
 from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.fitted_chain import FittedChain
-from recognizer.systems.rejection import Rejection
-from recognizer.systems.sounds import Audio, Sound
+from recognizer.systems.sounds import Audio, Chunk, Sound, stream_samples
+from recognizer.systems.verification import CostRatioVerifier, Verifier
 
 ByChain = Sequence[Sequence[Frames]]
 """For each chain, the same recordings of one speaker."""
@@ -28,6 +32,11 @@ class Recognition:
     """The best few words and their costs, best first. A string of words has none."""
     template: int | None
     """Among the training recordings, the index of the winning template, if the matcher keeps templates."""
+    score: float | None = None
+    """The probability that the sound was that word, and not another or a noise. A string has none."""
+    start: Seconds | None = None
+    end: Seconds | None = None
+    """From `listen`, where the word lies in the stream."""
 
     @property
     def word(self) -> str | None:
@@ -35,7 +44,7 @@ class Recognition:
         return " ".join(self.words) if self.sure else None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Recogniser:
     """Make one with `recognizer.fit` or `recognizer.load`. It can be shared between threads."""
 
@@ -46,7 +55,9 @@ class Recogniser:
     margins: Sequence[float]
     """For fusion, the scale of each chain's costs."""
     seed: int = 0
-    rejection: Rejection | None = None
+    verifier: Verifier | CostRatioVerifier | None = None
+    threshold: float = 0.0
+    """The least score at which a word is accepted. Raise it for fewer false accepts; 0 accepts every word."""
     ids: Sequence[str] = field(default=())
     """The training recordings. An id can name its speaker, so ids are not saved."""
 
@@ -86,26 +97,48 @@ class Recogniser:
             recordings: Each as for `recognise`. An adapted system takes them all to be one speaker's.
             rate: The samples a second, where the recordings are samples.
         """
-        statics: list[list[Frames]] = [[] for _ in self.chains]
-        for audio in recordings:
-            for own, frames in zip(statics, self.statics(Sound(audio, rate)), strict=True):
-                own.append(frames)
-        if not statics[0]:
+        statics = [self._statics(Sound(audio, rate)) for audio in recordings]
+        if not statics:
             return []
-        heard = self.match([fitted.transform(own) for fitted, own in zip(self.chains, statics, strict=True)])
-        costs = Hypothesis.cost_matrix(heard, self.words)
-        sure = self.rejection.accepts(costs).tolist() if self.rejection else [True] * len(heard)
+        heard = self.match([f.transform([own[f.chain.front_end] for own in statics]) for f in self.chains])
+        scores: list[float | None] = [None] * len(heard)
+        if verifier := self.verifier:
+            scores = verifier.scores(
+                heard, [own[verifier.front_end] for own in statics if verifier.front_end]
+            )
         return [
-            Recognition(one.words, accepted and bool(one.words), one.costs, one.template)
-            for one, accepted in zip(heard, sure, strict=True)
+            Recognition(one.words, bool(one.words) and self.accepts(score), one.costs, one.template, score)
+            for one, score in zip(heard, scores, strict=True)
         ]
 
-    def statics(self, sound: Sound) -> list[Frames]:
-        """Return what each chain's front end makes of a sound."""
+    def listen(self, chunks: Iterable[Chunk], rate: int = WIDEBAND_RATE) -> Iterator[Recognition]:
+        """Yield each word of a long or endless stream, with its `start` and `end`, once a pause follows it.
+
+        Words need pauses of about 0.3 s between them. Sounds that it is not sure of are passed over.
+
+        Args:
+            chunks: Pieces of any size: mono samples of full scale ±1, or bytes of 16-bit little-endian PCM.
+            rate: The samples a second.
+        """
+        for utterance in utterances(stream_samples(chunks, rate), rate, strings=self.ensemble.strings):
+            with suppress(AudioError):  # It is too faint to leave anything in the telephone band.
+                if (heard := self.recognise(utterance.samples, rate=rate)).sure:
+                    yield replace(heard, start=round(utterance.start, 3), end=round(utterance.end, 3))
+
+    def with_threshold(self, threshold: float) -> Self:
+        """Return the same recogniser with another `threshold`, from 0 to 1."""
+        if not 0 <= threshold <= 1:
+            raise RecognizerError(f"the threshold must be from 0 to 1, not {threshold!r}")
+        return replace(self, threshold=threshold)
+
+    def accepts(self, score: float | None) -> bool:
+        return score is None or score >= self.threshold
+
+    def _statics(self, sound: Sound) -> dict[FrontEnd, Frames]:
         speech = self.ensemble.chains[0].endpointer.find(sound.telephone)
-        front_ends = [chain.front_end for chain in self.ensemble.chains]
-        made = {each: each.extract([sound.clip(each.rate, speech)])[0] for each in set(front_ends)}
-        return [made[front_end] for front_end in front_ends]
+        wanted = {chain.front_end for chain in self.ensemble.chains}
+        wanted.update(filter(None, [self.verifier and self.verifier.front_end]))
+        return {each: each.extract([sound.clip(each.rate, speech)])[0] for each in wanted}
 
     def transform(self, prepared: ByChain) -> ByChain:
         """Take recordings that have been through each chain's fixed steps through the rest."""

@@ -1,5 +1,6 @@
 """Audio that a user hands to a recogniser, at each rate that its front ends ask for."""
 
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from recognizer.audio.limits import MAX_RATE
 from recognizer.audio.preprocess import decode_take
 from recognizer.audio.telephone import to_telephone
 from recognizer.audio.wideband import aligned, to_wideband
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 Audio: TypeAlias = str | PathLike[str] | bytes | ArrayLike
 """The path of an audio file, a file's bytes, or mono samples."""
+Chunk: TypeAlias = bytes | ArrayLike
 
 
 class Sound:
@@ -45,10 +48,24 @@ def mono_samples(audio: ArrayLike, rate: int) -> Samples:
         raise AudioError(
             f"samples must be one channel of finite numbers; these are {given.dtype} of shape {given.shape}"
         )
-    if rate < RATE:
-        raise AudioError(f"the rate must be at least {RATE} Hz, not {rate}")
+    if not RATE <= rate <= MAX_RATE:
+        raise AudioError(f"the rate must be from {RATE} to {MAX_RATE} Hz, not {rate}")
     scale = 1 / (np.iinfo(given.dtype).max + 1) if given.dtype in (np.int16, np.int32) else 1
     return (given * scale).astype(np.float32)
+
+
+def stream_samples(chunks: Iterable[Chunk], rate: int) -> Iterator[Samples]:
+    """Yield checked samples for each chunk. Bytes are 16-bit PCM, and may end in the middle of a sample."""
+    if isinstance(chunks, np.ndarray | bytes):
+        chunks = [chunks]
+    mono_samples(np.empty(0), rate)
+    half = b""
+    for chunk in chunks:
+        if isinstance(chunk, bytes | bytearray | memoryview):
+            data = half + bytes(chunk)
+            half = data[len(data) // 2 * 2 :]
+            chunk = np.frombuffer(data, "<i2", len(data) // 2)
+        yield mono_samples(chunk, rate)
 
 
 def _decoded(audio: Audio, rate: int) -> "Decoded":

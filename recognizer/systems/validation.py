@@ -13,7 +13,6 @@ from recognizer.systems.model_file import probe
 def check_ensemble(ensemble: Ensemble) -> Ensemble:
     """Return the ensemble, or raise SpecError with the reason why it cannot run here."""
     for chain in ensemble.chains:
-        chain.front_end.require()
         try:
             _check_coefficients(chain)
         except SpecError as error:

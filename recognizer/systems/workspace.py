@@ -13,9 +13,9 @@ from recognizer.data.frames import Clip, Frames
 from recognizer.data.recording import AudioSource
 from recognizer.data.speakers import Speaker
 from recognizer.digests import code_version, digest, seeded
-from recognizer.quantities import RATE, Matrix
+from recognizer.quantities import RATE, WIDEBAND_RATE, Matrix, Samples
 from recognizer.systems.chain import Chain
-from recognizer.systems.conditions import CLEAN, Condition, Mixers
+from recognizer.systems.conditions import CLEAN, Condition, Mixers, Noise
 from recognizer.systems.fitted_chain import clip_at
 
 CLIP_BYTES = 64 * 2**20
@@ -119,6 +119,15 @@ class Workspace:
         return self._prepared.get(
             key, lambda: chain.prepare(self.statics(speaker, chain, condition, seed, copy), seed)
         )
+
+    def noise(self, noise: Noise, seed: int) -> Samples:
+        """Return the test stretch of a noise other than babble, at 16 kHz."""
+
+        def compute() -> list[Clip]:
+            samples = noise.sound("test", "", self.source, seed, wideband=True)
+            return [Clip(samples, 0, len(samples), WIDEBAND_RATE)]
+
+        return self._clips.get((noise, seed), compute)[0].samples
 
     def signatures(self, speaker: Speaker) -> Matrix:
         """Return the `copies.signatures` of the speaker's recordings. They are kept as one run of frames."""

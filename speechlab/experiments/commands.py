@@ -7,18 +7,19 @@ from typing import Any
 from django.core.management import CommandError
 
 from recognizer.systems.conditions import GENERATED
-from speechlab.corpus.commands import InstanceCommand, find_release
+from speechlab.corpus.commands import find_release
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import add_noise
 from speechlab.experiments import summaries
 from speechlab.experiments.models import Run
+from speechlab.jobs.commands import JobCommand
 from speechlab.jobs.models import Queue
 from speechlab.jobs.workers import work_once
 
 SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
 
-class RunCommand(InstanceCommand):
+class RunCommand(JobCommand):
     def add_shared_arguments(self, parser: ArgumentParser) -> None:
         """Add the options that choose recordings and say how systems are trained on them."""
         add = parser.add_argument

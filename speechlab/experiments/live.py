@@ -8,9 +8,10 @@ from django.conf import settings
 from django.dispatch import receiver
 
 from recognizer.errors import RecognizerError
+from recognizer.systems import recipes
 from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Speaker
-from speechlab.corpus.source import Plain, StudyAudio, as_curated
+from speechlab.corpus.source import StudyAudio, as_curated
 from speechlab.experiments.compiling import load_kernel
 from speechlab.experiments.template_sets import StoredFeatures
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 SPEAKERS_KEPT = 32
 
-_kept: OrderedDict[int, tuple[list[Plain], "TemplateSet"]] = OrderedDict()
+_kept: OrderedDict[int, tuple[object, "TemplateSet"]] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -28,9 +29,10 @@ class NoTemplates(RecognizerError):
     """There is nothing to match against."""
 
 
-def template_set(speaker: Speaker) -> "TemplateSet":
-    """The speaker's templates or, after a merge, those of the speaker they became.
+def template_set(speaker: Speaker, preset: str | None = None) -> "TemplateSet":
+    """Return the speaker's recogniser or, after a merge, that of the speaker whom they became.
 
+    It is `mfcc` with `dtw`, which needs no training, unless `preset` names a recipe for one speaker.
     Any process may change a recording, so each call reads the rows and compares them with those that the
     kept set was built from.
     """
@@ -40,28 +42,31 @@ def template_set(speaker: Speaker) -> "TemplateSet":
     rows = Recording.objects.analysable().filter(speaker=owner)
     recordings = as_curated(rows.order_by("pk"))
     with _lock:
-        if (kept := _kept.get(owner)) and kept[0] == recordings:
+        if (kept := _kept.get(owner)) and kept[0] == (preset, recordings):
             _kept.move_to_end(owner)
             return kept[1]
         _kept.pop(owner, None)
     if not any(len(recording.words) == 1 for recording in recordings):
         raise NoTemplates(f"{speaker} has no accepted recording of a single word that may be analysed.")
+    recipe = recipes.find(recipes.check_preset(preset) if preset else recipes.DEFAULT_FEATURE, "takes")
+    system = {"features": recipe.features[0], "matcher": recipe.matchers[0], "endpoints": recipe.endpoints}
     try:
-        built = TemplateSet.build(recordings, StudyAudio(speaker.study), store=StoredFeatures(speaker.study))
+        study = speaker.study
+        built = TemplateSet.build(recordings, StudyAudio(study), **system, store=StoredFeatures(study))
     except FileNotFoundError:
         if as_curated(rows.order_by("pk")) == recordings:
             raise
-        return template_set(speaker)  # a take was erased meanwhile
+        return template_set(speaker, preset)  # A take was erased meanwhile.
     with _lock:
-        _kept[owner] = recordings, built
+        _kept[owner] = (preset, recordings), built
         if len(_kept) > SPEAKERS_KEPT:
             _kept.popitem(last=False)
     return built
 
 
-def recognise(speaker: Speaker, data: bytes) -> "Recognition":
-    """The word in an audio file. Raises `NoTemplates`, or `AudioError` with the cause."""
-    return template_set(speaker).recognise(data)
+def recognise(speaker: Speaker, data: bytes, preset: str | None = None) -> "Recognition":
+    """Return the word in an audio file. Raises `NoTemplates`, or `AudioError` with the cause."""
+    return template_set(speaker, preset).recognise(data)
 
 
 @receiver(events.erasing)

@@ -215,7 +215,7 @@ class Score(models.Model):
         self.counts = {name: counts for name, counts in vars(tally).items() if counts}
         wrong = (p for p in predictions if p.words != p.reference and not p.untested)
         self.mistakes = {p.recording: p.errors for p in wrong}
-        details = attrgetter("untested", "template", "cost", "runner_up", "runner_up_cost")
+        details = attrgetter("untested", "template", "cost", "runner_up", "runner_up_cost", "score")
         self.rows = [
             [p.recording, " ".join(p.reference), " ".join(p.words), *details(p)] for p in predictions
         ]

@@ -10,8 +10,7 @@ from speechlab.corpus import events, inventory
 from speechlab.corpus.models import Speaker, Study
 from speechlab.experiments import recognisers, runs, summaries, tasks, template_sets
 from speechlab.experiments.models import Run, Score, Share, Snapshot, TemplateSet
-
-WITHDRAWN = "<withdrawn>"
+from speechlab.experiments.results import WITHDRAWN
 
 
 @receiver(events.dataset_changed)

@@ -13,6 +13,7 @@ from recognizer.digests import code_version, digest
 from recognizer.errors import RecognizerError
 from recognizer.systems.conditions import Conditions, plan_conditions
 from recognizer.systems.ensemble import Ensemble
+from recognizer.systems.validation import check_ensemble
 from speechlab.corpus import erasure, events, files, publication
 from speechlab.corpus.models import Recording, Study
 from speechlab.corpus.source import Plain, StudyAudio
@@ -49,6 +50,21 @@ def fit(
     load_kernel()
     workspace = Workspace(StudyAudio(study), StoredFeatures(study))
     return fit_pool(ensemble, Pool(by_speaker(recordings), workspace, conditions, seed))
+
+
+def speakers_offered(result: Result) -> dict[int, str] | None:
+    """Return the speakers who each have a recogniser that may leave, or None if the result has one for all.
+
+    Raises RecognizerError with the reason if the result has none to offer.
+    """
+    system = result.parsed_system
+    check_ensemble(system.ensemble)
+    if not system.parsed_protocol.per_speaker:
+        return None
+    agreed = result.run.snapshots.filter(speaker__consent_release=True, speaker__consent_analysis=True)
+    if not (speakers := dict(agreed.order_by("name").values_list("speaker", "speaker__name"))):
+        raise RecognizerError("it is made from a speaker's voice, and nobody here has agreed to release")
+    return speakers
 
 
 @dataclass(frozen=True)
@@ -105,6 +121,19 @@ class Offer:
                 result_id=self.result.pk,
                 speaker_id=self.speaker_id,
             )
+
+    def read(self, threshold: float | None = None) -> bytes | None:
+        """Return the file with its default threshold or another, or None if it has not been made."""
+        from recognizer.systems.model_file import with_threshold
+
+        if not (file := self.file):
+            return None
+        try:
+            data = files.read(file.path)
+        except FileNotFoundError:  # A backup leaves it out.
+            file.delete()
+            return None
+        return data if threshold is None else with_threshold(data, threshold)
 
     def fit(self) -> "Recogniser":
         settings, system = self.result.run.settings, self.result.parsed_system

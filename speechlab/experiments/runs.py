@@ -162,9 +162,3 @@ def library_report(run: Run) -> report.Report:
     for result in results:
         converted[result.position].unadapted = converted.get(result.unadapted)  # type: ignore[arg-type]
     return report.Report([converted[result.position] for result in results if result.asked])
-
-
-def reproduce(run: Run, *, author: Any = None) -> Run:  # TEMPORARY
-    from speechlab.experiments import reproducing
-
-    return reproducing.reproduce(run, author=author)

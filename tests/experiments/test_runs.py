@@ -7,12 +7,13 @@ from django.core.management import CommandError, call_command
 
 import recognizer
 from recognizer.errors import SpecError
-from recognizer.evaluation import validation
+from recognizer.evaluation import planning, validation
 from recognizer.evaluation.settings import Settings
+from recognizer.systems import recipes
 from speechlab.corpus import events
 from speechlab.corpus.identifiers import recording_ids
 from speechlab.experiments import reproducing, runs, summaries, tasks
-from speechlab.experiments.models import Run, Score, TemplateSet, Unit
+from speechlab.experiments.models import Run, Score, Share, TemplateSet, Unit
 from speechlab.jobs.models import Job
 from speechlab.jobs.workers import work_once
 from tests.support.studies import SAMPLE, add_speaker, make_study, work
@@ -169,3 +170,66 @@ def test_a_worker_with_other_code_than_the_planner_computes_nothing(monkeypatch)
     work(automatic=False, allow_errors=True)
     run.refresh_from_db()
     assert (run.status, run.error, Score.objects.count()) == ("failed", tasks.OTHER_CODE, 0)
+
+
+def test_reproducing_computes_the_same_systems_again_and_says_whether_they_agree(monkeypatch):
+    study = make_study()
+    run = finished(study, Settings(protocol="takes:1"))
+    assert {"SpeechLab", "recognizer", "numpy", "numba"} <= set(run.versions)
+    monkeypatch.setattr(recipes, "find", lambda *_, **__: recipes.PUBLISHED["system-a"])
+    before = set(Unit.objects.values_list("pk", flat=True))
+
+    def again():
+        copy = reproducing.reproduce(Run.objects.get(pk=run.pk))
+        work(automatic=False)
+        copy.refresh_from_db()
+        assert str(copy.results.get()) == str(run.results.get())
+        assert not before & set(copy.steps.values_list("unit", flat=True))
+        return reproducing.agreement(copy)
+
+    assert f"all 12 predictions agree with run {run.pk}" in str(again())
+    score = run.results.get().scores.earliest("name")
+    score.rows[0][2] = "9"
+    score.save()
+    Run.objects.filter(pk=run.pk).update(versions=run.versions | {"numpy": "1.0"})
+    study.speakers.filter(name="synth-b").update(consent_analysis=False)
+    found = again()
+    assert (found.agrees, found.different, found.missing) == (False, 1, 6)
+    assert "numpy 1.0 became" in str(found)
+
+
+@pytest.mark.parametrize("settings", [QUICK, Settings("mfcc+pca:dims=3", "dtw", noise="pink", snr=5)])
+def test_a_large_speaker_is_shared_between_jobs_with_the_same_result(settings, monkeypatch):
+    whole = runs.library_report(finished(make_study("whole"), settings)).to_dict()
+    monkeypatch.setattr(planning, "PAIRS_PER_SHARE", 1)
+    monkeypatch.setattr(planning, "FEWEST_TESTS_PER_SHARE", 2)
+    run = finished(make_study(), settings)
+    assert Job.objects.filter(group=run.group, task__endswith="run_batch").count() == 8
+    assert runs.library_report(run).to_dict() == whole
+    assert not Share.objects.exists()
+
+
+def test_an_update_for_a_large_speaker_is_offered_and_not_started(monkeypatch):
+    monkeypatch.setattr(runs, "CORE", runs.CORE.__class__(("linear17",), ("aligned",)))
+    monkeypatch.setattr(runs, "MOST_TAKES_UNASKED", 8)
+    study = make_study(speakers=["synth-a"])
+    work()
+    edit(study, transcript="2")
+    work()
+    assert Run.objects.get().out_of_date
+    add_speaker(study, "synth-b")
+    work()
+    assert Run.objects.latest("pk").recordings == 18
+
+
+def test_an_adapted_result_gets_its_unadapted_counterpart():
+    run = finished(make_study(), Settings("adapted", protocol="loso"))
+    adapted, plain = run.results.all()
+    assert (adapted.unadapted, adapted.recipe, plain.asked, plain.uses_speaker) == (
+        1,
+        "adapted",
+        False,
+        False,
+    )
+    [result] = runs.library_report(run).to_dict()["results"]
+    assert result["unadapted"]["errors"] == plain.errors

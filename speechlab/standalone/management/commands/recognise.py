@@ -1,28 +1,31 @@
 import json
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
 
-from speechlab.common.commands import PlainCommand
+from speechlab.standalone.recognising import RecognisingCommand
 
 
-class Command(PlainCommand):
+class Command(RecognisingCommand):
     help = "Recognise audio files with a saved recogniser. It needs no instance."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
         add = parser.add_argument
-        add("model", type=Path, metavar="MODEL", help="a file from `train`, or a download")
         add("files", nargs="+", metavar="FILE", help="an adapted recogniser takes them to be one speaker's")
         add("--json", action="store_true", help="print a list with each file's words and candidates")
 
     def handle(self, **options: Any) -> None:
-        from recognizer.systems.recogniser import load
-
-        model, names = load(options["model"]), options["files"]
+        model, names = self.load(options), options["files"]
         heard = model.recognise_batch(names)
         if options["json"]:
             rows = [
-                {"file": name, "word": one.word, "words": one.words, "candidates": one.candidates}
+                {
+                    "file": name,
+                    "word": one.word,
+                    "words": one.words,
+                    "candidates": one.candidates,
+                    "score": one.score,
+                }
                 for name, one in zip(names, heard, strict=True)
             ]
             self.stdout.write(json.dumps(rows))

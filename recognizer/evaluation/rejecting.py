@@ -1,0 +1,81 @@
+"""Runs a fold of the `open-set` protocol, in which a recogniser may say that it heard none of its words."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from recognizer.audio.wideband import OVERSAMPLING
+from recognizer.data.examples import Hypothesis
+from recognizer.data.scoring import OTHER, Prediction
+from recognizer.digests import seeded
+from recognizer.evaluation.planning import Unit
+from recognizer.quantities import RATE, WIDEBAND_RATE, Samples
+from recognizer.systems.calibration import verifying_chain
+from recognizer.systems.conditions import COLOURS, Condition, Noise
+from recognizer.systems.pool import Pool
+from recognizer.systems.recogniser import Recogniser
+
+NOISE_CLIPS = 6
+"""For each fitted recogniser."""
+CLIP_SAMPLES = (2 * RATE // 5, RATE)
+
+
+def verified(
+    recogniser: Recogniser,
+    pool: Pool,
+    tests: Sequence[int],
+    condition: Condition,
+    heard: Sequence[Hypothesis],
+    predictions: Sequence[Prediction],
+) -> list[Prediction]:
+    """Return the predictions with `OTHER` for each word that was not enrolled, and each that is rejected.
+
+    A rejected guess becomes the runner-up.
+    """
+    chain = verifying_chain(recogniser.ensemble)
+    speaker = next(s for s in pool.speakers if s.name == pool.recordings[tests[0]].speaker)
+    statics = dict(zip(speaker.recordings, pool.workspace.statics(speaker, chain, condition), strict=True))
+    assert recogniser.verifier
+    scores = recogniser.verifier.scores(heard, [statics[pool.recordings[index]] for index in tests])
+    decided = []
+    for prediction, score in zip(predictions, scores, strict=True):
+        enrolled = prediction.reference[0] in recogniser.words
+        prediction = replace(
+            prediction, reference=prediction.reference if enrolled else (OTHER,), score=score
+        )
+        if not recogniser.accepts(score):
+            guess = " ".join(prediction.words) or None
+            prediction = replace(
+                prediction, words=(OTHER,), cost=None, runner_up=guess, runner_up_cost=prediction.cost
+            )
+        decided.append(prediction)
+    return decided
+
+
+class NoiseClips:
+    """Cuts of the noises that the evaluation names, or else of generated ones. Babble is left out."""
+
+    def __init__(self, unit: Unit, pool: Pool) -> None:
+        named = [noise for noise in unit.conditions.noises if not noise.voices]
+        noises = named or [Noise(kind, kind) for kind in COLOURS]
+        self._sounds = [pool.workspace.noise(noise, unit.seed) for noise in noises]
+        self._seed = unit.seed
+
+    def scores(self, recogniser: Recogniser, fold: object) -> list[float]:
+        """Return the scores of some clips, which differ from fold to fold."""
+        random = seeded(self._seed, fold)
+        clips = [
+            self._cut(self._sounds[n % len(self._sounds)], random)
+            for n in random.permutation(max(NOISE_CLIPS, len(self._sounds)))
+        ]
+        heard = recogniser.recognise_batch(
+            [clip for clip in clips if np.ptp(clip) > 1e-3], rate=WIDEBAND_RATE
+        )
+        return [round(one.score, 4) for one in heard if one.score is not None]
+
+    @staticmethod
+    def _cut(sound: Samples, random: np.random.Generator) -> Samples:
+        length = OVERSAMPLING * int(random.integers(*CLIP_SAMPLES))
+        start = int(random.integers(max(len(sound) - length, 1)))
+        return sound[start : start + length]

@@ -1,0 +1,1 @@
+"""Downloading the recogniser of a result, and choosing its threshold."""

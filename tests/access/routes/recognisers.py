@@ -1,0 +1,4 @@
+from tests.access.visitors import CURATOR, VIEWER
+
+ROUTES = [(VIEWER, "thresholds"), (CURATOR, "offer download")]
+EMPTY_HERE = "thresholds"

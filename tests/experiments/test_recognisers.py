@@ -1,0 +1,100 @@
+"""Recognisers that leave the site, by download and by command."""
+
+import html
+import io
+import re
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+
+import recognizer
+from recognizer.evaluation.settings import Settings
+from speechlab.corpus import consent, erasure, files
+from speechlab.corpus.models import Role
+from speechlab.experiments import runs
+from speechlab.jobs.workers import work_once
+from tests.support.studies import clip, make_study, member, work
+
+
+@pytest.fixture
+def study(db, client):
+    made = make_study(speakers=("synth-a", "synth-b", "synth-c"))
+    for speaker in made.speakers.all():
+        consent.state(speaker, analysis=True, release=True)
+    client.force_login(member(made, Role.CURATOR))
+    return made
+
+
+def page_of(study, protocol, page="offer"):
+    run = runs.start(study, Settings("mfcc", "dtw", protocol))
+    work(automatic=False)
+    return reverse(f"recognisers:{page}", args=[study.slug, run.pk, 0])
+
+
+def made(client, page, **choice):
+    """Ask for the file, let a worker make it, and return its address."""
+    waiting = client.post(page, choice).url
+    while work_once(group=f"recognisers-{client.get(waiting).context['study'].pk}"):
+        pass
+    return html.unescape(re.search(r'href="([^"]*recogniser\.npz[^"]*)"', client.get(waiting).text)[1])
+
+
+def loaded(client, address):
+    return recognizer.Recogniser.from_bytes(client.get(address).content)
+
+
+def templates(model):
+    return len(model.chains[0].model.examples)
+
+
+def test_a_refusal_after_the_run_holds_even_for_a_file_that_is_already_made(study, client):
+    page = page_of(study, "loso")
+    address = made(client, page)
+    assert templates(loaded(client, address)) == 27
+    consent.restrict(study.speakers.get(name="synth-b"), release=False)
+    assert "9 more stay here" in client.get(address, follow=True).text
+    assert templates(loaded(client, made(client, page))) == 18
+
+
+def test_a_withdrawal_deletes_the_waiting_file(study, client, django_capture_on_commit_callbacks):
+    address, folder = made(client, page_of(study, "loso")), files.study_path(study, "recognisers")
+    assert list(files.walk(folder))
+    with django_capture_on_commit_callbacks(execute=True):
+        erasure.withdraw(study.speakers.get(name="synth-b"))
+    assert not list(files.walk(folder))
+    assert client.get(address).status_code == 302
+
+
+def test_a_threshold_chosen_on_the_open_set_page_is_in_one_speakers_file(study, client):
+    thresholds = client.get(page_of(study, "open-set:takes=2", "thresholds"))
+    [link] = re.findall(r'href="([^"]*threshold=0\.93)"', thresholds.text)
+    assert client.get(link).context["form"].cleaned_data["threshold"] == 0.93
+    own, refusing = (study.speakers.get(name=name) for name in ("synth-c", "synth-a"))
+    consent.restrict(refusing, release=False)
+    page = link.partition("?")[0]
+    assert client.post(page, {"speaker": refusing.pk}).status_code == 400
+    model = loaded(client, made(client, page, speaker=own.pk, threshold=0.93))
+    assert (model.threshold, templates(model), model.recognise(clip("2", "synth-c", 4)).words) == (
+        0.93,
+        9,
+        ("2",),
+    )
+
+
+def test_train_learns_only_from_those_who_agreed_to_release(study, tmp_path):
+    def train(*arguments):
+        out = io.StringIO()
+        call_command("train", tmp_path / "model.npz", "--study", "digits", *arguments, stdout=out, stderr=out)
+        return out.getvalue()
+
+    consent.restrict(study.speakers.get(name="synth-b"), release=False)
+    assert "lack of consent to release: 9" in train("--features", "mfcc")
+    assert templates(recognizer.load(tmp_path / "model.npz")) == 18
+    for arguments, cause in (
+        (["--speakers", "synth-a", "synth-b"], "synth-b has not agreed"),
+        (["--features", "mfcc+pca:dims=30"], "cannot keep 30"),
+        (["--preset", "system-b"], "linear17 or bark17"),
+    ):
+        with pytest.raises(CommandError, match=cause):
+            train(*arguments)
