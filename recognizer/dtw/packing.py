@@ -103,7 +103,7 @@ class Packed:
         work = (frames, queries.starts, self.frames, self.block_starts, self.lane_lengths, wanted, metric)
         window = (-1 if rules.band is None else rules.band, rules.slanted, rules.itakura, rules.relax)
         if step <= tiled.SYMMETRIC2 and window == _NO_LIMITS and trace is None:
-            plain.warp(*work, 1 + step, aligned_zeros((longest, LANES), dtype), totals)
+            plain.warp(*work, step, aligned_zeros((longest, LANES), dtype), totals)
         else:
             strip = aligned_zeros((longest + 1, tiled.PER_COLUMN, LANES), dtype)
             limits = aligned_zeros((distances.ROWS, tiled.PER_ROW, LANES), dtype)

@@ -1,4 +1,4 @@
-"""The fast path of `dtw.warp` for symmetric1 and symmetric2 without limits, with the very same totals.
+"""The fast path of `tiled.warp` for symmetric1 and symmetric2 without limits, with the very same totals.
 
 Here the recurrence, in which every cell waits for the one before, stays in registers and hides behind the
 arithmetic of the distances.
@@ -9,17 +9,13 @@ from typing import Any
 import numpy as np
 
 from recognizer.dtw.distances import ROWS, column_distances, strip_rows
+from recognizer.dtw.tiled import symmetric_total
 from recognizer.kernels.compilation import inlined, kernel
-from recognizer.kernels.lanes import LANES, fill, least, load, multiply_add, store
+from recognizer.kernels.lanes import LANES, fill, load, store
 
 
 @inlined
-def _total(d: Any, left: Any, above: Any, diagonal: Any, weight: Any) -> Any:
-    return least(least(left, above) + d, multiply_add(weight, d, diagonal))
-
-
-@inlined
-def _sweep(query: Any, top: int, templates: Any, metric: int, weight: Any, totals: Any) -> None:
+def _sweep(query: Any, top: int, templates: Any, metric: int, surcharge: Any, totals: Any) -> None:
     """Move `totals` from the row above the strip to its last real row."""
     rows, more = strip_rows(query, top), len(query) - 1 - top
     corner = g0 = g1 = g2 = g3 = g4 = g5 = fill(totals, np.inf)
@@ -28,12 +24,12 @@ def _sweep(query: Any, top: int, templates: Any, metric: int, weight: Any, total
     for j in range(len(templates)):
         d0, d1, d2, d3, d4, d5 = column_distances(rows, templates, j, metric)
         above = load(totals, j)
-        t0 = _total(d0, g0, above, corner, weight)
-        t1 = _total(d1, g1, t0, g0, weight)
-        t2 = _total(d2, g2, t1, g1, weight)
-        t3 = _total(d3, g3, t2, g2, weight)
-        t4 = _total(d4, g4, t3, g3, weight)
-        g5 = _total(d5, g5, t4, g4, weight)
+        t0 = symmetric_total(d0, g0, above, corner, surcharge)
+        t1 = symmetric_total(d1, g1, t0, g0, surcharge)
+        t2 = symmetric_total(d2, g2, t1, g1, surcharge)
+        t3 = symmetric_total(d3, g3, t2, g2, surcharge)
+        t4 = symmetric_total(d4, g4, t3, g3, surcharge)
+        g5 = symmetric_total(d5, g5, t4, g4, surcharge)
         corner, g0, g1, g2, g3, g4 = above if top else corner, t0, t1, t2, t3, t4
         store(totals, j, g5 if more >= ROWS - 1 else (g0, g1, g2, g3, g4)[more])
 
@@ -47,7 +43,7 @@ def warp(
     lengths: Any,
     wanted: Any,
     metric: int,
-    diagonal_weight: int,
+    step: int,
     row: Any,
     totals: Any,
 ) -> None:
@@ -60,6 +56,6 @@ def warp(
             for j in range(len(templates)):
                 store(row, j, fill(row, np.inf))
             for top in range(0, len(query), ROWS):
-                _sweep(query, top, templates, metric, fill(row, diagonal_weight), row)
+                _sweep(query, top, templates, metric, fill(row, step), row)
             for lane in range(LANES):
                 totals[q, block, lane] = row[int(lengths[block, lane]) - 1, lane]

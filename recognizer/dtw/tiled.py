@@ -20,13 +20,22 @@ FIRST, LAST, OPENS, RIGHT, PER_ROW = range(5)
 
 
 @inlined
+def symmetric_total(d: Any, left: Any, above: Any, diagonal: Any, surcharge: Any) -> Any:
+    """Return a cell's total, where a diagonal step pays `surcharge` times the distance more than the others.
+
+    The total above is the last to be known, so as little as possible waits for it.
+    """
+    return least(least(multiply_add(surcharge, d, diagonal), left), above) + d
+
+
+@inlined
 def _cell(d: Any, diagonal: Any, left: Any, above: Any, step: int) -> Any:
     """A cell's total, and what it offers to the cell on its right and to the one below.
 
     A step that spans two cells is split in two: the first cell offers its share and the second adds its own.
     """
     if step <= SYMMETRIC2:
-        total = least(least(left, above) + d, multiply_add(fill(d, 1 + step), d, diagonal))
+        total = symmetric_total(d, left, above, diagonal, fill(d, step))
         right = down = total
     elif step == SYMMETRIC_P1:
         right = down = multiply_add(fill(d, 2), d, diagonal)
