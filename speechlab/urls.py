@@ -9,6 +9,7 @@ APPS = (
     "curation",
     "exchange",
     "dashboards.lab",
+    "dashboards.recognisers",
     "api",
     "dashboards",
 )

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.errors import SpecError
-from recognizer.evaluation.protocols import PROTOCOLS, LeaveOneSpeakerOut, Split, Takes
+from recognizer.evaluation.protocols import PROTOCOLS, LeaveOneSpeakerOut, OpenSet, Split, Takes
 from recognizer.evaluation.wording import counted
 from recognizer.features import FRONT_ENDS
 from recognizer.matchers import MATCHERS
@@ -59,7 +59,7 @@ TITLES: dict[Registry, dict[str, str]] = {
         "cross-sitting": "against the speaker's other sittings",
         "loo": "leave one recording out",
         "loso": "leave one speaker out",
-        "open-set": "with unknown words",
+        "open-set": "open set, with sounds to reject",
         "pooled": "all speakers pooled",
         "split": "fixed test set",
         "takes": "a few takes as templates",
@@ -125,6 +125,9 @@ def protocol_name(spec: str) -> str:
                 return f"{counted(k, 'take')} of each word as templates"
             case Split(k=k):
                 return f"the first {'take' if k == 1 else f'{k} takes'} as the test set"
+            case OpenSet(words=words, takes=takes):
+                enrolled = f"{counted(takes, 'take')} of up to {counted(words, 'word')} enrolled"
+                return f"open set: {enrolled}, the rest to reject"
             case LeaveOneSpeakerOut(folds=folds):
                 return f"leave speakers out in {folds} folds" if folds else part_name(PROTOCOLS, "loso")
     return part_name(PROTOCOLS, spec)

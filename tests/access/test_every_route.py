@@ -9,7 +9,7 @@ from urllib.parse import urljoin, urlsplit
 import numpy as np
 import pytest
 from django.contrib.auth.models import User
-from django.db import connection, transaction
+from django.db import connection, reset_queries, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, resolve, reverse
@@ -139,6 +139,7 @@ def lets_in(site, visitor, name, address):
     for method, options in attempts(site, name):
         client = Client(**site.visitors[visitor].defaults)
         client.cookies.update(site.visitors[visitor].cookies)
+        reset_queries()  # A full log would hide the writes.
         with transaction.atomic(), CaptureQueriesContext(connection) as queries:
             response = getattr(client, method)(address, **options)
             transaction.set_rollback(True)

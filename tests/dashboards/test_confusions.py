@@ -93,3 +93,18 @@ def test_words_and_names_stay_text_in_pages_links_and_charts(db, client):
 )
 def test_a_mistyped_address_is_not_found(curator, study, query):
     assert curator.get(f"{url('result', stage_run(study), 0)}?{query}").status_code == 404
+
+
+def test_a_result_offers_its_recogniser_only_to_those_who_may_take_voices(curator, study):
+    page = url("result", stage_run(study), 0)
+    assert links(curator.get(page), "/recogniser/") == [f"{page}recogniser/"]
+    curator.force_login(member(study, Role.STUDENT))
+    assert not links(curator.get(page), "/recogniser/")
+
+
+def test_only_an_open_set_result_leads_to_its_thresholds(curator, study):
+    closed, open_set = stage_run(study), stage_run(study, protocol="open-set:words=2,takes=2")
+    for page in (url("run", open_set), url("result", open_set, 0)):
+        assert links(curator.get(page), "/threshold/") == [f"{url('result', open_set, 0)}threshold/"]
+        assert "Open set: 2 takes of up to 2 words enrolled" in text_of(curator.get(page))
+    assert not links(curator.get(url("result", closed, 0)), "/threshold/")

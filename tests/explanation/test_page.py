@@ -6,6 +6,7 @@ import pytest
 from django.urls import reverse
 
 from recognizer.audio.decode import decode
+from recognizer.data.scoring import OTHER
 from recognizer.evaluation.settings import Settings
 from speechlab.corpus import erasure
 from speechlab.corpus.models import Role
@@ -104,6 +105,20 @@ def test_the_winner_is_drawn_even_if_its_speaker_never_said_the_right_word(
     waiting = client.get(f"{address}working")
     assert len(drawn(waiting)) == 1
     assert "A worker is matching" in waiting.text
+
+
+def test_an_open_set_decision_is_repeated_and_put_in_words(client, study):
+    run = runs.start(study, Settings("mfcc", "dtw", "open-set:words=2,takes=2"))
+    work(automatic=False)
+    stored = [p for score in run.results.get().scores for p in score.read()]
+    rejected = next(p for p in stored if p.reference == p.words == (OTHER,))
+    address = reverse("dashboards:explain", args=["digits", run.pk, 0, rejected.recording])
+    page, said = client.get(address).text, study.recordings.get(pk=rejected.recording).transcript
+    assert f"“<bdi>{said}</bdi>” rejected?" in page and "rejecting it was right" in page
+    client.get(f"{address}working")
+    work(automatic=False)
+    working = client.get(f"{address}working?again")
+    assert drawn(working) and CHANGED not in working.text
 
 
 def test_word_models_show_their_states(client, mislabelled):

@@ -75,9 +75,9 @@ class Case:
         """Whether the stored features of the speakers in the unit are all that it needs."""
         settings, parts = self.result.run.settings, self.system.ensemble
         acoustics = self.result.noise or settings.training_noise or settings.channel != "none"
-        return not (
-            acoustics or parts.learns or parts.decodes_strings or parts.chains[0].front_end.pretrained
-        )
+        pretrained = any(chain.front_end.pretrained for chain in parts.chains)
+        calibrated = self.system.parsed_protocol.rejects
+        return not (acoustics or parts.learns or parts.decodes_strings or pretrained or calibrated)
 
     def _unit(self, known: set[str]) -> Unit:
         run = self.result.run

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
-from recognizer.data.scoring import align
+from recognizer.data.scoring import OTHER, align
 from recognizer.errors import RecognizerError
 from recognizer.systems.conditions import CLEAN
 from speechlab.common.throttle import limit
@@ -52,6 +52,9 @@ def explain(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
         "speaker_id": case.score.speaker_id,
         "take": frozen.take,
         "about": describe(case.result),
+        "said": frozen.words,
+        "enrolled": prediction.reference != (OTHER,),
+        "rejected": prediction.words == (OTHER,),
         "wrong": prediction.words != prediction.reference,
         "pairs": align(prediction.reference, prediction.words),
         "changes": [change for change, made in changes.items() if made],

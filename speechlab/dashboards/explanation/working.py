@@ -38,10 +38,12 @@ def repeat(case: Case, unit: Unit, condition: Condition, against: Words = ()) ->
 
 
 def reproduces(case: Case, explanation: Explanation) -> bool:
-    stored, heard = case.prediction, explanation.heard
-    costs = zip((stored.cost, stored.runner_up_cost), heard.costs, strict=False)
-    return heard.words == stored.words and all(
-        then is None or math.isclose(then, now, rel_tol=ROUNDING, abs_tol=1e-6) for then, (_, now) in costs
+    """Return whether the repetition gave the words and costs that the run stored."""
+    stored, repeated = case.prediction, explanation.prediction
+    costs = (stored.cost, repeated.cost), (stored.runner_up_cost, repeated.runner_up_cost)
+    return repeated.words == stored.words and all(
+        then is None or (now is not None and math.isclose(then, now, rel_tol=ROUNDING, abs_tol=1e-6))
+        for then, now in costs
     )
 
 

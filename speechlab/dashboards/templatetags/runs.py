@@ -34,6 +34,13 @@ def protocol_summary(result: Result) -> str:
     return names.part_summary(PROTOCOLS, result.protocol)
 
 
+@register.filter
+def is_open_set(result: Result) -> bool:
+    """Return whether the result's tests included sounds that had to be rejected."""
+    protocol = PROTOCOLS.parts.get(names.code_of(result.protocol))
+    return bool(protocol and protocol.rejects)
+
+
 @register.inclusion_tag("dashboards/glossary.html")
 def glossary(results: Iterable[Result]) -> dict[str, Any]:
     """Explain the recipes, features, stages, matchers and protocols of these results."""
