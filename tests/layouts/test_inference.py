@@ -49,6 +49,10 @@ CLEAR = [
     ("{word}_{speaker}_{take}", DIGITS, ["ann"], range(50)),
     ("{word}_{speaker}_{take}", DIGITS, ["tatu", "bob"], [0]),
     ("{word}_{speaker}_{take}", DIGITS, LONG_NAMES, range(3)),
+    ("{word}_{speaker}_{take}", DIGITS, ["anne-marie", "anne-sophie", "jean-luc"], range(3)),
+    ("{word}_{speaker}_{take}", DIGITS, ["lab-01", "lab-02"], range(3)),
+    ("{word}_{speaker}_{take}", ["1", "yes"], ["ann"], range(2)),
+    ("{speaker}_{word}_{take}", ENGLISH, ["synth-a", "synth-b"], range(3)),
     ("{word}_{speaker}_{take}", DIGITS, ["mary_jane"], range(3)),
     ("{word}_{speaker}_{take}", DIGITS, ["speaker_01", "speaker_02"], range(3)),
     ("{word}_{speaker}_{take}", DIGITS, PADDED, range(10)),
@@ -109,6 +113,7 @@ UNCLEAR = [
     ("{word}/{speaker}{take}", ENGLISH, ["ann", "bob"], range(3)),
     ("{word}_{speaker}_{take}", ["room_one", "room_two"], NAMES, range(3)),
     ("{word}_{speaker}_{take}", PHRASES, NAMES, range(3)),
+    ("{word}_{speaker}-mic{take}_0", DIGITS, NAMES[:3], range(2, 4)),
     ("{word}_{speaker}_mic{take}_0", DIGITS, NAMES, range(2, 4)),
 ]
 

@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import speechlab
 from recognizer import load_corpus
 from recognizer.audio.telephone import to_wav
 from recognizer.data.readers.layouts import read_layout
@@ -25,6 +27,12 @@ def test_public_corpora_need_no_pattern(shared, corpus, files, speakers, words):
     found = len(listing.entries), len({entry.speaker for entry in listing.entries}), len(listing.vocabulary)
     assert found == (files, speakers, words)
     assert listing.refused == listing.notes == []
+
+
+def test_the_packaged_sample_needs_no_pattern():
+    listing = read_layout(Path(speechlab.__file__).parent / "sample")
+    assert (listing.layout, listing.refused) == ("{word}_{speaker}_{take}", [])
+    assert all(entry.speaker.startswith("synth-") for entry in listing.entries)
 
 
 def test_audiomnist_comes_with_its_speakers_details(tmp_path):

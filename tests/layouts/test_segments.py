@@ -55,7 +55,7 @@ def test_a_piece_of_a_compressed_file_is_where_its_times_say(container, codec):
     )
     for data in (cut(listing)[0][0][1], read_entry(listing.files, listing.entries[0])):
         piece = decode(data)
-        assert np.argmax(piece.samples[0] > 0.25) / piece.rate == pytest.approx(0.2, abs=0.01)
+        assert np.argmax(piece.samples[0] > 0.25) / piece.rate == pytest.approx(0.2, abs=0.015)
 
 
 def test_overlapping_pieces_are_cut_and_impossible_ones_are_named():

@@ -6,7 +6,7 @@ Every field that varies must be accounted for, and a choice that has a rival as 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from recognizer.data.readers.clues import MIN_KNOWN_SHARE, Clues, is_code, is_filler, marked_role, names_recur
+from recognizer.data.readers.clues import Clues, is_code, is_filler, marked_role, names_recur
 from recognizer.data.readers.path_fields import MOSTLY, Field, PathTable
 from recognizer.data.vocabulary import MAX_WORDS
 from recognizer.quantities import Words
@@ -56,6 +56,8 @@ class Reasoner:
 
     def roles(self) -> Roles:
         """Return the one reading that the fields allow, or raise `Ambiguous`."""
+        if joined := self._joined_between_underscores():
+            return Reasoner(joined, self.clues).roles()
         word = self._word()
         roles = Roles(self.table, word, None, self.take(word), self._marked("sitting"), self.repeats)
         if joined := self._joined_name(roles):
@@ -129,9 +131,7 @@ class Reasoner:
             if not self.marks[varying[0]] and self.clues.known_share(varying[0]) < MOSTLY:
                 others = [each for each in self.open if each not in (*varying, self.last)]
                 varying += [
-                    each
-                    for each in others
-                    if self.clues.known_share(each) >= MIN_KNOWN_SHARE and len(each.counts) > 3
+                    each for each in others if sum(map(bool, map(self.clues.meaning, each.counts))) >= 3
                 ]
             return _only(varying, "More than one part of the paths looks like the word")
         by_convention = self._fsdd_word()
@@ -289,6 +289,30 @@ class Reasoner:
             max(map(len, each.counts)) == 1 and len(self.open) - sum(f.is_constant for f in self.open) > 2
         )
         return lettered or (each.is_unique and roles.word.is_folder)
+
+    def _joined_between_underscores(self) -> PathTable | None:
+        """Where `_` divides the names, return the table with a name such as `anne-marie` as one field.
+
+        Parts that vary independently, as in `ann-loud` and `bob-soft` with `ann-soft`, are not one name.
+        """
+        if sum(each.before == "_" for each in self.table.in_name) != 2 or self.last.before != "_":
+            return None
+        for first, second in self.table.neighbours():
+            if (
+                second.before in ("_", "")
+                or self.clues.spells_words(first)
+                or self.clues.spells_words(second)
+            ):
+                continue
+            is_text = first.prefix is None and (second.prefix is None or first.before == "_")
+            pairs = len(set(zip(first.values, second.values, strict=True)))
+            if (
+                is_text
+                and not self.clues.holds_digits(second)
+                and pairs < len(first.counts) + len(second.counts)
+            ):
+                return self.table.joining(first)
+        return None
 
     def _joined_name(self, roles: Roles) -> PathTable | None:
         """Return the table with a first and last name as one field, where each has only one of the other."""
