@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
+from recognizer.data.speaker_names import speaker_key
 from recognizer.errors import CorpusError
+from speechlab.common.prepared import prepared
 from speechlab.corpus import consent, events, identity, record
-from speechlab.corpus.models import Decision, Speaker, Study, new_pseudonym
+from speechlab.corpus.models import Decision, Mark, Speaker, Study, new_pseudonym
 
 Kind = Decision.Kind
 ERASING = (Kind.ERASURE, Kind.WITHDRAWAL)
@@ -41,7 +43,7 @@ def find_speaker(study: Study, name: str) -> Speaker | None:
     that, it is the one who has agreed to least.
     """
     digest = identity.name_digest(study.folder, name)
-    named = study.speakers.filter(Q(name_digest=digest) | Q(pseudonym=identity.name_key(name)))
+    named = study.speakers.filter(Q(name_digest=digest) | Q(pseudonym=speaker_key(name)))
     renamed = study.speakers.exclude(former_name_digests=[])
     found = list(named) or [speaker for speaker in renamed if digest in speaker.former_name_digests]
     return min(
@@ -106,7 +108,9 @@ def record_refusal(study: Study, name: str, *, analysis: bool = True, release: b
 
 def _answer_by_name(study: Study, name: str) -> Decision:
     """Return the last answer recorded under a name that no speaker now has, or else a "yes" to both uses."""
-    marked = Decision.objects.filter(marks__digest=identity.name_digest(study.folder, name), kind=Kind.CONSENT)
+    marked = Decision.objects.filter(
+        marks__digest=identity.name_digest(study.folder, name), kind=Kind.CONSENT
+    )
     return marked.last() or Decision(analysis=True, release=True)
 
 
@@ -122,10 +126,16 @@ def check_upload(study: Study, speaker: Speaker, client_id: UUID | None, sha256:
         identity.digest(study.folder, "audio", sha256),
         identity.digest(study.folder, "upload", client_id),
     )
-    if record.marked(digests, *ERASING, person=speaker.person):
+    if _erasures_of_take(speaker.person, *digests):
         raise Erased("This take has been erased.")
     if speaker.contributes and not consent.covers(consent.latest(speaker), study):
         raise TermsChanged("The study's terms have changed. Read them before you record more.")
+
+
+@prepared
+def _erasures_of_take(person: str, audio_digest: str, upload_digest: str) -> QuerySet[Mark, int]:
+    marks = Mark.objects.filter(digest__in=[audio_digest, upload_digest])
+    return marks.filter(decision__person=person, decision__kind__in=ERASING).values_list("pk", flat=True)
 
 
 def has_withdrawn(study_folder: UUID, pseudonym: str) -> bool:

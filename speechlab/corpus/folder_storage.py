@@ -19,7 +19,8 @@ class FolderStorage(FileSystemStorage):
     def _save(self, name: str, content: File) -> str:
         path = Path(self.path(name))
         with partial_files.writing(path, stored=True) as file:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if not path.parent.is_dir():
+                path.parent.mkdir(parents=True, exist_ok=True)
             file.writelines(content.chunks())
         return name
 

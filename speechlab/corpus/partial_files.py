@@ -18,8 +18,9 @@ PREFIX = ".partial-"
 
 
 def _folder() -> Path:
-    (files := settings.DATA / "files").mkdir(mode=0o700, exist_ok=True)
-    (folder := files / ".partial").mkdir(exist_ok=True)
+    if not (folder := settings.DATA / "files/.partial").is_dir():
+        folder.parent.mkdir(mode=0o700, exist_ok=True)
+        folder.mkdir(exist_ok=True)
     return folder
 
 

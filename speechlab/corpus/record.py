@@ -72,14 +72,12 @@ def decisions(study: Study, *kinds: str) -> QuerySet[Decision]:
     return Decision.objects.filter(study_folder=study.folder, kind__in=kinds)
 
 
-def marked(digests: Iterable[str], *kinds: str, person: str | None = None) -> set[str]:
+def marked(digests: Iterable[str], *kinds: str) -> set[str]:
     """Return those of the digests that a decision of one of these kinds covers."""
     wanted, found = list(digests), set()
     for first in range(0, len(wanted), IDS_PER_QUERY):
         rows = Mark.objects.filter(digest__in=wanted[first : first + IDS_PER_QUERY], decision__kind__in=kinds)
-        found.update(
-            (rows.filter(decision__person=person) if person else rows).values_list("digest", flat=True)
-        )
+        found.update(rows.values_list("digest", flat=True))
     return found
 
 

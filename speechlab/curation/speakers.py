@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import Count, F, Max, Q, QuerySet
 
+from recognizer.data.speaker_names import speaker_key
 from speechlab.corpus import admission, consent, events, identity
 from speechlab.corpus.models import Recording, Speaker, Study
 from speechlab.curation import changes
@@ -153,7 +154,7 @@ def _set_name(speaker: Speaker, name: str, *, keep_former: bool) -> None:
     digest = identity.name_digest(study.folder, name)
     same = Q(name=name) if digest == speaker.name_digest else Q(name_digest=digest)
     others = study.speakers.exclude(pk=speaker.pk)
-    if other := others.filter(same | Q(pseudonym=identity.name_key(name))).first():
+    if other := others.filter(same | Q(pseudonym=speaker_key(name))).first():
         raise Refused(f"There is a speaker called {other} already. If they are one person, merge them.")
     if digest != speaker.name_digest and admission.withdrawn_names(study, [name]):
         raise Refused("Someone of that name has withdrawn from this study. Choose another name.")

@@ -12,8 +12,9 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recognizer.data.speaker_names import speaker_key
 from recognizer.errors import CorpusError
-from speechlab.corpus import admission, consent, erasure, identity, publication, record
+from speechlab.corpus import admission, consent, erasure, publication, record
 from speechlab.corpus.models import Decision, Role
 from speechlab.corpus.terms import DEFAULT_CONSENT
 from tests.support.studies import make_study, member
@@ -44,7 +45,7 @@ def logged():
 @given(st.text(st.characters(categories=["L", "M", "N"])))
 def test_a_name_has_one_key_in_every_unicode_form(name):
     forms = {unicodedata.normalize(form, name) for form in ("NFC", "NFD")}
-    assert {identity.name_key(form) for form in forms} == {identity.name_key(name)}
+    assert {speaker_key(form) for form in forms} == {speaker_key(name)}
 
 
 def test_the_log_holds_the_whole_record_and_nothing_that_names_anyone(study):

@@ -6,7 +6,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from speechlab.corpus import consent, erasure, identity, word_requests
+from recognizer.data.speaker_names import speaker_key
+from speechlab.corpus import consent, erasure, word_requests
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Sitting, Speaker, Study
 from speechlab.curation import speakers, wording
@@ -109,7 +110,7 @@ def merge(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Role.OWNER)
 def erase(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     person = get_object_or_404(study.speakers, pk=pk)
-    confirmed = identity.name_key(request.POST.get("name", "")) == identity.name_key(person.name)
+    confirmed = speaker_key(request.POST.get("name", "")) == speaker_key(person.name)
     if request.method == "POST" and confirmed:
         erasure.withdraw(person)
         messages.success(request, "The speaker and all their recordings have been erased.")
