@@ -2,12 +2,12 @@
 
 import random
 from collections import defaultdict
+from collections.abc import Mapping
 from urllib.parse import quote
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 
-from speechlab.common.tokens import digest
 from speechlab.corpus import files, publication
 from speechlab.corpus.models import Recording
 from speechlab.studio import prompts
@@ -31,31 +31,32 @@ def words_are_checked(contributor: Contributor) -> bool:
     return contributor.speaker.consent_analysis and (invitation is None or invitation.checks_words)
 
 
-def comparable(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
+def _comparable(recordings: QuerySet[Recording]) -> QuerySet[Recording]:
     return publication.analysable(unheard(recordings))
 
 
-def signature(take_ids: list[int]) -> str:
-    return digest(str(sorted(take_ids)))
+def signatures(recordings: QuerySet[Recording]) -> Mapping[int, list[int]]:
+    """Return each speaker's count of takes to compare and the sum of their ids, which change with them."""
+    rows = _comparable(recordings).values_list("sitting__speaker").annotate(Count("pk"), Sum("pk"))
+    return defaultdict(list, {speaker: [count, int(total)] for speaker, count, total in rows})
 
 
 def says_one_word(contributor: Contributor) -> bool:
     """Return whether the contributor gave one word for every prompt. It is kept until a take changes."""
     if not words_are_checked(contributor):
         return False
-    takes = list(comparable(contributor.recordings).order_by("pk"))
-    current = signature([take.pk for take in takes])
+    current = signatures(contributor.recordings)[contributor.speaker_id]
     if contributor.word_check.get("takes") != current:
-        contributor.word_check = {"takes": current, "one_word": _compare(contributor, takes)}
+        contributor.word_check = {"takes": current, "one_word": _compare(contributor)}
         Contributor.objects.filter(pk=contributor.pk).update(word_check=contributor.word_check)
     return contributor.word_check["one_word"]
 
 
-def _compare(contributor: Contributor, takes: list[Recording]) -> bool:
+def _compare(contributor: Contributor) -> bool:
     from recognizer.data.frames import Clip
     from recognizer.suspects.one_word import is_one_word
 
-    by_word = defaultdict(list)
+    takes, by_word = list(_comparable(contributor.recordings).order_by("pk")), defaultdict(list)
     for take in random.Random(contributor.token_digest).sample(takes, len(takes)):
         by_word[take.transcript].append(take)
     sample = [take for own in list(by_word.values())[:WORDS_COMPARED] for take in own[:TAKES_COMPARED]]

@@ -51,10 +51,7 @@ def participants(study: Study, *, patience: float = float("inf")) -> list[Partic
     known = Contributor.objects.filter(speaker__study=study).exclude(code=None, participant_id="")
     recordings = study.recordings.filter(sitting__speaker__in=known.values("speaker"))
     progress = prompts.progress_by_speaker(study, recordings)
-    counts = _counts(recordings)
-    comparable = defaultdict(list)
-    for speaker, pk in finishing.comparable(recordings).values_list("sitting__speaker", "pk"):
-        comparable[speaker].append(pk)
+    counts, signatures = _counts(recordings), finishing.signatures(recordings)
 
     def status(contributor: Contributor, done: int) -> str:
         speaker = contributor.speaker_id
@@ -64,7 +61,7 @@ def participants(study: Study, *, patience: float = float("inf")) -> list[Partic
             return CHECKING
         if not finishing.words_are_checked(contributor):
             return UNCHECKED
-        if contributor.word_check.get("takes") != finishing.signature(comparable[speaker]):
+        if contributor.word_check.get("takes") != signatures[speaker]:
             if time.monotonic() > deadline:
                 return CHECKING
             finishing.says_one_word(contributor)

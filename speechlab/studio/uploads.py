@@ -7,18 +7,20 @@ if it is sent after someone else has sat down at the same computer.
 import json
 import uuid
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.contrib.auth.decorators import login_not_required
 from django.db import IntegrityError
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import AudioError
 from speechlab.common.guards import accepts_up_to
+from speechlab.common.prepared import prepared
+from speechlab.common.quick_forms import FixedForm, read_multipart
 from speechlab.common.throttle import client_address, limit
 from speechlab.common.tokens import digest
 from speechlab.corpus import admission, events, ingest
@@ -41,7 +43,15 @@ WAYS_OF_PROMPTING = ("text", "picture", "speech")
 NEW_TERMS = 428
 
 
-class TakeForm(forms.Form):
+class Usage(NamedTuple):
+    """What a contributor has stored: takes, their bytes, and their telephone-band samples."""
+
+    takes: int = 0
+    size: int = 0
+    length: int = 0
+
+
+class TakeForm(FixedForm):
     id = forms.UUIDField()
     audio = forms.FileField()
     transcript = forms.CharField(max_length=1000)
@@ -114,15 +124,14 @@ def upload(request: HttpRequest) -> JsonResponse:
     """
     limit("uploads from this address", client_address(request), UPLOADS_A_MINUTE_PER_ADDRESS)
     ticket = request.headers.get("Authorization", "").removeprefix("Bearer ")
-    known = Contributor.objects.select_related("speaker__study").filter(ticket_digest=digest(ticket))
-    if not (contributor := known.first()):
+    if not (contributor := next(iter(_holders(digest(ticket))), None)):
         return _gone() if _was_erased(ticket) else _refuse(403, "This server does not know the speaker.")
     limit("uploads", contributor.pk, UPLOADS_A_MINUTE)
-    form = TakeForm(contributor.study, request.POST, request.FILES)
+    form = TakeForm(contributor.study, *read_multipart(request))
     if not form.is_valid():
         return _refuse(400, " ".join(f"{field}: {errors[0]}" for field, errors in form.errors.items()))
     take = form.cleaned_data
-    used = contributor.recordings.aggregate(takes=Count("pk"), size=Sum("size"), length=Sum("length"))
+    used = Usage(*next(iter(_usage(contributor.speaker_id)), ()))
     if not _has_room(contributor, used, take["id"], take["audio"].size):
         return _refuse(409, "You have stored as much as this study allows. Delete some takes to make room.")
     number = min(take["sitting"] or 1, contributor.study.sittings)
@@ -145,18 +154,37 @@ def upload(request: HttpRequest) -> JsonResponse:
     except AudioError as error:
         return _refuse(400, f"The take was refused: {error}.")
     except (Sitting.DoesNotExist, IntegrityError):
-        if known.exists():
+        if _holders(digest(ticket)):
             raise
         return _gone()
     # The count tells a recorder that another device has stored takes too.
-    return JsonResponse({"stored": take["id"], "takes": used["takes"] + new}, status=201 if new else 200)
+    return JsonResponse({"stored": take["id"], "takes": used.takes + new}, status=201 if new else 200)
 
 
 def _replaced(
     contributor: Contributor, transcript: str, redone: uuid.UUID | None, sitting: int
 ) -> Recording | None:
-    own = contributor.recordings.filter(client_id=redone, original_transcript=transcript)
-    return (own.first() if redone else None) or prompts.surplus_of(contributor, transcript, sitting)
+    if redone and (own := contributor.recordings.filter(client_id=redone, original_transcript=transcript)):
+        return own[0]
+    return prompts.surplus_of(contributor, transcript, sitting)
+
+
+@prepared
+def _holders(ticket_digest: str) -> QuerySet[Contributor]:
+    return Contributor.objects.select_related("speaker__study").filter(ticket_digest=ticket_digest)
+
+
+@prepared
+def _usage(speaker_id: int) -> QuerySet[Recording, Any]:
+    own = Recording.objects.filter(sitting__speaker=speaker_id).values("sitting__speaker")
+    return own.annotate(Count("pk"), Sum("size"), Sum("length")).values_list(
+        "pk__count", "size__sum", "length__sum"
+    )
+
+
+@prepared
+def _sittings(speaker_id: int, name: str) -> QuerySet[Sitting]:
+    return Sitting.objects.filter(speaker=speaker_id, name=name).order_by("pk")
 
 
 def _was_erased(ticket: str) -> bool:
@@ -167,11 +195,11 @@ def _was_erased(ticket: str) -> bool:
     return False
 
 
-def _has_room(contributor: Contributor, used: dict[str, Any], client_id: uuid.UUID, size: int) -> bool:
+def _has_room(contributor: Contributor, used: Usage, client_id: uuid.UUID, size: int) -> bool:
     most = TAKES_PER_PROMPT * prompts.study_size(contributor.study) + SPARE_TAKES
     # A compressed file can be far smaller than its telephone-band copy, of two bytes a sample.
-    total = size + (used["size"] or 0) + 2 * (used["length"] or 0)
-    fits = used["takes"] < most and total <= most * MEAN_TAKE_BYTES
+    total = size + used.size + 2 * used.length
+    fits = used.takes < most and total <= most * MEAN_TAKE_BYTES
     return fits or contributor.recordings.filter(client_id=client_id).exists()
 
 
@@ -181,7 +209,9 @@ def _sitting(contributor: Contributor, number: int, device: str, capture: dict[s
     name, device = str(number), device[:100]
 
     def find() -> Sitting | None:
-        rows = list(speaker.sittings.filter(name=name).order_by("pk"))
+        rows = _sittings(speaker.pk, name)
+        for row in rows:
+            row.speaker = speaker
         same = (row for row in rows if (row.device, row.capture) == (device, capture))
         return next(same, rows[-1] if len(rows) >= MAX_DEVICE_SETUPS else None)
 

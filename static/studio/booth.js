@@ -106,7 +106,6 @@ export class Booth {
       $("stage").focus();
       await this.#listMicrophones();
     } catch (error) {
-      console.warn(error);
       this.close();
       say("trouble", explain(error), "error");
       offerAnotherBrowser();

@@ -16,7 +16,7 @@ const LONGEST_TAKE = 1700;
 const KEPT = LONGEST_TAKE + 300;
 const PATIENCE = 600;
 const DROPOUT = 6;
-const ECHO_DECAY = 12; // of quiet after a played sound, before listening again
+const ECHO_MARGIN = 5;
 const LONGEST_DECAY = 150;
 const LATEST_ECHO = 150; // a wireless loudspeaker is late, and not every browser says by how much
 const ECHO_COMPARED = 100; // the end of a played sound that is looked for
@@ -35,10 +35,14 @@ const FAINT = 35;
 const LIKE_THE_VOICE = 10; // under the speaker's usual peak
 const FAR_FROM_THE_VOICE = 18; // fainter than this is someone else
 const BENEFIT_OF_DOUBT = 3;
+const DECAYED = 25; // a played sound's reverberation under its peak, before an answer may begin over it
+const ONSET = 8;
 const LEAST_SNR = 15; // of the peak, which is about 7 dB over the mean of a word
 
 const [VOICED, HOARSE, CREAKY] = [0.65, 0.55, 0.35]; // white noise scores 0.26
 const [FULL_SCALE, CLIPPED_SECONDS] = [0.985, 0.0005];
+
+const loudness = (frame) => Math.max(frame.vowel, frame.hiss);
 
 export class Detector {
   room = new Room();
@@ -106,7 +110,7 @@ export class Detector {
   played({ samples, rate, latency }) {
     const delay = Math.max(Math.round(latency * FRAMES_PER_SECOND), this.#echoDelay);
     const ending = { samples: samples.subarray(-Math.round((ECHO_COMPARED * rate) / FRAMES_PER_SECOND)), rate };
-    this.#playback = { deaf: true, ending, ended: this.#now, due: this.#now + delay + ECHO_DECAY };
+    this.#playback = { deaf: true, ending, ended: this.#now, due: this.#now + delay + ECHO_MARGIN };
   }
 
   get deaf() {
@@ -135,7 +139,7 @@ export class Detector {
     const frame = this.#meter(this.#samples.subarray(at, at + this.#size));
     frame.time = this.#now++;
     this.#frames[frame.time % KEPT] = frame;
-    this.level = Math.max(frame.vowel, frame.hiss);
+    this.level = loudness(frame);
     if (this.#now < ROOM_CHECK) return;
     if (this.#now === ROOM_CHECK) {
       this.room.measure(this.between(0, this.#now));
@@ -155,7 +159,7 @@ export class Detector {
 
   between(from, to) {
     const first = Math.max(from, 0, this.#now - KEPT + 1);
-    return Array.from({ length: Math.min(to, this.#now) - first }, (_, i) => this.#frames[(first + i) % KEPT]);
+    return Array.from({ length: Math.max(Math.min(to, this.#now) - first, 0) }, (_, i) => this.#frames[(first + i) % KEPT]);
   }
 
   audio(from, to) {
@@ -178,15 +182,25 @@ export class Detector {
     return over("vowel", OVER_BUSY) || over("hiss", OVER_BUSY);
   }
 
+  /** The frame at which a played sound that ends at `end` has died away, or nearly has and gives way to an answer. */
+  endOfDecay(end) {
+    const peak = Math.max(...this.between(end - ECHO_COMPARED, end).map(loudness));
+    let trough;
+    for (const frame of this.between(end, this.#now)) {
+      if (!this.audible(frame, SILENCE)) return frame.time;
+      if (!trough || loudness(frame) < loudness(trough)) trough = frame;
+      if (loudness(trough) < peak - DECAYED && loudness(frame) > loudness(trough) + ONSET) return trough.time;
+    }
+  }
+
   followDecay() {
-    const late = this.#now - this.#playback.due;
-    if (late < 0) return;
-    const quiet = this.between(this.#now - ECHO_DECAY, this.#now).every((frame) => frame.vowel <= this.threshold);
-    if (!quiet && late < LONGEST_DECAY) return;
+    const { due } = this.#playback;
+    if (this.#now <= due) return;
+    const quietFrom = this.endOfDecay(due);
+    if (quietFrom === undefined && this.#now - due < LONGEST_DECAY) return;
     this.#playback.deaf = false;
-    this.#floor = this.#now;
+    this.#floor = quietFrom ?? this.#now + MARGIN; // what still sounds then is no answer
     this.report({ type: "quiet" });
-    if (!quiet) this.#since = Math.max(this.#since, this.#now + ECHO_DECAY); // what still sounds is no answer
   }
 
   /** Before a take is cut from this frame on, raise the floor past an echo that came later than expected. */
@@ -197,9 +211,8 @@ export class Detector {
     const seconds = echoEnd(ending, { samples: this.audio(first, ended + LATEST_ECHO), rate: this.rate });
     if (seconds === null) return;
     const end = first + Math.ceil(seconds * FRAMES_PER_SECOND);
-    const stillSounding = this.between(end, this.#now).findIndex((frame) => frame.vowel <= this.threshold);
     this.#echoDelay = Math.max(this.#echoDelay, end - ended);
-    this.#floor = Math.max(this.#floor, stillSounding < 0 ? this.#now : end + stillSounding + ECHO_DECAY);
+    this.#floor = Math.max(this.#floor, this.endOfDecay(end + ECHO_MARGIN) ?? this.#now);
   }
 
   followSound(frame) {

@@ -2,6 +2,7 @@
 // cannot record, and shows any error that nothing else caught.
 
 (function () {
+  var FOREIGN_ERROR = "Script error."; // all that is told of a script which an app or an extension put in
   var parsed = false;
   var pending = [];
 
@@ -27,7 +28,7 @@
   // In the capturing phase, a script that fails to load is reported too.
   window.addEventListener("error", function (event) {
     if (event.target.tagName === "SCRIPT") show("fault", event.target.src);
-    else if (event.message) show("fault", event.message);
+    else if (event.message && event.message !== FOREIGN_ERROR) show("fault", event.message);
   }, true);
   window.addEventListener("unhandledrejection", function (event) {
     show("fault", String(event.reason));

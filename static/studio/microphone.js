@@ -10,7 +10,9 @@ const FAILURES = {
   NotReadableError: gettext("The microphone is in use or switched off. End any call or other recording, and try again."),
 };
 
+/** A failure that has no advice of its own is also reported as an unexpected error, with its details. */
 export function explain(error) {
+  if (!(error.name in FAILURES)) Promise.reject(error);
   return FAILURES[error.name] ?? gettext("The microphone could not be started. Try again.");
 }
 
@@ -50,7 +52,7 @@ export async function openMicrophone(deviceId, onSamples, onLost) {
   undo(() => track.stop());
   try {
     // Only now: opening a Bluetooth microphone changes the rate of the hardware.
-    const source = connect(stream, settings.sampleRate);
+    const source = connect(stream, settings.sampleRate || undefined); // WebKit may report 0
     const { context } = source;
     undo(() => context.close());
     await context.audioWorklet.addModule(new URL("capture-worklet.js", import.meta.url));

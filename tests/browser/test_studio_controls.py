@@ -22,8 +22,8 @@ REFUSE = """(name) => {
 }"""
 
 
-def test_the_keyboard_talks_replays_redoes_and_skips_and_an_interruption_stops_recording(instance, tmp_path):
-    link, microphone = invite(instance, takes=1), tmp_path / "microphone.wav"
+def test_the_keyboard_talks_replays_redoes_and_skips_and_an_interruption_stops_recording(site, tmp_path):
+    link, microphone = invite(site, takes=1), tmp_path / "microphone.wav"
     speech("77777", lead=1.5).save(microphone)
     with chromium(microphone, loop=True) as page:
         page.add_init_script(KEEP_THE_TRACK)
@@ -63,17 +63,17 @@ def test_the_keyboard_talks_replays_redoes_and_skips_and_an_interruption_stops_r
         page.locator("#manual").evaluate("(box) => box.click()")
         page.evaluate(COLLECT_HINTS)
         start(page)
-        wait_until(lambda: len(stored(instance)) >= 3)
+        wait_until(lambda: len(stored(site)) >= 3)
         hints = page.evaluate("hints")
-        assert sum("too loud" in hint for hint in hints[: hints.index("Kept, and marked as clipped.")]) == 2
+        assert sum("too loud" in hint for hint in hints[: hints.index("Kept, and marked for checking.")]) == 2
 
-    first, redo, loud, *_ = stored(instance)
+    first, redo, loud, *_ = stored(site)
     assert (redo["transcript"], redo["replaces_id"]) == (prompted[0], first["id"])
     assert (loud["transcript"], "clipped" in loud["flags"]) == (prompted[2], True)
 
 
-def test_the_page_says_what_to_do_when_it_cannot_record(instance):
-    link = invite(instance)
+def test_the_page_says_what_to_do_when_it_cannot_record(site):
+    link = invite(site)
     with chromium() as page:
         join(page, link)
         for name, advice in (
@@ -93,12 +93,12 @@ def test_the_page_says_what_to_do_when_it_cannot_record(instance):
         page.route(
             f"{insecure}/**",
             lambda route: route.fulfill(
-                response=page.request.get(route.request.url.replace(insecure, instance.url))
+                response=page.request.get(route.request.url.replace(insecure, site.url))
             ),
         )
         studio = page.url
         for address in (link, studio):
-            page.goto(address.replace(instance.url, insecure))
+            page.goto(address.replace(site.url, insecure))
             expect(page.get_by_role("alert").filter(has_text="serve --https")).to_be_visible()
-        expect(page.locator("#left")).to_have_text("50 prompts")
+        expect(page.locator("#left")).to_have_text("50 prompts to go")
         expect(page.locator("#start")).to_be_disabled()

@@ -27,7 +27,8 @@ def test_a_voice_goes_through_celery_to_the_dashboards_and_is_erased_again(insta
         owner.goto(f"{instance.url}/studies/new/")
         owner.get_by_label("Title").fill("Three digits")
         owner.get_by_label("Vocabulary").select_option(label="My own word list")
-        owner.get_by_label("Word list").fill("\n".join(f"{label}, {word}" for label, word in WORDS.items()))
+        owner.get_by_label("Word list").fill("\n".join(f"{label} = {word}" for label, word in WORDS.items()))
+        expect(owner.locator("#parsed tbody tr")).to_have_count(3)
         owner.get_by_label("Takes per word").fill("3")
         owner.get_by_label("Gender").check()
         assert_accessible(owner)
@@ -64,7 +65,7 @@ def test_a_voice_goes_through_celery_to_the_dashboards_and_is_erased_again(insta
 
         page.get_by_role("link", name="Your data").click()
         with page.expect_response("**/takes/*.wav") as played:
-            page.get_by_role("button", name="Play four").first.click()
+            page.get_by_role("button", name="Listen: four").first.click()
         assert played.value.ok
         assert_accessible(page)
         files = instance.data / "files"

@@ -2,7 +2,7 @@ import signal
 
 from playwright.sync_api import expect
 
-from tests.browser.studio_steps import PATIENCE, invite, join, speech, start, stored, unsent
+from tests.browser.studio_steps import PATIENCE, enter_room, invite, join, speech, start, stored, unsent
 from tests.support.browser import chromium
 
 UPLOAD = "**/studio/upload"
@@ -29,6 +29,8 @@ def record_more(page, takes=2):
 
 def test_no_take_is_lost_or_doubled_by_a_dead_network_a_reload_or_a_restart(instance, tmp_path):
     link = invite(instance, "0123", takes=3, feedback=False)
+    instance.environment["SPEECHLAB_SETTLE_SECONDS"] = "3600"  # this needs no runs
+    instance.start()
     with chromium(speech("0123" * 3).save(tmp_path / "microphone.wav"), loop=True) as page:
         context = page.context
         join(page, link)
@@ -64,7 +66,7 @@ def test_no_take_is_lost_or_doubled_by_a_dead_network_a_reload_or_a_restart(inst
         expect(page.locator("#saved")).to_have_text(f"{len(made)} saved, 0 waiting")
         expect(page.locator("#count")).to_have_text(f"{len(made)} of 12")
         start(page)
-        page.wait_for_url("**/takes/", timeout=PATIENCE)
+        page.wait_for_url("**/takes/?finished", timeout=PATIENCE)
         expect(page.get_by_role("heading", name="12 takes")).to_be_visible()
         assert unsent(page) == []
 
@@ -73,11 +75,14 @@ def test_no_take_is_lost_or_doubled_by_a_dead_network_a_reload_or_a_restart(inst
     assert {id.replace("-", "") for id in made} <= {take["client_id"] for take in takes}
 
 
-def test_the_next_speaker_neither_gets_nor_sees_the_last_ones_takes(instance, tmp_path):
-    link = invite(instance)
+def test_the_next_speaker_neither_gets_nor_sees_the_last_ones_takes(site, tmp_path):
+    link = invite(site)
     with chromium(speech("0123").save(tmp_path / "microphone.wav"), loop=True) as page:
         join(page, link)
         first, private = page.locator(".pseudonym b").inner_text(), page.url + "takes/"
+        expect(page.locator("#private-link code")).to_be_visible()
+        page.go_back()
+        expect(page.locator(".pseudonym b")).to_have_text(first)  # Back signs nobody out
         (forgotten := page.context.new_page()).goto(private)
         page.context.route(UPLOAD, lambda route: route.abort())
         made = record_more(page, 1)
@@ -90,7 +95,46 @@ def test_the_next_speaker_neither_gets_nor_sees_the_last_ones_takes(instance, tm
         expect(page.locator("#saved")).to_have_text("0 saved, 0 waiting")
         with page.expect_response(UPLOAD):
             page.context.unroute(UPLOAD)
-        assert {take["pseudonym"] for take in stored(instance)} == {first}
-        assert len(made) >= len(stored(instance))
+        assert {take["pseudonym"] for take in stored(site)} == {first}
+        assert len(made) >= len(stored(site))
         expect(page.locator("#count")).to_have_text("0 of 50")
         assert page.goto(private).status == 403
+
+
+def test_an_open_recorder_follows_a_second_device_and_stops_at_new_terms(site):
+    link = invite(site, "01", takes=2, feedback=False)
+    with chromium(True) as first:
+        enter_room(first, "01")
+        join(first, link)
+        private = first.locator("#private-link code").inner_text()
+        first.evaluate("room.silent = true")
+        start(first)
+
+        second = first.context.browser.new_context().new_page()
+        enter_room(second, "01", takes=4)
+        second.goto(private)
+        second.evaluate(PAUSE_AT, 2)
+        start(second)
+        expect(second.locator("#saved")).to_have_text("2 saved, 0 waiting")
+
+        first.evaluate(PAUSE_AT, 3)
+        first.evaluate("room.silent = false")
+        if first.locator("#start").is_visible():  # it has let go of the microphone meanwhile
+            first.locator("#start").click()
+        expect(first.locator("#count")).to_have_text("3 of 4")
+        expect(first.locator("#saved")).to_contain_text("0 waiting")
+        before = len(stored(site))
+
+        site.python("study = Study.objects.latest('pk'); study.licence = 'CC0-1.0'; study.save()")
+        first.route("**/plan", lambda route: route.abort())  # so that only the upload can bring the news
+        first.locator("#pause").click()
+        first.wait_for_url("**/consent/")
+        expect(first.locator("input:checked")).to_have_count(0)
+        assert (len(stored(site)), len(unsent(first))) == (before, 1)
+        first.unroute("**/plan")
+        first.get_by_label("Analysis").check()
+        first.get_by_role("button", name="Agree and continue").click()
+        expect(first.locator("#standing")).to_contain_text("You have finished")
+        second.locator("#pause").click()
+        second.wait_for_url("**/takes/?finished")
+    assert sorted(take["transcript"] for take in stored(site) if not take["superseded"]) == list("0011")

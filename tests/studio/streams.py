@@ -4,12 +4,13 @@ import json
 import shutil
 import subprocess
 import wave
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import soxr
+from scipy.signal import butter, fftconvolve, sosfilt
 
 from recognizer.audio.decode import decode
 
@@ -43,6 +44,11 @@ class Stream:
     rate: int
     words: list
     """The first and last sample of each."""
+    output: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
+    """What the page played meanwhile."""
+    played: list = field(default_factory=list)
+    echoes: list = field(default_factory=list)
+    """The first and last sample of each prompt, as it was played and as it reached the microphone."""
 
     def save(self, path):
         with wave.open(str(path), "wb") as file:
@@ -68,10 +74,41 @@ def stream(clips, *, rate=48_000, level=-26, noise=None, snr=45, pause=(0.9, 1.5
     return Stream(mixed.astype(np.float32), rate, spans)
 
 
+def prompted_stream(prompts, answers, *, delay, gain=0, reaction=0.7, rate=16_000, seed=0, **options):
+    """Each answer follows its prompt's echo after `reaction` seconds.
+
+    The echo is `delay` seconds late and `gain` dB louder than the answers. It comes from a small
+    loudspeaker, with nothing under 400 Hz, in a room whose reverberation has half the direct sound's energy
+    and lasts 0.4 s.
+    """
+    gap = 3 + delay + reaction
+    heard = stream(answers, rate=rate, pause=(gap, gap), lead=gap + 1, seed=seed, **options)
+    decay = np.random.default_rng(seed).normal(size=int(0.4 * rate)) * np.logspace(0, -3, int(0.4 * rate))
+    response = np.r_[1, decay * np.sqrt(0.5 / (decay @ decay))]
+    response = sosfilt(butter(2, 400, "high", fs=rate, output="sos"), response)
+    level = np.concatenate([heard.samples[slice(*span)] for span in heard.words]).std() * 10 ** (gain / 20)
+    heard.output = np.zeros_like(heard.samples)
+    for prompt, (answer, _) in zip(prompts, heard.words, strict=True):
+        word = np.pad(spoken_part(read(prompt, rate), rate), int(0.08 * rate))
+        first = answer - int(reaction * rate) - len(word)
+        start = first - int(delay * rate)
+        echo = fftconvolve(word, response)
+        heard.samples[first : first + len(echo)] += echo * level / echo[: len(word)].std()
+        heard.output[start : start + len(word)] = word
+        heard.played.append((start, start + len(word)))
+        heard.echoes.append((first, first + len(word)))
+    return heard
+
+
+def holding_a_prompt(heard, takes):
+    return sum(any(a < take["end"] and take["start"] < b for a, b in heard.echoes) for take in takes)
+
+
 def detect(heard, *, words=1, chunk=2048, actions=()):
     """The events of the browser's take detector, run under Node. An action is (sample, method)."""
-    options = json.dumps({"rate": heard.rate, "words": words, "chunk": chunk, "actions": list(actions)})
-    done = subprocess.run([NODE, RUNNER, options], input=heard.samples.tobytes(), capture_output=True)
+    options = {"rate": heard.rate, "words": words, "chunk": chunk, "actions": actions, "played": heard.played}
+    sound = heard.samples.tobytes() + heard.output.tobytes()
+    done = subprocess.run([NODE, RUNNER, json.dumps(options)], input=sound, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     return json.loads(done.stdout)
 

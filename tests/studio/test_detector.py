@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.studio.streams import NODE, detect, stream, whole_words
+from tests.studio.streams import NODE, detect, holding_a_prompt, prompted_stream, stream, whole_words
 from tests.support.needs import need
 from tests.support.studies import SAMPLE
 
@@ -94,3 +94,11 @@ def test_push_to_talk_keeps_a_word_that_overhangs_the_button_and_no_other():
     found = takes(heard, chunk=160, actions=[(middle, "press"), (middle + 160, "release")])
     assert whole_words(heard, found) == len(found) == 1
     assert problems(heard, actions=[(RATE + 3000, "press"), (RATE + 6000, "release")]) == ["silent"]
+
+
+@pytest.mark.parametrize(("delay", "gain"), [(0.02, 10), (0.4, 0), (1.0, -6)])
+def test_a_prompt_from_a_loudspeaker_neither_starts_a_take_nor_enters_one(delay, gain):
+    prompts = [SAMPLE / f"{word}_synth-c_0.flac" for word in "6830"]
+    heard = prompted_stream(prompts, CLIPS, delay=delay, gain=gain)
+    found = takes(heard, chunk=700)
+    assert (len(found), whole_words(heard, found), holding_a_prompt(heard, found)) == (4, 4, 0)

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from recognizer.audio.telephone import to_wav
 from speechlab.corpus.models import Recording, Speaker, Study
+from speechlab.studio.confusions import confusions
 from speechlab.studio.feedback import feedback_for
 from tests.studio.streams import read
 from tests.studio.visitors import Visitor
@@ -128,3 +129,15 @@ def test_strings_are_scored_word_by_word_or_said_to_be_untested(visitor, singles
     tally = visitor.get("results/scores").context["found"].tally
     assert tally.words + 3 * tally.untested == len(singles) + 9
     assert not singles or (tally.words, tally.errors) == (15, 0)
+
+
+@pytest.mark.parametrize("size", [12, 100])
+def test_confusions_are_shown_in_prompts_as_a_matrix_or_as_a_list(size):
+    study = Study(words=[{"label": f"w{n}", "prompt": f"word {n}"} for n in range(size)])
+    counts = {label: {label: 2} for label in study.labels} | {"w1": {"w1": 1, "w7": 1}}
+    shown = confusions(study, counts)
+    if size == 12:
+        assert shown["heard"] == [said for said, _ in shown["rows"]] == [f"word {n}" for n in range(12)]
+        assert shown["rows"][1][1][7] == (1, False)
+    else:
+        assert shown == {"mistakes": [("word 1", "word 7", 1)]}

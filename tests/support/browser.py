@@ -12,8 +12,8 @@ AXE = Path(__file__).parent / "vendor" / "axe-core" / "axe.min.js"
 
 
 @contextmanager
-def chromium(microphone=None, *, loop=False, width=1280, height=900, **context_options):
-    """A page. `microphone` is a WAV file, which starts when the page opens the device.
+def chromium(microphone=None, *, loop=False, width=1280, height=900, may_throw=False, **context_options):
+    """A page. `microphone` is a WAV file, which starts when the page opens the device, or True for any sound.
 
     On leaving, it fails if a script threw or the content security policy blocked anything.
     """
@@ -22,6 +22,7 @@ def chromium(microphone=None, *, loop=False, width=1280, height=900, **context_o
     flags = ["--autoplay-policy=no-user-gesture-required"]
     if microphone:
         flags += ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+    if microphone not in (None, True):
         flags += [f"--use-file-for-fake-audio-capture={microphone}{'' if loop else '%noloop'}"]
     problems = []
     with (
@@ -33,7 +34,7 @@ def chromium(microphone=None, *, loop=False, width=1280, height=900, **context_o
         context.on("weberror", lambda error: problems.append(str(error.error)))
         context.on("console", lambda m: "Content Security Policy" in m.text and problems.append(m.text))
         yield context.new_page()
-    assert not problems, problems
+    assert may_throw or not problems, problems
 
 
 def assert_accessible(page):

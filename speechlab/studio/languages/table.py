@@ -1,9 +1,6 @@
 """A translation as a table, for someone who would rather work in a spreadsheet."""
 
-import csv
-import io
-import json
-
+from recognizer.data.readers.spreadsheets import read_rows
 from recognizer.data.readers.text import unescape_cell
 from recognizer.errors import CorpusError
 from speechlab.common.figures.table_files import csv_text
@@ -17,9 +14,9 @@ def write_table(entries: list[Entry]) -> str:
     return csv_text([(KEY, "page", "for the numbers", "english", TRANSLATION), *rows])
 
 
-def read_table(name: str, data: bytes) -> dict[str, str]:
+def read_table(data: bytes) -> dict[str, str]:
     """Return the translations by key. Raise `CorpusError` with the cause if the table cannot be read."""
-    rows = _rows(name, data)
+    rows = read_rows(data)
     header = [cell.strip().lower() for cell in rows[0]] if rows else []
     if not {KEY, TRANSLATION} <= set(header):
         raise CorpusError(f"its first row must name the columns {KEY} and {TRANSLATION}")
@@ -36,11 +33,3 @@ def read_table(name: str, data: bytes) -> dict[str, str]:
         if key and texts.setdefault(key, text) != text:
             raise CorpusError(f"row {number} gives {key} a second translation")
     return texts
-
-
-def _rows(name: str, data: bytes) -> list[list[str]]:
-    try:
-        text = data.decode(json.detect_encoding(data))
-        return list(csv.reader(io.StringIO(text, newline="")))
-    except (UnicodeDecodeError, csv.Error):
-        raise CorpusError("it is not CSV UTF-8") from None

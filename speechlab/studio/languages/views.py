@@ -71,7 +71,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _uploaded(request: HttpRequest, listed: list[editing.Entry]) -> dict[str, str]:
     file: Any = request.FILES["table"]
-    answers = table.read_table(file.name, file.read())
+    answers = table.read_table(file.read())
     unknown = answers.keys() - {entry.key for entry in listed}
     if unknown == answers.keys():
         raise CorpusError("none of its keys is one of this study's; start from the downloaded table")
