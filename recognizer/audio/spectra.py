@@ -27,13 +27,13 @@ def hamming(length: int) -> Samples:
     return np.hamming(length).astype(np.float32)
 
 
-def power_spectra(frames: Matrix, window: Matrix) -> Matrix:
-    """The squared magnitude of each windowed frame's unnormalised FFT, shape (frames, 129)."""
-    padded = np.zeros((len(frames), FFT_SIZE), np.result_type(frames, window))
+def power_spectra(frames: Matrix, window: Matrix, size: int = FFT_SIZE) -> Matrix:
+    """Return the squared magnitude of each windowed frame's unnormalised FFT: (frames, size // 2 + 1)."""
+    padded = np.zeros((len(frames), size), np.result_type(frames, window))
     np.multiply(frames, window, out=padded[:, : len(window)])
     # NumPy transforms float32 natively only when it scales the result too.
     spectra = np.fft.rfft(padded, norm="forward")
-    return (spectra.real**2 + spectra.imag**2) * FFT_SIZE**2
+    return (spectra.real**2 + spectra.imag**2) * size**2
 
 
 def mean_square(frames: Matrix) -> Matrix:

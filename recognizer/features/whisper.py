@@ -11,7 +11,7 @@ from recognizer.data.frames import Clip, Frames
 from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.features.steps.whisper_weights import DEFAULT_DIGEST, DEFAULT_MODEL, find_folder
 from recognizer.imports import IMPORT_LOCK
-from recognizer.quantities import Matrix, Samples
+from recognizer.quantities import WIDEBAND_RATE, Matrix, Samples
 from recognizer.registry import option
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ PIECE = 500
 class Whisper(FrontEnd):
     """The frames of Whisper's pretrained encoder. Its first use downloads 151 MB."""
 
-    rate: ClassVar[int] = 16_000
+    rate: ClassVar[int] = WIDEBAND_RATE
     pretrained: ClassVar[bool] = True
 
     model: str = option(DEFAULT_MODEL, "A Whisper model: a folder, or a Hugging Face NAME or NAME@REVISION")

@@ -41,6 +41,11 @@ class Dtw(TemplateMatcher):
     skip: bool = option(True, "With the cosine distance, leave out ends that match badly, at a price")
 
     @property
+    def bounded(self) -> bool:
+        """Whether its costs are mean cosine distances, which have one scale whatever the feature."""
+        return self.metric == "cosine" and self.normalise
+
+    @property
     def _skips(self) -> bool:
         return self.skip and self.metric == "cosine"
 

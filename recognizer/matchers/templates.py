@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer.data.examples import CANDIDATES, Example, ExclusionMask, Hypothesis
+from recognizer.data.examples import CANDIDATES, Example, ExclusionMask, Hypothesis, Indices
 from recognizer.data.frames import Frames
 from recognizer.dtw.rules import Rules
 from recognizer.dtw.warping import Warping, align
@@ -101,6 +101,8 @@ class Templates:
 class TemplateModel:
     matcher: TemplateMatcher
     examples: Sequence[Example]
+    places: Indices | None = None
+    """If these are only some of the examples that the matcher was given, the index of each among those."""
 
     def __post_init__(self) -> None:
         self.templates = Templates(self.matcher, [example.frames for example in self.examples])
@@ -112,6 +114,10 @@ class TemplateModel:
 
     def recognise(self, tests: Sequence[Frames], mask: ExclusionMask | None = None) -> list[Hypothesis]:
         return [one for _, block in self.templates.distances(tests, mask) for one in self.decide(block)]
+
+    def place(self, template: int) -> int:
+        """Return a template's index among the examples that the matcher was given."""
+        return int(template if self.places is None else self.places[template])
 
     def word_costs(self, distances: Matrix) -> Matrix:
         """Reduce shape (tests, templates) to (tests, `words`)."""
@@ -143,7 +149,8 @@ class TemplateModel:
                 (self.words[word], cost[word]) for word in ranked[:CANDIDATES] if cost[word] < np.inf
             )
             columns = self._columns[ranked[0]]
-            hypotheses.append(Hypothesis((best[0][0],), best, int(columns[row[columns].argmin()]), all_costs))
+            nearest = self.place(columns[row[columns].argmin()])
+            hypotheses.append(Hypothesis((best[0][0],), best, nearest, all_costs))
         return hypotheses
 
     def _tie_break(self, distances: Matrix, word: int) -> float:

@@ -1,18 +1,24 @@
-"""Training on altered copies of each recording."""
+"""Training on altered copies of each recording, as if from other voices, microphones and rooms."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import soxr
 
 from recognizer.data.frames import Clip
+from recognizer.quantities import RATE, Matrix
 from recognizer.stages import STAGES, Augmentation
 
-SPEEDS = (0.9, 1.1)
-MOST_TILT = 0.5
-SNRS = (15, 40)
-MOST_JITTER = 0.03
-"""Seconds by which each endpoint may move."""
+SPEED_CHANGES = 0.04, 0.14
+"""The least and the greatest, as natural logarithms. Pitch and formants change with the speed."""
+RIPPLES, RIPPLE_DECIBELS = 4, 4
+"""A microphone's response is the sum of this many cosines. The first has this standard deviation."""
+SNRS = 12, 40
+NOISE_SLOPES, NOISE_CORNER = (0, 2), 0.3
+"""The noise's amplitude falls as a power of the pitch above the corner: from white to a rumble."""
+MOST_JITTER, MOST_JITTER_SHARE = 0.04, 1 / 6
+"""How far each endpoint may move, in seconds and as a share of the speech."""
+BLOCK = 64
+"""Transforms have a multiple of this length, which keeps them quick."""
 
 
 @STAGES.register("augment")
@@ -21,11 +27,33 @@ class Augment(Augmentation):
     """Also train on copies that are faster or slower, brighter or duller, noisier and cut differently."""
 
     def alter(self, clip: Clip, copy: int, random: np.random.Generator) -> Clip:
-        speed = SPEEDS[copy % len(SPEEDS)]
-        samples = soxr.resample(clip.samples, speed * clip.rate, clip.rate)
-        samples[1:] -= np.float32(random.uniform(-MOST_TILT, MOST_TILT)) * samples[:-1]
-        level = np.std(clip.samples[clip.start : clip.end]) * 10 ** (-random.uniform(*SNRS) / 20)
-        samples += level * random.standard_normal(len(samples), np.float32)
-        jitter = random.uniform(-MOST_JITTER, MOST_JITTER, 2) * clip.rate
-        start, end = np.clip(np.array([clip.start, clip.end]) / speed + jitter, 0, len(samples)).astype(int)
-        return Clip(samples, *((int(start), int(end)) if start < end else (0, len(samples))), clip.rate)
+        # The padding keeps the filter's ringing from wrapping round.
+        before = 4 * BLOCK * (len(clip.samples) // (4 * BLOCK) + 2)
+        after = BLOCK * round(before * np.exp((-1) ** copy * random.uniform(*SPEED_CHANGES)) / BLOCK)
+        stretch = after / before
+        length = max(int(stretch * len(clip.samples)), 1)
+        start = min(int(stretch * clip.start), length - 1)
+        end = max(int(stretch * clip.end), start + 1)
+
+        # Roughly the mel scale, which reaches π at the top of the telephone band.
+        pitch = np.pi * np.linspace(0, clip.rate / RATE, after // 2 + 1, dtype=np.float32) ** 0.6
+        spectrum = np.fft.rfft(clip.samples, before, norm="forward")[: len(pitch)]
+        spectrum *= _response(pitch[: len(spectrum)], random)
+        speech = np.fft.irfft(spectrum, after, norm="forward")[:length]
+
+        hiss = random.standard_normal(2 * len(pitch), np.float32).view(np.complex64)
+        colour = _response(pitch, random) / (pitch + NOISE_CORNER) ** random.uniform(*NOISE_SLOPES)
+        noise = np.fft.irfft(hiss * colour, after)
+        gain = speech[start:end].std() / noise.std() * 10 ** (-random.uniform(*SNRS) / 20)
+
+        jitter = min(MOST_JITTER * clip.rate, MOST_JITTER_SHARE * (end - start))
+        early, late = map(int, random.uniform(-jitter, jitter, 2))
+        samples = (speech + gain * noise[:length]).astype(np.float32, copy=False)
+        return Clip(samples, max(start + early, 0), min(end + late, length), clip.rate)
+
+
+def _response(pitch: Matrix, random: np.random.Generator) -> Matrix:
+    """Return a random, smooth amplitude response."""
+    orders = np.arange(1, RIPPLES + 1, dtype=np.float32)
+    decibels = RIPPLE_DECIBELS * random.standard_normal(RIPPLES, np.float32) / np.sqrt(orders)
+    return 10 ** (decibels @ np.cos(orders[:, None] * pitch) / 20)

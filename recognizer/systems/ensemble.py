@@ -10,6 +10,7 @@ from typing import Self
 
 from recognizer.errors import SpecError
 from recognizer.matchers import MATCHERS, may_hold_tests
+from recognizer.matchers.dtw import Dtw
 from recognizer.stages import STAGES
 from recognizer.systems.chain import DEFAULT_ENDPOINTS, Chain
 
@@ -52,9 +53,14 @@ class Ensemble:
         return len(self.chains) > 1
 
     @property
+    def scales_costs(self) -> bool:
+        """Whether fusion must find the scale of each chain's costs from the training recordings."""
+        return self.fuses and not all(isinstance(c.matcher, Dtw) and c.matcher.bounded for c in self.chains)
+
+    @property
     def learns(self) -> bool:
         """Whether anything must be fitted again for each set of tests."""
-        return self.fuses or self.chains[0].learns
+        return self.scales_costs or any(chain.learns for chain in self.chains)
 
     @property
     def may_hold_tests(self) -> bool:

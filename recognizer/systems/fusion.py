@@ -1,4 +1,4 @@
-"""Adds several systems' costs for the same recordings, once each is on a common scale."""
+"""Averages several systems' costs for the same recordings, once each is on a common scale."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,12 @@ from recognizer.data.examples import Hypothesis
 from recognizer.quantities import Matrix
 
 WORST_MARGIN = 10.0
-"""In typical margins, what a word costs in a system that cannot align it."""
+"""In typical margins, the most that one system holds against a word, even if it cannot align it."""
 
 
 def typical_margin(costs: Matrix) -> float:
     """Return how far a word usually lies behind the best one, from costs of shape (recordings, words)."""
-    margins = _margins(costs)
+    margins = costs - _least(costs)
     behind = margins[np.isfinite(margins) & (margins > 0)]
     return float(np.median(behind)) if behind.size else 1.0
 
@@ -26,22 +26,19 @@ def fuse(
 ) -> list[Hypothesis]:
     """Return one hypothesis for each recording, from those of each system.
 
-    A system's costs lose their least value and are divided by its typical margin in training.
+    A word costs the weighted mean of its costs, each divided by that system's typical margin in training.
     """
-    costs = [Hypothesis.cost_matrix(own, words) for own in heard]
-    total = sum(
-        weight * np.minimum(_margins(own) / margin, WORST_MARGIN)
-        for own, weight, margin in zip(costs, weights, margins, strict=True)
-    )
-    total = np.where(np.isfinite(costs).any(axis=0), total, np.inf)
+    costs = [Hypothesis.cost_matrix(own, words) / margin for own, margin in zip(heard, margins, strict=True)]
+    mean = np.average([np.minimum(own, _least(own) + WORST_MARGIN) for own in costs], 0, weights)
+    mean[~np.isfinite(costs).any(axis=0)] = np.inf
     fused = []
-    for row, *opinions in zip(total, *heard, strict=True):
+    for row, *opinions in zip(mean, *heard, strict=True):
         winner = (words[row.argmin()],)
         agreeing = (one.template for one in opinions if one.words == winner and one.template is not None)
         fused.append(Hypothesis.of_costs(words, row, next(agreeing, None)))
     return fused
 
 
-def _margins(costs: Matrix) -> Matrix:
+def _least(costs: Matrix) -> Matrix:
     best = costs.min(axis=1, keepdims=True)
-    return costs - np.where(np.isfinite(best), best, 0)
+    return np.where(np.isfinite(best), best, 0)

@@ -17,7 +17,7 @@ from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.pool import Pool
 from recognizer.systems.recogniser import Recogniser
 
-MARGIN_TRIALS = 100
+MARGIN_TRIALS = 31
 """How many training recordings are recognised to find the scale of each fused system's costs."""
 
 Batch = dict[int, Frames]
@@ -34,9 +34,7 @@ def train(ensemble: Ensemble, pool: Pool, learn: Indices, examples: Indices | No
     chains = [_train_chain(chain, pool, learn, examples) for chain in ensemble.chains]
     recordings = [pool.recordings[index] for index in examples.tolist()]
     words = sorted({word for recording in recordings for word in recording.words})
-    margins = (
-        [_margin(fitted, pool, learn, examples, words) for fitted in chains] if ensemble.fuses else [1.0]
-    )
+    margins = [_margin(each, pool, learn, examples, words) if ensemble.scales_costs else 1.0 for each in chains]
     return Recogniser(ensemble, chains, words, margins, pool.seed, ids=[r.id for r in recordings])
 
 

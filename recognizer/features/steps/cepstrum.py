@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from recognizer.audio.spectra import FREQUENCIES
-from recognizer.quantities import Hertz, Matrix
+from recognizer.audio.spectra import FFT_SIZE
+from recognizer.quantities import RATE, Hertz, Matrix
 
 
 def mel_spaced(low: Hertz, high: Hertz, count: int) -> Matrix:
@@ -14,10 +14,11 @@ def mel_spaced(low: Hertz, high: Hertz, count: int) -> Matrix:
 
 
 @cache
-def mel_filters(bands: int, low: Hertz, high: Hertz) -> Matrix:
-    """Triangles with a peak of one, shape (129, bands)."""
+def mel_filters(bands: int, low: Hertz, high: Hertz, rate: int = RATE) -> Matrix:
+    """Return triangles with a peak of one, of shape (bins, bands). Bins are 31.25 Hz apart at any rate."""
+    frequencies = np.fft.rfftfreq(FFT_SIZE * rate // RATE, 1 / rate)
     corners = mel_spaced(low, high, bands + 2)
-    triangles = [np.interp(FREQUENCIES, corners[k : k + 3], [0, 1, 0]) for k in range(bands)]
+    triangles = [np.interp(frequencies, corners[k : k + 3], [0, 1, 0]) for k in range(bands)]
     return np.stack(triangles, axis=1).astype(np.float32)
 
 

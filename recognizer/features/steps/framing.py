@@ -31,14 +31,14 @@ def spread(clip: Clip, length: int, count: int) -> Framed:
 
 
 def analyse(
-    clips: Iterable[Framed], names: tuple[str, ...], coefficients: Callable[[Samples], Matrix]
+    clips: Iterable[Framed], names: tuple[str, ...], coefficients: Callable[[Samples], Matrix], rate: int = RATE
 ) -> list[Frames]:
     """Each clip's `coefficients`: a function from (frames, length) to (frames, names), row by row."""
     analysed = []
     for block in _blocks(clips):
         frames = np.concatenate([frames for frames, _ in block])
         values = coefficients(frames).astype(np.float32, copy=False)
-        times = (np.concatenate([starts for _, starts in block]) + frames.shape[1] / 2) / RATE
+        times = (np.concatenate([starts for _, starts in block]) + frames.shape[1] / 2) / rate
         energy, keep = decibels(mean_square(frames)), np.ones(len(frames), bool)
         for a, b in pairwise(accumulate((len(starts) for _, starts in block), initial=0)):
             analysed.append(Frames(values[a:b], names, times[a:b], energy[a:b], keep[a:b]))

@@ -1,0 +1,29 @@
+"""Bounds the number of examples of each word, so that training and matching do not grow with the corpus."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from recognizer.data.examples import Example
+from recognizer.quantities import Words
+
+
+def balanced_sample(examples: Sequence[Example], sayings: int) -> list[int]:
+    """Return the indices, in order, of examples drawn from each speaker in turn until each word has `sayings`.
+
+    The draw is random, and the same every time.
+    """
+    turns: Counter[tuple[str, Words]] = Counter()
+    queue = []
+    for index in np.random.default_rng(0).permutation(len(examples)).tolist():
+        key = examples[index].speaker, examples[index].words
+        turns[key] += 1
+        queue.append((turns[key], index))
+    said: Counter[str] = Counter()
+    chosen = []
+    for _, index in sorted(queue, key=lambda entry: entry[0]):
+        if any(said[word] < sayings for word in examples[index].words):
+            said.update(examples[index].words)
+            chosen.append(index)
+    return sorted(chosen)
