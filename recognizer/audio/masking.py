@@ -38,7 +38,8 @@ def _filters(length: int, rate: int) -> Matrix:
     khz = np.maximum(hertz, 1) / 1000
     threshold = 3.64 * khz**-0.8 - 6.5 * np.exp(-0.6 * (khz - 3.3) ** 2) + 1e-3 * khz**4
     # Glasberg and Moore's bandwidths. Centres that are even on the ERB scale have them in geometric steps.
-    bandwidths = np.geomspace(*(24.7 * (1 + 0.00437 * f) for f in (LOWEST_CENTRE, rate / 2)), FILTERS)
+    narrowest, widest = (24.7 * (1 + 0.00437 * centre) for centre in (LOWEST_CENTRE, rate / 2))
+    bandwidths = np.geomspace(narrowest, widest, FILTERS)
     centres = (bandwidths / 24.7 - 1) / 0.00437
     gammatones = (1 + ((hertz - centres) / (1.019 * bandwidths)) ** 2) ** -4
     return 10 ** (-threshold / 10) * gammatones

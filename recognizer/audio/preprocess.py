@@ -8,6 +8,7 @@ from recognizer.audio.limits import MAX_TAKE_SECONDS
 from recognizer.audio.quality import Quality, measure
 from recognizer.audio.telephone import fingerprint, to_telephone
 from recognizer.errors import AudioError
+from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import Samples, Seconds
 
 if TYPE_CHECKING:
@@ -30,8 +31,9 @@ class Preprocessed:
 
 
 def decode_take(data: bytes) -> "Decoded":
-    """`decode` for a file that is to be recognised."""
-    from recognizer.audio.decode import decode
+    """Decode a file that is to be recognised, and refuse one that is too long for a take."""
+    with IMPORT_LOCK:
+        from recognizer.audio.decode import decode
 
     decoded = decode(data)
     if (seconds := decoded.samples.shape[1] / decoded.rate) > MAX_TAKE_SECONDS:

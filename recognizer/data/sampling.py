@@ -10,7 +10,7 @@ from recognizer.quantities import Words
 
 
 def balanced_sample(examples: Sequence[Example], sayings: int) -> list[int]:
-    """Return the indices, in order, of examples drawn from each speaker in turn until each word has `sayings`.
+    """Return the ordered indices of examples drawn from each speaker in turn, `sayings` for each word.
 
     The draw is random, and the same every time.
     """

@@ -64,7 +64,7 @@ class LinearModel:
 
 
 def part_means(values: Matrix, parts: int) -> Matrix:
-    """Return the means of equal parts of the frames, end to end. A frame on a border counts for both sides."""
+    """Return the means of equal parts of the frames, end to end. A frame on a border counts for both."""
     if parts == 1:
         return values.mean(axis=0)
     borders, starts = np.linspace(0, len(values), parts + 1)[:, None], np.arange(len(values))

@@ -62,8 +62,8 @@ def _perturbations(training: Training) -> tuple[Matrix, Matrix]:
         for clip, other, before, after in rows:
             _, here, there = np.intersect1d(before.times[before.keep], after.times, return_indices=True)
             before = before.kept()
-            frames = (_frames_at(each, before.times) for each in (clip, other))
-            audible.append(distortion(*frames, clip.rate)[here])
+            clean, perturbed = (_frames_at(each, before.times) for each in (clip, other))
+            audible.append(distortion(clean, perturbed, clip.rate)[here])
             squares.append((after.values[there] - before.values[here]).astype(np.float64) ** 2)
     distortions, changes = np.concatenate(audible), np.concatenate(squares)
     # Frames differ in both measures by orders of magnitude, and a few would decide a plain least squares.

@@ -40,7 +40,9 @@ class SegmentDiscriminants(Stage):
 
         examples = [training.examples[i] for i in balanced_sample(training.examples, MOST_SAYINGS)]
         vocabulary = {word: n for n, word in enumerate(sorted({w for e in examples for w in e.words}))}
-        labels = np.concatenate([_segments([vocabulary[w] for w in e.words], len(e.frames)) for e in examples])
+        labels = np.concatenate(
+            [_segments([vocabulary[w] for w in e.words], len(e.frames)) for e in examples]
+        )
         values = np.concatenate([example.frames.values for example in examples])
         values -= (mean := values.mean(axis=0, dtype=np.float64).astype(np.float32))
 

@@ -99,7 +99,7 @@ def _choose_templates(pool: Pool, learnt: Indices) -> list[int]:
 
 def _whitening(frames: Sequence[Frames], words: Sequence[Words]) -> Normalisation:
     """Return the map that shrinks the directions in which takes of the same word differ."""
-    standardise, earlier, pairs = MeanAndVariance().measure(frames), {}, []
+    standardise, earlier, pairs = MeanAndVariance().measure(frames), dict[Words, int](), []
     for index, word in enumerate(words):
         if word in earlier:
             pairs.append((earlier[word], index))

@@ -137,7 +137,8 @@ class Recogniser:
     def _statics(self, sound: Sound) -> dict[FrontEnd, Frames]:
         speech = self.ensemble.chains[0].endpointer.find(sound.telephone)
         wanted = {chain.front_end for chain in self.ensemble.chains}
-        wanted.update(filter(None, [self.verifier and self.verifier.front_end]))
+        if self.verifier and self.verifier.front_end:
+            wanted.add(self.verifier.front_end)
         return {each: each.extract([sound.clip(each.rate, speech)])[0] for each in wanted}
 
     def transform(self, prepared: ByChain) -> ByChain:

@@ -34,7 +34,9 @@ def train(ensemble: Ensemble, pool: Pool, learn: Indices, examples: Indices | No
     chains = [_train_chain(chain, pool, learn, examples) for chain in ensemble.chains]
     recordings = [pool.recordings[index] for index in examples.tolist()]
     words = sorted({word for recording in recordings for word in recording.words})
-    margins = [_margin(each, pool, learn, examples, words) if ensemble.scales_costs else 1.0 for each in chains]
+    margins = [
+        _margin(each, pool, learn, examples, words) if ensemble.scales_costs else 1.0 for each in chains
+    ]
     return Recogniser(ensemble, chains, words, margins, pool.seed, ids=[r.id for r in recordings])
 
 

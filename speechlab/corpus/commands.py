@@ -5,9 +5,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError
 
-from speechlab.common.commands import migrate  # noqa: F401
 from speechlab.corpus.models import Release, Study
-from speechlab.jobs.commands import JobCommand as InstanceCommand  # noqa: F401
 
 
 def require_content() -> None:

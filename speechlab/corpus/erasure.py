@@ -217,7 +217,9 @@ def _marks_by_person(study: Study, recordings: QuerySet[Recording]) -> dict[str,
 def _erase(
     study: Study, recordings: QuerySet[Recording], withdrawn: set[int], *, for_good: bool = True
 ) -> None:
-    rows = list(recordings.values_list("pk", "speaker", "sitting__speaker", "sha256", "fingerprint"))
+    rows: list[Any] = list(
+        recordings.values_list("pk", "speaker", "sitting__speaker", "sha256", "fingerprint")
+    )
     ids, speakers, first_speakers, digests, fingerprints = ({row[i] for row in rows} for i in range(5))
     affected = withdrawn | speakers | first_speakers
     partners = study.speakers.filter(Q(merged__in=withdrawn) | Q(merged_into__in=withdrawn))

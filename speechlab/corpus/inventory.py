@@ -1,7 +1,7 @@
 """Which files a study should have, according to the database, and which stored files are orphans."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from speechlab.corpus import events, files
 from speechlab.corpus.models import Study
@@ -25,7 +25,7 @@ def listings(study: Study) -> list[Listing]:
             originals[files.original_path(study, digest)] = digest
             if fingerprint:
                 telephone[files.telephone_path(study, fingerprint)] = fingerprint
-    others = (listing for _, listing in events.listing_files.send(Study, study=study))
+    others: list[Any] = [listing for _, listing in events.listing_files.send(Study, study=study)]
     return [Listing(files.ORIGINALS, originals), Listing(files.TELEPHONE, telephone, True), *others]
 
 

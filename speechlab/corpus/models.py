@@ -59,6 +59,11 @@ class Study(models.Model):
     )
     created = models.DateTimeField(default=timezone.now, editable=False)
 
+    # What the reader may do. `access.study_for` sets these.
+    can_run: bool
+    can_curate: bool
+    can_manage: bool
+
     class Meta:
         ordering = ["title"]
         verbose_name_plural = "studies"
@@ -79,7 +84,8 @@ class Study(models.Model):
             if changed := bool(fields & {"consent_text", "licence"}) and stored.terms != self.terms:
                 self.consent_version = stored.consent_version + 1
                 fields.add("consent_version")
-            super().save(**options | {"update_fields": fields})
+            options["update_fields"] = fields
+            super().save(**options)
             if changed:
                 terms_changed.send(Study, study=self)
 

@@ -74,7 +74,7 @@ def decisions(study: Study, *kinds: str) -> QuerySet[Decision]:
 
 def marked(digests: Iterable[str], *kinds: str) -> set[str]:
     """Return those of the digests that a decision of one of these kinds covers."""
-    wanted, found = list(digests), set()
+    wanted, found = list(digests), set[str]()
     for first in range(0, len(wanted), IDS_PER_QUERY):
         rows = Mark.objects.filter(digest__in=wanted[first : first + IDS_PER_QUERY], decision__kind__in=kinds)
         found.update(rows.values_list("digest", flat=True))

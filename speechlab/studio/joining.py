@@ -81,7 +81,10 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         limit("attempts to join", client_address(request), JOINS_PER_ADDRESS, JOIN_WINDOW_SECONDS)
         with events.locked(study):  # or two people could take the last place, or the same code
             if not (obstacle := _obstacle(invitation, participant_id)) and form.is_valid():
-                known_by = {"code": form.cleaned_data.get("code"), "participant_id": participant_id}
+                known_by: dict[str, Any] = {
+                    "code": form.cleaned_data.get("code"),
+                    "participant_id": participant_id,
+                }
                 joined = contributors.enrol(
                     study, new_token(), **form.answers(), invitation=invitation, **known_by
                 )

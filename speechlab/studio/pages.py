@@ -50,7 +50,7 @@ def page_of(contributor: Contributor, name: str, *arguments: Any) -> str:
 
 def show(request: HttpRequest, contributor: Contributor, template: str, **context: Any) -> HttpResponse:
     """Render one of a contributor's own pages."""
-    own = {
+    own: dict[str, Any] = {
         "study": contributor.study,
         "pseudonym": contributor.speaker.pseudonym,
         "gets_feedback": contributor.gets_feedback,

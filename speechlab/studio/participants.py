@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
@@ -97,7 +98,7 @@ def _counts(recordings: QuerySet[Recording]) -> dict[int, Counter[str]]:
         "flagged": unreviewed & ~Q(flags=""),
     }
     totals = {name: Count("pk", filter=condition) for name, condition in conditions.items()}
-    rows = recordings.filter(superseded=False).values("sitting__speaker").annotate(**totals)
+    rows: Any = recordings.filter(superseded=False).values("sitting__speaker").annotate(**totals)
     return defaultdict(Counter, {row.pop("sitting__speaker"): Counter(row) for row in rows})
 
 

@@ -95,7 +95,7 @@ def preview(request: HttpRequest, study: Study, tag: str, screen: str) -> HttpRe
     if request.method == "POST":
         return redirect(addresses[names[(names.index(screen) + 1) % len(names)]])
     links = {name: addresses.get(name, addresses[screen]) for name in OWN_PAGES}
-    context = {
+    context: dict[str, Any] = {
         "study": study,
         "preview": {"screens": [(SCREENS[n], addresses[n], n == screen) for n in names]},
         "links": links,

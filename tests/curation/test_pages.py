@@ -6,12 +6,13 @@ from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
 
 from speechlab.common.tokens import new_token
+from speechlab.corpus import word_requests
 from speechlab.corpus.access import study_for
 from speechlab.corpus.models import Recording, Role, Study
 from speechlab.curation import edits
 from speechlab.curation.models import Change, Suspicion
 from speechlab.curation.views.workbench import digit_labels
-from speechlab.studio import contributors, word_requests
+from speechlab.studio import contributors
 from tests.support.studies import add_speaker, make_study, member
 
 LIST = "/s/digits/recordings/"

@@ -198,12 +198,12 @@ def test_reproducing_computes_the_same_systems_again_and_says_whether_they_agree
     assert "numpy 1.0 became" in str(found)
 
 
-@pytest.mark.parametrize("settings", [QUICK, Settings("mfcc+pca:dims=3", "dtw", noise="pink", snr=5)])
-def test_a_large_speaker_is_shared_between_jobs_with_the_same_result(settings, monkeypatch):
-    whole = runs.library_report(finished(make_study("whole"), settings)).to_dict()
+@pytest.mark.parametrize("asked", [QUICK, Settings("mfcc+pca:dims=3", "dtw", noise="pink", snr=5)])
+def test_a_large_speaker_is_shared_between_jobs_with_the_same_result(asked, monkeypatch):
+    whole = runs.library_report(finished(make_study("whole"), asked)).to_dict()
     monkeypatch.setattr(planning, "PAIRS_PER_SHARE", 1)
     monkeypatch.setattr(planning, "FEWEST_TESTS_PER_SHARE", 2)
-    run = finished(make_study(), settings)
+    run = finished(make_study(), asked)
     assert Job.objects.filter(group=run.group, task__endswith="run_batch").count() == 8
     assert runs.library_report(run).to_dict() == whole
     assert not Share.objects.exists()

@@ -79,7 +79,7 @@ def test_a_speaker_who_withdraws_during_a_run(instance):
         "withdraw(Speaker.objects.get(name='synth-b'))\n"
     )
     with instance.python_in_background(withdraw), scene.run_under_way(protocol="loso", without="synth-b"):
-        wait_until(lambda: scene.one("SELECT count(*) FROM corpus_erasure"))
+        wait_until(lambda: scene.one("SELECT count(*) FROM corpus_decision WHERE kind = 'withdrawal'"))
     assert instance.python("from speechlab.operations.audit import orphans; print(list(orphans()))") == "[]"
 
 

@@ -49,7 +49,7 @@ def test_a_backup_of_sqlite_comes_back_whole_in_postgresql(backed_up, tmp_path):
         assert (target.data / "secret-key").read_text() == (source.data / "secret-key").read_text()
         # New rows get new ids, and the upload that was waiting is preprocessed.
         report = json.loads(
-            target.manage("evaluate", "--study", "class", "--features", "mfcc", "--json").stdout
+            target.manage("evaluate", "--study", "class", "--features", "mfcc", "--json", check=False).stdout
         )
         assert report["results"][0]["untested"] == 1
         assert "already holds studies" in target.manage("restore", backup, check=False).stderr

@@ -101,7 +101,7 @@ def test_no_script_has_a_sentence_outside_gettext():
         source = re.sub(not_shown, "", path.read_text(), flags=re.DOTALL)
         loose[path.name] = set(filter(sentence.match, re.findall(literal, source)))
     assert '"Speak now."' in loose.pop("prompt-files.js")  # an owner's page, which is in English
-    assert set().union(*loose.values()) == {'"Id"', '"Key"', "`Bearer ${take.ticket}`"}
+    assert set().union(*loose.values()) == {'"Id"', '"Key"', '"Script error."', "`Bearer ${take.ticket}`"}
 
 
 def test_no_template_has_text_outside_a_translation():

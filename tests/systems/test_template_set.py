@@ -1,4 +1,6 @@
 import io
+import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -82,16 +84,23 @@ def rewritten(data, **changes):
     return file.getvalue()
 
 
+def spoilt(data, part, change):
+    """Change the array that the first chain keeps under a name: its probe, or a column of its templates."""
+    with np.load(io.BytesIO(data)) as file:
+        chain = json.dumps(json.loads(file["about"].item())["chains"][0])
+    return rewritten(data, **{re.search(rf'"{part}"[,:] {{"array": "(\w+)"', chain)[1]: change})
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
         (lambda data: b"", "not a recogniser"),
         (lambda data: data[:5000], "damaged"),
-        (lambda data: rewritten(data, array0=lambda old: old + 1), "damaged"),
-        (lambda data: rewritten(data, array1=lambda old: old[:, 1:]), "damaged"),
-        (lambda data: rewritten(data, array1=lambda old: old.astype(object)), "damaged"),
+        (lambda data: spoilt(data, "lengths", lambda old: old + 1), "damaged"),
+        (lambda data: spoilt(data, "values", lambda old: old[:, 1:]), "damaged"),
+        (lambda data: spoilt(data, "values", lambda old: old.astype(object)), "damaged"),
         (lambda data: rewritten(data, about=lambda old: '{"version": 3}'), "format 3"),
-        (lambda data: rewritten(data, array4=lambda old: old * 1.1), "mfcc has changed"),
+        (lambda data: spoilt(data, "probe", lambda old: old * 1.1), "mfcc has changed"),
     ],
 )
 def test_an_unusable_file_is_refused_with_the_cause(digits, spoil, cause):

@@ -31,7 +31,10 @@ def spread(clip: Clip, length: int, count: int) -> Framed:
 
 
 def analyse(
-    clips: Iterable[Framed], names: tuple[str, ...], coefficients: Callable[[Samples], Matrix], rate: int = RATE
+    clips: Iterable[Framed],
+    names: tuple[str, ...],
+    coefficients: Callable[[Samples], Matrix],
+    rate: int = RATE,
 ) -> list[Frames]:
     """Each clip's `coefficients`: a function from (frames, length) to (frames, names), row by row."""
     analysed = []

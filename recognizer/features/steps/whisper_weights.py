@@ -98,7 +98,8 @@ def _download(model: str) -> Path:
 
 
 def _read(folder: Path) -> Weights:
-    from safetensors import safe_open
+    with IMPORT_LOCK:
+        from safetensors import safe_open
 
     config = json.loads((folder / "config.json").read_bytes())
     if not isinstance(config, dict) or config.get("model_type") != "whisper":

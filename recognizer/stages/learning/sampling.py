@@ -23,7 +23,7 @@ def drawn(training: Training, most: int = MOST_RECORDINGS) -> list[int]:
     for place, example in enumerate(examples):
         if not example.copy:
             spoken[example.speaker].append(place)
-    turns = []
+    turns: list[tuple[int, int]] = []
     for places in spoken.values():
         random = seeded(training.seed, sum(len(examples[place].frames) for place in places))
         turns += zip(random.permutation(len(places)).tolist(), places, strict=True)

@@ -1,7 +1,9 @@
 """Turns version 0.1's consent rows, consent columns and erasures into decisions."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 from django.db import migrations
 from django.db.models import F
@@ -12,14 +14,14 @@ from speechlab.corpus.terms import terms_digest
 CONSENTS = {"consent_analysis", "consent_release"}
 
 
-def add(apps, marks, **fields):
+def add(apps: Any, marks: Iterable[str], **fields: Any) -> Any:
     decision = apps.get_model("corpus", "Decision").objects.create(**fields)
     for mark in marks:
         decision.marks.create(digest=mark)
     return decision
 
 
-def convert_erasures(apps):
+def convert_erasures(apps: Any) -> None:
     for erasure in apps.get_model("corpus", "Erasure").objects.order_by("pk"):
         folder, pseudonym = erasure.study_folder, erasure.pseudonym
         if erasure.sha256:
@@ -32,7 +34,7 @@ def convert_erasures(apps):
         add(apps, marks, study_folder=folder, person=person, kind=kind, when=erasure.when)
 
 
-def own_answers(apps, study, speaker):
+def own_answers(apps: Any, study: Any, speaker: Any) -> list[dict[str, Any]]:
     """Return the fields of each consent that a contributor gave."""
     answers = []
     for given in (
@@ -50,7 +52,7 @@ def own_answers(apps, study, speaker):
     return answers
 
 
-def stated_answer(apps, study, speaker):
+def stated_answer(apps: Any, study: Any, speaker: Any) -> dict[str, Any]:
     """Return an imported speaker's consent apart from any merge, dated by the last edit to it."""
     changes = apps.get_model("curation", "Change").objects.order_by("pk")
     merge = changes.filter(target=speaker, undone=None).first()
@@ -63,7 +65,7 @@ def stated_answer(apps, study, speaker):
     return answer | {"licence": study.licence, "when": when}
 
 
-def convert_consents(apps, study):
+def convert_consents(apps: Any, study: Any) -> None:
     present, groups = terms_digest(study.folder, study.consent_text, study.licence), defaultdict(list)
     contributors = set(study.speakers.exclude(contributor=None).values_list("pk", flat=True))
     merge_targets = set(study.speakers.values_list("merged_into", flat=True))
@@ -89,7 +91,7 @@ def convert_consents(apps, study):
             speaker.save()
 
 
-def start_the_record(apps, schema_editor):
+def start_the_record(apps: Any, schema_editor: Any) -> None:
     convert_erasures(apps)
     for study in apps.get_model("corpus", "Study").objects.all():
         convert_consents(apps, study)

@@ -30,7 +30,7 @@ def by_threshold(detection: Detection, address: Callable[[float], str]) -> Table
         for point in detection.curve()
     ]
     header = ["Threshold", "Right words missed %", "Other words accepted %", "Noise accepted %"]
-    return Table("thresholds", "Each threshold", header, rows)  # type: ignore[arg-type]
+    return Table("thresholds", "Each threshold", header, rows)
 
 
 def _label(threshold: float, detection: Detection) -> str:

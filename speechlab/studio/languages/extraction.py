@@ -30,14 +30,14 @@ def _sources() -> Iterator[tuple[Path, str, str]]:
 def extract_messages() -> Catalog:
     catalogue = Catalog(project="SpeechLab", header_comment="# The texts that contributors see.", fuzzy=False)
     for paragraph in DEFAULT_PARAGRAPHS:
-        catalogue.add(paragraph, locations=[("speechlab/studio/terms.py", None)])
+        catalogue.add(paragraph, locations=[("speechlab/studio/terms.py", 0)])
     for path, name, syntax in _sources():
         source = path.read_text(encoding="utf-8")
         if path.suffix == ".html":  # Django turns tags into calls, whose indentation means nothing
             source = "\n".join(line.strip() for line in templatize(source).splitlines())
         options = {"parse_template_string": True}
         for _, message, *_ in extract(syntax, io.BytesIO(source.encode()), KEYWORDS, options=options):
-            catalogue.add(message, locations=[(name, None)])
+            catalogue.add(message, locations=[(name, 0)])
     return catalogue
 
 

@@ -110,7 +110,7 @@ def edit(request: HttpRequest, study: Study, tag: str) -> HttpResponse:
     )
     if posted:
         try:
-            valid = editing.apply(listed, _uploaded(request, listed) if uploading else request.POST.dict())  # type: ignore[arg-type]
+            valid = editing.apply(listed, _uploaded(request, listed) if uploading else request.POST.dict())
         except CorpusError as error:
             messages.error(request, f"The table cannot be used: {error}. Nothing was saved.")
         else:

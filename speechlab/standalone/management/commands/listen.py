@@ -38,7 +38,7 @@ class Command(RecognisingCommand):
 def _stream(name: str, rate: int) -> Iterator[tuple[Iterator[Any], int]]:
     """Give the chunks of a file or of standard input, and their rate."""
     if name == "-":
-        yield iter(partial(sys.stdin.buffer.read1, PIPE_BYTES), b""), rate  # type: ignore[attr-defined]
+        yield iter(partial(sys.stdin.buffer.read1, PIPE_BYTES), b""), rate  # type: ignore[union-attr]
         return
     from recognizer.audio.decode import decode_blocks
 
