@@ -16,7 +16,7 @@ from benchmarks.harness import print_table, public_audio
 from recognizer.data.examples import Indices, codes
 from recognizer.data.speakers import by_speaker
 from recognizer.quantities import Matrix
-from recognizer.systems.calibration import THRESHOLDS, calibrated, training_kind, verifying_chain
+from recognizer.systems.calibration import FOR_MFCC, calibrated, training_kind, verifying_chain
 from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.pool import Pool
 from recognizer.systems.training import train
@@ -72,7 +72,7 @@ if __name__ == "__main__":
     ensemble = Ensemble.parse(*(sys.argv[1:] or ["mfcc"]), "dtw")
     every = {name: trials(name, ensemble) for name in ("fsdd", "arabic", "speech-commands")}
     evidence, _, right, weights, kinds = map(np.concatenate, zip(every["fsdd"], every["arabic"], strict=True))
-    for kind in THRESHOLDS:
+    for kind in FOR_MFCC:
         own, model = kinds == kind, LogisticRegression(C=100, fit_intercept=False, max_iter=1000)
         print(f"{kind}:", model.fit(evidence[own], right[own], weights[own]).coef_[0].round(2).tolist())
     print("\nThe share of claims that were right, by their present score:")

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from recognizer.data.examples import Example
+from recognizer.data.recording import Recording
 from recognizer.quantities import Words
 
 
-def balanced_sample(examples: Sequence[Example], sayings: int) -> list[int]:
+def balanced_sample(examples: Sequence[Example] | Sequence[Recording], sayings: int) -> list[int]:
     """Return the ordered indices of examples drawn from each speaker in turn, `sayings` for each word.
 
     The draw is random, and the same every time.

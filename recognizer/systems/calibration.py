@@ -1,6 +1,5 @@
 """Gives a recogniser its verifier and its default threshold, from its training recordings alone."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +8,8 @@ import numpy as np
 from recognizer.data.examples import Example, ExclusionMask, Indices, codes
 from recognizer.data.frames import Frames
 from recognizer.data.recording import Recording
-from recognizer.features.mfcc import Mfcc
+from recognizer.data.sampling import balanced_sample
+from recognizer.features.mfcc import WidebandMfcc
 from recognizer.matchers.templates import TemplateModel
 from recognizer.quantities import Matrix, Words
 from recognizer.stages.cmvn import MeanAndVariance, Normalisation
@@ -23,26 +23,25 @@ FEW_TAKES, ONE_SPEAKER, SEVERAL_SPEAKERS = "few takes", "one speaker", "several 
 ENOUGH_TAKES = 4
 """With fewer of each word, one speaker's takes say little about how much the word varies."""
 
-CEPSTRA = Mfcc(floor=40.0)
+CEPSTRA = WidebandMfcc(floor=50.0, count=16, exponent=0.1)
 """A high floor hides the background, so that a word enrolled in quiet is still accepted in some noise."""
 
-# `python -m benchmarks.calibration` fits these weights.
+# `python -m benchmarks.calibration` fits these weights, and `benchmarks.open_set` checks the thresholds.
 FOR_MFCC = {
-    FEW_TAKES: Calibration(0.35, 0.7, (-14.6, 2.8, 17.79, 0.46, 4.5)),
-    ONE_SPEAKER: Calibration(0.35, 0.7, (-16.6, 7.51, 16.94, 1.12, 4.18)),
-    SEVERAL_SPEAKERS: Calibration(0.35, 0.7, (-14.39, 5.23, 8.05, 0.48, 3.25)),
+    FEW_TAKES: Calibration(0.22, 0.48, (-12.1, 4.66, -1.47, 15.52, 3.23, -2.32, 8.69), 0.5),
+    ONE_SPEAKER: Calibration(0.22, 0.48, (-13.99, 8.6, -1.76, 9.31, 6.14, -1.58, 6.56), 0.7),
+    SEVERAL_SPEAKERS: Calibration(0.22, 0.48, (-11.23, 7.5, -0.2, 6.05, 5.04, -0.7, 3.69), 0.5),
 }
 FOR_PRETRAINED = {
-    FEW_TAKES: Calibration(0.11, 0.36, (-14, 3, 10, 0, 10)),
-    ONE_SPEAKER: Calibration(0.11, 0.36, (-14, 3, 10, 0, 10)),
-    SEVERAL_SPEAKERS: Calibration(0.11, 0.36, (-14, 3, 10, 0, 10)),
+    FEW_TAKES: Calibration(0.11, 0.36, (-14.33, 3.3, -0.73, 8.51, 3.74, -1.01, 9.65), 0.5),
+    ONE_SPEAKER: Calibration(0.11, 0.36, (-11.68, 5.44, -0.9, 10.25, 7.13, -1.0, 6.59), 0.25),
+    SEVERAL_SPEAKERS: Calibration(0.11, 0.36, (-12.15, 2.63, 0.71, 2.56, 5.28, -0.61, 7.37), 0.5),
 }
 
 TEMPLATES_PER_WORD, MOST_TEMPLATES = 20, 1000
 WHITENING_PAIRS, SHRINKAGE = 50, 0.1
 """The shrinkage is added to the variance in every direction, as a share of the mean variance."""
 
-THRESHOLDS = {FEW_TAKES: 0.5, ONE_SPEAKER: 0.8, SEVERAL_SPEAKERS: 0.5}
 STRANGERS_KEPT = 0.95
 """For several speakers, the threshold is lowered until it keeps this share of a held-out speaker's words."""
 
@@ -75,7 +74,7 @@ def calibrated(recogniser: Recogniser, pool: Pool, learnt: Indices) -> Recognise
     said = np.searchsorted(model.words, [word for (word,) in words])
     usual = _usual_costs(held_out[np.arange(len(said)), said], said, prior)
     verifier = Verifier(chain.front_end, whitening, templates, usual, prior)
-    threshold = min(THRESHOLDS[kind], _kept_from(verifier, held_out, said)) if several else THRESHOLDS[kind]
+    threshold = min(prior.threshold, _kept_from(verifier, held_out, said)) if several else prior.threshold
     return replace(recogniser, verifier=verifier, threshold=threshold)
 
 
@@ -87,14 +86,11 @@ def training_kind(templates: Sequence[Recording]) -> str:
 
 def _choose_templates(pool: Pool, learnt: Indices) -> list[int]:
     """Return some takes of each single word, drawn from each speaker in turn, in the pool's order."""
-    turns: Counter[tuple[str, Words]] = Counter()
-    queues = defaultdict(list)
-    for index in np.random.default_rng(0).permutation(learnt).tolist():
-        if len((recording := pool.recordings[index]).words) == 1:
-            turns[recording.speaker, recording.words] += 1
-            queues[recording.words].append((turns[recording.speaker, recording.words], index))
-    quota = min(TEMPLATES_PER_WORD, max(MOST_TEMPLATES // max(len(queues), 1), MATCHER.k))
-    return sorted(i for queue in queues.values() for _, i in sorted(queue, key=lambda turn: turn[0])[:quota])
+    single = [index for index in learnt.tolist() if len(pool.recordings[index].words) == 1]
+    recordings = [pool.recordings[index] for index in single]
+    words = max(len({recording.words for recording in recordings}), 1)
+    quota = min(TEMPLATES_PER_WORD, max(MOST_TEMPLATES // words, MATCHER.k))
+    return [single[place] for place in balanced_sample(recordings, quota)]
 
 
 def _whitening(frames: Sequence[Frames], words: Sequence[Words]) -> Normalisation:

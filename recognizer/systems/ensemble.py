@@ -32,7 +32,7 @@ class Ensemble:
         cls, features: str, matcher: str, endpoints: str = DEFAULT_ENDPOINTS, *, strings: bool = False
     ) -> Self:
         """Return the chains that these texts name, or raise SpecError with the reason."""
-        each_feature, each_matcher = _split(features), list(map(_weighted, _split(matcher)))
+        each_feature, each_matcher = _split(features), weighted_matchers(matcher)
         count = max(len(each_feature), len(each_matcher))
         if {len(each_feature), len(each_matcher)} - {1, count}:
             raise SpecError(
@@ -92,9 +92,14 @@ class Ensemble:
         )
         matchers = (
             ("" if weight == 1 else f"{weight:g}*") + MATCHERS.parse(text).unadapted().spec
-            for weight, text in map(_weighted, _split(self.matcher))
+            for weight, text in weighted_matchers(self.matcher)
         )
         return " & ".join(features), " & ".join(matchers)
+
+
+def weighted_matchers(text: str) -> list[tuple[float, str]]:
+    """Split `dtw & 0.5*hmm` into the weight and the matcher of each chain."""
+    return list(map(_weighted, _split(text)))
 
 
 def _split(text: str) -> list[str]:

@@ -42,28 +42,55 @@ PUBLISHED = {
     "system-c": Recipe(("etsi-afe",), ("hmm",), "none", "loso:folds=5"),
 }
 
-_PLAIN = _one("mfcc", "dtw")
+
+def _fused(*systems: tuple[str, str]) -> Recipe:
+    features, matchers = zip(*systems, strict=True)
+    return _one(" & ".join(features), " & ".join(matchers))
+
+
+# One's own voice is best told by fine spectral detail, and a stranger's by the coarse shape alone.
+_FINE = "count=16,exponent=0.1,centre=0.25,derivatives=2"
+_COARSE = "exponent=0.1,derivatives=2"
+_FIVE_NEAREST = "dtw-sampled:k=5"
 # The models need the silence around strings, to learn what the pauses inside them sound like.
-_STRINGS = _one("mfcc:derivatives=2", "hmm", "none")
-_OWN_VOICE = "mfcc:centre=0.25,derivatives=2+wccn"
-_NEW_VOICE = "mfcc:derivatives=2+cmvn"
+_STRINGS = _one(f"mfcc:{_COARSE}+augment", "hmm", "none")
+_ADAPTED_OWN_VOICE = "mfcc:centre=0.25,derivatives=2+wccn"
+_ADAPTED_NEW_VOICE = "mfcc:derivatives=2+cmvn"
 
 FAMILIES = {
     RECOMMENDED: Family(
         "The most accurate system that we know for the protocol, with nothing to download.",
-        {"": _PLAIN, "loso": _one("mfcc:derivatives=2", "hmm:gaussians=2")},
+        {
+            "": _fused((f"mfcc:{_FINE}", "dtw"), (f"mfcc16k:{_FINE}", "0.5*dtw")),
+            "loso": _fused(
+                (f"mfcc:{_COARSE}", _FIVE_NEAREST),
+                (f"mfcc16k:{_COARSE}+augment+segment-lda:dims=20", _FIVE_NEAREST),
+                (f"mfcc:{_COARSE}+augment", "hmm:gaussians=3"),
+                ("fbank+augment:copies=4+rocket:kernels=512", "ridge:parts=1"),
+            ),
+        },
         {"": _STRINGS},
+    ),
+    "pretrained": Family(
+        "The most accurate of all. It uses Whisper's encoder, whose first use downloads 151 MB.",
+        {
+            "": _one(f"whisper & mfcc:{_FINE}", "dtw"),
+            "loso": _fused(
+                ("whisper+segment-lda", _FIVE_NEAREST), (f"mfcc:{_COARSE}", f"0.5*{_FIVE_NEAREST}")
+            ),
+        },
+        {"": _one("whisper+pca:dims=48", "hmm", "none")},
     ),
     "adapted": Family(
         "For labelling a whole batch by one speaker: it also learns from their other, unlabelled recordings.",
         {
-            "": _PLAIN,
-            "loo": _one(_OWN_VOICE, "dtw:k=4"),
-            "takes": _one(_OWN_VOICE, "dtw:k=2"),
-            "cross-sitting": _one(_OWN_VOICE, "dtw:k=2"),
-            "loso": _one(_NEW_VOICE, "hmm:gaussians=2,adapt=true"),
+            "": _one("mfcc", "dtw"),
+            "loo": _one(_ADAPTED_OWN_VOICE, "dtw:k=4"),
+            "takes": _one(_ADAPTED_OWN_VOICE, "dtw:k=2"),
+            "cross-sitting": _one(_ADAPTED_OWN_VOICE, "dtw:k=2"),
+            "loso": _one(_ADAPTED_NEW_VOICE, "hmm:gaussians=2,adapt=true"),
         },
-        {"": _one(_NEW_VOICE, "hmm", "none"), "pooled": _STRINGS},
+        {"": _one(_ADAPTED_NEW_VOICE, "hmm", "none"), "pooled": _STRINGS},
     ),
 }
 PRESETS = (*FAMILIES, *PUBLISHED)

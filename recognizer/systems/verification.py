@@ -21,8 +21,6 @@ from recognizer.stages.cmvn import Normalisation
 
 MATCHER = Dtw(k=5)
 LEAST_COST = 1e-3
-NEAREST_RIVAL_SHARE = 0.2
-"""The rivals' cost is a geometric mean of the nearest one's, with this weight, and their average."""
 PRIOR_RIVALS = 2
 """With this many other words, their cost counts half, and the prior counts the other half."""
 
@@ -38,6 +36,8 @@ class Calibration:
     """What it usually costs against those of another word."""
     weights: tuple[float, ...]
     """For the columns of `Verifier.evidence`."""
+    threshold: float = 0.5
+    """The recogniser's default."""
 
 
 @saveable
@@ -86,11 +86,13 @@ class Verifier:
         count = np.isfinite(rivals).sum(axis=1)
         nearest = np.where(count, rivals.min(axis=1), prior.other_word)
         average = np.where(count, rivals.sum(axis=1, where=np.isfinite(rivals)) / count.clip(1), nearest)
-        rival = NEAREST_RIVAL_SHARE * np.log(nearest) + (1 - NEAREST_RIVAL_SHARE) * np.log(average)
+        trust = count / (count + PRIOR_RIVALS)
         columns = (
             np.log(own / prior.same_word),
             np.log(self.usual[claimed] / prior.same_word),
-            (rival - np.log(prior.other_word)) * count / (count + PRIOR_RIVALS),
+            np.log(self.usual.mean() / prior.same_word),
+            trust * np.log(average / prior.other_word),
+            trust * np.log(nearest / own),
             np.log1p(count),
             1,
         )

@@ -16,6 +16,7 @@ from recognizer.features import FRONT_ENDS
 from recognizer.matchers import MATCHERS
 from recognizer.registry import Registry
 from recognizer.stages import STAGES
+from recognizer.systems.ensemble import weighted_matchers
 from recognizer.systems.recipes import PUBLISHED
 
 TITLES: dict[Registry, dict[str, str]] = {
@@ -24,9 +25,11 @@ TITLES: dict[Registry, dict[str, str]] = {
         "bark17": "Bark bands",
         "etsi-afe": "ETSI advanced front end",
         "etsi-basic": "ETSI basic front end",
+        "fbank": "mel spectrogram",
         "linear17": "linear bands",
         "lpcc": "linear-prediction cepstra",
         "mfcc": "mel cepstra",
+        "mfcc16k": "wideband mel cepstra",
         "plp": "perceptual linear prediction",
         "whisper": "Whisper encoder",
     },
@@ -41,6 +44,8 @@ TITLES: dict[Registry, dict[str, str]] = {
         "hlda": "heteroscedastic discriminants",
         "lda": "linear discriminants",
         "pca": "principal components",
+        "rocket": "random convolutions",
+        "segment-lda": "discriminants of word segments",
         "snr-select": "selection by SNR",
         "stc": "semi-tied covariances",
         "svd-qrcp": "QR selection",
@@ -52,8 +57,10 @@ TITLES: dict[Registry, dict[str, str]] = {
         "aligned": "frame by frame",
         "dtw": "time warping",
         "dtw-basic": "basic time warping",
+        "dtw-sampled": "time warping to sampled templates",
         "hmm": "hidden Markov models",
         "one-pass": "one-pass time warping",
+        "ridge": "ridge regression",
     },
     PROTOCOLS: {
         "cross-sitting": "against the speaker's other sittings",
@@ -102,7 +109,10 @@ def features_name(features: str) -> str:
 
 
 def matcher_name(matcher: str) -> str:
-    return " & ".join(part_name(MATCHERS, spec) for spec in _FUSED.split(matcher))
+    return " & ".join(
+        part_name(MATCHERS, spec) if weight == 1 else f"{weight:g} × {part_name(MATCHERS, spec)}"
+        for weight, spec in weighted_matchers(matcher)
+    )
 
 
 def recipe_name(recipe: str) -> str:
@@ -136,7 +146,7 @@ def protocol_name(spec: str) -> str:
 def specs_in(features: str, matcher: str, protocol: str) -> list[tuple[Registry, str]]:
     """Split a system's settings into those of its parts, each with the registry that knows it."""
     specs = [part for chain in _FUSED.split(features) for part in _feature_parts(chain)]
-    return [*specs, *((MATCHERS, spec) for spec in _FUSED.split(matcher)), (PROTOCOLS, protocol)]
+    return [*specs, *((MATCHERS, spec) for _, spec in weighted_matchers(matcher)), (PROTOCOLS, protocol)]
 
 
 def _feature_parts(chain: str) -> list[tuple[Registry, str]]:

@@ -24,7 +24,8 @@ print(json.dumps({
     "report": library_report(run).to_dict(),
     "pages": [client.get(f"/s/digits/{page}").status_code for page in pages],
     "contributor": client.get("/t/resume/a-private-link", follow=True).status_code,
-    "counts": [model.objects.count() for model in (Recording, Change, ReleaseItem, Consent)],
+    "counts": [model.objects.count() for model in (Recording, Change, ReleaseItem)]
+    + [Decision.objects.filter(kind="consent").exclude(wording="").count()],
 }))
 """
 
