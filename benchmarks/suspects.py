@@ -38,7 +38,7 @@ class Trial:
     def pick(self, random: np.random.Generator) -> list[int]:
         return random.choice(len(self.corpus), round(PLANTED * len(self.corpus)), replace=False).tolist()
 
-    def wrong_labels(self) -> list[object]:
+    def wrong_labels(self, pretrained: bool) -> list[object]:
         words = sorted({recording.words for recording in self.corpus})
         heard, total = round(HEARD * len(self.corpus)), Counter[str]()
         for seed in range(SEEDS):
@@ -47,12 +47,12 @@ class Trial:
                 right = recordings[index]
                 wrong = [word for word in words if word != right.words][random.integers(len(words) - 1)]
                 recordings[index], truth[right.id] = replace(right, words=wrong), right.words[0]
-            queue = find_suspects(recordings, self.corpus, self.flags)
+            queue = find_suspects(recordings, self.corpus, self.flags, pretrained=pretrained)
             total["planted"] += len(truth)
             total["found"] += len(truth.keys() & list(queue)[:heard])
             total["named"] += sum(r.word == word for pk, word in truth.items() for r in queue.get(pk, ()))
         shares = (f"{total[key]} ({total[key] / total['planted']:.1%})" for key in ("found", "named"))
-        return [self.name, total["planted"], *shares]
+        return [self.name, "yes" if pretrained else "no", total["planted"], *shares]
 
     def other_faults(self) -> list[list[object]]:
         untouched = find_suspects(self.corpus, self.corpus, self.flags)
@@ -117,8 +117,10 @@ def main() -> None:
         header = ["Corpus", "Fault", "Planted", "In the queue", "With that reason", "Reason given before"]
         print_table(header, (row for trial in trials for row in trial.other_faults()))
     else:
-        header = ["Corpus", "Planted in five seeds", "In the top 3%", "Right word suggested"]
-        print_table(header, (trial.wrong_labels() for trial in trials))
+        header = ["Corpus", "Pretrained", "Planted in five seeds", "In the top 3%", "Right word suggested"]
+        print_table(
+            header, (trial.wrong_labels(pretrained) for trial in trials for pretrained in (False, True))
+        )
 
 
 if __name__ == "__main__":

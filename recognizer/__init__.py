@@ -17,6 +17,7 @@ _HOMES = {
     "fit": "systems.fitting",
     "load": "systems.recogniser",
     "load_corpus": "data.corpus",
+    "vectors": "systems.vectors",
 }
 __all__ = list(_HOMES)
 

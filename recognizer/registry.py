@@ -1,24 +1,23 @@
 """Named, configurable parts, and their text form `name:option=value,option=value`."""
 
 import dataclasses
+import logging
 import math
 import pkgutil
 import re
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache, cached_property
 from importlib import import_module
-from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from recognizer.digests import PACKAGE, digest
 from recognizer.errors import SpecError
 from recognizer.imports import IMPORT_LOCK
+from recognizer.plugins import Plugin, find_plugins, source_digest
 
 MAX_SPEC_LENGTH = 500
 _NEXT_OPTION = re.compile(r"\s*[,:]\s*(?=[\w-]+\s*=)")
+_NAME = re.compile(r"\w[\w.-]{0,59}")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 Value = bool | int | float | str
@@ -34,7 +33,7 @@ class Option:
 
     name: str
     default: Value
-    help: str
+    help: str = ""
     choices: tuple[str, ...] = ()
     low: float = -math.inf
     high: float = math.inf
@@ -47,7 +46,7 @@ class Option:
         try:
             if kind is bool:
                 return _TRUTH[text.lower()]
-            return kind(text.lower() if self.choices else text)
+            return kind(next((choice for choice in self.choices if choice.lower() == text.lower()), text))
         except (KeyError, ValueError):
             wanted = {bool: "true or false", int: "a whole number", float: "a number"}[kind]
             raise SpecError(f"{self.name} must be {wanted}, not {text!r}") from None
@@ -87,6 +86,8 @@ class Part:
     """A front end, stage, matcher, endpointer or protocol. It stores settings; data arrives later."""
 
     name: ClassVar[str]
+    source: ClassVar[str] = ""
+    """For a registered part from outside this package, a digest of its code as that was imported."""
 
     def __post_init__(self) -> None:
         for setting in self.options():
@@ -94,12 +95,22 @@ class Part:
 
     @classmethod
     def options(cls) -> list[Option]:
-        return [Option(f.name, f.default, **f.metadata) for f in dataclasses.fields(cls)]  # type: ignore[arg-type]
+        """Return the fields that text can set: those whose default is a number, a truth value or text."""
+        return [
+            Option(f.name, float(f.default) if f.type in (float, "float") else f.default, **_details(f))
+            for f in dataclasses.fields(cls)
+            if f.init and isinstance(f.default, Value)
+        ]
 
     @classmethod
     def summary(cls) -> str:
-        """The first line of the docstring, which forms and help texts show."""
-        return (cls.__doc__ or "").strip().splitlines()[0]
+        """Return the first line of the docstring, which forms and help texts show."""
+        return (cls.__doc__ or "").strip().partition("\n")[0]
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it runs code from outside this package, which is then checked as it runs."""
+        return not type(self).__module__.startswith(f"{__package__}.")
 
     @property
     def spec(self) -> str:
@@ -119,7 +130,7 @@ class Part:
     @property
     def identity(self) -> tuple[str, ...]:
         """What stands for the part in cache keys, beside the version of this package."""
-        return self.name, repr(self), self.revision, _outside_source(type(self).__mro__)
+        return self.name, repr(self), self.revision, self.source
 
     @property
     def why_unsaveable(self) -> str:
@@ -127,12 +138,29 @@ class Part:
         return ""
 
 
-@cache
-def _outside_source(classes: tuple[type, ...]) -> str:
-    """Return a digest of the files outside this package that define some classes."""
-    modules = (sys.modules.get(base.__module__) for base in classes)
-    paths = (Path(file) for module in modules if (file := getattr(module, "__file__", None)))
-    return digest([path.read_bytes() for path in paths if not path.is_relative_to(PACKAGE)])
+def _details(field: "dataclasses.Field[Any]") -> dict[str, Any]:
+    return {name: value for name, value in field.metadata.items() if name in Option.__annotations__}
+
+
+class GivenPart(str):
+    """The name of a part that a program has passed as an object. It stands wherever a part's text can."""
+
+    part: Any
+
+    @classmethod
+    def of(cls, part: Part) -> Self:
+        given = cls(part.name)
+        given.part = part
+        return given
+
+    def __deepcopy__(self, memo: object) -> str:
+        """`dataclasses.asdict` gives the plain name."""
+        return str(self)
+
+
+def split_spec(text: str, separator: str, most: int) -> list[str]:
+    """Return at most `most` + 1 stripped pieces of a system's text. A `GivenPart` is never divided."""
+    return [text] if isinstance(text, GivenPart) else [piece.strip() for piece in text.split(separator, most)]
 
 
 SAVEABLE: dict[str, type] = {}
@@ -164,30 +192,61 @@ class Registry(Generic[P]):
     functions, and compiled code lives in subpackages, which are not searched.
     """
 
-    def __init__(self, kind: str, home: str) -> None:
-        self.kind = kind
-        self._home = home
+    def __init__(self, kind: str, home: str, base: type[P]) -> None:
+        self.kind, self._home, self._base = kind, home, base
         self._registered: dict[str, Any] = {}
+        self._contested: dict[str, str] = {}
+        self._has_built_in = False
+        REGISTRIES.append(self)
 
     def register(self, name: str) -> Callable[[Registered], Registered]:
+        """Return a decorator that makes a class the part of this name, in any letter case."""
+
         def add(part: Registered) -> Registered:
-            part.name = name
-            self._registered[name] = part
+            self._admit(name, part)
+            part.name, part.source = name, source_digest(part)
+            self._registered[name.lower()] = part
             return part
 
         return add
 
-    @cached_property
-    def parts(self) -> dict[str, type[P]]:
-        """Every registered class, by name."""
+    def _admit(self, name: str, part: Any) -> None:
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise SpecError(f"{name!r} cannot name a {self.kind}: use up to 60 letters, digits, - and _")
+        if not (isinstance(part, type) and issubclass(part, self._base)):
+            raise SpecError(f"the {self.kind} {name} must be a subclass of {self._base.__name__}")
+        for field in dataclasses.fields(part):
+            if field.init and field.default is field.default_factory is dataclasses.MISSING:
+                raise SpecError(f"the option {field.name} of the {self.kind} {name} needs a default")
+        if not part.__module__.startswith(f"{__package__}."):
+            self._import_built_in()
+        rival = self._registered.get(name.lower(), part)
+        if class_path(rival) != class_path(part):  # A notebook may run the same definition again.
+            clash = f"the {self.kind} {name} is defined twice, in {rival.__module__} and {part.__module__}"
+            if rival.source:  # A built-in part keeps its name. Of two outside ones, neither can be trusted.
+                self._contested[name.lower()] = clash
+            raise SpecError(clash)
+
+    def _import_built_in(self) -> None:
         with IMPORT_LOCK:
-            for module in pkgutil.iter_modules(getattr(import_module(self._home), "__path__", [])):
-                if not module.ispkg:
-                    import_module(f"{self._home}.{module.name}")
+            if not self._has_built_in:
+                for module in pkgutil.iter_modules(getattr(import_module(self._home), "__path__", [])):
+                    if not module.ispkg:
+                        import_module(f"{self._home}.{module.name}")
+                self._has_built_in = True
+
+    @property
+    def parts(self) -> dict[str, type[P]]:
+        """Every registered class, by its name in lower case."""
+        if not (self._has_built_in and PLUGINS.loaded):
+            self._import_built_in()
+            PLUGINS.load()
         return self._registered
 
     def parse(self, text: str) -> P:
         """Return the part that `text` names. A bare value goes to the first option, as in `takes:4`."""
+        if isinstance(text, GivenPart):
+            return text.part
         if len(text) > MAX_SPEC_LENGTH:
             raise SpecError(f"a {self.kind} takes at most {MAX_SPEC_LENGTH} characters, not {len(text)}")
         name, _, settings = text.partition(":")
@@ -199,7 +258,8 @@ class Registry(Generic[P]):
                 key, named, value = setting.partition("=")
                 if not named:
                     key, value = next(iter(options), setting), setting
-                key = key.strip().lower().replace("-", "_")
+                key = key.strip().replace("-", "_")
+                key = key if key in options else next((o for o in options if o.lower() == key.lower()), key)
                 if key not in options:
                     raise SpecError(f"there is no option {key!r}; it has {', '.join(options) or 'none'}")
                 if key in values:
@@ -210,7 +270,56 @@ class Registry(Generic[P]):
             raise SpecError(f"{self.kind} {part.name}: {error}") from None
 
     def _lookup(self, name: str) -> type[P]:
-        if name in self.parts:
-            return self.parts[name]
-        hint = "".join(f" (did you mean {near}?)" for near in get_close_matches(name, self.parts, n=1))
-        raise SpecError(f"unknown {self.kind} {name!r}{hint}; choose from {', '.join(sorted(self.parts))}")
+        parts = self.parts
+        if name in self._contested:
+            raise SpecError(f"{self._contested[name]}; rename one of them")
+        if name in parts:
+            return parts[name]
+        hint = "".join(f" (did you mean {near}?)" for near in get_close_matches(name, parts, n=1))
+        broken = "".join(f". {sentence}" for sentence in PLUGINS.failures.values())
+        raise SpecError(f"unknown {self.kind} {name!r}{hint}; choose from {', '.join(sorted(parts))}{broken}")
+
+
+REGISTRIES: list[Registry[Any]] = []
+
+
+class LoadedPlugins:
+    """The plug-ins of this process. Each is imported once, when parts are first needed."""
+
+    def __init__(self) -> None:
+        self.loaded = self._started = False
+        self.parts: dict[str, list[type[Part]]] = {}
+        """The parts that each working plug-in has registered."""
+        self.failures: dict[str, str] = {}
+        """A sentence about each plug-in that could not be loaded. None of its parts is kept."""
+
+    def load(self) -> Self:
+        with IMPORT_LOCK:
+            if not self._started:  # A plug-in may ask for a part while it is being imported.
+                self._started = True
+                for plugin in find_plugins():
+                    self._load(plugin)
+                self.loaded = True
+        return self
+
+    def _load(self, plugin: Plugin) -> None:
+        before = self._outside_parts()
+        try:
+            plugin.load()
+        except (Exception, SystemExit) as error:
+            for registry, name in self._outside_parts().keys() - before:
+                del registry._registered[name]
+            cause = f"{type(error).__name__}: {error}".rstrip(".")
+            self.failures[plugin.name] = f"The plug-in {plugin.name} could not be loaded ({cause})"
+            logging.getLogger(__name__).warning("%s.", self.failures[plugin.name])
+        else:
+            self.parts[plugin.name] = [
+                part for key, part in self._outside_parts().items() if key not in before
+            ]
+
+    @staticmethod
+    def _outside_parts() -> dict[tuple[Registry[Any], str], type[Part]]:
+        return {(r, name): part for r in REGISTRIES for name, part in r._registered.items() if part.source}
+
+
+PLUGINS = LoadedPlugins()

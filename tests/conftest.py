@@ -5,6 +5,8 @@ import pytest
 from django.core.cache import cache
 from hypothesis import settings
 
+import recognizer
+from tests.audio.sounds import SAMPLE
 from tests.support.instance import Instance
 from tests.support.needs import need
 
@@ -46,3 +48,14 @@ def instance(tmp_path):
     made = Instance(tmp_path)
     yield made
     made.stop()
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return recognizer.load_corpus(SAMPLE)
+
+
+@pytest.fixture(scope="session")
+def few(sample):
+    """Three speakers with three takes of four words."""
+    return sample.select(lambda r: r.words[0] in "1579" and r.take < 3 and r.speaker < "synth-d")

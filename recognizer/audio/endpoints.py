@@ -19,7 +19,7 @@ class Endpointer(Part):
         raise NotImplementedError
 
 
-ENDPOINTERS: Registry[Endpointer] = Registry("endpointer", __name__)
+ENDPOINTERS: Registry[Endpointer] = Registry("endpointer", __name__, Endpointer)
 
 
 @ENDPOINTERS.register("adaptive")

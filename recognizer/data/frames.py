@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from recognizer.audio.spectra import decibels
 from recognizer.quantities import RATE, Matrix, Samples
 
 
@@ -34,6 +35,16 @@ class Frames:
     """Shape (frames,): the level of each frame in dB of full scale, whatever stages do to `values`."""
     keep: NDArray[np.bool_]
     """Shape (frames,): the frames that reach the matcher. The others only serve stages and derivatives."""
+
+    @classmethod
+    def spread(cls, values: Matrix, clip: Clip) -> Self:
+        """Return frames of shape (frames, coefficients) that are evenly spread over a clip's speech."""
+        count, width = values.shape
+        edges = np.linspace(clip.start, clip.end, count + 1)
+        total = np.concatenate([[0], np.cumsum(np.square(clip.samples, dtype=np.float64))])
+        power = np.diff(np.interp(edges, np.arange(len(total)), total)) / np.diff(edges)
+        names, times = tuple(f"x{n}" for n in range(width)), (edges[:-1] + edges[1:]) / 2 / clip.rate
+        return cls(values.astype(np.float32), names, times, decibels(power), np.ones(count, bool))
 
     def __len__(self) -> int:
         return len(self.values)

@@ -5,7 +5,7 @@ likely to hold for other people? The first is tested over recordings, and the se
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
@@ -15,7 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from recognizer import statistics
 from recognizer.data.scoring import align
-from recognizer.evaluation.report import Result
+from recognizer.evaluation.figures import notebook
+from recognizer.evaluation.figures.charts import Chart
+from recognizer.evaluation.figures.speakers import change_by_speaker
+from recognizer.evaluation.result import Result
 from recognizer.evaluation.wording import counted, p_text
 
 THESE_SPEAKERS, OTHER_PEOPLE = "On these speakers", "For other people"
@@ -106,7 +109,7 @@ def corrected(family: Sequence[Evidence]) -> list[Evidence]:
     return list(map(Evidence, these_speakers, statistics.holm([each.other_people for each in family])))
 
 
-@dataclass
+@dataclass(repr=False)
 class Comparison(Generic[SpeakerKey]):
     """Result A against result B. Differences are B's errors less A's."""
 
@@ -159,6 +162,22 @@ class Comparison(Generic[SpeakerKey]):
             here = f"{better} makes fewer errors than {worse}, with {figures}, but that could be luck ({p})."
         return [Answer(THESE_SPEAKERS, here), Answer(OTHER_PEOPLE, self._for_other_people())]
 
+    def chart(self, names: Mapping[SpeakerKey, str] | None = None) -> Chart | None:
+        """Chart B's WER less A's for each speaker, or return None if there are fewer than two speakers.
+
+        Args:
+            names: What to call each speaker, if not by the comparison's own key.
+        """
+        speakers = [names[key] if names else str(key) for key in self.shared.words]
+        return change_by_speaker(dict(zip(speakers, (self.differences / self.words).tolist(), strict=True)))
+
+    def __repr__(self) -> str:
+        sides = [f"{side} is {name}." for side, name in zip("AB", self.names, strict=True) if name != side]
+        return "\n".join([*sides, *(f"{question}: {text}" for question, text in self.answers())])
+
+    def _repr_html_(self) -> str:
+        return notebook.paragraphs(repr(self).splitlines()) + notebook.pictures([self.chart()])
+
     def _for_other_people(self) -> str:
         if len(self.words) == 1:
             return "Unknown: only one speaker was tested."
@@ -189,7 +208,7 @@ def compare(first: Result, second: Result, others: Iterable[Result] = ()) -> Com
         for other in others
         if other is not first and other is not second and _test_set(other) == _test_set(better)
     ]
-    names = [f"{result.system.features} × {result.system.matcher}" for result in (first, second)]
+    names = [str(result.system) for result in (first, second)]
     return Comparison(names if len(set(names)) > 1 else ["A", "B"], shared, rivals)
 
 

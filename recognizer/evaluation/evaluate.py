@@ -5,24 +5,27 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from recognizer.data.corpus import Corpus, load_corpus
 from recognizer.data.scoring import tally_speakers
 from recognizer.evaluation.planning import Plan, batches, plan
-from recognizer.evaluation.report import Report, Result
+from recognizer.evaluation.report import Report
+from recognizer.evaluation.result import Result
 from recognizer.evaluation.runner import Outcome, join_shares, run_unit
 from recognizer.evaluation.settings import Settings
 from recognizer.evaluation.system import System
 from recognizer.quantities import Decibels
+from recognizer.systems.given import Feature, named_features, named_matchers
 from recognizer.systems.workspace import Workspace
 
 
 def evaluate(
     corpus: Corpus | str | os.PathLike[str],
-    features: Sequence[str] | None = None,
-    matchers: Sequence[str] | None = None,
+    features: Sequence[Feature] | Feature | None = None,
+    matchers: Sequence[Any] | Any = None,
     protocol: str | None = None,
     *,
     preset: str | None = None,
@@ -39,8 +42,9 @@ def evaluate(
 
     Args:
         corpus: A corpus, or the path of one.
-        features: Front ends with their stages, such as `mfcc+lda`. Presets may stand among them.
-        matchers: Matchers, such as `dtw`.
+        features: Front ends with their stages, such as `mfcc+lda`. Presets may stand among them, and
+            so may functions that take samples and their rate, and return shape (frames, coefficients).
+        matchers: Matchers, such as `dtw`, or scikit-learn classifiers and pipelines.
         protocol: Which recordings each one is tested against. It is `loo` unless a preset has its own.
         preset: A named recipe, such as `pretrained`, `adapted` or `system-a`.
         endpoints: An endpointer, in place of the recipe's own.
@@ -54,8 +58,8 @@ def evaluate(
     """
     corpus = load_corpus(corpus) if isinstance(corpus, str | os.PathLike) else corpus
     given = {
-        "features": features,
-        "matchers": matchers,
+        "features": named_features(features),
+        "matchers": named_matchers(matchers),
         "noise": noise,
         "snr": snr,
         "training_noise": training_noise,

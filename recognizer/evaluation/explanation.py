@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from recognizer.data.scoring import Prediction
 from recognizer.data.speakers import Speaker
 from recognizer.dtw.warping import Warping
 from recognizer.errors import RecognizerError
+from recognizer.evaluation.figures import notebook
+from recognizer.evaluation.figures.charts import Bars, Chart, Lines, Point
 from recognizer.evaluation.planning import Unit
 from recognizer.evaluation.runner import UnitRunner
 from recognizer.evaluation.schedule import NO_TEMPLATE
@@ -29,6 +32,7 @@ from recognizer.systems.workspace import Workspace
 
 MAX_CELLS = 4_000_000
 """The largest cost matrix that is kept: two recordings of 20 s."""
+MOST_CANDIDATES = 12
 _DRAWABLE = (TemplateModel, WordModels, AdaptingModels)
 
 
@@ -59,7 +63,7 @@ class Match:
     """For models, each word in turn with its number of states. Silence has no word."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
     test: Sound
     heard: Hypothesis
@@ -75,6 +79,34 @@ class Explanation:
     """Each word's templates that the test met and could be warped to, nearest first."""
     fitted_on: int = 0
     """How many recordings the stages and models of this fold learnt from."""
+
+    def charts(self) -> list[Chart]:
+        """Return the charts of the candidates' costs and of the paths, as far as the matcher has them."""
+        costs = [Point(word, cost) for word, cost in islice(self.costs.items(), MOST_CANDIDATES)]
+        paths = {
+            " ".join(match.words): [Point(row, column) for row, column in match.warping.path.tolist()]
+            for match in self.matches
+        }
+        bars = Bars("costs", "The cost of each word; the cheapest wins", "Cost", costs)
+        axes = "Frame of the test", "Frame of the template, or state of the model"
+        lines = Lines("paths", "How the test was lined up with each word", *axes, paths)
+        return [chart for chart, content in ((bars, costs), (lines, paths)) if content]
+
+    def __repr__(self) -> str:
+        prediction = self.prediction
+        said, heard = " ".join(prediction.reference), " ".join(prediction.words) or "nothing"
+        sentences = [
+            f"In {prediction.recording}, {prediction.speaker} said “{said}”, and it heard “{heard}”."
+        ]
+        if self.costs:
+            ranked = ", ".join(f"“{word}” {cost:.4g}" for word, cost in islice(self.costs.items(), 3))
+            sentences.append(f"The cheapest word wins. The lowest costs were {ranked}.")
+        if prediction.template:
+            sentences.append(f"The winning template was {prediction.template}.")
+        return "\n".join(sentences)
+
+    def _repr_html_(self) -> str:
+        return notebook.paragraphs(repr(self).splitlines()) + notebook.pictures(self.charts())
 
 
 def explain(
@@ -156,15 +188,18 @@ def _by_templates(
     test, part, chain = trial.test, trial.part, trial.fitted.chain
     mask = part.mask([trial.index])
     [(_, block)] = model.templates.distances([test.frames], mask and mask.repeated(1 + chain.copies))
-    row = block[0, : len(part.examples)]
+    places = [model.place(column) for column in range(len(model.examples))]
+    row = block[0, : sum(place < len(part.examples) for place in places)]
     distances: dict[str, list[tuple[Recording, float]]] = {}
     nearest: dict[Words, int] = {}
     for column in row.argsort(kind="stable")[: np.isfinite(row).sum()].tolist():
-        template = trial.pool.recordings[part.examples[column]]
+        template = trial.pool.recordings[part.examples[places[column]]]
         distances.setdefault(template.words[0], []).append((template, float(row[column])))
         nearest.setdefault(template.words, column)
     templates = [
-        trial.sound(part.examples[column], model.examples[column].frames, trial.pool.conditions.training)
+        trial.sound(
+            part.examples[places[column]], model.examples[column].frames, trial.pool.conditions.training
+        )
         for column in (nearest[words] for words in contenders if words in nearest)
     ]
     rows = np.arange(len(test.frames))

@@ -77,7 +77,7 @@ class Protocol(Part):
         yield Fold(scope.spoken_by(scope.tested), scope.spoken_by(scope.known), each_alone)
 
 
-PROTOCOLS: Registry[Protocol] = Registry("protocol", __name__)
+PROTOCOLS: Registry[Protocol] = Registry("protocol", __name__, Protocol)
 
 
 @PROTOCOLS.register("loo")

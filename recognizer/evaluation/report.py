@@ -1,108 +1,36 @@
-"""The results of an evaluation, as objects, JSON, a table and sclite transcripts."""
+"""The results of an evaluation, for programs, terminals and notebooks."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from recognizer.data.recording import AudioSource, Recording
-from recognizer.data.scoring import Prediction, Tally
+from recognizer.data.scoring import Tally
 from recognizer.errors import RecognizerError
+from recognizer.evaluation import comparison
+from recognizer.evaluation.figures import notebook
+from recognizer.evaluation.figures.charts import Caption, Chart
+from recognizer.evaluation.figures.confusions import ConfusionMatrix
+from recognizer.evaluation.figures.speakers import wer_by_speaker
 from recognizer.evaluation.noise_scores import mean_over_noises
-from recognizer.evaluation.open_set import Detection
 from recognizer.evaluation.planning import Plan
+from recognizer.evaluation.result import Result
 from recognizer.evaluation.schedule import STRING
 from recognizer.evaluation.system import System
-from recognizer.quantities import Decibels, Seconds, Words
-from recognizer.statistics import Interval
+from recognizer.quantities import Words
+from recognizer.statistics import Interval, wer_interval
 from recognizer.systems.workspace import Workspace
 
 if TYPE_CHECKING:
     from recognizer.evaluation.explanation import Explanation
 
 
-@dataclass
-class Result:
-    """One system under one noise condition."""
-
-    system: System
-    noise: str | None
-    snr: Decibels | None
-    speakers: dict[str, Tally]
-    predictions: Iterable[Prediction] = field(repr=False)
-    notes: list[str] = field(default_factory=list)
-    facts: list[dict[str, Any]] = field(default_factory=list)
-    seconds: Seconds = 0.0
-    adapted: bool = False
-    """Whether it used the test speaker's other, unlabelled audio."""
-    unadapted: "Result | None" = field(default=None, repr=False)
-    """For an adapted result, the same system with adaptation switched off."""
-    channel: str = "none"
-    training_noise: Sequence[str] = ()
-    line_ids: Callable[[], Mapping[str, str]] | None = field(default=None, repr=False)
-    """Gives each recording's id in transcript files, where the recordings have ids of their own."""
-
-    @cached_property
-    def total(self) -> Tally:
-        return Tally.total(self.speakers.values())
-
-    @property
-    def wer(self) -> float | None:
-        return self.total.wer
-
-    @cached_property
-    def detection(self) -> Detection | None:
-        """Under `open-set`, the false accepts and misses at any threshold."""
-        return Detection.of(self.predictions, self.facts)
-
-    def to_dict(self) -> dict[str, Any]:
-        summary: dict[str, Any] = (
-            asdict(self.system) | {"noise": self.noise, "snr": self.snr} | self.total.to_dict()
-        )
-        named = summary.pop("speaker_confusion")
-        if named and self.system.parsed_protocol.scores_speaker:
-            right = sum(row.get(speaker, 0) for speaker, row in named.items())
-            total = sum(sum(row.values()) for row in named.values())
-            summary |= {"speaker_accuracy": right / total, "speaker_confusion": named}
-        if self.detection:
-            summary["open_set"] = self.detection.to_dict()
-        return summary | {
-            "speakers": {name: tally.headline() for name, tally in sorted(self.speakers.items())},
-            "channel": self.channel,
-            "training_noise": list(self.training_noise),
-            "speaker_normalised": self.adapted,
-            "unadapted": self.unadapted and asdict(self.unadapted.system) | self.unadapted.total.headline(),
-            "notes": self.notes,
-            "facts": self.facts,
-        }
-
-    def trn(self, side: str) -> Iterator[str]:
-        """Yield the lines of sclite's transcript of `reference` or `words`, for the tested recordings."""
-        own = self.line_ids() if self.line_ids else {}
-        for number, prediction in trn_ids(self.predictions):
-            if not prediction.untested:
-                words = " ".join(_TRN_SYNTAX.sub("_", word) for word in getattr(prediction, side))
-                yield f"{words} ({own.get(prediction.recording, number)})\n"
-
-
-# sclite reads brackets, braces, slashes and @ as markup, and cuts the speaker from an id at - or _.
-_TRN_SYNTAX = re.compile(r"[\s(){}/@;*]")
-
-
-def trn_ids(predictions: Iterable[Prediction]) -> Iterator[tuple[str, Prediction]]:
-    ordered = sorted(predictions, key=lambda p: (p.speaker, p.reference, len(p.recording), p.recording))
-    for number, prediction in enumerate(ordered):
-        speaker = re.sub(r"[\W_]", ".", prediction.speaker)
-        yield f"{speaker}-{number:06d}", prediction
-
-
-@dataclass
+@dataclass(repr=False)
 class Report:
     results: Sequence[Result]
-    _plan: Plan | None = field(default=None, repr=False)
-    _source: AudioSource | None = field(default=None, repr=False)
+    _plan: Plan | None = None
+    _source: AudioSource | None = None
 
     @classmethod
     def of(
@@ -132,7 +60,7 @@ class Report:
 
         if not self._plan or not self._source:
             raise RecognizerError("only a report from `evaluate` has the audio that an explanation needs")
-        chosen = self.results[result] if isinstance(result, int) else result
+        chosen = self._chosen(result)
         wanted = recording if isinstance(recording, str) else recording.id
         [condition] = (
             c for c in self._plan.conditions.tests if (c.noise, c.snr) == (chosen.noise, chosen.snr)
@@ -141,6 +69,59 @@ class Report:
             if any(r.id == wanted for speaker in unit.scope.tested for r in speaker.recordings):
                 return explain(unit, condition, wanted, Workspace(self._source), against=against)
         raise RecognizerError(f"the corpus has no recording {wanted!r}")
+
+    def compare(self, first: int | Result = 0, second: int | Result = 1) -> comparison.Comparison[str]:
+        """Say whether one result beats another, on these speakers and for other people.
+
+        Args:
+            first: One of `results`, its position, or a result of another report on the same corpus.
+            second: Likewise.
+        """
+        return comparison.compare(self._chosen(first), self._chosen(second), self.results)
+
+    def confusion_matrix(self, result: int | Result = 0, *, speaker: str | None = None) -> Chart:
+        """Return the picture of what was said against what was recognised.
+
+        Args:
+            result: One of `results`, or its position.
+            speaker: One speaker's name, in place of everyone.
+        """
+        chosen = self._chosen(result)
+        if speaker is not None and speaker not in chosen.speakers:
+            raise RecognizerError(
+                f"there is no speaker {speaker!r}; choose from {', '.join(chosen.speakers)}"
+            )
+        tally = chosen.total if speaker is None else chosen.speakers[speaker]
+        return _captioned(ConfusionMatrix(tally.confusion).picture(), chosen, speaker)
+
+    def wer_by_speaker(self, result: int | Result = 0) -> Chart:
+        """Return the chart of each speaker's WER, hardest first.
+
+        Args:
+            result: One of `results`, or its position.
+        """
+        chosen = self._chosen(result)
+        counts = ((name, tally.words, tally.errors) for name, tally in chosen.speakers.items())
+        return _captioned(wer_by_speaker(counts), chosen)
+
+    def _chosen(self, result: int | Result) -> Result:
+        if isinstance(result, Result):
+            return result
+        if not -len(self.results) <= result < len(self.results):
+            raise RecognizerError(
+                f"there is no result {result}; they count from 0 to {len(self.results) - 1}"
+            )
+        return self.results[result]
+
+    def rows(self, *, by_speaker: bool = False) -> list[dict[str, Any]]:
+        """Return a flat row for each result, as `pandas.DataFrame` takes them. Rates are from 0 to 1.
+
+        Args:
+            by_speaker: Give a row for each speaker of each result.
+        """
+        if not by_speaker:
+            return [_row(result, None) for result in self.results]
+        return [_row(result, speaker) for result in self.results for speaker in result.speakers]
 
     def to_dict(self) -> dict[str, Any]:
         return {"results": [result.to_dict() for result in self.results]}
@@ -182,25 +163,68 @@ class Report:
         remarks = []
         for result in self.results:
             system, total = result.system, result.total
-            remarks += [
-                f"{system.features} with {system.matcher}: {note}"
-                for note in [*result.notes, *filter(None, [result.detection])]
-            ]
+            remarks += [f"{system}: {note}" for note in [*result.notes, *filter(None, [result.detection])]]
             remarks += [f"{count} untested: {why}." for why, count in total.untested_reasons.items()]
             if not total.words and STRING not in total.untested_reasons:
                 remarks.append(f"Nothing was tested: {system.protocol} needs {system.parsed_protocol.needs}.")
         return list(dict.fromkeys(remarks))
 
-    def __str__(self) -> str:
+    def _table(self) -> list[list[str]]:
         rows = [["features", "matcher", "protocol", "noise", "WER", "errors", "words", "untested"]]
         for result in self.results:
             system, total = result.system, result.total
-            noise = (result.noise or "clean") + ("" if result.snr is None else f" {result.snr:g} dB")
             wer = "-" if total.wer is None else f"{total.wer:.2%}"
             if (plain := result.unadapted) and plain.wer is not None:
                 wer += f" adapted, {plain.wer:.2%} unadapted"
+            # The parts of a fused recipe would fill several lines.
+            fused = system.recipe and "&" in system.features
+            parts = (system.recipe, "fused") if fused else (system.features, system.matcher)
             counts = map(str, (total.errors, total.words, total.untested))
-            rows.append([system.features, system.matcher, system.protocol, noise, wer, *counts])
+            rows.append([*parts, system.protocol, result.condition, wer, *counts])
+        return rows
+
+    def __repr__(self) -> str:
+        rows = self._table()
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         return "\n".join([*table, *self.remarks()])
+
+    def _repr_html_(self) -> str:
+        return notebook.table(self._table()) + notebook.paragraphs(self.remarks())
+
+
+def _row(result: Result, speaker: str | None) -> dict[str, Any]:
+    def part(of: Result) -> dict[str, Tally]:
+        return of.speakers if speaker is None else {speaker: of.speakers[speaker]}
+
+    system, tallies = result.system, [tally for tally in part(result).values() if tally.words]
+    total = Tally.total(part(result).values())
+    interval = wer_interval([tally.errors for tally in tallies], [tally.words for tally in tallies])
+    return {
+        **{name: str(getattr(system, name)) for name in ("recipe", "features", "matcher", "protocol")},
+        "noise": result.noise,
+        "snr": result.snr,
+        **({} if speaker is None else {"speaker": speaker}),
+        **total.headline(),
+        "low": interval and interval.low,
+        "high": interval and interval.high,
+        "untested": total.untested,
+        "adapted": result.adapted,
+        "unadapted_wer": result.unadapted and Tally.total(part(result.unadapted).values()).wer,
+    }
+
+
+def _captioned(chart: Chart | None, result: Result, speaker: str | None = None) -> Chart:
+    if not chart:
+        raise RecognizerError(
+            f"there is nothing to draw for {result.system}: it tested nothing, or has no error"
+        )
+    system = result.system
+    traits = [
+        system.recipe or str(system),
+        system.protocol,
+        result.condition,
+        result.adapted and "adapted",
+        speaker,
+    ]
+    return replace(chart, caption=Caption("; ".join(trait for trait in traits if trait)))

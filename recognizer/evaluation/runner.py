@@ -7,6 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, Self
 
+from recognizer.data.checks import naming
 from recognizer.data.examples import Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.data.scoring import Prediction
@@ -93,10 +94,11 @@ class UnitRunner:
             for outcome, condition in zip(outcomes, self.unit.conditions.tests, strict=True):
                 outcome.facts += [facts] if facts else []
                 for run in self.pool.by_speaker(tests):
-                    frames = recogniser.transform(self.prepared(run, condition))
-                    _load_kernels(recogniser, frames)
-                    started = time.thread_time()
-                    heard = recogniser.match(frames, part.mask(run))
+                    with naming(self.pool.recordings[index].id for index in run):
+                        frames = recogniser.transform(self.prepared(run, condition))
+                        _load_kernels(recogniser, frames)
+                        started = time.thread_time()
+                        heard = recogniser.match(frames, part.mask(run))
                     outcome.seconds += time.thread_time() - started
                     outcome.predictions += self.predictions(recogniser, part, run, condition, heard)
         for index, reason in sorted(self.schedule.untested.items()) if not share else ():

@@ -7,6 +7,7 @@ from recognizer.errors import SpecError
 from recognizer.evaluation.protocols import PROTOCOLS
 from recognizer.evaluation.system import System
 from recognizer.quantities import Decibels
+from recognizer.registry import GivenPart
 from recognizer.systems import recipes
 from recognizer.systems.validation import check_ensemble
 
@@ -35,7 +36,7 @@ class Settings:
             values = (
                 () if given is None else [given] if isinstance(given, str | PurePath | int | float) else given
             )
-            tidy = values if name == "snr" else (str(value).strip() for value in values)
+            tidy = values if name == "snr" else map(_stripped, values)
             object.__setattr__(self, name, tuple(dict.fromkeys(tidy)))
 
     def with_preset(self, preset: str | None) -> "Settings":
@@ -62,3 +63,7 @@ class Settings:
         for system in systems:
             check_ensemble(system.ensemble)
         return list(systems)
+
+
+def _stripped(value: object) -> str:
+    return value if isinstance(value, GivenPart) else str(value).strip()

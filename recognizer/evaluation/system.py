@@ -8,6 +8,8 @@ from recognizer.errors import SpecError
 from recognizer.evaluation.protocols import PROTOCOLS, Protocol
 from recognizer.systems.ensemble import Ensemble
 
+OUTSIDE = "outside"
+
 
 @dataclass(frozen=True)
 class System:
@@ -21,7 +23,16 @@ class System:
     """The preset that it came from, if its feature and matcher are that preset's own."""
 
     def __str__(self) -> str:
-        return f"{self.features} × {self.matcher}"
+        return self.features if self.is_outside else f"{self.features} × {self.matcher}"
+
+    @classmethod
+    def outside(cls, name: str) -> Self:
+        """Return a system that ran elsewhere, of which only the name and the transcripts are known."""
+        return cls(name, "", OUTSIDE, "", OUTSIDE)
+
+    @property
+    def is_outside(self) -> bool:
+        return self.recipe == OUTSIDE
 
     @cached_property
     def ensemble(self) -> Ensemble:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from recognizer.data.checks import check_frames, one_at_a_time
 from recognizer.data.frames import Clip, Frames
 from recognizer.quantities import RATE
 from recognizer.registry import Part, Registry
@@ -25,6 +26,12 @@ class FrontEnd(Part):
         """Return the statics of each clip. Clips come in batches for speed only: none affects another."""
         raise NotImplementedError
 
+    def run(self, clips: Sequence[Clip]) -> list[Frames]:
+        """Call `extract`. An outside front end gets one clip at a time, and what it returns is checked."""
+        return (
+            one_at_a_time(self, self.extract, clips, check_frames) if self.is_outside else self.extract(clips)
+        )
+
     def derive(self, statics: Frames) -> Frames:
         """Append this front end's derivatives to whatever statics the stages left, before frames drop."""
         return statics
@@ -34,4 +41,4 @@ class FrontEnd(Part):
         return self
 
 
-FRONT_ENDS: Registry[FrontEnd] = Registry("feature", __name__)
+FRONT_ENDS: Registry[FrontEnd] = Registry("feature", __name__, FrontEnd)

@@ -63,10 +63,10 @@ def may_hold_tests(matcher: Matcher) -> bool:
 def takes_batches(matcher: Matcher) -> bool:
     """Return whether a model may be given several tests at once.
 
-    The conformance tests check that no test affects another in this package's matchers. Any other gets one
-    test at a time, unless it declares that it adapts.
+    The conformance tests check that no test affects another in this package's implementations. Any other
+    gets one test at a time, unless it declares that it adapts.
     """
-    return matcher.adapts or type(matcher).fit.__module__.startswith(f"{__name__}.")
+    return matcher.adapts or may_hold_tests(matcher) or not matcher.is_outside
 
 
-MATCHERS: Registry[Matcher] = Registry("matcher", __name__)
+MATCHERS: Registry[Matcher] = Registry("matcher", __name__, Matcher)

@@ -15,7 +15,7 @@ from recognizer.reduction.summary import Summary, summarise
 
 if TYPE_CHECKING:
     from recognizer.data.corpus import Corpus
-    from recognizer.evaluation.report import Result
+    from recognizer.evaluation.result import Result
 
 
 def study(

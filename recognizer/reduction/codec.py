@@ -35,7 +35,7 @@ class Codec:
 
     def encode(self, samples: Samples) -> bytes:
         """The stream for one recording of telephone-band audio."""
-        (frames,) = self.front_end.extract([Clip(samples, *self.endpointer.find(samples))])
+        (frames,) = self.front_end.run([Clip(samples, *self.endpointer.find(samples))])
         if len(frames.names) != len(self.projection):
             raise StreamError(f"the codec does not fit the {len(frames.names)} statics of its front end")
         codes = self.quantiser.encode(frames.values @ self.projection, frames.keep)

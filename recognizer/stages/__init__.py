@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from recognizer.data.checks import blaming, check_frames, one_at_a_time
 from recognizer.data.examples import Example
 from recognizer.data.frames import Clip, Frames
 from recognizer.features import FrontEnd
@@ -70,9 +71,10 @@ class Stage(Part):
         self, apply: Callable[[Sequence[Frames]], list[Frames]], recordings: Sequence[Frames]
     ) -> list[Frames]:
         """Apply its transform to one speaker's recordings. Only a per-speaker stage sees them together."""
-        if self.per_speaker:
+        if not self.per_speaker:
+            return one_at_a_time(self, apply, recordings, check_frames)
+        with blaming(self):
             return apply(recordings)
-        return [transformed for frames in recordings for transformed in apply([frames])]
 
 
 @dataclass(frozen=True)
@@ -89,4 +91,4 @@ class Augmentation(Stage):
         return Transform(list)
 
 
-STAGES: Registry[Stage] = Registry("stage", __name__)
+STAGES: Registry[Stage] = Registry("stage", __name__, Stage)

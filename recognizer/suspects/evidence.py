@@ -50,6 +50,11 @@ def word_margins(labels: Indices, *witnesses: Costs) -> Matrix:
     return total / weight.clip(1)
 
 
+def best_rival(labels: Indices, margins: Matrix) -> Matrix:
+    """Return the margin of the best word other than the label. It is negative if the label fits best."""
+    return margins.max(axis=1, where=np.arange(margins.shape[1]) != labels[:, None], initial=-np.inf)
+
+
 def oddness(labels: Indices, own: Costs) -> Matrix:
     """The log ratio of each take's distance from its fellows to what is usual for that speaker and word.
 

@@ -6,22 +6,24 @@ from math import log
 
 import numpy as np
 
+from recognizer.audio.copies import near_copies
 from recognizer.data.recording import AudioSource, Recording
 from recognizer.data.speakers import Speaker, by_speaker
 from recognizer.matchers.templates import TemplateMatcher
-from recognizer.quantities import Matrix
-from recognizer.suspects import copies, evidence, reasons
+from recognizer.suspects import evidence, reasons
 from recognizer.suspects.evidence import Costs, Indices
 from recognizer.suspects.reasons import Reason
+from recognizer.suspects.second_opinion import SecondOpinion
 from recognizer.systems.chain import Chain
 from recognizer.systems.workspace import FeatureStore, Workspace
 
 FEATURES, MATCHER = "mfcc", "dtw"
 PANEL_SPEAKERS, PANEL_RECORDINGS = 40, 10_000
-PANEL_TEMPLATES, OWN_TEMPLATES = 400, 600
+PANEL_TEMPLATES, OWN_TEMPLATES, SECOND_OPINION_TEMPLATES = 400, 600, 200
 PANEL_NEIGHBOURS, OWN_NEIGHBOURS = 5, 3
 
 # Log ratios of distances.
+CLEARLY_RIGHT = -0.1
 DOUBTFUL_WORD = 0.05
 EVEN_ODDS_WORD = 0.1
 ODD_VOICE = log(1.35)
@@ -43,19 +45,30 @@ def choose_panel(sizes: Mapping[str, tuple[int, int]]) -> list[str]:
 
 
 class Screen:
-    def __init__(self, panel: Sequence[Speaker], source: AudioSource, store: FeatureStore | None = None):
+    """With `pretrained`, it also consults the pretrained encoder if that is on this computer."""
+
+    def __init__(
+        self,
+        panel: Sequence[Speaker],
+        source: AudioSource,
+        store: FeatureStore | None = None,
+        *,
+        pretrained: bool = True,
+    ) -> None:
         self._source, self._workspace = source, Workspace(source, store)
         self._chain = Chain.parse(FEATURES, MATCHER)
         assert isinstance(self._chain.matcher, TemplateMatcher)
         self._distances = self._chain.matcher.distances
         self._panel = [recording for speaker in panel for recording in speaker.recordings]
-        self._outlines = np.concatenate([self._outlines_of(speaker) for speaker in panel])
+        self._signatures = np.concatenate([self._workspace.signatures(speaker) for speaker in panel])
         frames = [f for speaker in panel for f in self._workspace.prepared(speaker, self._chain)]
         ranks = [rank for speaker in panel for rank in speaker.ranks]
         in_turn = sorted(range(len(ranks)), key=ranks.__getitem__)
         chosen = _templates(self._panel, in_turn, PANEL_TEMPLATES, PANEL_NEIGHBOURS)
         self._templates = [self._panel[index] for index in chosen]
         self._frames = [frames[index] for index in chosen]
+        few = _templates(self._panel, in_turn, SECOND_OPINION_TEMPLATES, PANEL_NEIGHBOURS)
+        self._second = SecondOpinion([self._panel[index] for index in few] if pretrained else [], source)
 
     def check(self, speaker: Speaker, twins: Mapping[str, Sequence[str]]) -> dict[str, list[Reason]]:
         """Reasons by recording id. `twins` has the ids that share each content that is stored twice."""
@@ -65,17 +78,14 @@ class Screen:
             found.setdefault(recording.id, []).append(reason)
         return found
 
-    def _outlines_of(self, speaker: Speaker) -> Matrix:
-        return copies.outlines(self._workspace.statics(speaker, self._chain))
-
     def _near_copies(self, speaker: Speaker) -> dict[str, str]:
         others = [index for index, other in enumerate(self._panel) if other.speaker != speaker.name]
         pool = [*speaker.recordings, *(self._panel[index] for index in others)]
-        originals = {}
-        for row, column in copies.candidates(self._outlines_of(speaker), self._outlines[others]):
-            if copies.correlation(*self._source.audio([pool[row], pool[column]])) >= copies.SAME_WAVEFORM:
-                originals[pool[row].id] = pool[column].id
-        return originals
+        signatures = np.concatenate([self._workspace.signatures(speaker), self._signatures[others]])
+        pairs = near_copies(
+            signatures, range(len(speaker.recordings)), lambda i: self._source.audio([pool[i]])[0]
+        )
+        return {pool[row].id: pool[column].id for row, column in pairs}
 
     def _by_recognition(
         self, speaker: Speaker, originals: dict[str, str]
@@ -101,6 +111,9 @@ class Screen:
         own_costs = Costs.of(to_own, labels[own], len(words), OWN_NEIGHBOURS)
         panel_costs = Costs.of(to_panel, panel_labels, len(words), PANEL_NEIGHBOURS)
         margins = evidence.word_margins(labels, own_costs, panel_costs)
+        unclear = evidence.best_rival(labels, margins) > CLEARLY_RIGHT
+        second_costs = self._second.costs(takes, unclear & (utterances == [t.id for t in takes]), words)
+        margins = evidence.word_margins(labels, own_costs, panel_costs, second_costs)
         for row, odd in enumerate(evidence.oddness(labels, own_costs).tolist()):
             if (margin := float(margins[row].max())) >= DOUBTFUL_WORD:
                 severity = margin / (margin + EVEN_ODDS_WORD)
@@ -116,14 +129,25 @@ class Screen:
 
 
 def find_suspects(
-    recordings: Iterable[Recording], source: AudioSource, flags: Mapping[str, Sequence[str]] | None = None
+    recordings: Iterable[Recording],
+    source: AudioSource,
+    flags: Mapping[str, Sequence[str]] | None = None,
+    *,
+    pretrained: bool = True,
 ) -> dict[str, list[Reason]]:
-    """The review queue of a whole corpus: reasons by id, worst first. `flags` are those of preprocessing."""
+    """Return the review queue of a whole corpus: the reasons for each suspect's id, worst first.
+
+    Args:
+        recordings: The corpus.
+        source: Where its audio is.
+        flags: The quality flags that preprocessing gave each id.
+        pretrained: Whether to consult the pretrained encoder, if it is on this computer.
+    """
     speakers = {speaker.name: speaker for speaker in by_speaker(recordings)}
     if not speakers:
         return {}
     sizes = {name: (s.ranks.count(0), len(s.recordings)) for name, s in speakers.items()}
-    screen = Screen([speakers[name] for name in choose_panel(sizes)], source)
+    screen = Screen([speakers[name] for name in choose_panel(sizes)], source, pretrained=pretrained)
     twins = defaultdict(list)
     for speaker in speakers.values():
         for recording in speaker.recordings:

@@ -6,11 +6,12 @@ from itertools import takewhile
 from typing import Self
 
 from recognizer.audio.endpoints import ENDPOINTERS, Endpointer
+from recognizer.data.checks import blaming
 from recognizer.data.frames import Frames
 from recognizer.errors import SpecError
 from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.matchers import MATCHERS, Matcher, may_hold_tests
-from recognizer.registry import Part
+from recognizer.registry import Part, split_spec
 from recognizer.stages import STAGES, Augmentation, Stage, Training, Transform
 
 MAX_STAGES = 8
@@ -39,7 +40,7 @@ class Chain:
     @classmethod
     def parse(cls, features: str, matcher: str, endpoints: str = DEFAULT_ENDPOINTS) -> Self:
         """Return the chain for a feature such as `etsi-afe+hlda:dims=9`, a matcher and an endpointer."""
-        first, *rest = features.split("+", MAX_STAGES + 1)
+        first, *rest = split_spec(features, "+", MAX_STAGES + 1)
         if len(rest) > MAX_STAGES:
             raise SpecError(f"a feature takes at most {MAX_STAGES} stages")
         front_end, stages = FRONT_ENDS.parse(first), [STAGES.parse(text) for text in rest]
@@ -94,7 +95,8 @@ class Chain:
 
     def untrained(self, step: Stage, seed: int = 0) -> Transform:
         """Return the transform of one of its steps that does not learn."""
-        return step.fit(Training((), self.front_end, self.matcher, seed))
+        with blaming(step):
+            return step.fit(Training((), self.front_end, self.matcher, seed))
 
     def prepare(self, statics: Sequence[Frames], seed: int = 0) -> list[Frames]:
         """Return one speaker's recordings after the fixed steps."""

@@ -11,6 +11,7 @@ from typing import Self
 from recognizer.errors import SpecError
 from recognizer.matchers import MATCHERS, may_hold_tests
 from recognizer.matchers.dtw import Dtw
+from recognizer.registry import GivenPart, split_spec
 from recognizer.stages import STAGES
 from recognizer.systems.chain import DEFAULT_ENDPOINTS, Chain
 
@@ -86,15 +87,25 @@ class Ensemble:
 
     def unadapted(self) -> tuple[str, str]:
         """Return the feature and the matcher with every kind of adaptation switched off."""
-        features = (
-            "+".join([first, *(stage for stage in rest if not STAGES.parse(stage).per_speaker)])
-            for first, *rest in (text.split("+") for text in _split(self.features))
-        )
-        matchers = (
-            ("" if weight == 1 else f"{weight:g}*") + MATCHERS.parse(text).unadapted().spec
-            for weight, text in weighted_matchers(self.matcher)
-        )
-        return " & ".join(features), " & ".join(matchers)
+        features = [_unadapted_feature(text) for text in _split(self.features)]
+        matchers = [_unadapted_matcher(*weighted) for weighted in weighted_matchers(self.matcher)]
+        return _joined(features, " & "), _joined(matchers, " & ")
+
+
+def _unadapted_feature(text: str) -> str:
+    first, *stages = split_spec(text, "+", -1)
+    return _joined([first, *(stage for stage in stages if not STAGES.parse(stage).per_speaker)], "+")
+
+
+def _unadapted_matcher(weight: float, text: str) -> str:
+    matcher = MATCHERS.parse(text)
+    plain = text if isinstance(text, GivenPart) else matcher.unadapted().spec
+    return plain if weight == 1 else f"{weight:g}*{plain}"
+
+
+def _joined(pieces: list[str], separator: str) -> str:
+    """Undo `split_spec`. A lone piece stays the very object, since it may be a `GivenPart`."""
+    return pieces[0] if len(pieces) == 1 else separator.join(pieces)
 
 
 def weighted_matchers(text: str) -> list[tuple[float, str]]:
@@ -103,16 +114,16 @@ def weighted_matchers(text: str) -> list[tuple[float, str]]:
 
 
 def _split(text: str) -> list[str]:
-    parts = text.split("&", MAX_CHAINS)
+    parts = split_spec(text, "&", MAX_CHAINS)
     if len(parts) > MAX_CHAINS:
         raise SpecError(f"at most {MAX_CHAINS} systems can be fused")
-    return [part.strip() for part in parts]
+    return parts
 
 
 def _weighted(text: str) -> tuple[float, str]:
     """Split `0.5*hmm` into its weight and its matcher."""
     before, star, matcher = text.partition("*")
-    if not star or ":" in before:
+    if not star or ":" in before or isinstance(text, GivenPart):
         return 1.0, text
     try:
         weight = float(before)

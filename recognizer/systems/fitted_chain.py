@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from recognizer.audio.wideband import OVERSAMPLING
+from recognizer.data.checks import blaming, check_hypothesis, one_at_a_time
 from recognizer.data.examples import ExclusionMask, Hypothesis
 from recognizer.data.frames import Clip, Frames
 from recognizer.matchers import Model, takes_batches
@@ -43,12 +44,13 @@ class FittedChain:
 
     def match(self, tests: Sequence[Frames], mask: ExclusionMask | None = None) -> list[Hypothesis]:
         """Return a hypothesis for each of one speaker's transformed recordings."""
-        copies = self.chain.copies
-        if mask is not None:
-            return self.model.recognise(tests, mask.repeated(1 + copies))  # type: ignore[call-arg]
-        if takes_batches(self.chain.matcher):
-            return self.model.recognise(tests)
-        return [heard for test in tests for heard in self.model.recognise([test])]
+        matcher = self.chain.matcher
+        if not takes_batches(matcher):
+            return one_at_a_time(matcher, self.model.recognise, tests, check_hypothesis)
+        with blaming(matcher):
+            if mask is None:
+                return self.model.recognise(tests)
+            return self.model.recognise(tests, mask.repeated(1 + self.chain.copies))  # type: ignore[call-arg]
 
     def enrolled(self, statics: Sequence[Frames]) -> Self:
         """Return the chain with each speaker normalisation fixed to that of these recordings."""

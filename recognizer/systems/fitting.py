@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -17,6 +18,7 @@ from recognizer.systems import recipes
 from recognizer.systems.calibration import calibrated
 from recognizer.systems.conditions import plan_conditions
 from recognizer.systems.ensemble import Ensemble
+from recognizer.systems.given import Feature, named_features, named_matchers
 from recognizer.systems.pool import Pool
 from recognizer.systems.recogniser import Recogniser
 from recognizer.systems.training import train
@@ -26,8 +28,8 @@ from recognizer.systems.workspace import Workspace
 
 def fit(
     corpus: Corpus | str | PathLike[str],
-    features: str | None = None,
-    matcher: str | None = None,
+    features: Feature | None = None,
+    matcher: Any = None,
     *,
     preset: str | None = None,
     endpoints: str | None = None,
@@ -41,18 +43,25 @@ def fit(
 
     Args:
         corpus: A corpus, or the path of one.
-        features: A front end and its stages, such as `mfcc+lda`.
-        matcher: A matcher, such as `hmm`.
+        features: A front end and its stages, such as `mfcc+lda`, or a function as for `evaluate`.
+        matcher: A matcher, such as `hmm`, or a scikit-learn classifier.
         preset: A named recipe, such as `pretrained` or `system-a`.
         endpoints: An endpointer, in place of the recipe's own.
         training_noise: Noise files or generated noises to train in, as well as on clean speech.
         seed: Decides the noise, the altered copies and any other random choice.
     """
     corpus = load_corpus(corpus) if isinstance(corpus, str | PathLike) else corpus
-    ensemble = ensemble_for(corpus.recordings, features, matcher, preset=preset, endpoints=endpoints)
+    system = _only(named_features(features), "feature"), _only(named_matchers(matcher), "matcher")
+    ensemble = ensemble_for(corpus.recordings, *system, preset=preset, endpoints=endpoints)
     noises = [training_noise] if isinstance(training_noise, str | PathLike) else training_noise
     conditions = plan_conditions(corpus.recordings, corpus, training_noise=noises, seed=seed)
     return fit_pool(ensemble, Pool(by_speaker(corpus.recordings), Workspace(corpus), conditions, seed))
+
+
+def _only(texts: list[str], kind: str) -> str | None:
+    if len(texts) > 1:
+        raise SpecError(f"a recogniser has one {kind}, not {len(texts)}; join them with & to fuse them")
+    return next(iter(texts), None)
 
 
 def ensemble_for(

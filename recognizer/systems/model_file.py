@@ -166,7 +166,7 @@ def probe(front_end: FrontEnd) -> Frames:
     """Return the statics of a fixed sound, which show a front end's coefficients and any change to it."""
     length = front_end.rate // 2
     noise = np.random.RandomState(0).normal(0, 0.1, length) * np.hanning(length)
-    return front_end.extract([Clip(noise.astype(np.float32), 0, length, front_end.rate)])[0]
+    return front_end.run([Clip(noise.astype(np.float32), 0, length, front_end.rate)])[0]
 
 
 def _require_unchanged(ensemble: Ensemble, now: Matrix, then: Matrix) -> None:

@@ -139,7 +139,7 @@ class Recogniser:
         wanted = {chain.front_end for chain in self.ensemble.chains}
         if self.verifier and self.verifier.front_end:
             wanted.add(self.verifier.front_end)
-        return {each: each.extract([sound.clip(each.rate, speech)])[0] for each in wanted}
+        return {each: each.run([sound.clip(each.rate, speech)])[0] for each in wanted}
 
     def transform(self, prepared: ByChain) -> ByChain:
         """Take recordings that have been through each chain's fixed steps through the rest."""

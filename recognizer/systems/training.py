@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from recognizer.data.checks import blaming, naming
 from recognizer.data.examples import Example, ExclusionMask, Hypothesis, Indices, codes
 from recognizer.data.frames import Clip, Frames
 from recognizer.matchers import may_hold_tests
@@ -48,9 +49,12 @@ def _train_chain(chain: Chain, pool: Pool, learn: Indices, examples: Indices) ->
         seen = _examples(pool, learn, batches) if step.learns else []
         noisy = partial(_noisy_examples, chain, pool, learn, transforms[len(chain.fixed) :])
         audio = partial(_clips, chain, pool, learn), partial(_analyse, chain, list(transforms))
-        transforms.append(step.fit(Training(seen, chain.front_end, chain.matcher, pool.seed, noisy, *audio)))
-        batches = [_transformed(pool, step, transforms[-1], batch) for batch in batches]
-    return FittedChain(chain, transforms, chain.matcher.fit(_examples(pool, examples, batches)))
+        with blaming(step):
+            transform = step.fit(Training(seen, chain.front_end, chain.matcher, pool.seed, noisy, *audio))
+        transforms.append(transform)
+        batches = [_transformed(pool, step, transform, batch) for batch in batches]
+    with blaming(chain.matcher):
+        return FittedChain(chain, transforms, chain.matcher.fit(_examples(pool, examples, batches)))
 
 
 def _examples(pool: Pool, indices: Indices, batches: Sequence[Batch]) -> list[Example]:
@@ -64,13 +68,13 @@ def _examples(pool: Pool, indices: Indices, batches: Sequence[Batch]) -> list[Ex
 
 
 def _transformed(pool: Pool, step: Stage, transform: Transform, batch: Batch) -> Batch:
-    return {
-        index: frames
-        for run in pool.by_speaker(batch)
-        for index, frames in zip(
-            run, step.run(transform.for_references, [batch[i] for i in run]), strict=True
-        )
-    }
+    transformed: Batch = {}
+    for run in pool.by_speaker(batch):
+        with naming(pool.recordings[index].id for index in run):
+            transformed.update(
+                zip(run, step.run(transform.for_references, [batch[i] for i in run]), strict=True)
+            )
+    return transformed
 
 
 def _noisy_examples(
@@ -96,7 +100,7 @@ def _clips(chain: Chain, pool: Pool, learn: Indices, chosen: Sequence[int]) -> l
 
 
 def _analyse(chain: Chain, so_far: Sequence[Transform], clips: Sequence[Clip]) -> list[Frames]:
-    frames = chain.front_end.extract(clips)
+    frames = chain.front_end.run(clips)
     for step, transform in zip(chain.steps, so_far, strict=False):
         frames = step.run(transform.for_references, frames)
     return frames

@@ -9,10 +9,13 @@ import numpy as np
 
 from recognizer.audio import copies
 from recognizer.audio.endpoints import Adaptive, Endpointer
+from recognizer.data.checks import naming
 from recognizer.data.frames import Clip, Frames
 from recognizer.data.recording import AudioSource
 from recognizer.data.speakers import Speaker
 from recognizer.digests import code_version, digest, seeded
+from recognizer.errors import PartError
+from recognizer.features import FrontEnd
 from recognizer.quantities import RATE, WIDEBAND_RATE, Matrix, Samples
 from recognizer.systems.chain import Chain
 from recognizer.systems.conditions import CLEAN, Condition, Mixers, Noise
@@ -64,6 +67,7 @@ class Workspace:
     def __init__(self, source: AudioSource, store: FeatureStore | None = None) -> None:
         self.source, self._store = source, store
         self._mixers: Mixers = {}
+        self._widths: dict[FrontEnd, int] = {}
         self._clips = Memo(CLIP_BYTES, lambda clip: clip.samples.nbytes)
         self._statics = Memo(STATIC_BYTES, lambda frames: frames.values.nbytes)
         self._prepared = Memo(PREPARED_BYTES, lambda frames: frames.values.nbytes)
@@ -102,7 +106,8 @@ class Workspace:
             if augmentation:
                 pairs = zip(clips, speaker.recordings, strict=True)
                 clips = [augmentation.alter(c, copy, seeded(seed, r.content, copy)) for c, r in pairs]
-            return chain.front_end.extract(clips)
+            with naming(recording.id for recording in speaker.recordings):
+                return self._of_one_width(chain.front_end, chain.front_end.run(clips))
 
         name, parts = chain.front_end.spec, (chain.endpointer.identity, chain.front_end.identity)
         if augmentation:
@@ -110,15 +115,26 @@ class Workspace:
         altered = augmentation and (augmentation.identity, seed, copy)
         return self._kept(speaker, condition, (parts, altered), (name, chain.endpointer.spec), compute)
 
+    def _of_one_width(self, front_end: FrontEnd, statics: list[Frames]) -> list[Frames]:
+        for position, frames in enumerate(statics):
+            if (width := len(frames.names)) != (usual := self._widths.setdefault(front_end, width)):
+                cause = (
+                    f"it returned the shape {frames.values.shape}, after {usual} coefficients for another "
+                    "recording. The shape must be (frames, coefficients), so it may need transposing"
+                )
+                raise PartError(front_end.name, cause, position)
+        return statics
+
     def prepared(
         self, speaker: Speaker, chain: Chain, condition: Condition = CLEAN, seed: int = 0, copy: int = 0
     ) -> list[Frames]:
         """Return the speaker's recordings after the chain's fixed steps."""
         altered = copy and (chain.augmentation, copy)
         key = (speaker.digest, condition, chain.endpointer, chain.front_end, chain.fixed, seed, altered)
-        return self._prepared.get(
-            key, lambda: chain.prepare(self.statics(speaker, chain, condition, seed, copy), seed)
-        )
+        with naming(recording.id for recording in speaker.recordings):
+            return self._prepared.get(
+                key, lambda: chain.prepare(self.statics(speaker, chain, condition, seed, copy), seed)
+            )
 
     def noise(self, noise: Noise, seed: int) -> Samples:
         """Return the test stretch of a noise other than babble, at 16 kHz."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import JsonResponse
 from django.shortcuts import get_object_or_404
-from ninja import Query, Router, Status
+from ninja import File, Form, Query, Router, Status, UploadedFile
 from ninja.errors import HttpError
 
 from recognizer.data.scoring import Prediction
@@ -16,7 +16,7 @@ from speechlab.api.authentication import Call
 from speechlab.common.throttle import limit
 from speechlab.corpus.access import require_own, study_for
 from speechlab.corpus.models import Role, Study
-from speechlab.experiments import runs, summaries
+from speechlab.experiments import outside, runs, summaries
 from speechlab.experiments.models import Run, Score
 
 RUNS_A_MINUTE = 60
@@ -26,7 +26,7 @@ router = Router(tags=["runs"])
 
 
 def _run(request: Call, slug: str, id: int, role: Role = Role.VIEWER) -> Run:
-    return get_object_or_404(study_for(request.auth, slug, role).runs, pk=id, twin_of=None)
+    return get_object_or_404(study_for(request.auth, slug, role).runs, pk=id, uncurated_of=None)
 
 
 def _finished(run: Run) -> Run:
@@ -44,7 +44,7 @@ def _with_progress(run: Any) -> Run:
 
 @router.get("/studies/{slug}/runs", response=schemas.Runs, summary="List runs, newest first")
 def list_runs(request: Call, slug: str, page: Query[schemas.Page]) -> Any:
-    return page.of(study_for(request.auth, slug, Role.VIEWER).runs.filter(twin_of=None).order_by("-pk"))
+    return page.of(study_for(request.auth, slug, Role.VIEWER).runs.filter(uncurated_of=None).order_by("-pk"))
 
 
 @router.post(
@@ -54,7 +54,7 @@ def start_run(request: Call, slug: str, asked: schemas.NewRun) -> Any:
     """A choice that cannot apply is refused at once, with the reason."""
     study = study_for(request.auth, slug, Role.STUDENT)
     limit("runs", request.auth.pk, RUNS_A_MINUTE)
-    if study.runs.filter(status__in=Run.ACTIVE, twin_of=None).count() >= MAX_ACTIVE_RUNS:
+    if study.runs.filter(status__in=Run.ACTIVE, uncurated_of=None).count() >= MAX_ACTIVE_RUNS:
         raise HttpError(409, f"{study} has {MAX_ACTIVE_RUNS} runs under way. Wait, or cancel some.")
     given = asked.model_dump(include={field.name for field in fields(Settings)})
     given["snr"] = list(map(read_level, asked.snr))
@@ -63,7 +63,24 @@ def start_run(request: Call, slug: str, asked: schemas.NewRun) -> Any:
     return Status(202, _with_progress(run))
 
 
-def _choice(study: Study, asked: schemas.NewRun) -> dict[str, Any]:
+@router.post(
+    "/studies/{slug}/results",
+    response={201: schemas.ImportedResults},
+    summary="Import another recogniser's transcripts (students and above)",
+)
+def import_results(
+    request: Call, slug: str, about: Form[schemas.Transcripts], file: File[UploadedFile]
+) -> Any:
+    """The file is CSV, JSON lines, Kaldi `text` or `.trn`. The answer names any irregular row."""
+    study = study_for(request.auth, slug, Role.STUDENT)
+    limit("transcripts", request.auth.pk, outside.IMPORTS_A_MINUTE)
+    imported = outside.import_results(
+        study, file.read(), file.name or "", about.name, author=request.auth, **_choice(study, about)
+    )
+    return JsonResponse({"run": imported.run.pk} | imported.to_dict(), status=201)
+
+
+def _choice(study: Study, asked: schemas.NewRun | schemas.Transcripts) -> dict[str, Any]:
     ids = dict(study.speakers.filter(merged_into=None).values_list("name", "pk"))
     if unknown := [name for name in asked.speakers if name not in ids]:
         raise HttpError(422, f"speakers: {study} has no speaker {unknown[0]!r}")

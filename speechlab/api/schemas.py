@@ -137,6 +137,7 @@ class Candidate(Schema):
 
 class RecognitionOut(Schema):
     word: str | None = Field(description="Null when nothing is near enough to be sure of.")
+    score: float | None = Field(description="The probability that the sound was the first candidate.")
     candidates: list[Candidate]
 
 
@@ -159,6 +160,12 @@ class NewRun(BaseModel):
     release: Name | None = None
 
 
+class Transcripts(Schema):
+    name: Name = Field(description="What results call the system.")
+    speakers: list[Name] = Field([], max_length=MAX_SPEAKERS_NAMED, description="Everyone if empty.")
+    release: Name | None = None
+
+
 class RunOut(Schema):
     id: int
     title: str
@@ -166,6 +173,7 @@ class RunOut(Schema):
     error: str
     settings: dict[str, Any] = Field(alias="settings_json")
     automatic: bool
+    outside: bool = Field(description="Its transcripts were imported, not computed.")
     out_of_date: bool
     recordings: int
     excluded: int = Field(description="Collected recordings that curation left out.")
@@ -204,6 +212,10 @@ class ResultOut(SpeakerResult):
 
 class Results(BaseModel):
     results: list[ResultOut]
+
+
+class ImportedResults(Results):
+    run: int
 
 
 class PredictionFilter(Page):

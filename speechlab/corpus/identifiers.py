@@ -1,8 +1,10 @@
 """The one id that a recording has in every export and transcript file, and the way back from it."""
 
+import posixpath
+import unicodedata
 from base64 import b32encode
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from hashlib import sha256
 from pathlib import PurePosixPath
@@ -12,6 +14,7 @@ from django.db.models import F, Q, QuerySet
 from recognizer.data.writers.names import distinct_takes, fsdd_name
 from speechlab.corpus.models import Recording, Release, Study
 
+MOST_FOLDERS = 64
 KEY_LENGTH = 12
 """Characters of base 32. Among a million recordings, two share a key in one study of two million."""
 
@@ -66,13 +69,15 @@ class RecordingFinder:
     def find(self, name: str) -> int | None:
         """Return the primary key for an id, an exported file's name or path, or an imported file's path.
 
-        The result is None if no recording has the name, or if several have it.
+        An imported path may have folders before it, or lack its own first folders or its extension. The
+        result is None if no recording has the name, or if several have it.
         """
-        path = name.strip().replace("\\", "/")
-        stem = PurePosixPath(path).stem.casefold()
+        path = PurePosixPath(unicodedata.normalize("NFC", name.strip()).replace("\\", "/"))
+        stem = path.stem.casefold()
         found = (
             self._by_key.get(stem.rpartition("-")[2])
-            or self._by_source.get(path)
+            or next(filter(None, map(self._by_source.get, _endings(path))), None)
+            or self._by_ending.get(str(path))
             or self._by_fsdd_name.get(stem, [])
         )
         return found[0] if len(found) == 1 else None
@@ -84,12 +89,29 @@ class RecordingFinder:
     @cached_property
     def _by_source(self) -> dict[str, list[int]]:
         imported: QuerySet[Recording] = self.study.recordings.exclude(source_path="")
-        return _grouped(imported.values_list("source_path", "pk"))
+        rows = imported.values_list("source_path", "pk")
+        return _grouped((unicodedata.normalize("NFC", path), pk) for path, pk in rows)
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[int]]:
+        return _grouped(
+            (name, pk)
+            for source, pks in self._by_source.items()
+            for ending in _endings(PurePosixPath(source))
+            for name in {ending, posixpath.splitext(ending)[0]}
+            for pk in pks
+        )
 
     @cached_property
     def _by_fsdd_name(self) -> dict[str, list[int]]:
         takes = distinct_takes(rows := _labelled(self.study, self.release))
         return _grouped((fsdd_name(text, speaker, takes[pk]).casefold(), pk) for pk, speaker, text, _ in rows)
+
+
+def _endings(path: PurePosixPath) -> Iterator[str]:
+    """Yield the path without none, one and more of its first folders."""
+    parts = path.parts[-MOST_FOLDERS:]
+    return ("/".join(parts[first:]) for first in range(len(parts)))
 
 
 def _grouped(pairs: Iterable[tuple[str, int]]) -> dict[str, list[int]]:

@@ -43,7 +43,7 @@ def _enqueue(study: Study, delay: float) -> None:
 @task()
 def screen_study(study_id: int) -> None:
     from recognizer.suspects.screen import Screen, choose_panel
-    from speechlab.experiments.template_sets import StoredFeatures
+    from speechlab.experiments.feature_sets import StoredFeatures
 
     study = Study.objects.filter(pk=study_id).first()
     if not study or not waiting(study).exists():

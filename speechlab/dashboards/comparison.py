@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from recognizer import statistics
 from recognizer.evaluation.comparison import OTHER_PEOPLE, THESE_SPEAKERS, Comparison
-from recognizer.evaluation.figures.speakers import change_by_speaker
 from recognizer.evaluation.wording import counted
 from speechlab.common.figures.serving import Figure, figures_in
 from speechlab.common.figures.tables import Cell, Table, Value, p_cell
@@ -22,7 +21,7 @@ def figures(
     if not comparison.shared.recordings:
         return []
     rates, change = _rates(comparison, first, second), _change(comparison, first, second)
-    return list(figures_in([rates, tests(comparison), change_by_speaker(comparison, names), change]))
+    return list(figures_in([rates, tests(comparison), comparison.chart(names), change]))
 
 
 def description(comparison: Comparison[int], first: Result, second: Result) -> Description:

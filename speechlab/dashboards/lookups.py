@@ -18,7 +18,7 @@ MAX_DIGITS = 9
 
 def run_of(study: Study, pk: int) -> Run:
     """Find the run for one of its own pages or files, and note that it is in use."""
-    run = get_object_or_404(study.runs.select_related("twin", "release"), pk=pk)
+    run = get_object_or_404(study.runs.select_related("uncurated", "release"), pk=pk)
     note_opened(run)
     return run
 

@@ -13,6 +13,7 @@ from speechlab.experiments.models import Result, Run
 from speechlab.experiments.ranking import rank
 from speechlab.experiments.results import listed_runs, results_of, speaker_counts
 
+MOST_OUTSIDE = 20
 CORE_GRID = Settings(CORE.features, CORE.matchers, CORE.protocol)
 
 
@@ -21,13 +22,20 @@ def headline_run(study: Study) -> Run | None:
 
     Other runs are someone's experiments. One stands in only while the grid has tested nothing.
     """
-    done = listed_runs(study).filter(status=Run.Status.DONE)
+    done = listed_runs(study).filter(status=Run.Status.DONE, outside=False)
     telling = done.filter(Exists(Result.objects.filter(run=OuterRef("pk"), words__gt=0)))
     like_the_grid = Q(settings_json__features=list(CORE.features), speaker_ids=[], release=None)
     for run in telling.filter(like_the_grid).order_by("-revision", "-pk").iterator(5):
         if run.settings == CORE_GRID:
             return run
     return telling.filter(sweeps=None).first() or telling.first() or done.first()
+
+
+def outside_results(study: Study) -> list[Result]:
+    """Return the latest results that were imported as transcripts, best first."""
+    latest = Result.objects.filter(run__study=study, run__outside=True, words__gt=0).order_by("-run")
+    listed = latest.select_related("run__study").defer("counts", "speakers", "facts")[:MOST_OUTSIDE]
+    return sorted(listed, key=lambda result: result.errors / result.words)
 
 
 def context(run: Run, names: dict[int, str]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from speechlab.dashboards.views import compare, data, home, leaderboard, results, runs, speakers
+from speechlab.dashboards.views import compare, data, home, leaderboard, outside, results, runs, speakers
 
 ACTIONS = ("again", "reproduce", "cancel", "keep", "delete")
 
@@ -21,6 +21,7 @@ study_pages: list[URLPattern | URLResolver] = [
     path("sweeps/<int:pk>/", data.sweep_page, name="sweep"),
     path("runs/", runs.run_list, name="runs"),
     path("runs/new/", runs.new_run, name="new_run"),
+    path("runs/import/", outside.import_results, name="import_results"),
     path("runs/published/", runs.compare_published, name="compare_published"),
     path("runs/new/size/", runs.size, name="run_size"),
     path("runs/<int:pk>/", include(run_pages)),

@@ -46,6 +46,8 @@ def _for_other_people(group: Sequence[Entry], speakers: int) -> list[str]:
     leader, *others = group
     if speakers == 1 or not leader.wer:
         return ["Unknown: only one speaker was tested."]
+    if leader.result.run.outside:
+        return ["Unknown: it may have been trained on these speakers."]
     strangers = names.code_of(leader.result.protocol) == LeaveOneSpeakerOut.name
     who = (
         "Speakers whom it has never heard"

@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from speechlab.common.administration import Deletable, Guarded
 from speechlab.experiments import runs
 from speechlab.experiments.models import (
+    FeatureSet,
     Milestone,
     RecogniserFile,
     Result,
@@ -14,12 +15,11 @@ from speechlab.experiments.models import (
     Share,
     Snapshot,
     Step,
-    TemplateSet,
     Unit,
 )
 
 admin.site.register(
-    [Milestone, RecogniserFile, Result, Score, Share, Snapshot, Step, TemplateSet, Unit], Guarded
+    [Milestone, RecogniserFile, Result, Score, Share, Snapshot, Step, FeatureSet, Unit], Guarded
 )
 
 
@@ -32,7 +32,7 @@ class RunAdmin(Deletable):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         """The run as collected goes only with the run that it repeats."""
-        return super().has_delete_permission(request) and not (obj and obj.twin_of_id)
+        return super().has_delete_permission(request) and not (obj and obj.uncurated_of_id)
 
     def delete_model(self, request: HttpRequest, obj: Run) -> None:
         runs.delete(obj)

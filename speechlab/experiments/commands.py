@@ -20,12 +20,17 @@ SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
 
 class RunCommand(JobCommand):
-    def add_shared_arguments(self, parser: ArgumentParser) -> None:
-        """Add the options that choose recordings and say how systems are trained on them."""
+    def add_dataset_arguments(self, parser: ArgumentParser) -> None:
+        """Add the options that choose recordings."""
         add = parser.add_argument
         add("--study", required=True, metavar="SLUG")
         add("--speakers", **SEVERAL, metavar="NAME", help="only these speakers")
         add("--release", metavar="NAME", help="a named release, in place of the dataset as it is now")
+
+    def add_shared_arguments(self, parser: ArgumentParser) -> None:
+        """Add the options that choose recordings and say how systems are trained on them."""
+        self.add_dataset_arguments(parser)
+        add = parser.add_argument
         add("--endpoints", metavar="E", help="adaptive (the default), attack-decay or none")
         add("--training-noise", **SEVERAL, help="noises for multi-condition training")
         add("--seed", type=int, default=0)

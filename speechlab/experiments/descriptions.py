@@ -174,11 +174,11 @@ def describe_each(results: Sequence[Result]) -> list[Description]:
 def _describe_run(run: Run) -> Description:
     settings, count = run.settings, run.snapshots.count()
     noises = " and ".join(PurePath(name).name for name in settings.training_noise)
-    if run.speaker_ids or (run.twin_of and run.twin_of.speaker_ids):
+    if run.speaker_ids or (run.uncurated_of and run.uncurated_of.speaker_ids):
         speakers = counted(count, "chosen speaker")
     else:
         speakers = f"all {count:,} speakers" if count > 1 else counted(count, "speaker")
-    if run.twin_of_id:
+    if run.uncurated_of_id:
         dataset = "dataset as collected"
     else:
         dataset = f"release {run.release}" if run.release else AS_CURATED

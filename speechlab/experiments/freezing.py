@@ -25,48 +25,60 @@ def chosen_recordings(run: Run) -> list[source.Plain]:
 
 
 def freeze(run: Run, submit: Callable[[Run], None]) -> None:
-    """If curation has made the dataset differ from what was collected, submit a twin run on the latter."""
+    """If curation has made the dataset differ from what was collected, submit a second run on the latter."""
     study = run.study
     while True:
-        erasures = _erasures(study)
+        erasures = erasure_count(study)
         revision = Study.objects.values_list("revision", flat=True).get(pk=study.pk)
         curated = by_speaker(chosen_recordings(run))
-        collected = _collected(run) or curated
+        collected = collected_speakers(run) or curated
         differs = [s.digest for s in curated] != [s.digest for s in collected]
         with events.locked(study):
-            if _erasures(study) != erasures:
-                continue  # what was read may hold a voice that has gone since
-            used = {recording.id for speaker in curated for recording in speaker.recordings}
-            excluded = sum(
-                recording.id not in used for speaker in collected for recording in speaker.recordings
+            if erasure_count(study) != erasures:
+                continue
+            used, excluded = (
+                sum(len(speaker.recordings) for speaker in curated),
+                excluded_from(collected, curated),
             )
             unfrozen = Run.objects.filter(pk=run.pk, revision=None)
-            if not unfrozen.update(revision=revision, recordings=len(used), excluded=excluded):
+            if not unfrozen.update(revision=revision, recordings=used, excluded=excluded):
                 return
-            run.snapshots.set(_snapshots(study, curated))
+            run.snapshots.set(snapshots_of(study, curated))
             if not differs:
                 return
             size = sum(len(speaker.recordings) for speaker in collected)
-            twin = Run.objects.create(
-                study=study, twin_of=run, settings_json=run.settings_json, revision=revision, recordings=size
+            uncurated = Run.objects.create(
+                study=study,
+                uncurated_of=run,
+                settings_json=run.settings_json,
+                versions=run.versions,
+                revision=revision,
+                recordings=size,
             )
-            twin.snapshots.set(_snapshots(study, collected))
-            submit(twin)
+            uncurated.snapshots.set(snapshots_of(study, collected))
+            submit(uncurated)
             return
 
 
-def _erasures(study: Study) -> int:
+def excluded_from(collected: Sequence[Speaker], curated: Sequence[Speaker]) -> int:
+    """Count the collected recordings that curation has left out."""
+    used = {recording.id for speaker in curated for recording in speaker.recordings}
+    return sum(recording.id not in used for speaker in collected for recording in speaker.recordings)
+
+
+def erasure_count(study: Study) -> int:
+    """Count the study's erasures. After another, what was read before it may hold an erased voice."""
     return Study.objects.values_list("erasures", flat=True).get(pk=study.pk)
 
 
-def _collected(run: Run) -> list[Speaker]:
+def collected_speakers(run: Run) -> list[Speaker]:
     rows = _within(run, run.study.recordings.collected())
     if run.release:
         rows = rows.filter(created__lte=run.release.created)
     return by_speaker(source.as_collected(rows))
 
 
-def _snapshots(study: Study, speakers: Sequence[Speaker]) -> list[int]:
+def snapshots_of(study: Study, speakers: Sequence[Speaker]) -> list[int]:
     known = dict(Snapshot.objects.filter(speaker__study=study).values_list("digest", "pk"))
     ids = dict(study.speakers.values_list("name", "pk"))
     new = Snapshot.objects.bulk_create(

@@ -13,7 +13,7 @@ from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Speaker
 from speechlab.corpus.source import StudyAudio, as_curated
 from speechlab.experiments.compiling import load_kernel
-from speechlab.experiments.template_sets import StoredFeatures
+from speechlab.experiments.feature_sets import StoredFeatures
 
 if TYPE_CHECKING:
     from recognizer.systems.recogniser import Recognition

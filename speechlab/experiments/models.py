@@ -13,10 +13,10 @@ from recognizer.evaluation.system import System
 from speechlab.corpus.models import Release, Speaker, Study
 
 
-class TemplateSet(models.Model):
+class FeatureSet(models.Model):
     """One speaker's recordings under one front end, as a file that runs and live recognition read."""
 
-    speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="template_sets")
+    speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="feature_sets")
     key = models.CharField(max_length=64, unique=True, help_text="Covers audio, crops, settings and code.")
     features = models.CharField(max_length=500)
     endpoints = models.CharField(max_length=500)
@@ -75,14 +75,15 @@ class Run(models.Model):
     speaker_ids = models.JSONField(default=list, blank=True, help_text="Empty for every speaker.")
     release = models.ForeignKey(Release, models.SET_NULL, null=True, blank=True, related_name="runs")
     automatic = models.BooleanField(default=False, help_text="Pruned when later ones have finished.")
-    twin_of = models.OneToOneField(
+    uncurated_of = models.OneToOneField(
         "self",
         models.CASCADE,
         null=True,
         blank=True,
-        related_name="twin",
+        related_name="uncurated",
         help_text="Set on the hidden run that repeats another on the dataset as collected.",
     )
+    outside = models.BooleanField(default=False, help_text="Its transcripts were imported, not computed.")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     error = models.TextField(blank=True)
@@ -123,7 +124,7 @@ class Run(models.Model):
     @property
     def as_collected(self) -> "Run":
         """The same evaluation before curation, with results at the same positions. Often this very run."""
-        return getattr(self, "twin", self)
+        return getattr(self, "uncurated", self)
 
 
 class Unit(models.Model):
@@ -253,7 +254,7 @@ class Result(models.Model):
         constraints = [models.UniqueConstraint(fields=["run", "position"], name="one_result_per_position")]
 
     def __str__(self) -> str:
-        return f"{self.features} × {self.matcher}"
+        return str(self.parsed_system)
 
     @cached_property
     def parsed_system(self) -> System:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.errors import SpecError
 from recognizer.evaluation.protocols import PROTOCOLS, LeaveOneSpeakerOut, OpenSet, Split, Takes
+from recognizer.evaluation.system import OUTSIDE
 from recognizer.evaluation.wording import counted
 from recognizer.features import FRONT_ENDS
 from recognizer.matchers import MATCHERS
@@ -67,6 +68,7 @@ TITLES: dict[Registry, dict[str, str]] = {
         "loo": "leave one recording out",
         "loso": "leave one speaker out",
         "open-set": "open set, with sounds to reject",
+        OUTSIDE: "transcripts from outside, with unknown training",
         "pooled": "all speakers pooled",
         "split": "fixed test set",
         "takes": "a few takes as templates",
@@ -121,6 +123,8 @@ def recipe_name(recipe: str) -> str:
 
 def system_name(features: str, matcher: str, recipe: str = "") -> str:
     """Name a system by its recipe if it has one, and otherwise by its features and matcher."""
+    if recipe == OUTSIDE:
+        return f"{features} (outside)"
     if not recipe:
         return sentence_case(" × ".join(filter(None, [features_name(features), matcher_name(matcher)])))
     has_variants = recipe in PUBLISHED and len(PUBLISHED[recipe].features) > 1

@@ -32,7 +32,7 @@ def store(wanted: QuerySet[Run], unit: Unit, planned: planning.Share, outcomes: 
         if len(stored) < whole.shares:  # Another worker has just joined them.
             return
         outcomes = join_shares([list(map(_outcome, each)) for each in stored])
-    _finish(wanted, unit, whole, outcomes)
+    finish(wanted, unit, outcomes, scores_speaker=whole.system.parsed_protocol.scores_speaker)
 
 
 def _outcome(packed: dict[str, Any]) -> Outcome:
@@ -43,15 +43,18 @@ def _outcome(packed: dict[str, Any]) -> Outcome:
     return Outcome(predictions, packed["seconds"], packed["notes"], packed["facts"])
 
 
-def _finish(wanted: QuerySet[Run], unit: Unit, planned: planning.Unit, outcomes: list[Outcome]) -> None:
-    names = [speaker.name for speaker in planned.scope.tested]
+def finish(
+    wanted: QuerySet[Run], unit: Unit, outcomes: list[Outcome], *, scores_speaker: bool = False
+) -> None:
+    """Store a whole unit's outcomes, one for each condition, as its scores."""
+    names = list({prediction.speaker for prediction in outcomes[0].predictions})
     frozen = wanted.filter(**{"snapshots__name": names[0]} if len(names) == 1 else {})
     ids = dict(frozen.values_list("snapshots__name", "snapshots__speaker"))
     scores, speaker = [], attrgetter("speaker")
     for condition, outcome in enumerate(outcomes):
         tallies = tally_speakers(outcome.predictions)
         for name, predictions in groupby(sorted(outcome.predictions, key=speaker), speaker):
-            if not planned.system.parsed_protocol.scores_speaker:
+            if not scores_speaker:
                 tallies[name].speaker_confusion.clear()
             scores.append(Score(unit=unit, condition=condition, speaker_id=ids.get(name, 0), name=name))
             scores[-1].write(list(predictions), tallies[name])

@@ -75,6 +75,8 @@ def rank(run: Run, results: Sequence[Result]) -> Ranking:
     if (uncurated := run.as_collected) != run:
         finished = uncurated.results.filter(run__status=Run.Status.DONE, position__in=by_position)
         collected = {result.position: result for result in finished.defer("counts", "speakers", "facts")}
+    elif run.outside:  # Nothing says what it would have made of the takes that curation left out.
+        collected = {}
     partial = partial_among(results)
 
     def entries(members: Sequence[Result]) -> list[Entry]:

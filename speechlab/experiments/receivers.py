@@ -8,8 +8,8 @@ from django.dispatch import receiver
 from recognizer.data.scoring import tally_speakers
 from speechlab.corpus import events, inventory
 from speechlab.corpus.models import Speaker, Study
-from speechlab.experiments import recognisers, runs, summaries, tasks, template_sets
-from speechlab.experiments.models import Run, Score, Share, Snapshot, TemplateSet
+from speechlab.experiments import feature_sets, recognisers, runs, summaries, tasks
+from speechlab.experiments.models import FeatureSet, Run, Score, Share, Snapshot
 from speechlab.experiments.results import WITHDRAWN
 
 
@@ -23,7 +23,7 @@ def erase(
     study: Study, speaker_ids: set[int], recording_ids: set[int], withdrawn_ids: set[int], **_: Any
 ) -> None:
     """Finished runs lose those predictions and say so. Unfinished ones start again without them."""
-    template_sets.discard(list(TemplateSet.objects.filter(speaker__in=speaker_ids)))
+    feature_sets.discard(list(FeatureSet.objects.filter(speaker__in=speaker_ids)))
     recognisers.discard(study=study)
     gone = set(map(str, recording_ids))
     affected = _erase_from_snapshots(speaker_ids, gone, withdrawn_ids)
@@ -85,7 +85,7 @@ def _forget_names(study: Study, names: set[str]) -> None:
 
 @receiver(events.listing_files)
 def list_features(study: Study, **_: Any) -> inventory.Listing:
-    paths = TemplateSet.objects.filter(speaker__study=study).values_list("path", flat=True)
+    paths = FeatureSet.objects.filter(speaker__study=study).values_list("path", flat=True)
     return inventory.Listing("template-sets", dict.fromkeys(paths, ""), expendable=True)
 
 

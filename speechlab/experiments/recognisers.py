@@ -17,9 +17,11 @@ from recognizer.systems.validation import check_ensemble
 from speechlab.corpus import erasure, events, files, publication
 from speechlab.corpus.models import Recording, Study
 from speechlab.corpus.source import Plain, StudyAudio
+from speechlab.experiments import plugin_versions
 from speechlab.experiments.compiling import load_kernel
+from speechlab.experiments.feature_sets import StoredFeatures
 from speechlab.experiments.models import RecogniserFile, Result
-from speechlab.experiments.template_sets import StoredFeatures
+from speechlab.experiments.reproducing import require_computed
 from speechlab.jobs.models import Job
 from speechlab.jobs.queueing import GiveUp, task
 
@@ -57,6 +59,7 @@ def speakers_offered(result: Result) -> dict[int, str] | None:
 
     Raises RecognizerError with the reason if the result has none to offer.
     """
+    require_computed(result.run)
     system = result.parsed_system
     check_ensemble(system.ensemble)
     if not system.parsed_protocol.per_speaker:
@@ -98,7 +101,8 @@ class Offer:
     def key(self) -> str:
         """It covers the recordings, so a file made before someone refused is never found again."""
         run, speakers = self.result.run, [speaker.digest for speaker in by_speaker(self.recordings)]
-        return digest(code_version(), self.study.folder, run.created, self.result.system, speakers)
+        system = self.result.system, self.result.parsed_system.ensemble.identity
+        return digest(code_version(), self.study.folder, run.created, system, speakers)
 
     @property
     def file(self) -> RecogniserFile | None:
@@ -120,6 +124,7 @@ class Offer:
                 priority=BEFORE_RUNS,
                 result_id=self.result.pk,
                 speaker_id=self.speaker_id,
+                plugins=plugin_versions.used_by([self.result.parsed_system]),
             )
 
     def read(self, threshold: float | None = None) -> bytes | None:
@@ -145,11 +150,13 @@ class Offer:
 
 
 @task()
-def make_file(result_id: int, speaker_id: int | None) -> None:
+def make_file(result_id: int, speaker_id: int | None, plugins: dict[str, str]) -> None:
     if not (result := Result.objects.filter(pk=result_id).select_related("run__study").first()):
         return
     offer, study = Offer(result, speaker_id), result.run.study
     try:
+        if problem := plugin_versions.mismatch(plugins):
+            raise GiveUp(problem)
         data = offer.fit().to_bytes()
     except RecognizerError as error:
         raise GiveUp(error) from error

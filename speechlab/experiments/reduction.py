@@ -31,7 +31,7 @@ def start(
         tuple(snr),
         tuple(training_noise),
     )
-    for run in study.runs.filter(status__in=Run.ACTIVE, twin_of=None):
+    for run in study.runs.filter(status__in=Run.ACTIVE, uncurated_of=None):
         if run.settings == settings:
             return run
     return runs.start(study, settings, author=author, title="Reduction study")

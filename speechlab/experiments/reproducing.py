@@ -5,8 +5,10 @@ from typing import Any
 
 from django.db import transaction
 
+from recognizer.errors import SpecError
+from recognizer.evaluation.system import System
 from speechlab.corpus import events, publication
-from speechlab.experiments import tasks
+from speechlab.experiments import plugin_versions, tasks
 from speechlab.experiments.models import Result, Run
 
 _KEPT = (
@@ -46,12 +48,19 @@ class Agreement:
         return f"Everything was computed again, and {verdict}{changes}"
 
 
+def require_computed(run: Run) -> None:
+    if run.outside:
+        raise SpecError(f"{run} holds imported transcripts, and the recogniser that made them is not here")
+
+
 @transaction.atomic
 def reproduce(run: Run, *, author: Any = None) -> Run:
     """Queue the run's own systems on the recordings, labels and crops that it froze, reusing nothing.
 
     Speakers who have since refused analysis are left out.
     """
+    require_computed(run)
+    plugins = plugin_versions.used_by(System(**each["system"]) for each in run.planned_systems)
     events.lock(run.study)
     everything = run.study.recordings.all()
     unheard = everything.exclude(pk__in=publication.analysable(everything))
@@ -64,11 +73,16 @@ def reproduce(run: Run, *, author: Any = None) -> Run:
                 del sizes[pk]
         kept = {name: getattr(original, name) for name in _KEPT}
         copy = Run.objects.create(
-            twin_of=copy, author=author, reproduces=original.pk, recordings=sum(sizes.values()), **kept
+            uncurated_of=copy,
+            author=author,
+            reproduces=original.pk,
+            versions=plugins,
+            recordings=sum(sizes.values()),
+            **kept,
         )
         copy.snapshots.set(sizes)
         tasks.submit(copy)
-    return copy.twin_of or copy
+    return copy.uncurated_of or copy
 
 
 def agreement(run: Run) -> Agreement | None:

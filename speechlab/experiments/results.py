@@ -22,7 +22,7 @@ WITHDRAWN = "<withdrawn>"
 
 def listed_runs(study: Study) -> QuerySet[Run]:
     """Return the study's runs, newest first, without those that repeat another on uncurated data."""
-    return study.runs.filter(twin_of=None).select_related("twin", "release").order_by("-pk")
+    return study.runs.filter(uncurated_of=None).select_related("uncurated", "release").order_by("-pk")
 
 
 def is_summed(run: Run) -> bool:

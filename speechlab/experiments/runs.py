@@ -13,7 +13,8 @@ from django.utils import timezone
 from recognizer.data.scoring import Prediction, Tally
 from recognizer.data.speakers import by_speaker
 from recognizer.errors import SpecError
-from recognizer.evaluation import report
+from recognizer.evaluation.report import Report
+from recognizer.evaluation.result import Result as LibraryResult
 from recognizer.evaluation.settings import Settings
 from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.recipes import CORE
@@ -21,7 +22,7 @@ from speechlab.corpus import events
 from speechlab.corpus.identifiers import recording_ids
 from speechlab.corpus.models import Release, Study
 from speechlab.corpus.source import as_curated
-from speechlab.experiments import sizing, summaries, tasks
+from speechlab.experiments import plugin_versions, sizing, summaries, tasks
 from speechlab.experiments.models import Result, Run, Snapshot
 from speechlab.jobs.queueing import task
 
@@ -50,6 +51,7 @@ def start(
     [forecast] = sizing.forecasts([run])
     if not even_if_untestable:
         forecast.require_tests()
+    run.versions = plugin_versions.used_by(forecast.systems)
     return _queue(run)
 
 
@@ -138,9 +140,9 @@ def _line_ids(run: Run) -> Callable[[], dict[str, str]]:
     return cache(lambda: {str(pk): name for pk, name in recording_ids(run.study, run.release).items()})
 
 
-def library_result(result: Result, line_ids: Callable[[], dict[str, str]] | None = None) -> report.Result:
+def library_result(result: Result, line_ids: Callable[[], dict[str, str]] | None = None) -> LibraryResult:
     """Return the result as the library gives it, for `to_dict` and `trn`."""
-    return report.Result(
+    return LibraryResult(
         result.parsed_system,
         result.noise or None,
         int(result.snr) if result.snr is not None and result.snr.is_integer() else result.snr,
@@ -156,9 +158,9 @@ def library_result(result: Result, line_ids: Callable[[], dict[str, str]] | None
     )
 
 
-def library_report(run: Run) -> report.Report:
+def library_report(run: Run) -> Report:
     results, line_ids = list(run.results.all()), _line_ids(run)
     converted = {result.position: library_result(result, line_ids) for result in results}
     for result in results:
         converted[result.position].unadapted = converted.get(result.unadapted)  # type: ignore[arg-type]
-    return report.Report([converted[result.position] for result in results if result.asked])
+    return Report([converted[result.position] for result in results if result.asked])

@@ -110,7 +110,7 @@ def finish_if_complete(run: Run) -> None:
 
 def note_opened(run: Run) -> None:
     """Keep an automatic run from being pruned while someone uses its pages."""
-    now, listed = timezone.now(), run.twin_of or run
+    now, listed = timezone.now(), run.uncurated_of or run
     if listed.automatic and (not listed.opened or listed.opened < now - _OPENING_NOTED_EVERY):
         Run.objects.filter(pk=listed.pk).update(opened=now)
 

@@ -17,11 +17,11 @@ from recognizer.systems.workspace import Workspace
 from speechlab import __version__
 from speechlab.corpus import events
 from speechlab.corpus.source import StudyAudio
-from speechlab.experiments import outcomes, summaries
+from speechlab.experiments import outcomes, plugin_versions, summaries
 from speechlab.experiments.compiling import load_kernel
+from speechlab.experiments.feature_sets import StoredFeatures
 from speechlab.experiments.freezing import freeze, frozen_recordings
 from speechlab.experiments.models import Result, Run, Step, Unit
-from speechlab.experiments.template_sets import StoredFeatures
 from speechlab.jobs.queueing import GiveUp, task
 
 OTHER_CODE = (
@@ -40,7 +40,7 @@ def _fail(cause: str, run_id: int, generation: int, **_: Any) -> None:
 
 def priority(run: Run) -> int:
     """Runs that someone asked for go first."""
-    return int(run.automatic) + 2 * bool(run.twin_of_id)
+    return int(run.automatic) + 2 * bool(run.uncurated_of_id)
 
 
 def _place(run: Run) -> dict[str, Any]:
@@ -65,6 +65,8 @@ def _plan(run: Run, version: object) -> planning.Plan:
 
 
 def plan_of(run: Run) -> planning.Plan:
+    if problem := plugin_versions.mismatch(run.versions):
+        raise GiveUp(problem)
     try:
         return _plan(run, (run.generation, run.created))
     except RecognizerError as error:
@@ -85,7 +87,11 @@ def plan_run(run_id: int, generation: int) -> None:
         run.planned_systems = [
             {"system": asdict(system), "asked": system in asked} for system in plan.systems
         ]
-    planned = {"planned_systems": run.planned_systems, "versions": _versions(plan), "started": timezone.now()}
+    planned = {
+        "planned_systems": run.planned_systems,
+        "versions": run.versions | _versions(plan),
+        "started": timezone.now(),
+    }
     with events.locked(run.study):
         unplanned = _wanted(run_id, generation).filter(results=None)
         if unplanned.update(status=Run.Status.RUNNING, error="", finished=None, **planned):
@@ -168,7 +174,7 @@ def run_batch(run_id: int, generation: int, positions: list[int], share: int) ->
             if not wanted.exists():  # Its audio was erased under it.
                 return
             if isinstance(error, RecognizerError):
-                raise GiveUp(f"{planned.system.features} with {planned.system.matcher}: {error}") from error
+                raise GiveUp(f"{planned.system}: {error}") from error
             raise
         outcomes.store(wanted, unit, (planned, share), found)
     summaries.finish_if_complete(run)

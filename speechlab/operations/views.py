@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from recognizer.registry import PLUGINS
 from speechlab.corpus.access import administrator
 from speechlab.jobs import execution
 from speechlab.jobs.models import Heartbeat, Job, Queue
@@ -51,6 +52,7 @@ def status(request: HttpRequest) -> HttpResponse:
     ]
     context = {
         "queues": queues,
+        "plugins": PLUGINS.load(),
         "workers": workers,
         "alive": any(alive for *_, alive in workers),
         "failures": failed.count(),

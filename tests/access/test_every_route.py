@@ -125,6 +125,7 @@ def attempts(site, name):
     posts = {
         "api:create_study": {"data": {"slug": "new"}, **as_json},
         "api:start_run": {"data": {}, **as_json},
+        "api:import_results": {"data": {"name": "Theirs", "file": audio_file(b"0_synth-a_0 0")}},
         "api:upload": {"data": form},
         "api:recognise": {"data": form},
     }

@@ -12,7 +12,7 @@ from speechlab.curation import edits, speakers
 from speechlab.curation.changes import Conflict, Refused
 from speechlab.curation.models import Change
 from speechlab.experiments import runs
-from speechlab.experiments.models import Score, Snapshot, TemplateSet
+from speechlab.experiments.models import FeatureSet, Score, Snapshot
 from tests.support.studies import add_speaker, clip, work
 
 
@@ -119,7 +119,7 @@ def test_withdrawal_reaches_runs_made_during_a_merge(study, pair, curator, undon
     erasure.withdraw(Speaker.objects.get(pk=pair[0].pk))
     kept = {row[0] for model in (Snapshot, Score) for held in model.objects.all() for row in held.rows}
     assert len(kept) == study.recordings.count() == 9 and not kept & gone
-    assert not TemplateSet.objects.exists() and not Sitting.objects.filter(speaker=pair[0].pk).exists()
+    assert not FeatureSet.objects.exists() and not Sitting.objects.filter(speaker=pair[0].pk).exists()
     run.refresh_from_db()
     assert run.erased == 9
 

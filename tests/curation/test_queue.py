@@ -5,7 +5,7 @@ from speechlab.corpus import erasure, events, ingest, preprocessing
 from speechlab.corpus.models import Recording, Speaker
 from speechlab.curation import edits, screening
 from speechlab.curation.models import Change, Suspicion
-from speechlab.experiments.models import TemplateSet
+from speechlab.experiments.models import FeatureSet
 from speechlab.jobs.models import Job
 from tests.support.studies import add_speaker, clip
 
@@ -51,11 +51,11 @@ def test_a_decision_takes_it_off_the_queue_and_undo_puts_it_back(browse, study, 
 
 
 def test_only_the_speaker_who_changed_is_checked_again(study, wrong, curator, checked):
-    built = list(TemplateSet.objects.values_list("pk", flat=True))
+    built = list(FeatureSet.objects.values_list("pk", flat=True))
     edits.relabel(wrong, curator, ["0"], version=0)
     assert screening.waiting(study).count() == 1
     screen(study)
-    assert TemplateSet.objects.exclude(pk__in=built).get().speaker == wrong.speaker
+    assert {each.speaker for each in FeatureSet.objects.exclude(pk__in=built)} == {wrong.speaker}
     assert checked == ["synth-a"] and not screening.waiting(study).exists()
     assert not Suspicion.objects.filter(kinds__contains="another-word").exists()
 
@@ -86,7 +86,7 @@ def test_no_recogniser_hears_a_speaker_without_consent_to_analysis(study, take, 
     Recording.objects.filter(pk=take.pk).update(transcript="2", flags="noisy")
     screen(study)
     assert checked == ["synth-b"] and Suspicion.objects.get(pk=take.pk).kinds == "noisy"
-    assert not take.speaker.template_sets.exists()
+    assert not take.speaker.feature_sets.exists()
 
 
 def test_a_duplicate_stops_being_one_when_the_other_speaker_is_erased(browse, study, take):

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from django.conf import settings
 
+import recognizer
 from recognizer.audio.telephone import fingerprint, to_pcm
 from recognizer.data.corpus import Corpus, load_corpus
+from recognizer.features.whisper import Whisper
 from recognizer.matchers.templates import TemplateMatcher
-from recognizer.suspects import copies, screen
+from recognizer.suspects import screen
 from recognizer.suspects.reasons import DUPLICATE, SPEAKER, UNLIKE, WORD
 from recognizer.suspects.screen import find_suspects
 
@@ -80,12 +82,15 @@ def test_copies_do_not_vouch_for_each_other(sample):
     assert queue[TAKE][0].word == queue["copy"][0].word == "3"
 
 
-def test_correlation_agrees_with_the_direct_sum():
-    a, b = np.random.default_rng(1).normal(size=(2, 700))
-    b[200:] += 2 * a[:500]
-    x, y = (samples[1:] - copies.PRE_EMPHASIS * samples[:-1] for samples in (a, b))
-    direct = np.correlate(x, y, "full").max() / np.linalg.norm(x) / np.linalg.norm(y)
-    assert copies.correlation(a, b) == pytest.approx(direct, rel=1e-3)
+def test_the_pretrained_encoder_is_consulted_only_if_it_is_there(sample, monkeypatch):
+    wrong = altered(sample.select(lambda r: r.take == 0), words=("8",))
+    recognizer.fit(sample.select(lambda r: r.id == TAKE), "whisper")  # This fetches the model.
+    without, with_it = (find_suspects(wrong, sample, pretrained=asked)[TAKE][0] for asked in (False, True))
+    assert with_it.word == without.word == "3"
+    assert with_it.severity > without.severity
+    monkeypatch.setattr(Whisper, "available", False)
+    monkeypatch.setattr(Whisper, "extract", None)
+    assert find_suspects(wrong, sample)[TAKE][0] == without
 
 
 def test_strings_and_lone_recordings_are_no_trouble(sample):
@@ -108,6 +113,7 @@ def test_the_work_for_a_speaker_does_not_grow_with_their_number(sample, monkeypa
         find_suspects(
             [replace(r, id=f"{n}{r.id}", speaker=f"{n}{r.speaker}") for n in range(rounds) for r in takes],
             sample,
+            pretrained=False,
         )
         totals.append(sum(pairs))
         pairs.clear()

@@ -94,7 +94,7 @@ def test_rejecting_hard_takes_does_not_go_unnoticed(curator, study):
     assert (float(row["WER %"]), row["Tested"], row["Excluded"]) == (0, "60", "12")
     assert float(row["As collected %"]) == pytest.approx(100 * 12 / 72, abs=0.01)
     assert "16.67% as collected" in text_of(curator.get(url("run", run)))
-    assert "as collected, before any" in text_of(curator.get(url("result", run.twin, 0)))
+    assert "as collected, before any" in text_of(curator.get(url("result", run.uncurated, 0)))
 
 
 def test_an_adapted_figure_has_the_unadapted_one_beside_it(curator, study):

@@ -1,4 +1,4 @@
-"""What every registered stage must do, with its default settings."""
+"""What the built-in stages must do beyond the checks that `check_part` gives any stage."""
 
 import json
 from dataclasses import replace
@@ -32,30 +32,10 @@ def few(name, training):
     )
 
 
-def test_frames_keep_their_times_and_the_input_is_untouched(name, few):
-    given = [example.frames for example in few.examples]
-    copies = [frames.values.copy() for frames in given]
-    transform = fitted(name, few)
-    json.dumps(transform.facts, allow_nan=False)
-    for before, copy, after in zip(given, copies, transform.apply(given), strict=True):
-        assert (before.values == copy).all()
-        assert after.values.dtype == np.float32
-        assert after.values.shape == (len(after.times), len(set(after.names)))
-        assert np.isfinite(after.values).all()
-        assert np.isin(after.times, before.times).all()
-        assert after.keep.any()
-
-
-def test_a_refit_gives_the_same_and_other_recordings_matter_only_if_declared(name, few):
-    given = [example.frames for example in few.examples]
-    together = fitted(name, few).apply(given)[0]
-    again = fitted(name, few).apply(given if STAGES.parts[name].per_speaker else given[:1])[0]
-    assert again.values == pytest.approx(together.values, abs=1e-4)
-
-
 def test_what_it_learns_survives_saving(name, few):
     stage, given, packer = STAGES.parse(name), [few.examples[0].frames], Packer()
     transform = fitted(name, few)
+    json.dumps(transform.facts, allow_nan=False)
     for apply in (transform.apply, transform.for_references) if stage.learns else ():
         packed = json.loads(json.dumps(packer.pack(apply, stage)))
         assert (unpack(packed, packer.arrays, stage)(given)[0].values == apply(given)[0].values).all()

@@ -7,7 +7,7 @@ from scipy.stats import bootstrap
 from recognizer import reduction
 from recognizer.data.scoring import Prediction, tally_speakers
 from recognizer.evaluation.noise_scores import mean_over_noises
-from recognizer.evaluation.report import Result
+from recognizer.evaluation.result import Result
 from recognizer.evaluation.system import System
 from recognizer.reduction import scored, summarise, systems
 from recognizer.systems.conditions import LADDER

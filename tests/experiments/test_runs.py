@@ -13,7 +13,7 @@ from recognizer.systems import recipes
 from speechlab.corpus import events
 from speechlab.corpus.identifiers import recording_ids
 from speechlab.experiments import reproducing, runs, summaries, tasks
-from speechlab.experiments.models import Run, Score, Share, TemplateSet, Unit
+from speechlab.experiments.models import FeatureSet, Run, Score, Share, Unit
 from speechlab.jobs.models import Job
 from speechlab.jobs.workers import work_once
 from tests.support.studies import SAMPLE, add_speaker, make_study, work
@@ -83,12 +83,12 @@ def test_twelve_combinations_run_unasked_and_only_for_speakers_who_changed():
     work()
     assert study.runs.get().results.filter(words=18, protocol="loo").count() == 12
     before = set(Unit.objects.values_list("pk", "finished"))
-    built = set(TemplateSet.objects.values_list("speaker__name", "key"))
+    built = set(FeatureSet.objects.values_list("speaker__name", "key"))
     add_speaker(study, "synth-c")
     work()
     assert study.runs.latest("pk").results.filter(words=27).count() == 12
     assert len(set(Unit.objects.values_list("pk", "finished")) - before) == 12
-    assert {name for name, _ in set(TemplateSet.objects.values_list("speaker__name", "key")) - built} == {
+    assert {name for name, _ in set(FeatureSet.objects.values_list("speaker__name", "key")) - built} == {
         "synth-c"
     }
 

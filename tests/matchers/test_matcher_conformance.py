@@ -1,4 +1,4 @@
-"""What every registered matcher promises."""
+"""What the built-in matchers promise beyond the checks that `check_part` gives any matcher."""
 
 import math
 from concurrent.futures import ThreadPoolExecutor

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from recognizer import TemplateSet
+from recognizer import Recogniser, TemplateSet
 from tests.support.studies import clip
 
 STORED = Path(__file__).parent / "stored"
@@ -18,7 +18,7 @@ from django.test import Client
 from speechlab.experiments.runs import library_report
 client = Client(headers={"host": "localhost"})
 client.force_login(User.objects.get(username="curator"))
-run = Run.objects.get(twin_of=None)
+run = Run.objects.get(uncurated_of=None)
 pages = ["", "recordings/", "changes/", "exchange/", "collect/", f"runs/{run.pk}/results/0/"]
 print(json.dumps({
     "report": library_report(run).to_dict(),
@@ -51,3 +51,9 @@ def test_a_stored_template_set_still_recognises(path):
         "1",
         "2",
     ]
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("recogniser-*.npz")), ids=lambda path: path.stem)
+def test_a_stored_recogniser_still_recognises(path):
+    model = Recogniser.load(path)
+    assert [model.recognise(clip(word, "synth-b", 3)).word for word in "012"] == ["0", "1", "2"]

@@ -8,9 +8,12 @@ from tests.audio.sounds import SAMPLE
 
 @pytest.mark.parametrize("strings", [False, True])
 @pytest.mark.parametrize("protocol", PROTOCOLS.parts)
-def test_every_protocol_has_one_recipe_that_can_apply(protocol, strings):
-    [system] = Settings(protocol=protocol).systems(strings=strings)
+@pytest.mark.parametrize("preset", ["recommended", "pretrained"])
+def test_every_protocol_has_one_recipe_that_can_apply_and_does_not_adapt(preset, protocol, strings):
+    [system] = Settings(preset, protocol=protocol).systems(strings=strings)
     assert system.ensemble.decodes_strings or not strings
+    assert not system.ensemble.adapts
+    assert any(chain.front_end.pretrained for chain in system.ensemble.chains) == (preset == "pretrained")
 
 
 @pytest.mark.parametrize("protocol", ["takes:1", "loso"])
@@ -22,9 +25,21 @@ def test_the_recommended_recipe_halves_the_errors_of_system_a_on_the_sample(prot
     assert ours["errors"] < published["errors"] / 2
 
 
-@pytest.mark.parametrize(("protocol", "limit"), [("takes:1", 0.026), ("loso:folds=2", 0.045)])
-def test_the_recommended_recipe_is_accurate_on_real_speech(shared, protocol, limit):
-    corpus = recognizer.load_corpus(shared / "corpora/arabic")
-    [result] = recognizer.evaluate(corpus, protocol=protocol).to_dict()["results"]
+@pytest.mark.parametrize(
+    ("preset", "protocol", "limit"),
+    [
+        ("recommended", "takes:1", 0.024),
+        ("recommended", "loo", 0.0055),
+        ("recommended", "loso:folds=2", 0.03),
+        ("pretrained", "loso:folds=2", 0.0025),
+    ],
+)
+def test_the_recipes_are_accurate_on_real_speech(arabic, preset, protocol, limit):
+    [result] = recognizer.evaluate(arabic, protocol=protocol, preset=preset).to_dict()["results"]
     assert result["words"] == 1500
     assert result["wer"] <= limit
+
+
+@pytest.fixture(scope="module")
+def arabic(shared):
+    return recognizer.load_corpus(shared / "corpora/arabic")

@@ -25,7 +25,7 @@ def real(request, shared):
 @pytest.mark.parametrize("words", [1, 8])
 def test_five_takes_keep_right_words_and_refuse_other_words_and_real_noise(real, shared, words):
     noises = [shared / "noise" / name for name in ("dishes.flac", "tap.flac")]
-    report = recognizer.evaluate(real, "mfcc", "dtw", f"open-set:words={words}", noise=noises, snr=[None])
+    report = recognizer.evaluate(real, protocol=f"open-set:words={words}", noise=noises, snr=[None])
     found = report.to_dict()["results"][0]["open_set"]
     assert min(found["tried"].values()) >= 150
     assert found["kept"] >= 0.8

@@ -21,6 +21,7 @@ SYSTEMS = [
     ("lpcc+lda:dims=6+vq:bits=14,loss=0.1", "dtw"),
     ("mfcc+augment & plp+hlda:dims=6", "hmm & 0.5*dtw"),
     ("recommended", None),
+    ("pretrained", None),
 ]
 RECOGNISE = """
 import json, sys, recognizer

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from recognizer.data.readers.columns import MAX_ROWS_ABOVE_HEADER
-from recognizer.data.readers.encodings import detect_encoding
 from recognizer.data.readers.manifests import DELIMITERS
-from recognizer.data.readers.text import as_unicode
+from recognizer.data.readers.text import decoded
 from recognizer.data.readers.workbooks import sheets
 from recognizer.errors import CorpusError
 
@@ -20,8 +19,7 @@ def read_rows(data: bytes) -> list[list[str]]:
     """
     if data.startswith(b"PK\x03\x04"):
         return [cells for sheet in islice(sheets(data), 1) for _, cells in sheet]
-    if (text := as_unicode(data)) is None:
-        text = data.decode(detect_encoding([data]), "replace")
+    text = decoded(data)
 
     def rows(delimiter: str) -> Iterator[list[str]]:
         return csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)

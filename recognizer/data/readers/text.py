@@ -51,6 +51,12 @@ def as_unicode(data: bytes) -> str | None:
         return None
 
 
+def decoded(data: bytes) -> str:
+    """Return the text of a lone file, in Unicode or else in its likeliest encoding."""
+    text = as_unicode(data)
+    return data.decode(detect_encoding([data]), "replace") if text is None else text
+
+
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Yield the lines that are not blank, stripped and with their numbers."""
     for number, line in enumerate(io.StringIO(text, newline=None), 1):

@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
 
+from recognizer.errors import RecognizerError
 from recognizer.statistics import Interval
 
 WIDE, NARROW = 620, 330
@@ -41,6 +44,21 @@ class Chart:
 
     def height(self, width: int) -> int:
         raise NotImplementedError
+
+    def draw(self, kind: str = "svg") -> bytes:
+        """Return the chart as a file of the `kind` `svg` or `png`."""
+        from recognizer.evaluation.figures.drawing import draw
+
+        return draw(self, kind)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the chart to `path`, which ends in `.svg` or `.png`."""
+        if (kind := Path(path).suffix.lower()) not in (".svg", ".png"):
+            raise RecognizerError(f"a chart is saved as .svg or .png, not as {Path(path).name!r}")
+        Path(path).write_bytes(self.draw(kind[1:]))
+
+    def _repr_svg_(self) -> str:
+        return self.draw().decode()
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,8 @@ class ConfusionMatrix:
             labels = [label for label in labels if label in kept]
             note = f", the {len(labels)} most confused of {len(self.labels):,}"
         inserted, deleted = (any(cell[side] == NONE for cell in self.mistakes) for side in (0, 1))
-        return [*labels, NONE] if inserted else labels, [*labels, NONE] if deleted else labels, note
+        rows = [label for label in labels if self.row(label) or label in self.order]  # Some are only heard.
+        return [*rows, NONE] if inserted else rows, [*labels, NONE] if deleted else labels, note
 
     def picture(self, *, rates: bool = False) -> HeatMap | None:
         """Return the matrix as a heat map, or None if it would be empty.

@@ -1,9 +1,7 @@
 """Charts with a bar for each speaker, or a curve where there are too many speakers to name."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
-from recognizer.evaluation.comparison import Comparison
 from recognizer.evaluation.figures.charts import Bars, Chart, Lines, Point
 from recognizer.evaluation.wording import counted
 from recognizer.statistics import binomial_interval
@@ -25,18 +23,12 @@ def wer_by_speaker(counts: Iterable[tuple[str, int, int]]) -> Chart | None:
     return Bars("by-speaker", "WER by speaker, with 95% intervals", "WER (%)", points) if points else None
 
 
-def change_by_speaker(comparison: Comparison[Any], names: Mapping[Any, str] | None = None) -> Chart | None:
-    """Chart B's WER less A's for each speaker, or return None if there are fewer than two speakers.
-
-    Args:
-        comparison: The two results.
-        names: What to call each speaker, if not by the comparison's own key.
-    """
-    if len(comparison.words) < 2:
+def change_by_speaker(differences: Mapping[str, float]) -> Chart | None:
+    """Chart B's WER less A's, given for each speaker's name. Return None for fewer than two speakers."""
+    if len(differences) < 2:
         return None
-    speakers = [names[key] if names else key for key in comparison.shared.words]
-    changes = sorted(zip((100 * comparison.differences / comparison.words).tolist(), speakers, strict=True))
-    gain, loss = int((comparison.differences < 0).sum()), int((comparison.differences > 0).sum())
+    changes = sorted((100 * change, name) for name, change in differences.items())
+    gain, loss = sum(change < 0 for change, _ in changes), sum(change > 0 for change, _ in changes)
     level, axis = len(changes) - gain - loss, "WER of B less that of A (points)"
     title = f"B is better for {counted(gain, 'speaker')}, worse for {loss:,} and level for {level:,}"
     if len(changes) <= MOST_BARS:

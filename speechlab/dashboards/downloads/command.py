@@ -24,7 +24,7 @@ def settings_command(run: Run, *, public: bool = False) -> str | None:
     """
     chosen = run.study.speakers.filter(pk__in=run.speaker_ids)
     names = [speaker.name for speaker in chosen]
-    if run.twin_of_id or (run.speaker_ids and not names):
+    if run.uncurated_of_id or (run.speaker_ids and not names):
         return None
     if public and any(public_name(speaker) != speaker.name for speaker in chosen):
         return None

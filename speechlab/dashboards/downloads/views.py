@@ -50,7 +50,7 @@ def _name(run: Run, ending: str) -> str:
 def _report(request: HttpRequest, study: Study, pk: int, *, audio: bool) -> HttpResponse:
     """Send the report, and keep its run for good, since the report's command reproduces it."""
     run = _finished(request, study, pk)
-    study.runs.filter(pk=run.twin_of_id or run.pk).update(automatic=False)
+    study.runs.filter(pk=run.uncurated_of_id or run.pk).update(automatic=False)
     run.automatic = False
     name = _name(run, "-audio.html" if audio else ".html")
     return attachment(name, render_report(run, audio=audio), "text/html; charset=utf-8")

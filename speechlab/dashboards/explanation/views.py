@@ -84,8 +84,8 @@ def working(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
     from speechlab.dashboards.explanation.working import render_working, repeat
 
     case, asking_again = _case(study, **address), "again" in request.GET
-    if case.prediction.untested:
-        raise Http404("This recording was not tested.")
+    if case.prediction.untested or case.result.run.outside:
+        raise Http404("This recording was not tested here.")
     job = jobs.job_of(case)
     if job and job.result:
         return HttpResponse(job.result["html"])

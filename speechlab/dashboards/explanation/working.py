@@ -23,7 +23,7 @@ from speechlab.corpus.source import StudyAudio
 from speechlab.dashboards.explanation.cases import Case
 from speechlab.dashboards.explanation.panels import match_panel, sound_panel
 from speechlab.dashboards.explanation.pictures import COSTS, FEATURES, Scale
-from speechlab.experiments.template_sets import StoredFeatures
+from speechlab.experiments.feature_sets import StoredFeatures
 
 WORDS_MAPPED = 20
 TEMPLATES_MAPPED = 10

@@ -104,7 +104,7 @@ def add(request: HttpRequest, study: Study) -> HttpResponse:
 def remove(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     events.lock(study)
     noise = get_object_or_404(study.noises, pk=pk)
-    for run in study.runs.filter(twin_of=None, automatic=False):
+    for run in study.runs.filter(uncurated_of=None, automatic=False):
         if noise.name in run.settings.noise + run.settings.training_noise:
             messages.error(request, f"{noise} was kept: {run} uses it. Delete that run first.")
             return redirect("lab:index", study.slug)

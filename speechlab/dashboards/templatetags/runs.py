@@ -45,7 +45,7 @@ def is_open_set(result: Result) -> bool:
 def glossary(results: Iterable[Result]) -> dict[str, Any]:
     """Explain the recipes, features, stages, matchers and protocols of these results."""
     recipes, parts = {}, {}
-    for result in results:
+    for result in (result for result in results if not result.run.outside):
         if result.recipe:
             meaning = names.system_name(result.features, result.matcher)
             recipes[descriptions.system_name(result), str(result)] = f"{meaning}."

@@ -43,7 +43,7 @@ def _state(run: Run | None) -> str:
 
 def _overview(request: HttpRequest, study: Study) -> dict[str, Any]:
     run = overview.headline_run(study)
-    context = {"study": study, "live": live_context(study, run)}
+    context = {"study": study, "live": live_context(study, run), "outside": overview.outside_results(study)}
     return context | overview.context(run, lookups.names_for(request, run)) if run else context
 
 

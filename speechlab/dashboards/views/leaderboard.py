@@ -60,7 +60,11 @@ def run_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def progress(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     """Answer a page's poll while the run or its uncurated repeat is under way, and reload it after."""
     run = study.runs.filter(pk=pk).first()
-    if not run or (not run.as_collected.active and not run.active) or ("twin" in request.GET) == run.active:
+    if (
+        not run
+        or (not run.as_collected.active and not run.active)
+        or ("uncurated" in request.GET) == run.active
+    ):
         return HttpResponse(headers={"HX-Refresh": "true"})
     context: dict[str, Any] = {"study": study, "run": run}
     if "results" in request.GET:

@@ -66,6 +66,7 @@ def _varied(run: Run) -> str:
 
 
 def _start_like(request: HttpRequest, run: Run, title: str) -> Run:
+    reproducing.require_computed(run)
     chosen = {"speaker_ids": run.speaker_ids, "release": run.release}
     return runs.start(run.study, run.settings, author=request.user, title=title, **chosen)
 
@@ -97,7 +98,7 @@ def size(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Role.STUDENT)
 def act(request: HttpRequest, study: Study, pk: int, action: str) -> HttpResponse:
     run = lookups.run_of(study, pk)
-    run = run.twin_of or run
+    run = run.uncurated_of or run
     if action in ("cancel", "keep", "delete"):
         require_own(study, request.user, run.author_id)
     try:

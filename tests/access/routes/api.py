@@ -8,6 +8,6 @@ ROUTES = [
     (VIEWER, "read_study list_speakers recognise list_recordings read_recording read_audio"),
     (VIEWER, "list_runs read_run read_results list_predictions codec recognise_stream"),
     (CURATOR, "download_template_set upload"),
-    (STUDENT, "start_run cancel_run"),  # The run is the student's own.
+    (STUDENT, "start_run cancel_run import_results"),  # The run is the student's own.
     (ADMIN, "create_study"),
 ]

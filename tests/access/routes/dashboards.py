@@ -5,7 +5,11 @@ ROUTES = [
     (VIEWER, "study live compare growth sweep runs run progress speakers speaker result cell"),
     (VIEWER, "explain explain_working explain_heard report results_json transcripts ref_trn hyp_trn"),
     (VIEWER, "predictions_csv"),
-    (STUDENT, "new_run compare_published run_size again_run reproduce_run cancel_run keep_run delete_run"),
+    (
+        STUDENT,
+        "new_run compare_published run_size again_run reproduce_run cancel_run keep_run delete_run",
+    ),
+    (STUDENT, "import_results"),
     (CURATOR, "report_with_audio template_set"),
 ]
 EMPTY_HERE = "explain_heard"

@@ -10,7 +10,7 @@ from recognizer.data.frames import Frames
 from recognizer.data.speakers import Speaker
 from speechlab.corpus import erasure, events, files
 from speechlab.corpus.models import Recording, Study
-from speechlab.experiments.models import TemplateSet
+from speechlab.experiments.models import FeatureSet
 
 VERSIONS_KEPT = 2
 """Of one speaker and front end: as curated and as collected."""
@@ -52,13 +52,13 @@ class StoredFeatures:
                 erasure.delete_files([path])
                 return
             which = {"speaker": owner, "features": kind[0], "endpoints": kind[1]}
-            TemplateSet.objects.get_or_create(
+            FeatureSet.objects.get_or_create(
                 key=key, defaults={**which, "recordings": len(ids), "path": path}
             )
-            discard(list(TemplateSet.objects.filter(**which).order_by("-pk")[VERSIONS_KEPT:]))
+            discard(list(FeatureSet.objects.filter(**which).order_by("-pk")[VERSIONS_KEPT:]))
 
 
-def discard(template_sets: list[TemplateSet]) -> None:
-    if template_sets:
-        erasure.delete_files([template_set.path for template_set in template_sets])
-        TemplateSet.objects.filter(pk__in=[template_set.pk for template_set in template_sets]).delete()
+def discard(feature_sets: list[FeatureSet]) -> None:
+    if feature_sets:
+        erasure.delete_files([feature_set.path for feature_set in feature_sets])
+        FeatureSet.objects.filter(pk__in=[feature_set.pk for feature_set in feature_sets]).delete()

@@ -1,0 +1,115 @@
+"""Makes a finished run of the transcripts of a recogniser that ran elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+from uuid import uuid4
+
+from django.utils import timezone
+
+from recognizer.data.normalising import Normaliser
+from recognizer.data.readers.transcripts import read_transcripts
+from recognizer.data.speakers import Speaker, by_speaker
+from recognizer.errors import CorpusError
+from recognizer.evaluation.outside import Scored, score_transcripts
+from recognizer.evaluation.runner import Outcome
+from recognizer.evaluation.settings import Settings
+from recognizer.evaluation.system import System
+from speechlab.corpus import events
+from speechlab.corpus.identifiers import RecordingFinder, recording_ids
+from speechlab.corpus.models import Release, Study
+from speechlab.experiments import freezing, outcomes, runs, summaries
+from speechlab.experiments.models import Run, Unit
+
+LONGEST_NAME = 100
+MOST_NAMED = 10
+IMPORTS_A_MINUTE = 20
+
+
+@dataclass(frozen=True)
+class ImportedResult:
+    run: Run
+    rows: dict[str, list[str]]
+    """The names of the `missing`, `repeated` and `unknown` rows. They are not stored: an unknown one may
+    name someone who has withdrawn."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `evaluate --json` prints, with the irregular rows added to the one result."""
+        [result] = runs.library_report(self.run).to_dict()["results"]
+        return {"results": [result | {"rows": self.rows}]}
+
+    def sentences(self) -> list[str]:
+        return [
+            f"{kind.capitalize()}: {', '.join(name[:80] for name in names[:MOST_NAMED])}"
+            + (f" and {len(names) - MOST_NAMED:,} more." if len(names) > MOST_NAMED else ".")
+            for kind, names in self.rows.items()
+            if names
+        ]
+
+
+def import_results(
+    study: Study,
+    data: bytes,
+    file_name: str,
+    name: str,
+    *,
+    author: Any = None,
+    speaker_ids: Sequence[int] = (),
+    release: Release | None = None,
+) -> ImportedResult:
+    """Score a file of transcripts against the dataset, or raise `CorpusError` with the cause.
+
+    Args:
+        study: The study whose recordings were recognised.
+        data: The file.
+        file_name: Its name, whose ending hints at its kind.
+        name: What results call the system.
+        author: Who imports it.
+        speaker_ids: Only these speakers were recognised.
+        release: This release was recognised, in place of the dataset as it is now.
+    """
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise CorpusError(f"The system needs a name of 1 to {LONGEST_NAME} printable characters.")
+    transcripts = read_transcripts(data, file_name)
+    chosen = {"speaker_ids": list(speaker_ids), "release": release}
+    run = Run(
+        study=study, title=name, outside=True, settings_json=asdict(Settings()), author=author, **chosen
+    )
+    while True:
+        erasures = freezing.erasure_count(study)
+        run.revision = Study.objects.values_list("revision", flat=True).get(pk=study.pk)
+        recordings, finder = freezing.chosen_recordings(run), RecordingFinder(study, release)
+        normaliser = Normaliser(study.vocabulary, study.language)
+        scored = score_transcripts(transcripts, recordings, finder.find, normaliser)
+        if len(scored.missing) == len(recordings):
+            raise CorpusError(
+                f"No row names an accepted recording of {study}, by its id in an export or by the path that "
+                f"was imported. The first row names {transcripts[0].key[:80]!r}."
+            )
+        with events.locked(study):
+            if freezing.erasure_count(study) == erasures:
+                _store(run, by_speaker(recordings), scored)
+                break
+    run.refresh_from_db()
+    irregular = scored.missing or scored.repeated
+    paths = {recording.id: recording.path for recording in recordings}
+    ids = recording_ids(study, release) if irregular else {}
+    named = {
+        kind: [paths[pk] or ids[int(pk)] for pk in getattr(scored, kind)] for kind in ("missing", "repeated")
+    }
+    return ImportedResult(run, named | {"unknown": scored.unknown})
+
+
+def _store(run: Run, speakers: Sequence[Speaker], scored: Scored) -> None:
+    run.status, run.started, run.recordings = Run.Status.RUNNING, timezone.now(), len(scored.predictions)
+    run.excluded = freezing.excluded_from(freezing.collected_speakers(run), speakers)
+    run.save()
+    run.snapshots.set(freezing.snapshots_of(run.study, speakers))
+    run.results.create(
+        position=0, system=0, condition=0, uses_speaker=False, **asdict(System.outside(run.title))
+    )
+    unit = Unit.objects.create(study=run.study, key=uuid4().hex, size=0, recordings=run.recordings)
+    run.steps.create(unit=unit, position=0, system=0)
+    outcomes.finish(Run.objects.filter(pk=run.pk), unit, [Outcome(scored.predictions, notes=scored.notes)])
+    summaries.finish_if_complete(run)
