@@ -160,6 +160,13 @@ class NewRun(BaseModel):
     release: Name | None = None
 
 
+class WordToRecognise(Schema):
+    speaker: Name
+    preset: Name | None = Field(
+        None, description="A recipe such as `pretrained`, in place of `mfcc` with `dtw`."
+    )
+
+
 class Transcripts(Schema):
     name: Name = Field(description="What results call the system.")
     speakers: list[Name] = Field([], max_length=MAX_SPEAKERS_NAMED, description="Everyone if empty.")

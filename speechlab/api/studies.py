@@ -62,19 +62,12 @@ def list_speakers(request: Call, slug: str, page: Query[schemas.Page]) -> Any:
 
 @router.post("/studies/{slug}/recognise", response=schemas.RecognitionOut, summary="Recognise a word")
 def recognise(
-    request: Call,
-    slug: str,
-    speaker: Form[schemas.Name],
-    file: File[UploadedFile],
-    preset: Form[schemas.Name] = "",
+    request: Call, slug: str, asked: Form[schemas.WordToRecognise], file: File[UploadedFile]
 ) -> Any:
-    """Match the audio against the speaker's accepted recordings. It is not stored.
-
-    It uses `mfcc` with `dtw`, unless `preset` names a recipe such as `recommended` or `pretrained`.
-    """
+    """Match the audio against the speaker's accepted recordings. It is not stored."""
     study = study_for(request.auth, slug, Role.VIEWER)
     limit("recognitions", request.auth.pk, RECOGNITIONS_A_MINUTE)
-    heard = live.recognise(speaker_named(study, speaker), file.read(), preset)
+    heard = live.recognise(speaker_named(study, asked.speaker), file.read(), asked.preset)
     return {
         "word": heard.word,
         "score": heard.score,

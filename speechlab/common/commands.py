@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
@@ -30,14 +31,29 @@ class InstanceCommand(PlainCommand):
 
 
 def migrate() -> None:
-    """Apply any pending migrations, in one process at a time."""
+    """Create the tables, or apply any pending migrations, in one process at a time."""
     from django.db.migrations.executor import MigrationExecutor
     from filelock import FileLock
 
     try:
         with FileLock(settings.DATA / "migrate.lock"):
             executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            if not (plan := executor.migration_plan(executor.loader.graph.leaf_nodes())):
+                return
+            if not connection.introspection.table_names():
+                _create_tables([migration for migration, _ in plan])
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except OperationalError as error:
         raise CommandError(f"The database cannot be used: {error}") from error
+
+
+def _create_tables(migrations: list[Any]) -> None:
+    """Make an empty database as the migrations would leave it. Replaying them takes seconds longer."""
+    from django.db.migrations.recorder import MigrationRecorder
+
+    applied = MigrationRecorder.Migration
+    with connection.schema_editor() as editor:
+        for model in (*apps.get_models(), applied):
+            if not model._meta.proxy:
+                editor.create_model(model)
+        applied.objects.bulk_create(applied(app=each.app_label, name=each.name) for each in migrations)

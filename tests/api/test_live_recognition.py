@@ -74,3 +74,8 @@ def test_what_is_not_audio_is_refused(speaker):
 
 def test_warming_up_needs_no_database():
     live.warm_up()  # without the db fixture, a query raises
+
+
+def test_a_preset_replaces_the_default_system(speaker):
+    assert live.recognise(speaker, clip("1", take=4), "pretrained").word == "1"
+    assert live.template_set(speaker, "pretrained").features.startswith("whisper")

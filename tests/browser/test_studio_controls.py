@@ -96,9 +96,10 @@ def test_the_page_says_what_to_do_when_it_cannot_record(site):
                 response=page.request.get(route.request.url.replace(insecure, site.url))
             ),
         )
-        studio = page.url
-        for address in (link, studio):
-            page.goto(address.replace(site.url, insecure))
-            expect(page.get_by_role("alert").filter(has_text="serve --https")).to_be_visible()
+        warning = page.get_by_role("alert").filter(has_text="serve --https")
+        page.goto(page.url.replace(site.url, insecure))
+        expect(warning).to_be_visible()
         expect(page.locator("#left")).to_have_text("50 prompts to go")
         expect(page.locator("#start")).to_be_disabled()
+        page.goto(link.replace(site.url, insecure))
+        expect(warning).to_be_visible()

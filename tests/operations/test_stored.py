@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from recognizer import Recogniser, TemplateSet
+from tests.support.instance import Instance
 from tests.support.studies import clip
 
 STORED = Path(__file__).parent / "stored"
@@ -57,3 +58,20 @@ def test_a_stored_template_set_still_recognises(path):
 def test_a_stored_recogniser_still_recognises(path):
     model = Recogniser.load(path)
     assert [model.recognise(clip(word, "synth-b", 3)).word for word in "012"] == ["0", "1", "2"]
+
+
+SCHEMA = """
+from django.db import connection
+look = connection.introspection
+with connection.cursor() as cursor:
+    for table in look.table_names():
+        columns = [(c.name, c.type_code, c.null_ok) for c in look.get_table_description(cursor, table)]
+        print(table, sorted(columns), sorted(map(str, look.get_constraints(cursor, table).values())))
+print(Permission.objects.count())
+"""
+
+
+def test_a_new_database_has_the_tables_that_migrations_make(instance, tmp_path):
+    migrated = Instance(tmp_path / "migrated")
+    migrated.manage("migrate")
+    assert instance.python(SCHEMA) == migrated.python(SCHEMA)

@@ -80,7 +80,10 @@ class Spy(Stage):
 
     def fit(self, training):
         seen = numbers(example.frames for example in training.examples)
-        return Transform(lambda frames: [f.with_values(np.array([[*numbers([f]), *seen]])) for f in frames])
+        names = ("own", *map(str, seen))
+        return Transform(
+            lambda frames: [f.with_values(np.array([[*numbers([f]), *seen]]), names) for f in frames]
+        )
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ def test_the_code_and_the_way_back_come_only_with_the_last_take(admin_client, st
 
 @pytest.mark.parametrize("way_out", ["redo", "curator", "owner"])
 def test_one_word_for_every_prompt_is_not_finishing(study, worker, way_out):
-    for number, word in enumerate(worker.prompted()):
+    for number, word in enumerate(sorted(worker.prompted())):
         worker.upload(word, audio=clip("7", "synth-a", number % 5) + bytes(number))
     assert outcome(study, worker) == (False, "one word for every prompt")
     assert participants(study)[0].flagged == 6
