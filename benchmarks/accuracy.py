@@ -1,4 +1,4 @@
-"""WER of the recommended recipes and the published systems. Exits with 1 if a target is missed."""
+"""WER of the recipes and the published systems. Exits with 1 if a target is missed."""
 
 import argparse
 import sys
@@ -22,15 +22,34 @@ class Case:
     endpoints: str | None = None
     low: float = 0
     high: float = 100
+    preset: str | None = None
+
+
+TARGETS = {
+    ("fsdd", "loo"): (0.3, 0.3),
+    ("fsdd", "takes:1"): (1.8, 1.3),
+    ("fsdd", "loso"): (7.0, 1.5),
+    ("arabic", "loo"): (0.55, 0.55),
+    ("arabic", "takes:1"): (2.4, 0.6),
+    ("arabic", "loso"): (2.5, 0.25),
+    ("speech-commands", "loo"): (100, 100),
+    ("speech-commands", "takes:1"): (100, 100),
+    ("speech-commands", "loso"): (6.0, 3.0),
+    ("an4-digits", "loso:folds=5"): (100, 100),
+}
+"""The highest WER allowed to `recommended` and to `pretrained`."""
 
 
 def recommended() -> Iterator[Case]:
-    for corpus, limits in {"fsdd": (0.3, 0.6, 2.0, 7.0), "arabic": (1.0, 0.7, 2.5, 4.5)}.items():
-        for protocol, limit in zip(PROTOCOLS, limits, strict=True):
-            yield Case(corpus, protocol, high=limit)
-    yield from (Case("fsdd", "split:5"), Case("arabic", "split:2"), Case("arabic", "pooled"))
-    yield from (Case("speech-commands", protocol) for protocol in ("loo", "takes:1", "loso"))
-    yield Case("an4-digits", "loso:folds=5")
+    yield from (Case(*key, high=limit) for key, (limit, _) in TARGETS.items())
+
+
+def pretrained() -> Iterator[Case]:
+    yield from (Case(*key, high=limit, preset="pretrained") for key, (_, limit) in TARGETS.items())
+
+
+def adapted() -> Iterator[Case]:
+    yield from (Case(*key, high=2.0 if key == ("fsdd", "loso") else 100, preset="adapted") for key in TARGETS)
 
 
 def core() -> Iterator[Case]:
@@ -52,21 +71,12 @@ def published() -> Iterator[Case]:
             )
 
 
-def pretrained() -> Iterator[Case]:
-    yield Case("fsdd", "loso", "whisper", "dtw", high=3.0)
-    yield Case("fsdd", "loso", "whisper+pca:dims=48+wccn", "dtw", high=3.0)
-
-
-GROUPS = {group.__name__: group for group in (recommended, core, published, pretrained)}
+GROUPS = {group.__name__: group for group in (recommended, pretrained, adapted, core, published)}
 
 
 @cache
 def corpus(name: str) -> "recognizer.Corpus":
     return recognizer.load_corpus(public_audio("corpora", name))
-
-
-def percent(speakers: list[dict]) -> float:
-    return 100 * sum(one["errors"] for one in speakers) / sum(one["words"] for one in speakers)
 
 
 def measure(case: Case, threads: int | None) -> list[object]:
@@ -75,22 +85,21 @@ def measure(case: Case, threads: int | None) -> list[object]:
         case.features,
         case.matcher,
         case.protocol,
+        preset=case.preset,
         endpoints=case.endpoints,
         threads=threads,
     )
     [result] = report.to_dict()["results"]
-    everyone = sorted({recording.speaker for recording in corpus(case.corpus)})
-    halves = [[result["speakers"][s] for s in everyone[i::2] if s in result["speakers"]] for i in (0, 1)]
     wer = 100 * result["wer"]
     verdict = "" if case.high == 100 else "met" if case.low <= round(wer, 9) <= case.high else "MISSED"
-    system = f"`{result['features']}` x `{result['matcher']}`"
-    figures = [f"{figure:.2f}" for figure in (wer, *map(percent, halves))]
-    return [case.corpus, f"`{case.protocol}`", system, result["words"], *figures, verdict]
+    system = result["recipe"] or f"{result['features']} × {result['matcher']}"
+    plain = f"{100 * result['unadapted']['wer']:.2f}" if result["unadapted"] else ""
+    return [case.corpus, f"`{case.protocol}`", system, result["words"], f"{wer:.2f}", plain, verdict]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=["recommended", "core", "published"])
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()
     verdicts = []
@@ -102,9 +111,7 @@ def main() -> None:
                 verdicts.append(row[-1])
                 yield row
 
-    print_table(
-        ["Corpus", "Protocol", "System", "Words", "WER %", "Odd speakers", "Even speakers", "Target"], rows()
-    )
+    print_table(["Corpus", "Protocol", "System", "Words", "WER %", "Unadapted", "Target"], rows())
     sys.exit("MISSED" in verdicts)
 
 

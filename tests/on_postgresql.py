@@ -7,6 +7,6 @@ import sys
 from tests.support.services import PostgreSQL
 
 if __name__ == "__main__":
-    with PostgreSQL() as server:
+    with PostgreSQL(durable=False) as server:
         environment = os.environ | {"SPEECHLAB_TEST_DATABASE_URL": server.url}
         sys.exit(subprocess.call([sys.executable, "-m", "pytest", *sys.argv[1:]], env=environment))

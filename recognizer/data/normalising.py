@@ -11,6 +11,7 @@ from recognizer.quantities import Words
 _SILENCE = {"<s>", "</s>", "<sil>", "<eps>", "<none>"}
 _PRONUNCIATION = re.compile(r"(?<=\w)\(\d\)$")
 """As in PocketSphinx's `zero(2)`."""
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 
 
@@ -29,6 +30,7 @@ class Normaliser:
         self._longest = max(map(len, self._phrases), default=1)
 
     def words(self, text: str) -> Words:
+        text = _TERMINAL_COLOUR.sub("", text)
         tokens = [_PRONUNCIATION.sub("", token) for token in text.split() if token.lower() not in _SILENCE]
         pieces = [piece for token in tokens for piece in self._split(token)]
         words, first = [], 0

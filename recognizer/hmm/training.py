@@ -1,18 +1,18 @@
 """From examples to word models: their size, the flat start and the rounds of splitting."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from recognizer.data.examples import Example
+from recognizer.data.sampling import balanced_sample
 from recognizer.hmm.baum_welch import Group, expect, maximise
 from recognizer.hmm.design import Design
 from recognizer.hmm.gaussians import Gaussians
 from recognizer.hmm.graphs import JUMP, SILENCE, Topology
 from recognizer.hmm.model import Standardiser, WordModels, by_transcript
-from recognizer.quantities import Matrix, Words
+from recognizer.quantities import Matrix
 
 AURORA_STATES, AURORA_GAUSSIANS, AURORA_FLOOR = 16, 3, 0.01
 AURORA_PASSES, AURORA_LAST_PASSES = 3, 7
@@ -41,7 +41,8 @@ class MixtureStep:
 
 def train(design: Design, examples: Sequence[Example]) -> WordModels:
     aurora = design.topology == "aurora"
-    examples = examples if aurora or design.gaussians > MAX_GAUSSIANS else thin(examples)
+    if not aurora and design.gaussians <= MAX_GAUSSIANS:
+        examples = [examples[index] for index in balanced_sample(examples, MAX_SAYINGS)]
     fixed = design.states or (AURORA_STATES if aurora else 0)
     durations = _durations(examples)
     sizes = {word: fixed or _states(frames) for word, frames in durations.items()}
@@ -91,23 +92,6 @@ def _aurora_rounds(most: int) -> list[MixtureStep]:
 def rounds(most: int) -> list[MixtureStep]:
     counts = [min(2**doublings, most) for doublings in range((most - 1).bit_length() + 1)]
     return [MixtureStep(1, 1, FIRST_PASSES), *(MixtureStep(count, 2 * count, PASSES) for count in counts)]
-
-
-def thin(examples: Sequence[Example]) -> list[Example]:
-    """Examples until each word has `MAX_SAYINGS`, drawn at random from each speaker in turn."""
-    turns: Counter[tuple[str, Words]] = Counter()
-    queue = []
-    for index in np.random.default_rng(0).permutation(len(examples)).tolist():
-        key = examples[index].speaker, examples[index].words
-        turns[key] += 1
-        queue.append((turns[key], index))
-    said: Counter[str] = Counter()
-    chosen = []
-    for _, index in sorted(queue, key=lambda entry: entry[0]):
-        if any(said[word] < MAX_SAYINGS for word in examples[index].words):
-            said.update(examples[index].words)
-            chosen.append(index)
-    return [examples[index] for index in sorted(chosen)]
 
 
 def _durations(examples: Sequence[Example]) -> dict[str, list[float]]:

@@ -75,3 +75,18 @@ def test_a_damaged_backup_is_refused_before_anything_changes(backed_up, instance
     zipfile.ZipFile(damaged, "w").close()
     assert "not a SpeechLab backup" in instance.manage("restore", damaged, check=False).stderr
     assert not (instance.data / "files").exists()
+
+
+def test_a_restore_insists_on_the_log_and_after_a_kill_leaves_nothing_and_can_run_again(backed_up, instance):
+    backup = backed_up[1]
+    assert "--no-erasures" in instance.manage("restore", backup, check=False).stderr
+    killed = (
+        "import os; from pathlib import Path; from speechlab.operations import backups\n"
+        "backups.files.flush = lambda paths: os.kill(os.getpid(), 9)\n"
+        f"backups.restore(Path({str(backup)!r}), [], no_log=True)"
+    )
+    assert instance.manage("shell", "--command", killed, check=False).returncode == -9
+    assert not instance.query("SELECT name FROM sqlite_master WHERE name = 'corpus_recording'")
+    assert "--no-erasures" in instance.manage("restore", backup, check=False).stderr
+    assert "Restored 9 recordings" in instance.manage("restore", backup, "--no-erasures").stdout
+    instance.manage("audit")

@@ -44,6 +44,13 @@ def test_a_stored_instance_opens_whole(backup, instance):
     assert json.loads(instance.manage("audit", "--json").stdout)["checked"] == 32
 
 
+def test_a_log_of_version_1_still_erases(instance, tmp_path):
+    line = {"study_folder": "65777e65-7493-43b9-bad5-3f172d19f37a", "pseudonym": "s67mhwfy", "sha256": ""}
+    (log := tmp_path / "erasures.jsonl").write_text(json.dumps(line | {"when": "2027-01-01 00:00:00+00:00"}))
+    instance.manage("restore", STORED / "instance-0.1.0.zip", "--erasures", log)
+    assert instance.query("SELECT name FROM corpus_speaker ORDER BY id") == [("synth-b",), ("h69vrz9w",)]
+
+
 @pytest.mark.parametrize("path", sorted(STORED.glob("template-set-*.npz")), ids=lambda path: path.stem)
 def test_a_stored_template_set_still_recognises(path):
     templates = TemplateSet.load(path)

@@ -1,5 +1,6 @@
 """Files of transcripts, and the spelling of what was heard."""
 
+import json
 import random
 from contextlib import suppress
 
@@ -23,6 +24,7 @@ FILES = {
     "both.txt": "path\ttext\tPrediction\na-1\tx\tSeven, eight.\na-2\tx\t\nb-1\tx\t007\n",
     "own.csv": "id,reference,whisper,confidence\n"
     'a-1,7 8,"Seven, eight.",0.9\na-2,1,,0.1\nb-1,0 0 7,007,0.5\n',
+    "array.json": json.dumps([{"id": key, "text": text} for key, text in ROWS], indent=1),
     "nemo.json": "".join(
         f'{{"audio_filepath": "{key}", "duration": 1.5, "text": "x", "pred_text": "{text}"}}\n'
         for key, text in ROWS

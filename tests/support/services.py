@@ -60,6 +60,9 @@ class PostgreSQL(Service):
     stop_signal = signal.SIGQUIT  # as in a crash
     user = "postgres" if os.getuid() == 0 else None
 
+    def __init__(self, *, durable=True):
+        self.options = [] if durable else ["-c", "fsync=off", "-c", "autovacuum=off"]
+
     def prepare(self):
         # Debian keeps the server's programs off the path.
         folders = [*map(str, Path("/usr/lib/postgresql").glob("*/bin")), os.environ["PATH"]]
@@ -75,7 +78,8 @@ class PostgreSQL(Service):
         )
 
     def command(self):
-        return [self.programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        address = "-h", "127.0.0.1", "-p", str(self.port), "-k", ""
+        return [self.programs / "postgres", "-D", "data", *address, *self.options]
 
     def ready(self):
         return (

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from recognizer.data.readers.columns import COLUMNS, MAX_ROWS_ABOVE_HEADER
 from recognizer.data.readers.spreadsheets import read_rows
@@ -36,6 +36,7 @@ _HARMLESS = {*_KEYS, *_SAID, "language", "lang", "split"} | {
 }
 _TRN = re.compile(r"(.*)\(\s*([^()]+?)(?:\s+-?[\d.]+)?\s*\)")
 """PocketSphinx writes its score after the id."""
+_COMMENTS = (";;", "# ", "// ", "```")
 _TABLES = (".csv", ".tsv", ".xlsx")
 
 
@@ -63,11 +64,12 @@ def read_transcripts(data: bytes, name: str = "") -> list[Transcript]:
 
 
 def _rows(data: bytes, suffix: str) -> Iterator[Transcript]:
-    lines = (
-        [] if suffix == ".xlsx" else [line for line in numbered_lines(decoded(data)) if line[1][:2] != ";;"]
-    )
+    text = "" if suffix == ".xlsx" else decoded(data)
+    lines = [(number, line) for number, line in numbered_lines(text) if not line.startswith(_COMMENTS)]
     if lines and lines[0][1].startswith("{"):
-        return _json_lines(lines)
+        return _json_records((f"line {number}", _json(line, f"line {number}")) for number, line in lines)
+    if re.match(r"\s*\[\s*{", text):
+        return _json_records((f"item {number}", item) for number, item in enumerate(_json(text, "it"), 1))
     if suffix not in _TABLES and all(_TRN.fullmatch(line) for _, line in lines):
         return (
             Transcript(found[2], found[1].strip()) for _, line in lines if (found := _TRN.fullmatch(line))
@@ -120,7 +122,7 @@ def _table(rows: list[list[str]]) -> Iterator[Transcript]:
     body = [cells for cells in rows[0 if first is None else first + 1 :] if cells != headings]
     key, heard = _columns(headings, body[0] if body else [])
     for cells in body:
-        if cells[0].startswith(("#", "```")) and not any(cells[1:]):
+        if cells[0].startswith(_COMMENTS) and not any(cells[1:]):
             continue
         if any(cells[len(headings) :]):
             remedy = (
@@ -133,16 +135,22 @@ def _table(rows: list[list[str]]) -> Iterator[Transcript]:
         yield Transcript(cells[key], cells[heard])
 
 
-def _json_lines(lines: list[tuple[int, str]]) -> Iterator[Transcript]:
+def _json(text: str, place: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise CorpusError(f"{place} is not valid JSON") from None
+
+
+def _json_records(records: Iterable[tuple[str, Any]]) -> Iterator[Transcript]:
     names: tuple[str, ...] = ()
-    for number, line in lines:
-        try:
-            record = {name: _text(value) for name, value in json.loads(line).items()}
-        except (ValueError, AttributeError, RecursionError):
-            raise CorpusError(f"line {number} is not a JSON object") from None
-        names = names or tuple(list(record)[place] for place in _columns(list(record), list(record.values())))
+    for place, given in records:
+        if not isinstance(given, dict):
+            raise CorpusError(f"{place} is not a JSON object")
+        record = {name: _text(value) for name, value in given.items()}
+        names = names or tuple(list(record)[n] for n in _columns(list(record), list(record.values())))
         if missing := [name for name in names if name not in record]:
-            raise CorpusError(f"line {number} has no {missing[0]}")
+            raise CorpusError(f"{place} has no {missing[0]}")
         yield Transcript(*(record[name] for name in names))
 
 
