@@ -51,7 +51,7 @@ def _create_tables(migrations: list[Any]) -> None:
     """Make an empty database as the migrations would leave it. Replaying them takes seconds longer."""
     from django.db.migrations.recorder import MigrationRecorder
 
-    applied = MigrationRecorder.Migration
+    applied: Any = MigrationRecorder.Migration
     with connection.schema_editor() as editor:
         for model in (*apps.get_models(), applied):
             if not model._meta.proxy:
