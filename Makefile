@@ -9,7 +9,7 @@ run: .venv/installed
 
 # make test ARGS="tests/jobs -x"
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -n auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/installed-dev node_modules
 	$(BIN)/ruff check .

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recognizer.hmm import training
+from recognizer.data.sampling import balanced_sample
 from recognizer.hmm.baum_welch import expect, maximise
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.hmm import Hmm, state_labels
@@ -58,11 +58,10 @@ def test_state_labels_find_the_silence_and_keep_words_apart():
     assert set(labels[0]) & set(labels[1]) <= {0, 1, 2}
 
 
-def test_a_large_corpus_is_thinned_evenly_over_speakers_and_keeps_rare_words(monkeypatch):
-    monkeypatch.setattr(training, "MAX_SAYINGS", 6)
+def test_a_large_corpus_is_thinned_evenly_over_speakers_and_keeps_rare_words():
     one, two = takes(1)[:2]
     crowd = [one] * 50 + [replace(one, speaker="ben")] * 4 + [two]
-    kept = Counter((example.words[0], example.speaker) for example in training.thin(crowd))
+    kept = Counter((crowd[index].words[0], crowd[index].speaker) for index in balanced_sample(crowd, 6))
     assert kept == {("one", "anna"): 3, ("one", "ben"): 3, ("two", "anna"): 1}
 
 
