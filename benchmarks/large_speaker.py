@@ -13,9 +13,9 @@ from benchmarks.instances import checkouts, cpu_seconds, wait_for_jobs
 from recognizer.systems.recipes import CORE
 from tests.support.instance import Instance
 
-GRID = f"""
-from speechlab.experiments.runs import Settings, start
-start(Study.objects.get(), Settings({CORE.features!r}, {CORE.matchers!r}, {CORE.protocol!r}), automatic=True)
+GRID = """
+from speechlab.experiments.runs import evaluate_when_settled
+evaluate_when_settled(Study.objects.get())
 """
 RELABEL = """
 from speechlab.curation.edits import relabel

@@ -18,8 +18,10 @@ from tests.support.instance import ADMIN, Instance, wait_until
 
 SMALL_RUN = {"features": ["mfcc"], "matchers": ["dtw"], "protocol": "loo", "noise": ["white"], "snr": [20]}
 REDUCTION_STUDY = """
-from speechlab.experiments import reduction
-reduction.start(Study.objects.get(), ["white", "babble"], "dtw", "loso")
+from recognizer.reduction.systems import ENDPOINTS, FEATURES
+from speechlab.experiments.runs import Settings, start
+settings = Settings(FEATURES, ("dtw",), "loso", ENDPOINTS, ("white", "babble"))
+start(Study.objects.get(), settings, title="Reduction study")
 """
 TRIES, SECONDS_BETWEEN_TRIES = 5, 4
 GIVE_UP_SECONDS = 60

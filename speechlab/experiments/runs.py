@@ -104,7 +104,9 @@ def evaluate_automatically(study_id: int) -> None:
         return
     if latest and latest.active:
         _settle(study, 1)
-    elif not _too_large_to_update(study, latest) if latest else study.recordings.accepted().exists():
+        return
+    wanted = not _too_large_to_update(study, latest) if latest else study.recordings.accepted().exists()
+    if wanted:
         settings = Settings(CORE.features, CORE.matchers, CORE.protocol)
         _queue(Run(study=study, settings_json=asdict(settings), automatic=True))
 
