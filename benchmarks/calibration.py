@@ -69,7 +69,7 @@ def reliability(scores: Matrix, right: Matrix, weights: Matrix) -> list[str]:
 
 
 if __name__ == "__main__":
-    ensemble = Ensemble.parse(*(sys.argv[1:] or ["mfcc"]), "dtw")
+    ensemble = Ensemble.parse(sys.argv[1] if sys.argv[1:] else "mfcc", "dtw")
     every = {name: trials(name, ensemble) for name in ("fsdd", "arabic", "speech-commands")}
     evidence, _, right, weights, kinds = map(np.concatenate, zip(every["fsdd"], every["arabic"], strict=True))
     for kind in FOR_MFCC:

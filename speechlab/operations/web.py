@@ -1,5 +1,6 @@
 """The web server, and what it takes to reach it from a phone."""
 
+import gc
 import ipaddress
 import os
 import socket
@@ -37,7 +38,7 @@ class WebServer(BaseApplication):
             "loglevel": "error",
             "control_socket_disable": True,
             "certfile": certificate and str(certificate),
-            "post_worker_init": lambda _: threading.Thread(target=warm_up, daemon=True).start(),
+            "post_worker_init": lambda _: threading.Thread(target=_prepare_worker, daemon=True).start(),
             "keyfile": key and str(key),
             "bind": f"fd://{os.dup(listener.fileno())}",
         }
@@ -51,6 +52,11 @@ class WebServer(BaseApplication):
     def load(self) -> Any:
         get_resolver().check()  # imports every view before the fork, so that no first request waits
         return get_wsgi_application()
+
+
+def _prepare_worker() -> None:
+    warm_up()
+    gc.freeze()  # Each collection would otherwise walk all the loaded modules, while a request waits.
 
 
 def network_addresses() -> list[str]:
