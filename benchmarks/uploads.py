@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from http.client import HTTPConnection, HTTPException
 
 import numpy as np
 import psutil
@@ -40,16 +41,27 @@ def spoken(digit: int) -> bytes:
     return to_wav(soxr.resample(decoded.samples[0], decoded.rate, DEVICE_RATE), DEVICE_RATE)
 
 
+def acknowledged(uploader: Uploader, connection: HTTPConnection, *take: object) -> bool:
+    """Send a take over a connection that stays open between takes, as a browser's does."""
+    try:
+        with uploader.begin(*take, connection=connection).getresponse() as response:
+            response.read()
+            return response.status in (200, 201)
+    except (OSError, HTTPException):
+        connection.close()
+        return False
+
+
 def contribute(number: int, uploader: Uploader, start: float) -> list[tuple[str, float, int]]:
     """For each take: its id, the seconds from when it was spoken until it was stored, and the retries."""
-    outcomes = []
+    outcomes, connection = [], uploader.connect()
     for take in range(TAKES):
         due = start + (take + number / CONTRIBUTORS) * INTERVAL
         time.sleep(max(due - time.monotonic(), 0))
         noise = np.random.default_rng([number, take]).integers(-9, 9, 2000, dtype="<i2").tobytes()
         audio = spoken(take % 10)[: -len(noise)] + noise  # so that no two files are the same
         take_id, retries = uuid.uuid4(), 0
-        while uploader.attempt(take_id, str(take % 10), audio) not in (200, 201):
+        while not acknowledged(uploader, connection, take_id, str(take % 10), audio):
             retries += 1
             time.sleep(1)
         outcomes.append((take_id.hex, time.monotonic() - due, retries))
@@ -81,7 +93,7 @@ def measure(site: Instance) -> list[object]:
     )
     lost = set(ids) - {uuid.UUID(str(take_id)).hex for (take_id,) in rows}
     percentiles = (f"{1000 * value:,.0f}" for value in np.percentile(seconds, [50, 95, 99, 100]))
-    counts = [f"{len(rows):,} of {len(ids):,}", len(lost), sum(retries), f"{1000 * cpu / len(ids):.1f}"]
+    counts = [f"{len(rows):,} of {len(ids):,}", len(lost), sum(retries), f"{1000 * cpu / len(ids):.2f}"]
     return [*counts, *percentiles, f"{backlog:.0f}"]
 
 

@@ -19,7 +19,7 @@ class TooManyRequests(Exception):
 
 def client_address(request: HttpRequest) -> str:
     """Only the entries that our own proxies appended to X-Forwarded-For can be trusted."""
-    hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
+    hops = [*request.META.get("HTTP_X_FORWARDED_FOR", "").split(","), request.META.get("REMOTE_ADDR", "")]
     return hops[-min(settings.PROXIES + 1, len(hops))].strip()
 
 

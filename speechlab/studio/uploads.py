@@ -123,7 +123,7 @@ def upload(request: HttpRequest) -> JsonResponse:
     410 means that the take or its speaker is erased. After any other answer the browser keeps the take.
     """
     limit("uploads from this address", client_address(request), UPLOADS_A_MINUTE_PER_ADDRESS)
-    ticket = request.headers.get("Authorization", "").removeprefix("Bearer ")
+    ticket = request.META.get("HTTP_AUTHORIZATION", "").removeprefix("Bearer ")
     if not (contributor := next(iter(_holders(digest(ticket))), None)):
         return _gone() if _was_erased(ticket) else _refuse(403, "This server does not know the speaker.")
     limit("uploads", contributor.pk, UPLOADS_A_MINUTE)

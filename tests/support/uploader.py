@@ -25,7 +25,10 @@ class Uploader:
     def __init__(self, port, ticket):
         self.port, self.ticket = port, ticket
 
-    def begin(self, take_id, word, audio, *, share=1.0):
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+
+    def begin(self, take_id, word, audio, *, share=1.0, connection=None):
         """Send a take, or only the first share of its bytes. Returns the open connection."""
         fields = [
             (b'"id"', str(take_id).encode()),
@@ -42,7 +45,7 @@ class Uploader:
             "Content-Type": f"multipart/form-data; boundary={self.BOUNDARY}",
             "Content-Length": str(len(body)),
         }
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        connection = connection or self.connect()
         connection.request("POST", "/studio/upload", body[: int(len(body) * share)], headers)
         return connection
 
