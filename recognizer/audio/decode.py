@@ -31,6 +31,8 @@ _OPTIONS = {
     "probesize": "32",
     "max_probe_packets": "1",
 }
+_BLOCK_SAMPLES = 8192
+"""FFmpeg's frames are so short that converting each would cost more than decoding it."""
 _STATE_DURATION = {"flac", "mov", "nistsphere", "wv"}
 """Containers that state a duration and no size."""
 _CODEC_DELAY: Seconds = 0.06
@@ -114,28 +116,38 @@ def _blocks(
     names = container.format.name.split(",")[0], stream.codec_context.name
     if seek:
         container.seek(round(seek * av.time_base))
-    position, shape = 0, None
+    position, shape, waiting = 0, None, av.AudioFifo()
     for frame in _frames(container, stream):
-        channels, rate = frame.layout.nb_channels, frame.sample_rate
+        channels, rate, time = frame.layout.nb_channels, frame.sample_rate, frame.time or 0
         if shape is None:
             _check_shape(*(shape := (channels, rate)))
             if seek:
-                position = round(
-                    ((frame.time or 0) - max(container.start_time or 0, 0) / av.time_base) * rate
-                )
+                position = round((time - max(container.start_time or 0, 0) / av.time_base) * rate)
         elif shape != (channels, rate):
             raise AudioError("the sample rate or the number of channels changes within the file")
-        values = _full_scale(frame.to_ndarray())
-        yield (
-            position,
-            Decoded(values if frame.format.is_planar else values.reshape(-1, channels).T, rate, *names),
-        )
+        frame.pts = None  # The queue would refuse a gap in the time stamps.
+        try:
+            waiting.write(frame)
+        except ValueError:  # A queue holds one sample format and one order of channels.
+            yield from _emptied(waiting, position, *names)
+            (waiting := av.AudioFifo()).write(frame)
         if (position := position + frame.samples) > MAX_LONG_SECONDS * rate:
             raise AudioError(f"the audio is longer than {MAX_LONG_SECONDS // 3600} hours")
+        if waiting.samples >= _BLOCK_SAMPLES:
+            yield from _emptied(waiting, position, *names)
     if not position:
         raise AudioError("the file is empty: it has a header but no samples")
+    yield from _emptied(waiting, position, *names)
     # A browser's recording can have gaps, which its time stamps count and its samples do not.
-    return max(position / rate, (frame.time or 0) + frame.samples / rate)
+    return max(position / rate, time + frame.samples / rate)
+
+
+def _emptied(waiting: av.AudioFifo, end: int, container: str, codec: str) -> Iterator[tuple[int, Decoded]]:
+    """Yield whatever the queue holds as one block, which ends at the sample `end`."""
+    if block := waiting.read():
+        values = _full_scale(block.to_ndarray())
+        samples = values if block.format.is_planar else values.reshape(-1, block.layout.nb_channels).T
+        yield end - block.samples, Decoded(samples, block.sample_rate, container, codec)
 
 
 def _stated_duration(
