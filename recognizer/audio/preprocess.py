@@ -46,7 +46,10 @@ def decode_take(data: bytes) -> "Decoded":
 
 def preprocess(data: bytes) -> Preprocessed:
     """Raises `AudioError` with the cause if the file holds no usable sound."""
-    decoded = decode_take(data)
+    return preprocess_decoded(decode_take(data))
+
+
+def preprocess_decoded(decoded: "Decoded") -> Preprocessed:
     samples = to_telephone(decoded)
     activity = find_activity(samples)
     channels, length = decoded.samples.shape

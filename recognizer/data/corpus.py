@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from recognizer.audio.activity import find_activity
 from recognizer.audio.decode import Decoded, decode
-from recognizer.audio.preprocess import decode_take
 from recognizer.audio.telephone import fingerprint, from_pcm, to_pcm, to_telephone, to_wav
 from recognizer.audio.wideband import to_wideband, upsampled
 from recognizer.data.readers.duplicates import remove_duplicates
@@ -107,12 +106,12 @@ def load_corpus(
     _refuse_without_consent(listing)
     corpus = Corpus(refused=listing.refused, twins=listing.twins, layout=listing.layout, notes=listing.notes)
     for batch in process_files(listing, _prepare, corpus.refused.append, workers=os.cpu_count() or 1):
-        for entry, data, (digest, content, pcm, speech) in batch:
+        for entry, data, (content, pcm, speech) in batch:
             corpus.pcm[content] = pcm
             corpus.originals[content] = (
                 to_wav(to_wideband(decode(data)), WIDEBAND_RATE)
                 if entry.segment
-                else _OriginalFile(listing.files, entry.path, digest)
+                else _OriginalFile(listing.files, entry.path, sha256(data).digest())
             )
             about = entry.speaker, entry.words, entry.take, content, entry.name, entry.sitting
             corpus.recordings.append(Recording(entry.name, *about, speech=speech))
@@ -131,10 +130,10 @@ def _refuse_without_consent(listing: Listing) -> None:
             listing.entries.append(entry)
 
 
-def _prepare(data: bytes) -> tuple[bytes, str, bytes, Span]:
+def _prepare(decoded: Decoded) -> tuple[str, bytes, Span]:
     """Endpoints are found here, in processes: an evaluation's threads would take turns at it."""
-    samples = to_telephone(decode_take(data))
-    return sha256(data).digest(), fingerprint(samples), to_pcm(samples), find_activity(samples).span
+    samples = to_telephone(decoded)
+    return fingerprint(samples), to_pcm(samples), find_activity(samples).span
 
 
 def _noise(name: str, convert: Callable[[Decoded], Samples]) -> Samples:

@@ -1,6 +1,6 @@
 """A recording on its way to a matcher: first a clip of audio, then frames of coefficients."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -50,7 +50,8 @@ class Frames:
         return len(self.values)
 
     def with_values(self, values: Matrix, names: tuple[str, ...] | None = None) -> Self:
-        return replace(self, values=values.astype(np.float32, copy=False), names=names or self.names)
+        values = values.astype(np.float32, copy=False)
+        return type(self)(values, names or self.names, self.times, self.energy, self.keep)
 
     def kept(self) -> Self:
         """Return these frames after frame dropping."""

@@ -67,10 +67,12 @@ class Templates:
         self._matcher = matcher
         self._index = {frames: index for index, frames in enumerate(templates)}
         self._count = len(templates)
-        self._shards = [
-            Packed(Joined.of(list(map(matcher.vectors, templates[k : k + SHARD_TEMPLATES]))), matcher.rules)
-            for k in range(0, len(templates), SHARD_TEMPLATES)
-        ]
+        self._shards = []
+        for first in range(0, len(templates), SHARD_TEMPLATES):
+            vectors = list(map(matcher.vectors, templates[first : first + SHARD_TEMPLATES]))
+            self._shards.append(Packed(Joined.of(vectors), matcher.rules))
+        # Under leave-one-out the tests are the templates. Past one shard, keeping them costs too much memory.
+        self._vectors = dict(zip(templates, vectors, strict=True)) if len(self._shards) == 1 else {}
 
     def distances(
         self, tests: Sequence[Frames], mask: ExclusionMask | None = None
@@ -82,7 +84,8 @@ class Templates:
         height = max(1, MAX_BLOCK_CELLS // self._count)
         for top in range(0, len(tests), height):
             rows = slice(top, top + height)
-            queries = Joined.of([self._matcher.vectors(frames) for frames in tests[rows]])
+            known, vectors = self._vectors, self._matcher.vectors
+            queries = Joined.of([known[each] if each in known else vectors(each) for each in tests[rows]])
             allowed = None if mask is None else mask.allowed(rows)
             own = [self._index.get(frames, -1) for frames in tests[rows]]
             if len(self._shards) == 1 and -1 not in own and len(set(own)) == len(own):
@@ -136,21 +139,24 @@ class TemplateModel:
 
     def decide(self, distances: Matrix) -> list[Hypothesis]:
         costs = self.word_costs(distances)
+        ranking = costs.argsort(kind="stable")
+        ranked = np.take_along_axis(costs, ranking, axis=1)
+        for row in np.flatnonzero((ranked[:, :1] == ranked[:, 1:2]).any(axis=1)).tolist():
+            ties = [self._tie_break(distances[row], word) for word in range(len(self.words))]
+            ranking[row] = np.lexsort((ties, costs[row]))
+        nearest = np.empty(len(costs), np.intp)
+        for word in set(ranking[:, 0].tolist()):
+            rows, columns = np.flatnonzero(ranking[:, 0] == word), self._columns[word]
+            nearest[rows] = columns[distances[rows[:, None], columns].argmin(axis=1)]
         hypotheses = []
-        for row, all_costs, cost, ranked in zip(
-            distances, costs, costs.tolist(), costs.argsort(kind="stable").tolist(), strict=True
-        ):
-            if cost[ranked[0]] == np.inf:
-                hypotheses.append(Hypothesis(()))
-                continue
-            if len(ranked) > 1 and cost[ranked[0]] == cost[ranked[1]]:
-                ranked.sort(key=lambda word: (cost[word], self._tie_break(row, word)))
+        few = ranking[:, :CANDIDATES].tolist(), ranked[:, :CANDIDATES].tolist()
+        for words, lowest, template, all_costs in zip(*few, nearest.tolist(), costs, strict=True):
             best = tuple(
-                (self.words[word], cost[word]) for word in ranked[:CANDIDATES] if cost[word] < np.inf
+                (self.words[w], cost) for w, cost in zip(words, lowest, strict=True) if cost < np.inf
             )
-            columns = self._columns[ranked[0]]
-            nearest = self.place(columns[row[columns].argmin()])
-            hypotheses.append(Hypothesis((best[0][0],), best, nearest, all_costs))
+            hypotheses.append(
+                Hypothesis((best[0][0],), best, self.place(template), all_costs) if best else Hypothesis(())
+            )
         return hypotheses
 
     def _tie_break(self, distances: Matrix, word: int) -> float:

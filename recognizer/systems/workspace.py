@@ -149,7 +149,7 @@ class Workspace:
         """Return the `copies.signatures` of the speaker's recordings. They are kept as one run of frames."""
 
         def compute() -> list[Frames]:
-            values = copies.signatures(self.source.audio(speaker.recordings))
+            values = copies.signatures([clip.samples for clip in self.clips(speaker, Adaptive())])
             names, blank = tuple(map(str, range(values.shape[1]))), np.zeros(len(values), np.float32)
             return [Frames(values, names, blank, blank, blank == 0)]
 

@@ -60,7 +60,7 @@ def outcome(open_files):
         listing = list_files(open_files())
         for entry in listing.entries:
             "".join((entry.name, entry.speaker, *entry.words)).encode()
-        list(process_files(listing, len, listing.refused.append))
+        list(process_files(listing, type, listing.refused.append))
         "".join(map("".join, listing.refused)).encode()
     except CorpusError as error:
         assert len(str(error).encode()) > 20

@@ -22,7 +22,7 @@ AUDIO = {"ann/long.wav": to_wav(SAMPLES, RATE)}
 
 def cut(listing):
     refused = list(listing.refused)
-    batches = list(process_files(listing, len, refused.append))
+    batches = list(process_files(listing, type, refused.append))
     return [(*entry.words, data) for batch in batches for entry, data, _ in batch], refused
 
 

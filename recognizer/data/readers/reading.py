@@ -9,15 +9,21 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import groupby
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from recognizer.audio.preprocess import decode_take
 from recognizer.data.readers.files import Files, Refusal
 from recognizer.data.readers.listing import Entry, Listing, Segment
 from recognizer.errors import AudioError, CorpusError, RecognizerError
 from recognizer.quantities import Seconds
 
+if TYPE_CHECKING:
+    from recognizer.audio.decode import Decoded
+
 BATCH_FILES = 250
 BATCH_BYTES = 16 << 20
+DECODED_BYTES = 1 << 20
+"""This much is decoded before any is analysed: alternating clip by clip, the two take a quarter longer."""
 WORKER_NICENESS = 5
 """The caller alone takes in what all the workers produce, so it should have a core to itself."""
 SEEK_MARGIN: Seconds = 1.0
@@ -29,17 +35,17 @@ Batch = list[tuple[Entry, bytes]]
 
 def process_files(
     listing: Listing,
-    work: Callable[[bytes], T],
+    work: Callable[["Decoded"], T],
     refuse: Callable[[Refusal], object],
     *,
     workers: int = 1,
     wanted: Callable[[Entry, bytes], bool] = lambda entry, data: True,
 ) -> Iterator[list[tuple[Entry, bytes, T]]]:
-    """Yield batches of the `wanted` entries, each with its bytes and the result of `work` on them.
+    """Yield batches of the `wanted` entries, each with its bytes and the result of `work` on its audio.
 
     `work` is a module's function, and runs in up to `workers` processes. The bytes of a piece are a mono
-    WAV at its recording's rate. An entry that cannot be read, or for which `work` raises `AudioError`,
-    goes to `refuse`.
+    WAV at its recording's rate. An entry that cannot be read or decoded, or for which `work` raises
+    `AudioError`, goes to `refuse`.
     """
     batches = _batches(listing, refuse, wanted)
     workers = min(workers, len(listing.entries) // BATCH_FILES)
@@ -124,18 +130,28 @@ def _batches(
         yield batch
 
 
-def _each(work: Callable[[bytes], T], sounds: list[bytes]) -> list[T | AudioError]:
+def _each(work: Callable[["Decoded"], T], sounds: list[bytes]) -> list[T | AudioError]:
     results: list[T | AudioError] = []
-    for data in sounds:
-        try:
-            results.append(work(data))
-        except AudioError as error:
-            results.append(AudioError(str(error)))  # Its traceback would keep the samples in memory.
+    decoded: list[Decoded | AudioError] = []
+    size = 0
+    for count, data in enumerate(sounds, 1):
+        decoded.append(audio := _attempt(decode_take, data))
+        size += 0 if isinstance(audio, AudioError) else audio.samples.nbytes
+        if size > DECODED_BYTES or count == len(sounds):
+            results += (each if isinstance(each, AudioError) else _attempt(work, each) for each in decoded)
+            decoded, size = [], 0
     return results
 
 
+def _attempt(work: Callable[[Any], T], audio: object) -> T | AudioError:
+    try:
+        return work(audio)
+    except AudioError as error:
+        return AudioError(str(error))  # Its traceback would keep the samples in memory.
+
+
 def _in_workers(
-    work: Callable[[bytes], T], batches: Iterator[Batch], workers: int
+    work: Callable[["Decoded"], T], batches: Iterator[Batch], workers: int
 ) -> Iterator[tuple[Batch, list[T | AudioError]]]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
     waiting: deque[tuple[Batch, Future]] = deque()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from recognizer.audio.preprocess import Preprocessed, preprocess
+from recognizer.audio.preprocess import Preprocessed, preprocess_decoded
 from recognizer.data.readers.duplicates import remove_duplicates
 from recognizer.data.readers.files import Refusal
 from recognizer.data.readers.listing import CROISSANT, Entry, Listing
@@ -59,7 +59,9 @@ class Intake:
     def batches(self, workers: int = 1) -> Iterator[list[Usable]]:
         """Yield the files that may enter, in the listing's order."""
         refuse = self.outcome.refused.append
-        for batch in process_files(self.listing, preprocess, refuse, workers=workers, wanted=self._is_new):
+        for batch in process_files(
+            self.listing, preprocess_decoded, refuse, workers=workers, wanted=self._is_new
+        ):
             decoded = [(Usable(*item), files.sha256(item[1])) for item in batch]
             checksums = [each for item, digest in decoded for each in (digest, item.found.fingerprint)]
             erased = admission.erased_audio(self.study, checksums)
