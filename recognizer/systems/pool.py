@@ -29,7 +29,7 @@ class Pool:
     ) -> None:
         self.speakers, self.workspace, self.conditions, self.seed = speakers, workspace, conditions, seed
         self.recordings = [recording for speaker in speakers for recording in speaker.recordings]
-        self._training: dict[tuple[Chain, int], list[Frames]] = {}
+        self._training: dict[Chain, list[list[Frames]]] = {}
 
     def by_speaker(self, indices: Iterable[int]) -> Iterator[list[int]]:
         """Split ascending indices into runs of one speaker's recordings."""
@@ -40,11 +40,14 @@ class Pool:
 
         A `copy` above 0 is one of the altered copies that the chain's augmentation asks for.
         """
-        if (chain, copy) not in self._training:
+        if chain not in self._training:
             condition, prepared = self.conditions.training, self.workspace.prepared
-            each = (prepared(speaker, chain, condition, self.seed, copy) for speaker in self.speakers)
-            self._training[chain, copy] = [frames for own in each for frames in own]
-        return self._training[chain, copy]
+            copies: list[list[Frames]] = [[] for _ in range(1 + chain.copies)]
+            for speaker in self.speakers:  # Every copy is made while the speaker's audio is in memory.
+                for number, frames in enumerate(copies):
+                    frames += prepared(speaker, chain, condition, self.seed, number)
+            self._training[chain] = copies
+        return self._training[chain][copy]
 
     def prepared(self, indices: Iterable[int], chain: Chain, condition: Condition) -> dict[int, Frames]:
         """Return some recordings in a condition, after the chain's fixed steps."""
@@ -62,6 +65,10 @@ class Pool:
 
     def utterances(self, sought: Indices) -> Indices:
         """Return a number for each recording, which a sought one shares with every copy of it."""
+        key = tuple(speaker.digest for speaker in self.speakers), sought.tobytes()
+        return self.workspace.utterances.get(key, lambda: [self._find_utterances(sought)])[0]
+
+    def _find_utterances(self, sought: Indices) -> Indices:
         numbers = codes([recording.content for recording in self.recordings])
         signatures = np.concatenate([self.workspace.signatures(speaker) for speaker in self.speakers])
 

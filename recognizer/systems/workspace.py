@@ -24,6 +24,7 @@ from recognizer.systems.fitted_chain import clip_at
 CLIP_BYTES = 64 * 2**20
 STATIC_BYTES = 192 * 2**20
 PREPARED_BYTES = 320 * 2**20
+UTTERANCE_BYTES = 8 * 2**20
 SIGNATURES = "signatures"
 
 T = TypeVar("T")
@@ -71,6 +72,8 @@ class Workspace:
         self._clips = Memo(CLIP_BYTES, lambda clip: clip.samples.nbytes)
         self._statics = Memo(STATIC_BYTES, lambda frames: frames.values.nbytes)
         self._prepared = Memo(PREPARED_BYTES, lambda frames: frames.values.nbytes)
+        self.utterances = Memo(UTTERANCE_BYTES, lambda numbers: numbers.nbytes)
+        """Which recordings are copies of each other. Every system on the same speakers asks the same."""
 
     def clips(
         self, speaker: Speaker, endpointer: Endpointer, condition: Condition = CLEAN, rate: int = RATE
