@@ -163,7 +163,8 @@ class Report:
         remarks = []
         for result in self.results:
             system, total = result.system, result.total
-            remarks += [f"{system}: {note}" for note in [*result.notes, *filter(None, [result.detection])]]
+            name = system.recipe if system.is_fused_recipe else system
+            remarks += [f"{name}: {note}" for note in [*result.notes, *filter(None, [result.detection])]]
             remarks += [f"{count} untested: {why}." for why, count in total.untested_reasons.items()]
             if not total.words and STRING not in total.untested_reasons:
                 remarks.append(f"Nothing was tested: {system.protocol} needs {system.parsed_protocol.needs}.")
@@ -176,9 +177,7 @@ class Report:
             wer = "-" if total.wer is None else f"{total.wer:.2%}"
             if (plain := result.unadapted) and plain.wer is not None:
                 wer += f" adapted, {plain.wer:.2%} unadapted"
-            # The parts of a fused recipe would fill several lines.
-            fused = system.recipe and "&" in system.features
-            parts = (system.recipe, "fused") if fused else (system.features, system.matcher)
+            parts = (system.recipe, "fused") if system.is_fused_recipe else (system.features, system.matcher)
             counts = map(str, (total.errors, total.words, total.untested))
             rows.append([*parts, system.protocol, result.condition, wer, *counts])
         return rows

@@ -34,6 +34,11 @@ class System:
     def is_outside(self) -> bool:
         return self.recipe == OUTSIDE
 
+    @property
+    def is_fused_recipe(self) -> bool:
+        """Whether reports give its preset's name, since its parts would fill several lines."""
+        return bool(self.recipe) and not self.is_outside and "&" in self.features
+
     @cached_property
     def ensemble(self) -> Ensemble:
         ensemble = Ensemble.parse(self.features, self.matcher, self.endpoints)

@@ -45,7 +45,7 @@ class Command(RunCommand):
         conditions = plan_conditions(
             recordings, StudyAudio(study), training_noise=noises, seed=options["seed"]
         )
-        self.stderr.write(f"Fitting {ensemble.features} × {ensemble.matcher}…", style_func=str)
+        self.stderr.write(f"Fitting a recogniser to {len(recordings):,} recordings…", style_func=str)
         data = recognisers.fit(study, ensemble, recordings, conditions, options["seed"]).to_bytes()
         if len(recognisers.releasable(study, recordings)) < len(recordings):
             raise CommandError("Someone refused meanwhile, so nothing was saved. Run it again.")
