@@ -13,15 +13,20 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
 import soxr
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from benchmarks.harness import print_table, public_audio
 from benchmarks.uploads import DEVICE_RATE, LONG_RUN, ORDINARY
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_wav
-from tests.support.instance import Instance, wait_until
+from tests.support.instance import ADMIN, Instance, wait_until
 from tests.support.uploader import Uploader
 
 REQUESTS, MARGIN_SECONDS = 100, 0.35
+WARM_UP = 20
+"""Requests that are not timed, in which each web process encodes the speaker's 500 takes."""
 NO_AUTOMATIC_RUNS = {"SPEECHLAB_SETTLE_SECONDS": "3600"}  # so that idle means idle
 CSRF = "a" * 32
 ENROL = """
@@ -44,6 +49,7 @@ def as_recorded(path: Path) -> bytes:
 class Person:
     def __init__(self, site: Instance, token: str, pseudonym: str, ticket: str) -> None:
         self.home, self.uploader = f"{site.url}/studio/live/{pseudonym}/", Uploader(site.port, ticket)
+        self.pseudonym, self.api = pseudonym, f"{site.url}/api/studies/live/recognise"
         self.headers = {"Cookie": f"contributor-live={token}; csrftoken={CSRF}", "X-CSRFToken": CSRF}
         self.opener = build_opener(ProxyHandler({}))
 
@@ -67,6 +73,14 @@ class Person:
         assert json.loads(self.ask("live/recognise", audio))["candidates"]
         return 1000 * (time.monotonic() - start)
 
+    def milliseconds_through_api(self, audio: bytes, token: str) -> float:
+        fields = {"speaker": self.pseudonym, "preset": "pretrained", "file": ContentFile(audio, "word.wav")}
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": MULTIPART_CONTENT}
+        request, start = Request(self.api, encode_multipart(BOUNDARY, fields), headers), time.monotonic()
+        with self.opener.open(request) as answer:
+            assert json.load(answer)["candidates"]
+        return 1000 * (time.monotonic() - start)
+
 
 def rows(site: Instance) -> Iterator[list[object]]:
     site.manage("import_corpus", public_audio("corpora", "arabic"), "--study", "arabic")
@@ -74,22 +88,29 @@ def rows(site: Instance) -> Iterator[list[object]]:
     enrolled.record("jackson", 50)
     enrolled.ask("live/")
     words = [as_recorded(path) for path in sorted(public_audio("corpora", "fsdd").glob("*_theo_?.wav"))]
+    site.create_admin()
+    token = site.manage("create_token", ADMIN).stdout.strip()
+    for audio in words[:WARM_UP]:
+        enrolled.milliseconds_through_api(audio, token)
     busy = partial(site.query, "SELECT 1 FROM experiments_run WHERE status = 'running' AND NOT automatic")
     for load, newcomer in zip(("idle", "evaluating"), newcomers, strict=True):
         if load == "evaluating":
             site.python(LONG_RUN)
             wait_until(busy)
         times = [enrolled.milliseconds_to_recognise(audio) for audio in words[:REQUESTS]]
+        pretrained = [enrolled.milliseconds_through_api(audio, token) for audio in words[:REQUESTS]]
         results = newcomer.record("george", 5)
         assert load == "idle" or busy(), "the evaluation ended too soon"
-        yield [load, *(f"{value:.0f}" for value in np.percentile(times, [50, 95, 100])), f"{results:.1f}"]
+        spreads = (np.percentile(each, [50, 95, 100]) for each in (times, pretrained))
+        yield [load, *(" / ".join(f"{value:.0f}" for value in each) for each in spreads), f"{results:.1f}"]
 
 
 if __name__ == "__main__":
+    settings.configure()
     with tempfile.TemporaryDirectory() as folder:
         instance = Instance(folder, **ORDINARY | NO_AUTOMATIC_RUNS).start("--web-processes=2")
         try:
-            live = (f"500 templates, {which} ms" for which in ("median", "95%", "slowest"))
+            live = (f"{which}, ms: median / 95% / slowest" for which in ("`mfcc` × `dtw`", "`pretrained`"))
             print_table(["Workers", *live, "seconds from the 50th take to results"], rows(instance))
         finally:
             instance.stop()

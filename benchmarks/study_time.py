@@ -14,6 +14,7 @@ from benchmarks.instances import checkouts
 
 FEATURES = "from recognizer.reduction.systems import FEATURES; print(*FEATURES)"
 STUDY = """
+import numba, scipy.linalg, scipy.signal  # In the release, threads that import these at once can fail.
 import sys, recognizer
 corpus, first, second, *features = sys.argv[1:]
 conditions = {"endpoints": "none", "noise": [first, second], "snr": [0, 10, 20]}
