@@ -18,6 +18,7 @@ from speechlab.jobs.scheduling import backlogs
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
+PROGRESS_SECONDS = 0.5
 IDLE_POLL_SECONDS = 0.3
 
 
@@ -39,12 +40,14 @@ def work_for_ever(queues: Sequence[str], group: str = "") -> None:
 
 def finish_group(group: str, progress: Callable[[], object] = lambda: None) -> list[Job]:
     """Work on a group's jobs, beside any other workers, until none is left. Return those that failed."""
-    jobs = Job.objects.filter(group=group)
+    jobs, next_look = Job.objects.filter(group=group), 0.0
     with Children([partial(work_for_ever, Queue.values, group)] * settings.WORKERS) as children:
         while jobs.filter(state__in=Job.UNFINISHED).exists():
-            children.revive()
-            release_expired()
-            progress()
+            if time.monotonic() >= next_look:
+                children.revive()
+                release_expired()
+                progress()
+                next_look = time.monotonic() + PROGRESS_SECONDS
             if settings.WORKERS or not work_once(group=group):
                 time.sleep(POLL_SECONDS)
     progress()
