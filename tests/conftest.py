@@ -19,6 +19,16 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker("database")
+    _spread_browser_files(items)
+
+
+def _spread_browser_files(items):
+    """Browser tests wait for speech in real time, so they start early, among tests that compute."""
+    paths = list(dict.fromkeys(item.path for item in items))
+    browser = [path for path in paths if path.parent.name == "browser"]
+    place = {path: index / len(paths) for index, path in enumerate(paths)}
+    place |= {path: 0.6 * index / len(browser) for index, path in enumerate(browser)}
+    items.sort(key=lambda item: place[item.path])
 
 
 @pytest.fixture(scope="session")

@@ -85,7 +85,7 @@ def site(db, rf):
     objects = {
         "corpus:audio studio:audio studio:delete_take api:read_recording api:read_audio": takes[0],
         "curation:workbench curation:clip curation:edit": takes[0],
-        "curation:speaker curation:ask curation:merge curation:erase": speaker,
+        "curation:speaker curation:ask curation:merge curation:erase curation:rename": speaker,
         "curation:undo": change,
         "studio:poster studio:revoke studio:invitation": Invitation.objects.create(study=study),
         "exchange:upload exchange:discard exchange:left_out exchange:listen": Upload.objects.create(
