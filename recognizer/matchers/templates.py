@@ -67,12 +67,10 @@ class Templates:
         self._matcher = matcher
         self._index = {frames: index for index, frames in enumerate(templates)}
         self._count = len(templates)
-        self._shards = []
-        for first in range(0, len(templates), SHARD_TEMPLATES):
-            vectors = list(map(matcher.vectors, templates[first : first + SHARD_TEMPLATES]))
-            self._shards.append(Packed(Joined.of(vectors), matcher.rules))
-        # Under leave-one-out the tests are the templates. Past one shard, keeping them costs too much memory.
-        self._vectors = dict(zip(templates, vectors, strict=True)) if len(self._shards) == 1 else {}
+        self._shards = [
+            Packed(Joined.of(list(map(matcher.vectors, templates[k : k + SHARD_TEMPLATES]))), matcher.rules)
+            for k in range(0, len(templates), SHARD_TEMPLATES)
+        ]
 
     def distances(
         self, tests: Sequence[Frames], mask: ExclusionMask | None = None
@@ -84,8 +82,7 @@ class Templates:
         height = max(1, MAX_BLOCK_CELLS // self._count)
         for top in range(0, len(tests), height):
             rows = slice(top, top + height)
-            known, vectors = self._vectors, self._matcher.vectors
-            queries = Joined.of([known[each] if each in known else vectors(each) for each in tests[rows]])
+            queries = Joined.of([self._matcher.vectors(frames) for frames in tests[rows]])
             allowed = None if mask is None else mask.allowed(rows)
             own = [self._index.get(frames, -1) for frames in tests[rows]]
             if len(self._shards) == 1 and -1 not in own and len(set(own)) == len(own):

@@ -38,6 +38,11 @@ def locked(study: Study) -> Iterator[None]:
         yield
 
 
+def erasure_count(study: Study) -> int:
+    """Count the study's erasures. After another, what was read before it may hold an erased voice."""
+    return Study.objects.values_list("erasures", flat=True).get(pk=study.pk)
+
+
 def hold_uploads(study: Study) -> None:
     """After `lock`, before erasing or merging speakers. An upload locks only its own speaker's row."""
     if connection.features.has_select_for_update:

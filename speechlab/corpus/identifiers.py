@@ -109,7 +109,7 @@ class RecordingFinder:
 
 
 def _endings(path: PurePosixPath) -> Iterator[str]:
-    """Yield the path without none, one and more of its first folders."""
+    """Yield the whole path, and then each shorter ending of it, a folder at a time."""
     parts = path.parts[-MOST_FOLDERS:]
     return ("/".join(parts[first:]) for first in range(len(parts)))
 

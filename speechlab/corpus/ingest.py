@@ -174,7 +174,7 @@ def _insert(study: Study, rows: list[Recording], originals: dict[str, bytes]) ->
                 row.speaker_id = filed_under[row.sitting_id]
                 new.setdefault(row.sha256, row)
         if new:
-            erasures = Study.objects.values_list("erasures", flat=True).get(pk=study.pk)
+            erasures = events.erasure_count(study)
             files.save_again_if_swept(study, {digest: originals[digest] for digest in new}, erasures)
             Recording.objects.bulk_create(new.values())
             events.changed(study, {row.speaker_id for row in new.values()})

@@ -103,7 +103,7 @@ def add_noise(study: Study, file_name: str, data: bytes) -> Noise:
             raise AudioError(f"{study} already has a different noise called {name!r}; rename the file")
         return known
     check_noise(name, samples := to_telephone(decode(data)))
-    erasures = Study.objects.values_list("erasures", flat=True).get(pk=study.pk)
+    erasures = events.erasure_count(study)
     files.save_originals(study, {digest: data})
     files.save_telephone(study, content := fingerprint(samples), samples)
     with events.locked(study):

@@ -28,18 +28,16 @@ def freeze(run: Run, submit: Callable[[Run], None]) -> None:
     """If curation has made the dataset differ from what was collected, submit a second run on the latter."""
     study = run.study
     while True:
-        erasures = erasure_count(study)
+        erasures = events.erasure_count(study)
         revision = Study.objects.values_list("revision", flat=True).get(pk=study.pk)
         curated = by_speaker(chosen_recordings(run))
         collected = collected_speakers(run) or curated
         differs = [s.digest for s in curated] != [s.digest for s in collected]
         with events.locked(study):
-            if erasure_count(study) != erasures:
+            if events.erasure_count(study) != erasures:
                 continue
-            used, excluded = (
-                sum(len(speaker.recordings) for speaker in curated),
-                excluded_from(collected, curated),
-            )
+            used = sum(len(speaker.recordings) for speaker in curated)
+            excluded = excluded_from(collected, curated)
             unfrozen = Run.objects.filter(pk=run.pk, revision=None)
             if not unfrozen.update(revision=revision, recordings=used, excluded=excluded):
                 return
@@ -64,11 +62,6 @@ def excluded_from(collected: Sequence[Speaker], curated: Sequence[Speaker]) -> i
     """Count the collected recordings that curation has left out."""
     used = {recording.id for speaker in curated for recording in speaker.recordings}
     return sum(recording.id not in used for speaker in collected for recording in speaker.recordings)
-
-
-def erasure_count(study: Study) -> int:
-    """Count the study's erasures. After another, what was read before it may hold an erased voice."""
-    return Study.objects.values_list("erasures", flat=True).get(pk=study.pk)
 
 
 def collected_speakers(run: Run) -> list[Speaker]:

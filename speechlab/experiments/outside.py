@@ -77,7 +77,7 @@ def import_results(
         study=study, title=name, outside=True, settings_json=asdict(Settings()), author=author, **chosen
     )
     while True:
-        erasures = freezing.erasure_count(study)
+        erasures = events.erasure_count(study)
         run.revision = Study.objects.values_list("revision", flat=True).get(pk=study.pk)
         recordings, finder = freezing.chosen_recordings(run), RecordingFinder(study, release)
         normaliser = Normaliser(study.vocabulary, study.language)
@@ -88,7 +88,7 @@ def import_results(
                 f"was imported. The first row names {transcripts[0].key[:80]!r}."
             )
         with events.locked(study):
-            if freezing.erasure_count(study) == erasures:
+            if events.erasure_count(study) == erasures:
                 _store(run, by_speaker(recordings), scored)
                 break
     run.refresh_from_db()

@@ -63,9 +63,14 @@ class ConsentError(CorpusError):
     """A table may hold a refusal that cannot be read. Nothing overrules this, not even a pattern."""
 
 
+def plain_heading(heading: str) -> str:
+    """Return a heading as `COLUMNS` spells them."""
+    return re.sub(r"[\W_]", "", heading[:100].lower())
+
+
 def find_columns(headings: list[str]) -> dict[str, int]:
     """Return the place of each key's column, if the headings are those of recordings or speakers."""
-    plain = [re.sub(r"[\W_]", "", heading[:100].lower()) for heading in headings[:MAX_COLUMNS]]
+    plain = list(map(plain_heading, headings[:MAX_COLUMNS]))
     chosen = (
         {key: next((name for name in names if name in plain), "") for key, names in _HEADINGS.items()}
         if _KNOWN.intersection(plain)

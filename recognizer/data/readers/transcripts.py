@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from recognizer.data.readers.columns import COLUMNS, MAX_ROWS_ABOVE_HEADER
+from recognizer.data.readers.columns import COLUMNS, MAX_ROWS_ABOVE_HEADER, plain_heading
 from recognizer.data.readers.spreadsheets import read_rows
 from recognizer.data.readers.text import decoded, numbered_lines, unescape_cell
 from recognizer.errors import CorpusError
@@ -84,12 +84,8 @@ def _rows(data: bytes, suffix: str) -> Iterator[Transcript]:
     return (Transcript(*[*line.split(maxsplit=1), ""][:2]) for _, line in lines)
 
 
-def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading[:100].lower())
-
-
 def _is_header(cells: list[str]) -> bool:
-    return len(cells) > 1 and any(_plain(cell) in _KEYS for cell in cells)
+    return len(cells) > 1 and any(plain_heading(cell) in _KEYS for cell in cells)
 
 
 def _columns(headings: list[str], sample: list[str]) -> tuple[int, int]:
@@ -98,7 +94,7 @@ def _columns(headings: list[str], sample: list[str]) -> tuple[int, int]:
     A column called `text` is often the reference, which would score 0%. So it counts only if no other
     column could hold the transcript.
     """
-    plain = list(map(_plain, headings))
+    plain = list(map(plain_heading, headings))
     if not (key := next((name for name in _KEYS if name in plain), None)):
         raise CorpusError("nothing is named id, path or audio_filepath")
     cells = dict(zip(plain, sample, strict=False))
