@@ -30,9 +30,9 @@ from speechlab.corpus.models import (
     Speaker,
     Study,
 )
-from speechlab.jobs.execution import execute
 from speechlab.jobs.models import Job, Queue
 from speechlab.jobs.queueing import Task, task
+from speechlab.jobs.workers import finish_job
 
 Kind = Decision.Kind
 
@@ -102,13 +102,13 @@ def delete_files(paths: Iterable[str] = (), *, folders: Iterable[str] = ()) -> N
 
 
 def _after_commit(work: Task, **arguments: Any) -> None:
-    if job := work.enqueue(**arguments):
-        transaction.on_commit(partial(execute, job.pk), robust=True)
+    """Queue a deletion and see it done before the caller goes on to say that it is."""
+    transaction.on_commit(partial(finish_job, work.enqueue(**arguments)), robust=True)
 
 
 def unfinished() -> QuerySet[Job]:
     """Return the deletions that an outage has held up."""
-    return Job.objects.filter(task__startswith=__name__, state=Job.State.QUEUED).exclude(error="")
+    return Job.objects.filter(task__startswith=__name__, state__in=Job.UNFINISHED).exclude(error="")
 
 
 @task(Queue.UPLOADS, persistent=True)

@@ -45,13 +45,13 @@ class Task:
         postpone: bool = True,
         priority: int = 0,
         **arguments: Any,
-    ) -> Any:
-        """Add a job as part of the current transaction, and return it.
+    ) -> int:
+        """Add a job as part of the current transaction, and return its id.
 
         Workers are shared equally between tenants, such as studies, and then between the groups of each,
         such as runs.
 
-        If a job with the same `key` is still queued, nothing is added or returned, so that a burst of changes
+        If a job with the same `key` is still queued, it stands in for this one, so that a burst of changes
         leads to one job. With `postpone`, its delay starts again, for up to `LONGEST_POSTPONEMENT`.
         """
         now = timezone.now()
@@ -61,9 +61,9 @@ class Task:
                 pk, created = waiting[0]
                 if delay and postpone and now - created < LONGEST_POSTPONEMENT:
                     Job.objects.filter(pk=pk).update(due=due)
-                return None
+                return pk
             fields = {"tenant": tenant, "group": group, "key": key, "priority": priority, "due": due}
-            return self.enqueue_many([arguments], **fields)[0]
+            return self.enqueue_many([arguments], **fields)[0].pk
 
     def enqueue_many(self, calls: Iterable[dict[str, Any]], **fields: Any) -> list[Job]:
         name = f"{self.function.__module__}.{self.function.__name__}"

@@ -38,6 +38,13 @@ def work_for_ever(queues: Sequence[str], group: str = "") -> None:
             time.sleep(idle)
 
 
+def finish_job(job_id: int) -> None:
+    """Run a job in this process or, if a worker was quicker to claim it, wait for that attempt to end."""
+    while not execute(job_id) and Job.objects.filter(pk=job_id, state=Job.State.RUNNING).exists():
+        time.sleep(POLL_SECONDS)
+        release_expired()
+
+
 def finish_group(group: str, progress: Callable[[], object] = lambda: None) -> list[Job]:
     """Work on a group's jobs, beside any other workers, until none is left. Return those that failed."""
     jobs, next_look = Job.objects.filter(group=group), 0.0

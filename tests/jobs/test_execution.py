@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from speechlab.jobs import execution
 from speechlab.jobs.models import Job
-from speechlab.jobs.workers import release_expired, work_once
+from speechlab.jobs.workers import finish_job, release_expired, work_once
 from tests.support import tasks
 from tests.support.studies import work
 
@@ -19,16 +19,16 @@ def _forget():
 
 
 def test_a_job_delivered_twice_runs_once():
-    job = tasks.act.enqueue()
-    assert [execution.execute(job.pk), execution.execute(job.pk)] == [True, False]
-    job.refresh_from_db()
+    job_id = tasks.act.enqueue()
+    assert [execution.execute(job_id), execution.execute(job_id)] == [True, False]
+    job = Job.objects.get()
     assert (job.state, job.result, tasks.calls) == ("done", {"acted": "well"}, ["well"])
 
 
 def test_a_failing_job_stops_after_its_attempts_and_can_be_retried():
-    job = tasks.act.enqueue(how="badly")
+    tasks.act.enqueue(how="badly")
     work(allow_errors=True)
-    job.refresh_from_db()
+    job = Job.objects.get()
     assert (job.state, len(tasks.calls)) == ("failed", execution.MAX_FAULTS)
     assert tasks.failures == [("ValueError: no good", {"how": "badly"})]
     Job.objects.update(arguments={})
@@ -78,8 +78,20 @@ def test_an_expired_lease_frees_the_job_and_its_first_worker_loses_its_say():
     assert Job.objects.values_list("state", "error").get() == ("done", "")
 
 
+def test_whoever_waits_for_a_job_takes_it_over_from_a_dead_worker():
+    job_id = tasks.act.enqueue()
+    Job.objects.update(state="running", claims=1, lease_until=timezone.now() + timedelta(seconds=0.2))
+    finish_job(job_id)
+    assert (Job.objects.get().state, tasks.calls) == ("done", ["well"])
+
+
+def test_nobody_waits_out_an_outage_for_a_job():
+    finish_job(tasks.insist.enqueue(how="without a bucket"))
+    assert (Job.objects.get().state, len(tasks.calls)) == ("queued", 1)
+
+
 def test_a_burst_under_one_key_makes_one_job_that_is_not_put_off_for_ever():
-    first = tasks.act.enqueue(key="k", delay=5)
+    first = Job.objects.get(pk=tasks.act.enqueue(key="k", delay=5))
     tasks.act.enqueue(key="k", delay=5)
     assert Job.objects.get().due > first.due
     assert not work_once()
@@ -96,6 +108,6 @@ def test_urgent_jobs_go_first():
 
 
 def test_a_job_can_be_joined_without_being_postponed(db):
-    first = tasks.act.enqueue(key="k", delay=5)
-    assert tasks.act.enqueue(key="k", delay=50, postpone=False) is None
+    first = Job.objects.get(pk=tasks.act.enqueue(key="k", delay=5))
+    assert tasks.act.enqueue(key="k", delay=50, postpone=False) == first.pk
     assert Job.objects.get().due == first.due

@@ -3,6 +3,8 @@
 import json
 import uuid
 
+import pytest
+
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_pcm, to_telephone
 from tests.support.instance import Instance, wait_until
@@ -127,3 +129,63 @@ files = b"".join(path.read_bytes() for path in settings.DATA.glob("speechlab.sql
 print(*(n for n in range(12) if f"Person-{n}-".encode() in files))
 """)
     assert kept == "6 7 8 9 10 11"
+
+
+# A worker claims each job the moment that it is committed, and is slow to carry it out.
+BEATEN_BY_A_WORKER = """
+import threading, time
+from unittest.mock import patch
+from django.conf import settings
+from django.db import connection, transaction
+from speechlab.corpus import admission, erasure, partial_files
+from speechlab.jobs.workers import work_once
+
+claimed = threading.Event()
+
+def slowly():
+    claimed.set()
+    time.sleep(1)
+
+def worker():
+    work_once(["uploads"])
+    connection.close()
+
+def let_the_worker_win():
+    threading.Thread(target=worker).start()
+    assert claimed.wait(30)
+
+study = Study.objects.create(slug="raced")
+speaker = admission.admit_speaker(study, "Wilhelmina")
+if already_waiting:
+    erasure.remove_traces.enqueue(key=f"traces-{study.pk}-True", study_id=study.pk, withdrawal=True)
+patch.object(partial_files, "remove_abandoned", slowly).start()
+with transaction.atomic():
+    transaction.on_commit(let_the_worker_win)
+    erasure.withdraw(speaker)
+print(any(b"Wilhelmina" in path.read_bytes() for path in settings.DATA.glob("speechlab.sqlite3*")))
+"""
+
+
+@pytest.mark.parametrize("already_waiting", [False, True])
+def test_a_withdrawal_returns_only_when_the_worker_that_took_its_job_is_done(instance, already_waiting):
+    assert instance.python(f"already_waiting = {already_waiting}\n{BEATEN_BY_A_WORKER}") == "False"
+
+
+def test_emptying_the_log_outwaits_a_checkpoint_of_another_process(instance):
+    size = instance.python("""
+import sqlite3, threading, time
+from django.conf import settings
+from speechlab.corpus import scrubbing
+scrubbing.CHECKPOINT_WAIT_MS = 30_000
+path = settings.DATA / "speechlab.sqlite3"
+reader, other = (sqlite3.connect(path, timeout=30, check_same_thread=False) for _ in range(2))
+Study.objects.create(slug="first")
+reader.execute("BEGIN").execute("SELECT count(*) FROM corpus_study").fetchall()
+Study.objects.create(slug="second")
+threading.Thread(target=other.execute, args=["PRAGMA wal_checkpoint(FULL)"]).start()
+time.sleep(0.2)
+threading.Timer(0.3, reader.commit).start()
+scrubbing.empty_write_ahead_log()
+print(path.with_name(path.name + "-wal").stat().st_size)
+""")
+    assert size == "0"

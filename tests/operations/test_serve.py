@@ -79,12 +79,12 @@ print(*set({HEAVY}) & set(sys.modules))
 
 
 def test_the_status_page_shows_a_failure_with_its_cause_and_retries_it(admin_client):
-    job = tasks.act.enqueue(how="hopelessly")
+    job_id = tasks.act.enqueue(how="hopelessly")
     work(allow_errors=True)
     page = admin_client.get("/status/").text
     assert "It cannot be done." in page
     assert "No worker is running" in page
-    admin_client.post(f"/status/jobs/{job.pk}/retry")
+    admin_client.post(f"/status/jobs/{job_id}/retry")
     assert Job.objects.get().state == "queued"
 
 
