@@ -25,7 +25,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.test import Client
 
-from recognizer.evaluation.planning import Unit
+from recognizer.evaluation.planning import Share, Unit
 from recognizer.evaluation.runner import Outcome, run_unit
 from recognizer.evaluation.settings import Settings
 from recognizer.systems.recipes import CORE
@@ -103,7 +103,7 @@ class _Repeater:
         self.workspace = Workspace(StudyAudio(study))
         self.known: dict[object, tuple[Unit, list[Outcome]]] = {}
 
-    def __call__(self, unit: Unit, _: Workspace, share: int) -> list[Outcome]:
+    def __call__(self, unit: Unit, _: Workspace, share: Share) -> list[Outcome]:
         recordings = unit.scope.recordings
         key = unit.system, share, tuple(recording.content for recording in recordings)
         if key not in self.known:

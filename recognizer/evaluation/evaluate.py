@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from recognizer.data.corpus import Corpus, load_corpus
 from recognizer.data.scoring import tally_speakers
-from recognizer.evaluation.planning import Plan, batches, plan
+from recognizer.evaluation.planning import Plan, Unit, batches, plan
 from recognizer.evaluation.report import Report
 from recognizer.evaluation.result import Result
 from recognizer.evaluation.runner import Outcome, join_shares, run_unit
@@ -76,21 +76,21 @@ def _run(
     planned: Plan, workspace: Workspace, threads: int | None, progress: Callable[[int, int], object] | None
 ) -> dict[System, list[list[Outcome]]]:
     """Return the outcomes of each system's shares, in the order of the plan."""
-    shares = [share for batch in batches(planned.units) for share in batch]
-    done = {}
+    shares = [(unit, batch.share) for batch in batches(planned.units) for unit in batch.units]
+    done: dict[Unit, list[list[Outcome]]] = defaultdict(list)
     pool = ThreadPoolExecutor(threads or os.cpu_count())
     try:
         with threadpool_limits(1):
             outcomes = pool.map(lambda share: run_unit(share[0], workspace, share[1]), shares)
-            for share, outcome in zip(shares, outcomes, strict=True):
-                done[share] = outcome
+            for count, ((unit, _), outcome) in enumerate(zip(shares, outcomes, strict=True), 1):
+                done[unit].append(outcome)
                 if progress:
-                    progress(len(done), len(shares))
+                    progress(count, len(shares))
     finally:
         pool.shutdown(cancel_futures=True)
     by_system: dict[System, list[list[Outcome]]] = defaultdict(list)
     for unit in planned.units:
-        by_system[unit.system] += [done[unit, share] for share in range(unit.shares)]
+        by_system[unit.system] += done[unit]
     return by_system
 
 

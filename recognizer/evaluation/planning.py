@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 from recognizer.data.recording import AudioSource, Recording
 from recognizer.data.speakers import by_speaker
@@ -15,9 +16,15 @@ from recognizer.systems.conditions import Conditions, plan_conditions
 from recognizer.systems.ensemble import Ensemble
 
 SHARES_PER_BATCH = 12
-PAIRS_PER_SHARE = 1_000_000
+PAIRS_PER_BATCH = 12_000_000
+"""About five seconds of warping."""
+FEWEST_BATCHES = 8
+"""A unit is split only as far as this needs: a symmetric distance between two shares is computed twice."""
+FEWEST_PAIRS_PER_SHARE = 1_000_000
 FEWEST_TESTS_PER_SHARE = 250
 """Each share packs the templates again, which must stay a small part of its work."""
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,21 +63,42 @@ class Unit:
         """Roughly how many pairs of recordings it compares, for estimates of time."""
         return self._pairs * len(self.conditions.tests)
 
-    @property
-    def shares(self) -> int:
-        """Into how many parts its tests are split, so that several workers can serve one large speaker."""
+    @cached_property
+    def divisible_pairs(self) -> int:
+        """The pairs that several workers could divide between them."""
         ensemble, protocol = self.system.ensemble, self.system.parsed_protocol
         if ensemble.adapts or ((ensemble.learns or protocol.rejects) and not protocol.overlaps):
-            return 1  # Its tests depend on each other, or every part would repeat the one fit.
-        return max(min(self._pairs // PAIRS_PER_SHARE, self.recordings // FEWEST_TESTS_PER_SHARE), 1)
+            return 0  # Its tests depend on each other, or every part would repeat the one fit.
+        return self._pairs
 
     @property
     def _pairs(self) -> int:
         return self.recordings * max(sum(len(speaker.recordings) for speaker in self.scope.known), 1)
 
 
-Share = tuple[Unit, int]
-"""A unit, and which part of its tests."""
+class Share(NamedTuple):
+    """One of `total` equal parts of a unit's tests, counted from 0."""
+
+    number: int
+    total: int
+
+    def of(self, tests: Sequence[T]) -> Sequence[T]:
+        return tests[self.number * len(tests) // self.total : (self.number + 1) * len(tests) // self.total]
+
+
+WHOLE = Share(0, 1)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The same share of some units that test the same recordings, so that they reuse audio and features."""
+
+    share: Share
+    units: list[Unit]
+
+    def has_room_for(self, unit: Unit) -> bool:
+        pairs = sum(each.divisible_pairs for each in [*self.units, unit]) // self.share.total
+        return len(self.units) < SHARES_PER_BATCH and pairs <= PAIRS_PER_BATCH
 
 
 @dataclass(frozen=True)
@@ -130,14 +158,18 @@ def _parts(scope: Scope, system: System) -> list[Scope]:
     return [scope] if system.ensemble.learns else [Scope((speaker,), scope.known) for speaker in scope.tested]
 
 
-def batches(units: Sequence[Unit]) -> list[list[Share]]:
-    """Group the shares that test the same recordings, so that they reuse audio, endpoints and features."""
-    groups = defaultdict(list)
+def batches(units: Sequence[Unit]) -> list[Batch]:
+    """Cut the work into pieces that are few enough to repeat little, and enough to keep workers busy."""
+    even = sum(unit.divisible_pairs for unit in units) // FEWEST_BATCHES
+    pairs_per_share = max(min(even, PAIRS_PER_BATCH), FEWEST_PAIRS_PER_SHARE)
+    groups: dict[object, list[Batch]] = defaultdict(list)
     for unit in units:
-        for share in range(unit.shares):
-            groups[unit.scope.tested, share].append((unit, share))
-    return [
-        group[first : first + SHARES_PER_BATCH]
-        for group in groups.values()
-        for first in range(0, len(group), SHARES_PER_BATCH)
-    ]
+        total = max(
+            min(unit.divisible_pairs // pairs_per_share, unit.recordings // FEWEST_TESTS_PER_SHARE), 1
+        )
+        for share in (Share(number, total) for number in range(total)):
+            group = groups[unit.scope.tested, share]
+            if not (group and group[-1].has_room_for(unit)):
+                group.append(Batch(share, []))
+            group[-1].units.append(unit)
+    return [batch for group in groups.values() for batch in group]

@@ -12,7 +12,7 @@ from recognizer.data.examples import Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.data.scoring import Prediction
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
-from recognizer.evaluation.planning import Unit
+from recognizer.evaluation.planning import WHOLE, Share, Unit
 from recognizer.evaluation.rejecting import NoiseClips, verified
 from recognizer.evaluation.schedule import REFITS, Round, Schedule
 from recognizer.matchers import Matcher, may_hold_tests
@@ -85,7 +85,7 @@ class UnitRunner:
             self._prepared[key] = self.pool.prepared(own, chain, condition)
         return self._prepared[key]
 
-    def run(self, share: int | None = None) -> list[Outcome]:
+    def run(self, share: Share = WHOLE) -> list[Outcome]:
         notes = self._notes()
         outcomes = [Outcome(notes=notes) for _ in self.unit.conditions.tests]
         for part, tests in self._work(share):
@@ -101,7 +101,7 @@ class UnitRunner:
                         heard = recogniser.match(frames, part.mask(run))
                     outcome.seconds += time.thread_time() - started
                     outcome.predictions += self.predictions(recogniser, part, run, condition, heard)
-        for index, reason in sorted(self.schedule.untested.items()) if not share else ():
+        for index, reason in sorted(self.schedule.untested.items()) if share.number == 0 else ():
             test = self.pool.recordings[index]
             for outcome in outcomes:
                 outcome.predictions.append(Prediction(test.id, test.speaker, test.words, (), untested=reason))
@@ -134,12 +134,10 @@ class UnitRunner:
         }
         return [note for note, wanted in applies.items() if wanted]
 
-    def _work(self, share: int | None) -> Iterator[tuple[Round, list[int]]]:
+    def _work(self, share: Share) -> Iterator[tuple[Round, list[int]]]:
         """Yield each round with those of its tests that belong to the share."""
         work = [(part, index) for part in self.schedule.rounds for index in self.schedule.tests(part)]
-        if share is not None:
-            work = work[share * len(work) // self.unit.shares : (share + 1) * len(work) // self.unit.shares]
-        return ((part, [index for _, index in own]) for part, own in groupby(work, itemgetter(0)))
+        return ((part, [index for _, index in own]) for part, own in groupby(share.of(work), itemgetter(0)))
 
     def _prediction(self, index: int, heard: Hypothesis, part: Round) -> Prediction:
         recordings, test = self.pool.recordings, self.pool.recordings[index]
@@ -160,11 +158,8 @@ class UnitRunner:
         )
 
 
-def run_unit(unit: Unit, workspace: Workspace, share: int | None = None) -> list[Outcome]:
-    """Return one outcome for each of `unit.conditions.tests`, in order.
-
-    With `share`, a number below `unit.shares`, it tests only that part of the unit's recordings.
-    """
+def run_unit(unit: Unit, workspace: Workspace, share: Share = WHOLE) -> list[Outcome]:
+    """Return one outcome for each of `unit.conditions.tests`, in order, on a share of the unit's tests."""
     return UnitRunner(unit, workspace).run(share)
 
 

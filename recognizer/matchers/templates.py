@@ -14,8 +14,8 @@ from recognizer.matchers import Matcher, Model
 from recognizer.quantities import Matrix
 from recognizer.registry import saveable
 
-MAX_BLOCK_CELLS = 4_000_000
-"""How many distances are held at once."""
+MAX_BLOCK_CELLS = 10_000_000
+"""How many distances are held at once. Within one block, a symmetric distance is computed once."""
 SHARD_TEMPLATES = 4096
 """How many templates are packed at once, since packing makes two passing copies of them."""
 

@@ -144,21 +144,6 @@ class Unit(models.Model):
         return self.key[:12]
 
 
-class Share(models.Model):
-    """A finished part of a large unit, which waits for the other parts."""
-
-    unit = models.ForeignKey(Unit, models.CASCADE, related_name="shares", db_index=False)
-    number = models.PositiveIntegerField()
-    recordings = models.PositiveIntegerField()
-    outcomes = models.JSONField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["unit", "number"], name="one_share_per_number")]
-
-    def __str__(self) -> str:
-        return f"share {self.number}"
-
-
 class Step(models.Model):
     """A unit's place in the plan of a run."""
 
@@ -173,6 +158,21 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"step {self.position}"
+
+
+class Share(models.Model):
+    """A finished part of a large unit, which waits for the other parts. Each run splits it in its own way."""
+
+    step = models.ForeignKey(Step, models.CASCADE, related_name="shares", db_index=False)
+    number = models.PositiveIntegerField()
+    recordings = models.PositiveIntegerField()
+    outcomes = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["step", "number"], name="one_share_per_number")]
+
+    def __str__(self) -> str:
+        return f"share {self.number}"
 
 
 class Score(models.Model):

@@ -12,27 +12,29 @@ from recognizer.data.scoring import Prediction, tally_speakers
 from recognizer.evaluation import planning
 from recognizer.evaluation.runner import Outcome, join_shares
 from speechlab.corpus import events
-from speechlab.experiments.models import Run, Score, Share, Unit
+from speechlab.experiments.models import Run, Score, Share, Step, Unit
 
 _FIELDS = attrgetter(*(field.name for field in fields(Prediction)))
 
 
-def store(wanted: QuerySet[Run], unit: Unit, planned: planning.Share, outcomes: list[Outcome]) -> None:
+def store(
+    wanted: QuerySet[Run], step: Step, share: planning.Share, outcomes: list[Outcome], *, scores_speaker: bool
+) -> None:
     """Keep one share's outcomes, unless its run is no longer `wanted`. It is safe to do twice."""
-    whole, number = planned
-    if whole.shares > 1:
+    unit = step.unit
+    if share.total > 1:
         packed = [vars(o) | {"predictions": list(map(_FIELDS, o.predictions))} for o in outcomes]
-        share = {"outcomes": packed, "recordings": unit.recordings // whole.shares}
+        found = {"outcomes": packed, "recordings": unit.recordings // share.total}
         with events.locked(unit.study):
             if wanted.exists() and Unit.objects.filter(pk=unit.pk, finished=None).exists():
-                Share.objects.get_or_create(unit=unit, number=number, defaults=share)
-        if unit.shares.count() < whole.shares:
+                Share.objects.get_or_create(step=step, number=share.number, defaults=found)
+        if step.shares.count() < share.total:
             return
-        stored = list(unit.shares.order_by("number").values_list("outcomes", flat=True))
-        if len(stored) < whole.shares:  # Another worker has just joined them.
+        stored = list(step.shares.order_by("number").values_list("outcomes", flat=True))
+        if len(stored) < share.total:  # Another worker has just joined them.
             return
         outcomes = join_shares([list(map(_outcome, each)) for each in stored])
-    finish(wanted, unit, outcomes, scores_speaker=whole.system.parsed_protocol.scores_speaker)
+    finish(wanted, unit, outcomes, scores_speaker=scores_speaker)
 
 
 def _outcome(packed: dict[str, Any]) -> Outcome:
@@ -63,4 +65,4 @@ def finish(
         unfinished = Unit.objects.filter(pk=unit.pk, finished=None)
         if wanted.exists() and unfinished.update(finished=timezone.now(), outcomes=details):
             Score.objects.bulk_create(scores)
-            unit.shares.only("pk").delete()
+            Share.objects.filter(step__unit=unit).only("pk").delete()

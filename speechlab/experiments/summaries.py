@@ -40,9 +40,9 @@ def progress(run: Run) -> Progress:
         size_done=Sum("unit__size", filter=finished, default=0),
         size_computed=Sum("unit__size", filter=Q(unit__finished__gte=run.started or now), default=0),
     )
-    shares = Share.objects.filter(unit__steps__run=run, unit__recordings__gt=0).aggregate(
+    shares = Share.objects.filter(step__run=run, step__unit__recordings__gt=0).aggregate(
         done=Sum("recordings", default=0),
-        size=Sum(F("unit__size") * F("recordings") / F("unit__recordings"), default=0),
+        size=Sum(F("step__unit__size") * F("recordings") / F("step__unit__recordings"), default=0),
     )
     size_done, size_computed = (sums[name] + shares["size"] for name in ("size_done", "size_computed"))
     left = None

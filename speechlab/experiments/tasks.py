@@ -145,36 +145,38 @@ def _record_units(run: Run, plan: planning.Plan, keys: dict[planning.Unit, str])
     )
     common = {"run_id": run.pk, "generation": run.generation}
     calls = (
-        common | {"positions": [positions[unit] for unit, _ in batch], "share": batch[0][1]}
+        common | {"positions": [positions[unit] for unit in batch.units], "share": batch.share}
         for batch in planning.batches([unit for unit in plan.units if keys[unit] not in done])
     )
     run_batch.enqueue_many(calls, **_place(run))
 
 
 @task(on_failure=_fail)
-def run_batch(run_id: int, generation: int, positions: list[int], share: int) -> None:
+def run_batch(run_id: int, generation: int, positions: list[int], share: list[int]) -> None:
     wanted = _wanted(run_id, generation)
     if not (run := wanted.select_related("study").first()):
         return
     load_kernel()
+    part = planning.Share(*share)
     workspace = Workspace(StudyAudio(run.study), None if run.reproduces else StoredFeatures(run.study))
     for position in positions:
         if not wanted.exists():
             return
-        if not (
-            unit := run.study.units.filter(steps__run=run, steps__position=position, finished=None).first()
-        ):
+        steps = run.steps.filter(position=position, unit__finished=None)
+        if not (step := steps.select_related("unit").first()):
             continue
         try:
             planned = plan_of(run).units[position]
-            if _key(run, planned) != unit.key:
+            if _key(run, planned) != step.unit.key:
                 raise GiveUp(OTHER_CODE)
-            found = run_unit(planned, workspace, share)
+            found = run_unit(planned, workspace, part)
         except Exception as error:
             if not wanted.exists():  # Its audio was erased under it.
                 return
             if isinstance(error, RecognizerError):
                 raise GiveUp(f"{planned.system}: {error}") from error
             raise
-        outcomes.store(wanted, unit, (planned, share), found)
+        outcomes.store(
+            wanted, step, part, found, scores_speaker=planned.system.parsed_protocol.scores_speaker
+        )
     summaries.finish_if_complete(run)

@@ -44,7 +44,7 @@ def finish(hear=lambda system, recording: None):
     def run_unit(unit, workspace, share):
         schedule = Schedule(unit)
         untested, predictions = schedule.untested, []
-        for index in sorted({*untested, *schedule.held_out})[share :: unit.shares]:
+        for index in share.of(sorted({*untested, *schedule.held_out})):
             r = schedule.recordings[index]
             heard = r.words if (text := hear(unit.system, r)) is None else tuple(text.split())
             winner = schedule.recordings[index - 1]

@@ -201,11 +201,30 @@ def test_reproducing_computes_the_same_systems_again_and_says_whether_they_agree
 @pytest.mark.parametrize("asked", [QUICK, Settings("mfcc+pca:dims=3", "dtw", noise="pink", snr=5)])
 def test_a_large_speaker_is_shared_between_jobs_with_the_same_result(asked, monkeypatch):
     whole = runs.library_report(finished(make_study("whole"), asked)).to_dict()
-    monkeypatch.setattr(planning, "PAIRS_PER_SHARE", 1)
+    monkeypatch.setattr(planning, "FEWEST_PAIRS_PER_SHARE", 1)
     monkeypatch.setattr(planning, "FEWEST_TESTS_PER_SHARE", 2)
     run = finished(make_study(), asked)
     assert Job.objects.filter(group=run.group, task__endswith="run_batch").count() == 8
     assert runs.library_report(run).to_dict() == whole
+    assert not Share.objects.exists()
+
+
+def test_runs_that_split_one_unit_in_different_ways_do_not_mix_their_shares(monkeypatch):
+    both = Settings(QUICK.features, ("dtw", "aligned"))
+    expected = runs.library_report(finished(make_study("whole"), both)).to_dict()
+    monkeypatch.setattr(planning, "FEWEST_PAIRS_PER_SHARE", 1)
+    monkeypatch.setattr(planning, "FEWEST_TESTS_PER_SHARE", 1)
+    study = make_study()
+    fine, coarse = runs.start(study, Settings(QUICK.features, "dtw")), runs.start(study, both)
+    for run in (fine, coarse, fine, fine, coarse):
+        assert work_once(group=run.group)
+    for run, total in ((fine, 4), (coarse, 2)):
+        jobs = Job.objects.filter(group=run.group, task__endswith="run_batch")
+        assert {job.arguments["share"][1] for job in jobs} == {total}
+    assert Share.objects.filter(step__run=coarse).exists()
+    work(automatic=False)
+    coarse.refresh_from_db()
+    assert runs.library_report(coarse).to_dict() == expected
     assert not Share.objects.exists()
 
 

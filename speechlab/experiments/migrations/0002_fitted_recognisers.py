@@ -94,18 +94,18 @@ class Migration(migrations.Migration):
                 ("recordings", models.PositiveIntegerField()),
                 ("outcomes", models.JSONField()),
                 (
-                    "unit",
+                    "step",
                     models.ForeignKey(
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="shares",
-                        to="experiments.unit",
+                        to="experiments.step",
                     ),
                 ),
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("unit", "number"), name="one_share_per_number")
+                    models.UniqueConstraint(fields=("step", "number"), name="one_share_per_number")
                 ],
             },
         ),
