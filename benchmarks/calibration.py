@@ -55,7 +55,7 @@ def trials(name: str, ensemble: Ensemble) -> Trials:
         verifier = calibrated(train(ensemble, pool, learn), pool, learn).verifier
         costs = verifier.costs([statics[index] for index in tests])
         claimed = costs.argmin(axis=1)
-        right = np.array(verifier.model.words)[claimed] == said[tests]
+        right = np.array(verifier.words)[claimed] == said[tests]
         weights = 1 / np.bincount(right, minlength=2)[right.astype(int)]
         kinds = np.full(len(tests), training_kind([pool.recordings[index] for index in learn]))
         scores = verifier.probabilities(costs, claimed)

@@ -36,15 +36,13 @@ class Mfcc(FrontEnd):
     exponent: float = option(0.0, "The power to which bands are raised; 0 for their logarithm", low=0, high=1)
 
     def extract(self, clips: Sequence[Clip]) -> list[Frames]:
-        names = tuple(f"c{i}" for i in range(self.count))
-        # All of c0's mean goes: it is the level, which says nothing about the word.
-        shares = np.array([1] + [self.centre] * (self.count - 1), np.float32)
-        spectra = mel_spectra(clips, self.rate)
-        return [word.with_values(self._cepstra(word.values, shares), names) for word in spectra]
+        return list(map(self.from_spectra, mel_spectra(clips, self.rate)))
 
-    def _cepstra(self, mel: Matrix, shares: Matrix) -> Matrix:
+    def from_spectra(self, spectra: Frames) -> Frames:
+        """Return the cepstra of one recording's mel powers."""
+        mel, (names, shares) = spectra.values, _names_and_shares(self.count, self.centre)
         cepstra = compressed(mel, self.floor, self.exponent) @ _liftered_cosines(mel.shape[1], self.count)
-        return cepstra - shares * cepstra.sum(axis=0) / len(cepstra)
+        return spectra.with_values(cepstra - shares * cepstra.sum(axis=0) / len(cepstra), names)
 
     def derive(self, statics: Frames) -> Frames:
         orders = [statics.values]
@@ -59,6 +57,12 @@ class WidebandMfcc(Mfcc):
     """Like mfcc, but of 16 kHz audio, in which fricatives are easier to tell apart."""
 
     rate: ClassVar[int] = WIDEBAND_RATE
+
+
+@cache
+def _names_and_shares(count: int, centre: float) -> tuple[tuple[str, ...], Matrix]:
+    """All of c0's mean is removed: it is the level, which says nothing about the word."""
+    return tuple(f"c{i}" for i in range(count)), np.array([1] + [centre] * (count - 1), np.float32)
 
 
 @cache

@@ -5,26 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from recognizer.data.examples import Example, ExclusionMask, Indices, codes
-from recognizer.data.frames import Frames
+from recognizer.data.examples import ExclusionMask, Indices, codes
 from recognizer.data.recording import Recording
 from recognizer.data.sampling import balanced_sample
-from recognizer.features.mfcc import WidebandMfcc
-from recognizer.matchers.templates import TemplateModel
-from recognizer.quantities import Matrix, Words
-from recognizer.stages.cmvn import MeanAndVariance, Normalisation
-from recognizer.systems.chain import AddDeltas, Chain
+from recognizer.quantities import Matrix
+from recognizer.systems.chain import Chain
 from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.pool import Pool
 from recognizer.systems.recogniser import Recogniser
-from recognizer.systems.verification import LEAST_COST, MATCHER, Calibration, Verifier
+from recognizer.systems.verification import LEAST_COST, Calibration, Verifier
+from recognizer.systems.verifier_templates import MATCHER, EncodedTemplates, SpectralTemplates
 
 FEW_TAKES, ONE_SPEAKER, SEVERAL_SPEAKERS = "few takes", "one speaker", "several speakers"
 ENOUGH_TAKES = 4
 """With fewer of each word, one speaker's takes say little about how much the word varies."""
-
-CEPSTRA = WidebandMfcc(floor=50.0, count=16, exponent=0.1)
-"""A high floor hides the background, so that a word enrolled in quiet is still accepted in some noise."""
 
 # `python -m benchmarks.calibration` fits these weights, and `benchmarks.open_set` checks the thresholds.
 FOR_MFCC = {
@@ -39,8 +33,6 @@ FOR_PRETRAINED = {
 }
 
 TEMPLATES_PER_WORD, MOST_TEMPLATES = 20, 1000
-WHITENING_PAIRS, SHRINKAGE = 50, 0.1
-"""The shrinkage is added to the variance in every direction, as a share of the mean variance."""
 
 STRANGERS_KEPT = 0.95
 """For several speakers, the threshold is lowered until it keeps this share of a held-out speaker's words."""
@@ -48,8 +40,8 @@ STRANGERS_KEPT = 0.95
 
 def verifying_chain(ensemble: Ensemble) -> Chain:
     """Return the verifier's chain. It uses the ensemble's pretrained front end, if there is one."""
-    front_end = next((chain.front_end for chain in ensemble.chains if chain.front_end.pretrained), CEPSTRA)
-    return Chain(ensemble.chains[0].endpointer, front_end, (AddDeltas(),), MATCHER)
+    front_end = ensemble.pretrained_front_end or SpectralTemplates.front_end
+    return Chain(ensemble.chains[0].endpointer, front_end, (), MATCHER)
 
 
 def calibrated(recogniser: Recogniser, pool: Pool, learnt: Indices) -> Recogniser:
@@ -59,21 +51,23 @@ def calibrated(recogniser: Recogniser, pool: Pool, learnt: Indices) -> Recognise
     chain, recordings = verifying_chain(recogniser.ensemble), [pool.recordings[index] for index in chosen]
     kind = training_kind(recordings)
     prior = (FOR_PRETRAINED if chain.front_end.pretrained else FOR_MFCC)[kind]
-    prepared = pool.training(chain)
-    frames, words = [prepared[index] for index in chosen], [recording.words for recording in recordings]
-    # A pretrained encoder has too many dimensions to whiten from a few takes, and does not need it.
-    whitening = None if chain.front_end.pretrained else _whitening(frames, words)
-    frames = whitening(frames) if whitening else frames
-    templates = [Example(*each, "") for each in zip(frames, words, strict=True)]
+    every = pool.training(chain)
+    statics, words = [every[index] for index in chosen], [recording.words for recording in recordings]
+    templates = (
+        EncodedTemplates.of(chain.front_end, statics, words)
+        if chain.front_end.pretrained
+        else SpectralTemplates.of(statics, words)
+    )
 
     several = kind == SEVERAL_SPEAKERS
     groups = codes([recording.speaker if several else recording.content for recording in recordings])
-    model = TemplateModel(MATCHER, templates)
+    model = templates.model
+    frames = [example.frames for example in model.examples]
     blocks = model.templates.distances(frames, ExclusionMask(groups[:, None], groups[:, None]))
     held_out = np.concatenate([model.word_costs(block) for _, block in blocks])
     said = np.searchsorted(model.words, [word for (word,) in words])
     usual = _usual_costs(held_out[np.arange(len(said)), said], said, prior)
-    verifier = Verifier(chain.front_end, whitening, templates, usual, prior)
+    verifier = Verifier(templates, usual, prior)
     threshold = min(prior.threshold, _kept_from(verifier, held_out, said)) if several else prior.threshold
     return replace(recogniser, verifier=verifier, threshold=threshold)
 
@@ -91,24 +85,6 @@ def _choose_templates(pool: Pool, learnt: Indices) -> list[int]:
     words = max(len({recording.words for recording in recordings}), 1)
     quota = min(TEMPLATES_PER_WORD, max(MOST_TEMPLATES // words, MATCHER.k))
     return [single[place] for place in balanced_sample(recordings, quota)]
-
-
-def _whitening(frames: Sequence[Frames], words: Sequence[Words]) -> Normalisation:
-    """Return the map that shrinks the directions in which takes of the same word differ."""
-    standardise, earlier, pairs = MeanAndVariance().measure(frames), dict[Words, int](), []
-    for index, word in enumerate(words):
-        if word in earlier:
-            pairs.append((earlier[word], index))
-        earlier[word] = index
-    scatter = np.zeros((len(standardise.scale),) * 2)
-    for first, second in ((frames[a], frames[b]) for a, b in pairs[:: 1 + len(pairs) // WHITENING_PAIRS]):
-        mine, theirs = MATCHER.alignment(first, second).path.T
-        differences = (first.values[mine] - second.values[theirs]) * standardise.scale
-        scatter += differences.T @ differences
-    variances, axes = np.linalg.eigh(scatter)
-    variances = variances / variances.mean() + SHRINKAGE if variances.any() else np.ones_like(variances)
-    whitening = (axes / np.sqrt(variances)) @ axes.T * standardise.scale[:, None]
-    return Normalisation(np.zeros_like(standardise.mean), whitening.astype(np.float32))
 
 
 def _usual_costs(costs: Matrix, said: Indices, prior: Calibration) -> Matrix:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from recognizer.errors import SpecError
+from recognizer.features import FrontEnd
 from recognizer.matchers import MATCHERS, may_hold_tests
 from recognizer.matchers.dtw import Dtw
 from recognizer.registry import GivenPart, split_spec
@@ -71,6 +72,10 @@ class Ensemble:
     def adapts(self) -> bool:
         """Whether a prediction depends on the test speaker's other audio."""
         return any(chain.adapts for chain in self.chains)
+
+    @property
+    def pretrained_front_end(self) -> FrontEnd | None:
+        return next((chain.front_end for chain in self.chains if chain.front_end.pretrained), None)
 
     @property
     def decodes_strings(self) -> bool:

@@ -14,7 +14,7 @@ import numpy as np
 
 from recognizer.data.frames import Clip, Frames
 from recognizer.errors import RecognizerError, SpecError
-from recognizer.features import FRONT_ENDS, FrontEnd
+from recognizer.features import FrontEnd
 from recognizer.quantities import Matrix
 from recognizer.stages import Transform
 from recognizer.stages.cmvn import Normalisation
@@ -46,7 +46,6 @@ class Contents(NamedTuple):
 
 def write(contents: Contents) -> bytes:
     packer, ensemble = Packer(), contents.ensemble
-    front_end = (contents.verifier and contents.verifier.front_end) or ensemble.chains[0].front_end
     about = {
         "version": FORMAT_VERSION,
         "system": [ensemble.features, ensemble.matcher, ensemble.endpoints],
@@ -55,7 +54,7 @@ def write(contents: Contents) -> bytes:
         "margins": list(contents.margins),
         "seed": contents.seed,
         "threshold": float(contents.threshold),
-        "verifier": [front_end.spec, packer.pack(contents.verifier, front_end)],
+        "verifier": packer.pack(contents.verifier, _verifier_owner(ensemble)),
         "chains": [_pack_chain(fitted, packer) for fitted in contents.chains],
     }
     np.savez(file := io.BytesIO(), allow_pickle=False, about=json.dumps(about), **packer.arrays)
@@ -85,6 +84,10 @@ def with_threshold(data: bytes, threshold: float) -> bytes:
     arrays["about"] = json.dumps(json.loads(arrays["about"].item()) | {"threshold": threshold})
     np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
     return file.getvalue()
+
+
+def _verifier_owner(ensemble: Ensemble) -> FrontEnd:
+    return ensemble.pretrained_front_end or ensemble.chains[0].front_end
 
 
 def _pack_chain(fitted: FittedChain, packer: Packer) -> dict[str, Any]:
@@ -119,7 +122,7 @@ def _read_2(about: Mapping[str, Any], file: Any) -> Contents:
         ]
         chains.append(FittedChain(chain, transforms, unpack(packed["model"], file, chain.matcher)))
         chains[-1].match(chains[-1].transform([statics]))  # Arrays that do not fit together fail here.
-    verifier = unpack(about["verifier"][1], file, FRONT_ENDS.parse(about["verifier"][0]))
+    verifier = unpack(about["verifier"], file, _verifier_owner(ensemble))
     margins = [float(margin) for margin, _ in zip(about["margins"], chains, strict=True)]
     return Contents(
         ensemble, chains, list(map(str, about["words"])), margins, seed, verifier, float(about["threshold"])

@@ -6,20 +6,17 @@ cost against them, set against what that word's own takes cost and what the soun
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from recognizer.data.examples import Example, Hypothesis
+from recognizer.data.examples import Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.features import FrontEnd
-from recognizer.matchers.dtw import Dtw
-from recognizer.matchers.templates import TemplateModel
 from recognizer.quantities import Matrix
 from recognizer.registry import saveable
-from recognizer.stages.cmvn import Normalisation
+from recognizer.systems.verifier_templates import EncodedTemplates, SpectralTemplates
 
-MATCHER = Dtw(k=5)
 LEAST_COST = 1e-3
 PRIOR_RIVALS = 2
 """With this many other words, their cost counts half, and the prior counts the other half."""
@@ -43,23 +40,26 @@ class Calibration:
 @saveable
 @dataclass(eq=False)
 class Verifier:
-    front_end: FrontEnd
-    whitening: Normalisation | None
-    templates: Sequence[Example]
-    """After derivatives and whitening."""
+    templates: EncodedTemplates | SpectralTemplates
     usual: Matrix
     """For each word, in sorted order, what its takes cost when they are held out."""
     calibration: Calibration
-    model: TemplateModel = field(init=False)
 
     def __post_init__(self) -> None:
-        self.model = TemplateModel(MATCHER, self.templates)
-        if self.usual.shape != (len(self.model.words),):
+        if self.usual.shape != (len(self.words),):
             raise ValueError("the verifier's arrays do not fit together")
+
+    @property
+    def front_end(self) -> FrontEnd:
+        return self.templates.front_end
+
+    @property
+    def words(self) -> list[str]:
+        return self.templates.model.words
 
     def scores(self, heard: Sequence[Hypothesis], statics: Sequence[Frames]) -> list[float | None]:
         """Return the probability of each hypothesis. It is None for a string, or a word with no template."""
-        places = {(word,): place for place, word in enumerate(self.model.words)}
+        places = {(word,): place for place, word in enumerate(self.words)}
         scores: list[float | None] = []
         for one, frames in zip(heard, statics, strict=True):
             if one.words in places:
@@ -70,9 +70,7 @@ class Verifier:
 
     def costs(self, statics: Sequence[Frames]) -> Matrix:
         """Return shape (sounds, words)."""
-        frames = [self.front_end.derive(each).kept() for each in statics]
-        blocks = self.model.templates.distances(self.whitening(frames) if self.whitening else frames)
-        return np.concatenate([self.model.word_costs(block) for _, block in blocks])
+        return np.stack([self.templates.costs(each) for each in statics])
 
     def probabilities(self, costs: Matrix, claimed: Sequence[int]) -> Matrix:
         """Return the chance that each sound is the word claimed, if it was as likely as not beforehand."""

@@ -47,6 +47,13 @@ def test_known_words_come_with_their_times(model, stream):
     assert np.array([(one.start, one.end) for one in heard]) == pytest.approx(np.array(expected), abs=0.12)
 
 
+def test_a_saved_recogniser_hears_words_over_a_hiss_that_its_takes_did_not_have(model, stream):
+    samples = np.pad(stream[0], RATE)
+    samples += noise(len(samples) / RATE, 20 * np.log10(abs(samples).max()) - 40, RATE, seed=1)
+    heard = recognizer.Recogniser.from_bytes(model.to_bytes()).listen([samples], rate=RATE)
+    assert "".join(one.word for one in heard) == SAID.replace("2", "")
+
+
 @settings(max_examples=5)
 @given(cuts=st.lists(st.integers(0, 150_000), max_size=300), as_bytes=st.booleans())
 def test_the_size_of_the_chunks_changes_nothing(model, stream, cuts, as_bytes):

@@ -33,6 +33,17 @@ def test_five_takes_keep_right_words_and_refuse_other_words_and_real_noise(real,
     assert found["noise_accepted"] <= 0.01
 
 
+def test_words_enrolled_in_quiet_are_told_from_others_in_real_noise(shared):
+    corpus = recognizer.load_corpus(shared / "corpora" / "arabic")
+    report = recognizer.evaluate(
+        corpus, protocol="open-set:words=1", noise=[shared / "noise/tap.flac"], snr=[20]
+    )
+    found = report.to_dict()["results"][0]["open_set"]
+    assert found["kept"] >= 0.6
+    assert found["other_words_accepted"] <= 0.03
+    assert found["noise_accepted"] <= 0.01
+
+
 @pytest.mark.parametrize("matcher", ["hmm", "aligned"])
 def test_any_matcher_gets_a_score_and_a_threshold_that_is_saved(few, matcher):
     model = recognizer.fit(few, "mfcc", matcher)

@@ -75,7 +75,7 @@ class Case:
         """Whether the stored features of the speakers in the unit are all that it needs."""
         settings, parts = self.result.run.settings, self.system.ensemble
         acoustics = self.result.noise or settings.training_noise or settings.channel != "none"
-        pretrained = any(chain.front_end.pretrained for chain in parts.chains)
+        pretrained = parts.pretrained_front_end
         calibrated = self.system.parsed_protocol.rejects
         return not (acoustics or parts.learns or parts.decodes_strings or pretrained or calibrated)
 
