@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 SPEAKERS_KEPT = 32
 
-_kept: OrderedDict[int, tuple[object, "TemplateSet"]] = OrderedDict()
+_kept: OrderedDict[int, tuple[object, dict[str, "TemplateSet"]]] = OrderedDict()
+"""For each speaker, their recordings and the set that each preset has made of them."""
 _lock = threading.Lock()
 
 
@@ -38,17 +39,22 @@ def template_set(speaker: Speaker, preset: str | None = None) -> "TemplateSet":
     """
     from recognizer.systems.template_set import TemplateSet
 
+    name = recipes.check_preset(preset) if preset else recipes.DEFAULT_FEATURE
     owner = Speaker.objects.filter(pk=speaker.pk).values_list("merged_into", flat=True).first() or speaker.pk
     rows = Recording.objects.analysable().filter(speaker=owner)
     recordings = as_curated(rows.order_by("pk"))
     with _lock:
-        if (kept := _kept.get(owner)) and kept[0] == (preset, recordings):
-            _kept.move_to_end(owner)
-            return kept[1]
-        _kept.pop(owner, None)
+        if owner not in _kept or _kept[owner][0] != recordings:
+            _kept[owner] = recordings, {}
+        _kept.move_to_end(owner)
+        by_preset = _kept[owner][1]
+        if len(_kept) > SPEAKERS_KEPT:
+            _kept.popitem(last=False)
+    if name in by_preset:
+        return by_preset[name]
     if not any(len(recording.words) == 1 for recording in recordings):
         raise NoTemplates(f"{speaker} has no accepted recording of a single word that may be analysed.")
-    recipe = recipes.find(recipes.check_preset(preset) if preset else recipes.DEFAULT_FEATURE, "takes")
+    recipe = recipes.find(name, "takes")
     system = {"features": recipe.features[0], "matcher": recipe.matchers[0], "endpoints": recipe.endpoints}
     try:
         study = speaker.study
@@ -57,10 +63,7 @@ def template_set(speaker: Speaker, preset: str | None = None) -> "TemplateSet":
         if as_curated(rows.order_by("pk")) == recordings:
             raise
         return template_set(speaker, preset)  # A take was erased meanwhile.
-    with _lock:
-        _kept[owner] = (preset, recordings), built
-        if len(_kept) > SPEAKERS_KEPT:
-            _kept.popitem(last=False)
+    by_preset[name] = built
     return built
 
 

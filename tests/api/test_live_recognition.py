@@ -21,6 +21,9 @@ def test_a_change_to_another_speaker_rebuilds_nothing(speaker):
     other = add_speaker(speaker.study, "synth-b")
     erasure.withdraw(other)
     assert live.template_set(speaker) is before
+    other = live.template_set(speaker, "recommended")
+    assert other is not before
+    assert (live.template_set(speaker), live.template_set(speaker, "Recommended")) == (before, other)
 
 
 @pytest.mark.parametrize(
