@@ -1,5 +1,6 @@
 """A real instance in processes of its own, for tests and benchmarks that go through the front door."""
 
+import itertools
 import os
 import re
 import signal
@@ -16,11 +17,18 @@ import psycopg
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 ADMIN, PASSWORD = "admin", "a long test password"
+FIRST_PORT, PORTS_PER_PROCESS = 15_000, 150
+_ports_tried = itertools.count()
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Each test process has its own ports, below those that the kernel gives to outgoing connections."""
+    block = 1 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw-1").removeprefix("gw"))
+    for _ in range(PORTS_PER_PROCESS):
+        port = FIRST_PORT + block * PORTS_PER_PROCESS + next(_ports_tried) % PORTS_PER_PROCESS
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("every port of this test process is in use")
 
 
 def wait_until(condition, seconds=90, what="the condition", pause=0.1):
@@ -122,6 +130,8 @@ class Instance:
             finally:
                 self.process.kill()
             wait_until(lambda: not any(map(_alive, children)), 30, "the instance's processes to end")
+            # A killed process counts as ended while its other threads still hold its sockets.
+            wait_until(lambda: not listening(self.port), 30, "the instance's port to be free")
 
     def sign_in(self, page, name=ADMIN, password=PASSWORD):
         page.goto(f"{self.url}/login/")

@@ -38,9 +38,15 @@ class Service:
         return listening(self.port)
 
     def start(self):
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        self.process = subprocess.Popen(self.command(), cwd=self.folder, user=self.user, **quiet)
-        wait_until(self.ready, what=type(self).__name__)
+        with (log := self.folder / "output.log").open("a") as output:
+            streams = {"stdout": output, "stderr": output}
+            self.process = subprocess.Popen(self.command(), cwd=self.folder, user=self.user, **streams)
+        try:
+            wait_until(lambda: self.process.poll() is not None or self.ready(), what=type(self).__name__)
+            assert self.process.poll() is None, f"{type(self).__name__} has ended"
+        except AssertionError as error:
+            self.process.kill()
+            raise AssertionError(f"{error}:\n{log.read_text()[-3000:]}") from None
 
     def stop(self):
         self.process.send_signal(self.stop_signal)
