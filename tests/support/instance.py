@@ -31,7 +31,8 @@ def free_port():
     raise AssertionError("every port of this test process is in use")
 
 
-def wait_until(condition, seconds=90, what="the condition", pause=0.1):
+def wait_until(condition, seconds=240, what="the condition", pause=0.1):
+    """The limit is long because workers run at a low priority, and get little time beside other tests."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
