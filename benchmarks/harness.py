@@ -28,6 +28,11 @@ def best_time(
     return min(times)
 
 
+def seconds(work: Callable[[], object]) -> float:
+    """The time that passes while `work` is done once."""
+    return best_time(work, repeats=1, clock=time.perf_counter)
+
+
 def best_in_turn(*timers: Callable[[], float], rounds: int = 5) -> list[float]:
     """The least that each timer gives. They take turns, so that a slow spell of the machine favours none."""
     return [min(times) for times in zip(*([timer() for timer in timers] for _ in range(rounds)), strict=True)]

@@ -7,16 +7,14 @@ page's time includes its jobs on one worker.
 import shutil
 import tarfile
 import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from sklearn.svm import SVC
 
 import recognizer
-from benchmarks.harness import print_table, public_audio, whole_process
+from benchmarks.harness import print_table, public_audio, seconds, whole_process
 from recognizer.audio.telephone import to_wav
 from recognizer.quantities import RATE
 from tests.support.instance import ADMIN, Instance
@@ -62,12 +60,6 @@ RUN = """
 read(client.post("/s/digits/runs/new/", {!r})); work()
 assert (Run.objects.latest("pk").status, Run.objects.latest("pk").settings.seed) == ("done", 5)
 """
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def write_inputs(folder: Path, takes: int) -> recognizer.Corpus:

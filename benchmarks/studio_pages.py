@@ -7,7 +7,6 @@ import io
 import os
 import statistics
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -24,7 +23,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.test import Client
 
-from benchmarks.harness import print_table
+from benchmarks.harness import print_table, seconds
 from speechlab.common.commands import migrate
 from speechlab.corpus.models import Recording, Study
 from speechlab.studio.contributors import enrol
@@ -57,11 +56,12 @@ def make_study(scale: int) -> tuple[Study, Invitation]:
 
 
 def milliseconds(request: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    response = request()
-    assert response.status_code < 400, response.status_code
-    b"".join(response)
-    return 1000 * (time.perf_counter() - start)
+    def read() -> None:
+        response = request()
+        assert response.status_code < 400, response.status_code
+        b"".join(response)
+
+    return 1000 * seconds(read)
 
 
 def measure(scale: int, owner: Client) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -117,7 +118,11 @@ class SpectralTemplates:
         noisy = self._model(2 * noise)
         costs = _word_costs(noisy, *self.whitening([_cepstra(statics.kept(), noise)]))
         # A shared noise makes all frames more alike, and would lower the cost of a wrong word too.
-        return costs * max(_spread(self.model) / _spread(noisy), 1)
+        return costs * max(self._quiet_spread / _spread(noisy), 1)
+
+    @cached_property
+    def _quiet_spread(self) -> float:
+        return _spread(self.model)
 
     def _model(self, noise: Matrix | int) -> TemplateModel:
         frames = self.whitening([_cepstra(example.frames, noise) for example in self.spectra])

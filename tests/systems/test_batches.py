@@ -37,7 +37,7 @@ def test_a_grid_on_small_speakers_gives_each_speaker_one_batch():
     assert [(batch.share, len(batch.units)) for batch in batches] == [(planning.WHOLE, 12)] * 6
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=15)
 @given(
     st.lists(st.integers(10, 5000), min_size=2, max_size=3),
     st.sampled_from(["loo", "loso", "pooled", "takes:1"]),
