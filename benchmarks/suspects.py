@@ -17,7 +17,7 @@ import soxr
 from benchmarks.harness import print_table, public_audio
 from recognizer.audio.preprocess import preprocess
 from recognizer.audio.telephone import to_pcm, to_wav
-from recognizer.data.corpus import Corpus, load_corpus
+from recognizer.corpora.corpus import Corpus, load_corpus
 from recognizer.data.recording import Recording
 from recognizer.quantities import RATE, Samples
 from recognizer.suspects import reasons

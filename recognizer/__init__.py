@@ -5,7 +5,7 @@ from typing import Any
 
 # Each public name loads its module on first use, so that importing the package costs nothing.
 _HOMES = {
-    "Corpus": "data.corpus",
+    "Corpus": "corpora.corpus",
     "Recogniser": "systems.recogniser",
     "Recording": "data.recording",
     "RecognizerError": "errors",
@@ -16,7 +16,7 @@ _HOMES = {
     "evaluate": "evaluation.evaluate",
     "fit": "systems.fitting",
     "load": "systems.recogniser",
-    "load_corpus": "data.corpus",
+    "load_corpus": "corpora.corpus",
     "vectors": "systems.vectors",
 }
 __all__ = list(_HOMES)

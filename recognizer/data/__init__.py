@@ -1,1 +1,1 @@
-"""Corpora, recordings, frames and vocabularies, and the readers and writers of corpus layouts."""
+"""The core types: recordings, frames, examples, vocabularies and scoring."""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recognizer.corpora.corpus import Corpus
 from recognizer.data.checks import BadOutput, check_frames, check_hypothesis
-from recognizer.data.corpus import Corpus
 from recognizer.data.examples import Example, Hypothesis
 from recognizer.data.frames import Clip, Frames
 from recognizer.data.speakers import by_speaker

@@ -9,7 +9,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from recognizer.data.corpus import Corpus, load_corpus
+from recognizer.corpora.corpus import Corpus, load_corpus
 from recognizer.data.scoring import tally_speakers
 from recognizer.evaluation.planning import Plan, Unit, batches, plan
 from recognizer.evaluation.report import Report

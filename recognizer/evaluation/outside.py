@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
 
+from recognizer.corpora.readers.transcripts import Transcript
 from recognizer.data.normalising import Normaliser
-from recognizer.data.readers.transcripts import Transcript
 from recognizer.data.recording import Recording
 from recognizer.data.scoring import Prediction
 from recognizer.evaluation.wording import counted

@@ -14,7 +14,7 @@ from recognizer.reduction import systems
 from recognizer.reduction.summary import Summary, summarise
 
 if TYPE_CHECKING:
-    from recognizer.data.corpus import Corpus
+    from recognizer.corpora.corpus import Corpus
     from recognizer.evaluation.result import Result
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from recognizer.data.corpus import Corpus, load_corpus
+from recognizer.corpora.corpus import Corpus, load_corpus
 from recognizer.data.examples import Indices
 from recognizer.data.recording import Recording
 from recognizer.data.speakers import by_speaker

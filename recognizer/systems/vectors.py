@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.data.corpus import Corpus
+from recognizer.corpora.corpus import Corpus
 from recognizer.data.speakers import by_speaker
 from recognizer.errors import CorpusError, SpecError
 from recognizer.matchers.estimator import vector

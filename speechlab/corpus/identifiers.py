@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from django.db.models import F, Q, QuerySet
 
-from recognizer.data.writers.names import distinct_takes, fsdd_name
+from recognizer.corpora.writers.names import distinct_takes, fsdd_name
 from speechlab.corpus.models import Recording, Release, Study
 
 MOST_FOLDERS = 64

@@ -2,10 +2,10 @@ from typing import Any
 
 from django import forms
 
-from recognizer.data.readers.labels import KEPT_NAME_LENGTH
-from recognizer.data.readers.pattern import MAX_PATTERN_LENGTH
-from recognizer.data.writers.formats import FORMATS
-from recognizer.data.writers.sound import CODECS
+from recognizer.corpora.readers.labels import KEPT_NAME_LENGTH
+from recognizer.corpora.readers.pattern import MAX_PATTERN_LENGTH
+from recognizer.corpora.writers.formats import FORMATS
+from recognizer.corpora.writers.sound import CODECS
 from recognizer.quantities import RATE
 from speechlab.corpus.exporting.audio import AudioFormat
 from speechlab.corpus.exporting.selection import ExportOptions

@@ -14,9 +14,9 @@ from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
 from recognizer.audio.telephone import mono, to_wav
-from recognizer.data.readers.archives import archive_title, is_archive
-from recognizer.data.readers.listing import Entry, Segment
-from recognizer.data.readers.reading import read_entry
+from recognizer.corpora.readers.archives import archive_title, is_archive
+from recognizer.corpora.readers.listing import Entry, Segment
+from recognizer.corpora.readers.reading import read_entry
 from recognizer.errors import AudioError, CorpusError
 from speechlab.common.attachments import attachment
 from speechlab.common.figures.table_files import csv_text

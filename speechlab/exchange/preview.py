@@ -5,7 +5,7 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
-from recognizer.data.readers.listing import Entry, UnclearLayoutError
+from recognizer.corpora.readers.listing import Entry, UnclearLayoutError
 from recognizer.errors import CorpusError
 from speechlab.corpus.importing.intake import Intake
 from speechlab.corpus.models import Study

@@ -14,10 +14,10 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.utils import timezone
 
-from recognizer.data.readers.archives import archive_title, is_archive, open_archive
-from recognizer.data.readers.files import Files
-from recognizer.data.readers.layouts import list_files
-from recognizer.data.readers.listing import Listing
+from recognizer.corpora.readers.archives import archive_title, is_archive, open_archive
+from recognizer.corpora.readers.files import Files
+from recognizer.corpora.readers.layouts import list_files
+from recognizer.corpora.readers.listing import Listing
 from recognizer.errors import CorpusError
 from speechlab.corpus import events
 from speechlab.corpus.erasure import delete_files
@@ -93,7 +93,7 @@ def list_upload(upload: Upload, files: Files) -> Listing:
     """List the upload's files as its `reading` understands them."""
     known, reading = upload.study.vocabulary.words, upload.reading
     if reading.get("said"):
-        from recognizer.data.readers.splitting import split_recording
+        from recognizer.corpora.readers.splitting import split_recording
 
         return _within_words(upload, split_recording(files, reading["said"], reading["speaker"], known))
     return _within_words(upload, list_files(files, reading.get("pattern"), known))

@@ -9,8 +9,8 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
-from recognizer.data.writers.export import export_files
-from recognizer.data.writers.output import zip_chunks
+from recognizer.corpora.writers.export import export_files
+from recognizer.corpora.writers.output import zip_chunks
 from recognizer.errors import CorpusError
 from speechlab.corpus.access import study_view
 from speechlab.corpus.exporting.releases import make_release

@@ -81,7 +81,7 @@ def _forget(speaker_ids: set[int], **_: Any) -> None:
 
 def warm_up() -> None:
     """Load the decoder and the kernels, so that the first recognition waits for neither. Uses no database."""
-    from recognizer.data.corpus import load_corpus
+    from recognizer.corpora.corpus import load_corpus
     from recognizer.systems.template_set import TemplateSet
 
     load_kernel()

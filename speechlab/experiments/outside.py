@@ -7,8 +7,8 @@ from uuid import uuid4
 
 from django.utils import timezone
 
+from recognizer.corpora.readers.transcripts import read_transcripts
 from recognizer.data.normalising import Normaliser
-from recognizer.data.readers.transcripts import read_transcripts
 from recognizer.data.speakers import Speaker, by_speaker
 from recognizer.errors import CorpusError
 from recognizer.evaluation.outside import Scored, score_transcripts

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import transaction
 
 from recognizer.audio.preprocess import preprocess
-from recognizer.data.readers.layouts import read_layout
+from recognizer.corpora.readers.layouts import read_layout
 from speechlab.corpus import admission, ingest
 from speechlab.corpus.models import Sitting, Study
 from speechlab.experiments.runs import evaluate_automatically

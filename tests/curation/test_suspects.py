@@ -6,7 +6,7 @@ from django.conf import settings
 
 import recognizer
 from recognizer.audio.telephone import fingerprint, to_pcm
-from recognizer.data.corpus import Corpus, load_corpus
+from recognizer.corpora.corpus import Corpus, load_corpus
 from recognizer.features.whisper import Whisper
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.suspects import screen

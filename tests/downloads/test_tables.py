@@ -5,7 +5,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recognizer.data.readers.text import unescape_cell
+from recognizer.corpora.readers.text import unescape_cell
 from speechlab.common.figures.table_files import ROWS_ON_A_PAGE, as_csv, as_latex, escape_latex
 from speechlab.common.figures.tables import Cell, Table
 

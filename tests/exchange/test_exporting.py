@@ -9,7 +9,7 @@ from django.core.management import CommandError
 
 from recognizer import load_corpus
 from recognizer.audio.decode import decode
-from recognizer.data.writers.formats import FORMATS
+from recognizer.corpora.writers.formats import FORMATS
 from speechlab.corpus.erasure import erase_takes, withdraw
 from speechlab.corpus.identifiers import RecordingFinder, recording_ids
 from speechlab.corpus.models import Recording, Sitting, Study

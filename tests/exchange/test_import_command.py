@@ -9,7 +9,7 @@ from django.core.management import CommandError
 from recognizer import load_corpus
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_wav
-from recognizer.data.readers import reading
+from recognizer.corpora.readers import reading
 from speechlab.corpus import files
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import as_curated

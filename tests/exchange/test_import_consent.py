@@ -6,8 +6,8 @@ import pytest
 from django.core.management import CommandError
 
 from recognizer.audio.decode import decode
-from recognizer.data.writers.formats import FORMATS
-from recognizer.data.writers.sound import mono_file
+from recognizer.corpora.writers.formats import FORMATS
+from recognizer.corpora.writers.sound import mono_file
 from speechlab.corpus import consent
 from speechlab.corpus.erasure import erase_takes, withdraw
 from speechlab.corpus.models import Study

@@ -9,7 +9,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from recognizer.data.readers import reading
+from recognizer.corpora.readers import reading
 from speechlab.corpus import files, ingest
 from speechlab.corpus.erasure import erase_takes, withdraw
 from speechlab.corpus.models import Role

@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recognizer import load_corpus
-from recognizer.data.readers import archives
-from recognizer.data.readers.archives import open_archive
-from recognizer.data.readers.layouts import list_files, read_layout
+from recognizer.corpora.readers import archives
+from recognizer.corpora.readers.archives import open_archive
+from recognizer.corpora.readers.layouts import list_files, read_layout
 from recognizer.errors import CorpusError
 from tests.support.corpora import fsdd_names, make_folder, make_tar, make_zip, sound
 

@@ -1,8 +1,8 @@
 import pytest
 
 from recognizer import load_corpus
-from recognizer.data.readers.layouts import list_files
-from recognizer.data.readers.listing import Consent
+from recognizer.corpora.readers.layouts import list_files
+from recognizer.corpora.readers.listing import Consent
 from recognizer.errors import CorpusError
 from tests.support.corpora import MemoryFiles, fsdd_names, make_folder
 

@@ -7,9 +7,9 @@ from collections import Counter
 
 import pytest
 
-from recognizer.data.readers.archives import open_archive
-from recognizer.data.readers.layouts import list_files
-from recognizer.data.readers.reading import process_files
+from recognizer.corpora.readers.archives import open_archive
+from recognizer.corpora.readers.layouts import list_files
+from recognizer.corpora.readers.reading import process_files
 from recognizer.errors import CorpusError
 from tests.layouts.label_samples import LABELS
 from tests.support.corpora import MemoryFiles, contents, make_tar, make_zip, sound

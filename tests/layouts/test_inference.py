@@ -6,8 +6,8 @@ from itertools import product
 
 import pytest
 
-from recognizer.data.readers.layouts import list_files
-from recognizer.data.readers.listing import UnclearLayoutError
+from recognizer.corpora.readers.layouts import list_files
+from recognizer.corpora.readers.listing import UnclearLayoutError
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.data.vocabulary import Word, to_label
 from tests.support.corpora import MemoryFiles

@@ -7,7 +7,7 @@ import pytest
 import speechlab
 from recognizer import load_corpus
 from recognizer.audio.telephone import to_wav
-from recognizer.data.readers.layouts import read_layout
+from recognizer.corpora.readers.layouts import read_layout
 from recognizer.data.vocabulary import PRESETS
 from recognizer.errors import CorpusError
 from tests.support.corpora import fsdd_names, make_folder, sound, understood

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recognizer.data.readers.pattern import Pattern
+from recognizer.corpora.readers.pattern import Pattern
 from recognizer.errors import CorpusError
 
 

@@ -8,9 +8,9 @@ from tests.support.needs import need
 # In a process of its own, since workers are forked only where there is a single thread.
 SCRIPT = """
 import os, sys
-from recognizer.data import corpus
-from recognizer.data.readers import reading
-from recognizer.data.readers.layouts import read_layout
+from recognizer.corpora import corpus
+from recognizer.corpora.readers import reading
+from recognizer.corpora.readers.layouts import read_layout
 
 reading.BATCH_FILES, os.cpu_count = 2, lambda: 2
 loaded = corpus.load_corpus(sys.argv[1])

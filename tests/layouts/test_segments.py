@@ -7,9 +7,9 @@ import pytest
 from recognizer import load_corpus
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_wav
-from recognizer.data.readers.archives import open_archive
-from recognizer.data.readers.layouts import list_files, read_layout
-from recognizer.data.readers.reading import process_files, read_entry
+from recognizer.corpora.readers.archives import open_archive
+from recognizer.corpora.readers.layouts import list_files, read_layout
+from recognizer.corpora.readers.reading import process_files, read_entry
 from recognizer.errors import CorpusError
 from tests.audio.sounds import encode
 from tests.layouts.label_samples import AUDACITY, INTERVALS, LABELS, PIECES, elan, textgrid

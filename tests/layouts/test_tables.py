@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recognizer.data.readers.layouts import list_files, read_layout
-from recognizer.data.readers.text import escape_cell, unescape_cell
+from recognizer.corpora.readers.layouts import list_files, read_layout
+from recognizer.corpora.readers.text import escape_cell, unescape_cell
 from recognizer.data.vocabulary import PRESETS
 from recognizer.errors import CorpusError
 from tests.support.corpora import MemoryFiles, fsdd_names, make_folder, understood

@@ -4,9 +4,9 @@ import zipfile
 import openpyxl
 import pytest
 
-from recognizer.data.readers import workbooks
-from recognizer.data.readers.layouts import list_files
-from recognizer.data.readers.spreadsheets import read_rows
+from recognizer.corpora.readers import workbooks
+from recognizer.corpora.readers.layouts import list_files
+from recognizer.corpora.readers.spreadsheets import read_rows
 from recognizer.errors import CorpusError
 from tests.layouts.label_samples import workbook
 from tests.support.corpora import MemoryFiles, make_zip, understood

@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 
 from recognizer.audio.decode import Decoded, decode
-from recognizer.data.readers.layouts import read_layout
+from recognizer.corpora.readers.layouts import read_layout
+from recognizer.corpora.writers.dataset import AudioFile, Clip, Dataset
+from recognizer.corpora.writers.export import export_files
+from recognizer.corpora.writers.formats import FORMATS
+from recognizer.corpora.writers.names import distinct_takes, fsdd_name
+from recognizer.corpora.writers.output import write_folder, zip_chunks
+from recognizer.corpora.writers.sound import converted, lossless_copy, mono_file
+from recognizer.corpora.writers.splits import split_speakers
 from recognizer.data.vocabulary import Word
-from recognizer.data.writers.dataset import AudioFile, Clip, Dataset
-from recognizer.data.writers.export import export_files
-from recognizer.data.writers.formats import FORMATS
-from recognizer.data.writers.names import distinct_takes, fsdd_name
-from recognizer.data.writers.output import write_folder, zip_chunks
-from recognizer.data.writers.sound import converted, lossless_copy, mono_file
-from recognizer.data.writers.splits import split_speakers
 from recognizer.errors import CorpusError
 from tests.support.corpora import sound
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recognizer.corpora.readers.transcripts import read_transcripts
 from recognizer.data.normalising import Normaliser
-from recognizer.data.readers.transcripts import read_transcripts
 from recognizer.data.vocabulary import PRESETS, Vocabulary, Word
 from recognizer.errors import CorpusError
 

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 
 from recognizer.audio.telephone import to_wav
-from recognizer.data.readers.files import Files
+from recognizer.corpora.readers.files import Files
 
 
 def sound(seed):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from django.utils.text import slugify
 
-from recognizer.data.readers.text import escape_cell
+from recognizer.corpora.readers.text import escape_cell
 from speechlab.common.figures.tables import Table, Value, as_text
 
 BYTE_ORDER_MARK = "\ufeff"

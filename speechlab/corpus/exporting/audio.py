@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from recognizer.audio.limits import MAX_RATE, MIN_RATE
-from recognizer.data.writers.dataset import AudioFile
-from recognizer.data.writers.sound import converted, lossless_copy, mono_file
+from recognizer.corpora.writers.dataset import AudioFile
+from recognizer.corpora.writers.sound import converted, lossless_copy, mono_file
 from recognizer.errors import CorpusError
 from recognizer.quantities import RATE, Span
 from speechlab.corpus import files

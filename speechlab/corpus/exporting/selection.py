@@ -7,8 +7,8 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from recognizer.corpora.writers.dataset import Clip, Dataset
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
-from recognizer.data.writers.dataset import Clip, Dataset
 from recognizer.errors import CorpusError
 from speechlab.corpus import publication
 from speechlab.corpus.exporting.audio import AudioFormat

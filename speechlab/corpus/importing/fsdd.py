@@ -9,9 +9,9 @@ from tempfile import TemporaryFile
 from typing import IO
 from urllib.request import ProxyHandler, build_opener, getproxies_environment
 
-from recognizer.data.readers.archives import open_archive
-from recognizer.data.readers.layouts import list_files
-from recognizer.data.readers.listing import Listing
+from recognizer.corpora.readers.archives import open_archive
+from recognizer.corpora.readers.layouts import list_files
+from recognizer.corpora.readers.listing import Listing
 from recognizer.data.vocabulary import Word
 from recognizer.errors import CorpusError
 

@@ -6,8 +6,8 @@ from statistics import median_low
 
 from django.db.models import Max
 
-from recognizer.data.readers.files import Refusal
-from recognizer.data.readers.listing import Entry
+from recognizer.corpora.readers.files import Refusal
+from recognizer.corpora.readers.listing import Entry
 from recognizer.errors import CorpusError
 from speechlab.corpus import admission, consent, events, ingest
 from speechlab.corpus.importing.intake import Intake, Usable

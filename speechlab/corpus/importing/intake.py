@@ -6,10 +6,10 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from recognizer.audio.preprocess import Preprocessed, preprocess_decoded
-from recognizer.data.readers.duplicates import remove_duplicates
-from recognizer.data.readers.files import Refusal
-from recognizer.data.readers.listing import CROISSANT, Entry, Listing
-from recognizer.data.readers.reading import process_files
+from recognizer.corpora.readers.duplicates import remove_duplicates
+from recognizer.corpora.readers.files import Refusal
+from recognizer.corpora.readers.listing import CROISSANT, Entry, Listing
+from recognizer.corpora.readers.reading import process_files
 from speechlab.corpus import admission, consent, files
 from speechlab.corpus.identifiers import RecordingFinder
 from speechlab.corpus.identity import name_key

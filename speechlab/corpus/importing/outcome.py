@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from recognizer.data.readers.files import Refusal
+from recognizer.corpora.readers.files import Refusal
 
 
 class Duplicate(NamedTuple):

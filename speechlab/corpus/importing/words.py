@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from recognizer.data.readers.listing import Listing
+from recognizer.corpora.readers.listing import Listing
 from recognizer.data.vocabulary import MAX_WORDS, Word, digit_vocabularies, spelling_key
 from recognizer.errors import CorpusError
 

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from recognizer.data.readers.transcripts import MAX_BYTES
+from recognizer.corpora.readers.transcripts import MAX_BYTES
 from recognizer.errors import RecognizerError
 from speechlab.common.guards import accepts_up_to
 from speechlab.common.throttle import limit

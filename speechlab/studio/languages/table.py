@@ -1,7 +1,7 @@
 """A translation as a table, for someone who would rather work in a spreadsheet."""
 
-from recognizer.data.readers.spreadsheets import read_rows
-from recognizer.data.readers.text import unescape_cell
+from recognizer.corpora.readers.spreadsheets import read_rows
+from recognizer.corpora.readers.text import unescape_cell
 from recognizer.errors import CorpusError
 from speechlab.common.figures.table_files import csv_text
 from speechlab.studio.languages.editing import Entry

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from recognizer.data.writers.export import export_files
-from recognizer.data.writers.formats import FORMATS
-from recognizer.data.writers.output import NamedFiles, write_folder, zip_chunks
-from recognizer.data.writers.sound import CODECS
+from recognizer.corpora.writers.export import export_files
+from recognizer.corpora.writers.formats import FORMATS
+from recognizer.corpora.writers.output import NamedFiles, write_folder, zip_chunks
+from recognizer.corpora.writers.sound import CODECS
 from recognizer.quantities import RATE
 from speechlab.common.commands import InstanceCommand
 from speechlab.corpus import partial_files

@@ -10,9 +10,9 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import OperationalError
 
-from recognizer.data.readers.files import Folder
-from recognizer.data.readers.layouts import read_layout
-from recognizer.data.readers.listing import Listing
+from recognizer.corpora.readers.files import Folder
+from recognizer.corpora.readers.layouts import read_layout
+from recognizer.corpora.readers.listing import Listing
 from recognizer.data.vocabulary import Word
 from speechlab.common.commands import InstanceCommand
 from speechlab.corpus.commands import check_slug
@@ -103,7 +103,7 @@ def _listed(options: dict[str, Any], known: Sequence[Word]) -> Iterator[Listing]
     elif said is None and speaker is None:
         yield read_layout(path, options["pattern"], known, options["encoding"])
     elif said and speaker and path.is_file():
-        from recognizer.data.readers.splitting import split_recording
+        from recognizer.corpora.readers.splitting import split_recording
 
         yield split_recording(Folder(path.parent, [path.name]), said, speaker, known)
     else:

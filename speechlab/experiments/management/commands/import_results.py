@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from recognizer.data.readers.transcripts import MAX_BYTES
+from recognizer.corpora.readers.transcripts import MAX_BYTES
 from speechlab.corpus.commands import find_study
 from speechlab.experiments import runs
 from speechlab.experiments.commands import RunCommand

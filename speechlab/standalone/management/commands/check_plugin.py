@@ -23,7 +23,7 @@ class Command(PlainCommand):
         )
 
     def handle(self, **options: Any) -> None:
-        from recognizer.data.corpus import load_corpus
+        from recognizer.corpora.corpus import load_corpus
         from recognizer.evaluation.conformance import check_part
 
         parts, failed = _parts(options["name"]), 0

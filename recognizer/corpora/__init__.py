@@ -1,0 +1,1 @@
+"""Corpora, with the readers and writers of their layouts."""

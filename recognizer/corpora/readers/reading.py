@@ -1,0 +1,183 @@
+"""Reads and decodes a listing's files in order, on several cores, with a few batches in memory at most."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from recognizer.audio.preprocess import decode_take
+from recognizer.corpora.readers.files import Files, Refusal
+from recognizer.corpora.readers.listing import Entry, Listing, Segment
+from recognizer.errors import AudioError, CorpusError, RecognizerError
+from recognizer.quantities import Seconds
+
+if TYPE_CHECKING:
+    from recognizer.audio.decode import Decoded
+
+BATCH_FILES = 250
+BATCH_BYTES = 16 << 20
+DECODED_BYTES = 1 << 20
+"""This much is decoded before any is analysed: alternating clip by clip, the two take a quarter longer."""
+WORKER_NICENESS = 5
+"""The caller alone takes in what all the workers produce, so it should have a core to itself."""
+SEEK_MARGIN: Seconds = 1.0
+"""A decoder needs some audio to settle after a seek."""
+
+T = TypeVar("T")
+Batch = list[tuple[Entry, bytes]]
+
+
+def process_files(
+    listing: Listing,
+    work: Callable[["Decoded"], T],
+    refuse: Callable[[Refusal], object],
+    *,
+    workers: int = 1,
+    wanted: Callable[[Entry, bytes], bool] = lambda entry, data: True,
+) -> Iterator[list[tuple[Entry, bytes, T]]]:
+    """Yield batches of the `wanted` entries, each with its bytes and the result of `work` on its audio.
+
+    `work` is a module's function, and runs in up to `workers` processes. The bytes of a piece are a mono
+    WAV at its recording's rate. An entry that cannot be read or decoded, or for which `work` raises
+    `AudioError`, goes to `refuse`.
+    """
+    batches = _batches(listing, refuse, wanted)
+    workers = min(workers, len(listing.entries) // BATCH_FILES)
+    # Decoding short clips holds the GIL, so threads gain nothing, and a spawned process would run the
+    # user's script again. Forking is safe only on Linux, and only where no other thread may hold a lock.
+    alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
+    if workers > 1 and alone and sys.platform == "linux":
+        worked = _in_workers(work, batches, workers)
+    else:
+        worked = ((batch, _each(work, [data for _, data in batch])) for batch in batches)
+    for batch, results in worked:
+        usable = []
+        for (entry, data), result in zip(batch, results, strict=True):
+            if isinstance(result, AudioError):
+                refuse(Refusal(entry.name, str(result)))
+            else:
+                usable.append((entry, data, result))
+        yield usable
+
+
+def read_entry(files: Files, entry: Entry) -> bytes:
+    """Return one file, or one piece as a WAV to listen to. Raise `CorpusError` or `AudioError` otherwise.
+
+    A piece is reached by seeking, so in a compressed file it may lie a few milliseconds from the one
+    that `process_files` cuts.
+    """
+    if entry.segment is None:
+        return files.read(entry.path)
+    [piece] = _pieces(files, entry.path, [entry.segment], seek=max(0, entry.segment.start - SEEK_MARGIN))
+    if isinstance(piece, RecognizerError):
+        raise piece
+    return piece
+
+
+def _pieces(
+    files: Files, path: str, segments: list[Segment], seek: Seconds = 0
+) -> Iterator[bytes | RecognizerError]:
+    """Yield a piece or an error for each segment. Damage to the file costs all the pieces after it."""
+    from recognizer.audio.segmentation import cut_pieces
+
+    done = 0
+    try:
+        with files.open(path) as file:
+            for piece in cut_pieces(file, segments, seek=seek):
+                done += 1
+                yield piece
+    except RecognizerError as error:
+        yield from [error] * (len(segments) - done)
+
+
+def _contents(listing: Listing) -> Iterator[tuple[Entry, bytes | RecognizerError]]:
+    for path, group in groupby(listing.entries, key=lambda entry: entry.path):
+        entries = list(group)
+        for entry in entries:
+            if entry.segment is None:
+                try:
+                    yield entry, listing.files.read(path)
+                except CorpusError as error:
+                    yield entry, error
+        if pieces := {entry.segment: entry for entry in entries if entry.segment}:
+            segments = sorted(pieces)
+            yield from zip(
+                map(pieces.__getitem__, segments), _pieces(listing.files, path, segments), strict=True
+            )
+
+
+def _batches(
+    listing: Listing, refuse: Callable[[Refusal], object], wanted: Callable[[Entry, bytes], bool]
+) -> Iterator[Batch]:
+    batch: Batch = []
+    size = 0
+    for entry, data in _contents(listing):
+        if isinstance(data, RecognizerError):
+            refuse(Refusal(entry.name, str(data)))
+        elif wanted(entry, data):
+            batch.append((entry, data))
+            size += len(data)
+        if len(batch) == BATCH_FILES or size > BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _each(work: Callable[["Decoded"], T], sounds: list[bytes]) -> list[T | AudioError]:
+    results: list[T | AudioError] = []
+    decoded: list[Decoded | AudioError] = []
+    size = 0
+    for count, data in enumerate(sounds, 1):
+        decoded.append(audio := _attempt(decode_take, data))
+        size += 0 if isinstance(audio, AudioError) else audio.samples.nbytes
+        if size > DECODED_BYTES or count == len(sounds):
+            results += (each if isinstance(each, AudioError) else _attempt(work, each) for each in decoded)
+            decoded, size = [], 0
+    return results
+
+
+def _attempt(work: Callable[[Any], T], audio: object) -> T | AudioError:
+    try:
+        return work(audio)
+    except AudioError as error:
+        return AudioError(str(error))  # Its traceback would keep the samples in memory.
+
+
+def _in_workers(
+    work: Callable[["Decoded"], T], batches: Iterator[Batch], workers: int
+) -> Iterator[tuple[Batch, list[T | AudioError]]]:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
+    waiting: deque[tuple[Batch, Future]] = deque()
+    try:
+        while (batch := next(batches, None)) or waiting:
+            if batch:
+                waiting.append((batch, pool.submit(_each, work, [data for _, data in batch])))
+            if not batch or len(waiting) > workers:
+                yield waiting[0][0], waiting[0][1].result()
+                waiting.popleft()
+    except BrokenExecutor:
+        suspects = waiting[0][0] if waiting else batch or []
+        raise CorpusError(
+            f"A process died while decoding {suspects[0][0].path} or a file after it."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end if it is killed."""
+
+    def watch() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    os.nice(WORKER_NICENESS)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
