@@ -48,6 +48,7 @@ class Study(models.Model):
     instructions = models.TextField(blank=True)
     consent_text = models.TextField(blank=True)
     consent_version = models.PositiveIntegerField(default=1, editable=False)
+    contact = models.CharField(max_length=300, blank=True, help_text="Who runs it, and how to reach them.")
     licence = models.CharField(max_length=200, blank=True)
     credit = models.TextField(blank=True, help_text="Who made any imported audio. Exports repeat it.")
     details_asked = models.JSONField(default=list, blank=True)
