@@ -107,7 +107,6 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
-    "speechlab.common.shortcut.ShortcutMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "speechlab.studio.middleware.ContributorMiddleware",
     "speechlab.common.guards.GuardMiddleware",
@@ -121,7 +120,6 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
-SHORTCUT_VIEWS = ["studio:upload"]
 ROOT_URLCONF = "speechlab.urls"
 TEMPLATES = [
     {

@@ -3,11 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
-from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from speechlab.common.prepared import prepared
 from speechlab.corpus import events, identity, record
 from speechlab.corpus.models import IDS_PER_QUERY, Decision, Speaker, Study, Wording
 
@@ -67,13 +65,7 @@ def history(speaker: Speaker) -> QuerySet[Decision]:
 
 def latest(speaker: Speaker) -> Decision:
     """Return the person's standing answer."""
-    found = _last_answer(speaker.study.folder, speaker.person)
-    return found[0] if found else _unrecorded(speaker)
-
-
-@prepared
-def _last_answer(study_folder: UUID, person: str) -> QuerySet[Decision]:
-    return Decision.objects.filter(study_folder=study_folder, person=person, kind=Kind.CONSENT).reverse()[:1]
+    return history(speaker).last() or _unrecorded(speaker)
 
 
 def _unrecorded(speaker: Speaker) -> Decision:

@@ -8,10 +8,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from speechlab.common.prepared import prepared
 from speechlab.jobs.models import Job, Queue
 
 LONGEST_POSTPONEMENT = timedelta(seconds=60)
@@ -58,7 +56,7 @@ class Task:
         due = now + timedelta(seconds=delay)
         with transaction.atomic(savepoint=False):
             if key and (waiting := _lock_queued(key)):
-                pk, created = waiting[0]
+                pk, created = waiting
                 if delay and postpone and now - created < LONGEST_POSTPONEMENT:
                     Job.objects.filter(pk=pk).update(due=due)
                 return pk
@@ -75,14 +73,13 @@ class Task:
         return jobs
 
 
-@prepared
-def _lock_queued(key: str) -> QuerySet[Job, tuple[int, datetime]]:
+def _lock_queued(key: str) -> tuple[int, datetime] | None:
     """Find a queued job with this key, and keep workers from claiming it until the transaction commits.
 
     A race can leave two jobs with one key, and locking both could deadlock.
     """
     queued = Job.objects.select_for_update().filter(key=key, state=Job.State.QUEUED)
-    return queued.order_by("pk").values_list("pk", "created")[:1]
+    return queued.order_by("pk").values_list("pk", "created").first()
 
 
 def task(

@@ -12,15 +12,13 @@ from typing import Any, NamedTuple
 from django import forms
 from django.contrib.auth.decorators import login_not_required
 from django.db import IntegrityError
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Sum
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import AudioError
 from speechlab.common.guards import accepts_up_to
-from speechlab.common.prepared import prepared
-from speechlab.common.quick_forms import FixedForm, read_multipart
 from speechlab.common.throttle import client_address, limit
 from speechlab.common.tokens import digest
 from speechlab.corpus import admission, events, ingest
@@ -46,12 +44,17 @@ NEW_TERMS = 428
 class Usage(NamedTuple):
     """What a contributor has stored: takes, their bytes, and their telephone-band samples."""
 
-    takes: int = 0
-    size: int = 0
-    length: int = 0
+    takes: int
+    size: int
+    length: int
+
+    @classmethod
+    def of(cls, contributor: Contributor) -> "Usage":
+        totals = contributor.recordings.aggregate(Count("pk"), Sum("size"), Sum("length"))
+        return cls(*(total or 0 for total in totals.values()))
 
 
-class TakeForm(FixedForm):
+class TakeForm(forms.Form):
     id = forms.UUIDField()
     audio = forms.FileField()
     transcript = forms.CharField(max_length=1000)
@@ -124,14 +127,15 @@ def upload(request: HttpRequest) -> JsonResponse:
     """
     limit("uploads from this address", client_address(request), UPLOADS_A_MINUTE_PER_ADDRESS)
     ticket = request.META.get("HTTP_AUTHORIZATION", "").removeprefix("Bearer ")
-    if not (contributor := next(iter(_holders(digest(ticket))), None)):
+    holders = Contributor.objects.filter(ticket_digest=digest(ticket))
+    if not (contributor := holders.select_related("speaker__study").first()):
         return _gone() if _was_erased(ticket) else _refuse(403, "This server does not know the speaker.")
     limit("uploads", contributor.pk, UPLOADS_A_MINUTE)
-    form = TakeForm(contributor.study, *read_multipart(request))
+    form = TakeForm(contributor.study, request.POST, request.FILES)
     if not form.is_valid():
         return _refuse(400, " ".join(f"{field}: {errors[0]}" for field, errors in form.errors.items()))
     take = form.cleaned_data
-    used = Usage(*next(iter(_usage(contributor.speaker_id)), ()))
+    used = Usage.of(contributor)
     if not _has_room(contributor, used, take["id"], take["audio"].size):
         return _refuse(409, "You have stored as much as this study allows. Delete some takes to make room.")
     number = min(take["sitting"] or 1, contributor.study.sittings)
@@ -154,7 +158,7 @@ def upload(request: HttpRequest) -> JsonResponse:
     except AudioError as error:
         return _refuse(400, f"The take was refused: {error}.")
     except (Sitting.DoesNotExist, IntegrityError):
-        if _holders(digest(ticket)):
+        if holders.exists():
             raise
         return _gone()
     # The count tells a recorder that another device has stored takes too.
@@ -167,24 +171,6 @@ def _replaced(
     if redone and (own := contributor.recordings.filter(client_id=redone, original_transcript=transcript)):
         return own[0]
     return prompts.surplus_of(contributor, transcript, sitting)
-
-
-@prepared
-def _holders(ticket_digest: str) -> QuerySet[Contributor]:
-    return Contributor.objects.select_related("speaker__study").filter(ticket_digest=ticket_digest)
-
-
-@prepared
-def _usage(speaker_id: int) -> QuerySet[Recording, Any]:
-    own = Recording.objects.filter(sitting__speaker=speaker_id).values("sitting__speaker")
-    return own.annotate(Count("pk"), Sum("size"), Sum("length")).values_list(
-        "pk__count", "size__sum", "length__sum"
-    )
-
-
-@prepared
-def _sittings(speaker_id: int, name: str) -> QuerySet[Sitting]:
-    return Sitting.objects.filter(speaker=speaker_id, name=name).order_by("pk")
 
 
 def _was_erased(ticket: str) -> bool:
@@ -209,9 +195,7 @@ def _sitting(contributor: Contributor, number: int, device: str, capture: dict[s
     name, device = str(number), device[:100]
 
     def find() -> Sitting | None:
-        rows = _sittings(speaker.pk, name)
-        for row in rows:
-            row.speaker = speaker
+        rows = list(speaker.sittings.filter(name=name).order_by("pk"))
         same = (row for row in rows if (row.device, row.capture) == (device, capture))
         return next(same, rows[-1] if len(rows) >= MAX_DEVICE_SETUPS else None)
 
