@@ -16,7 +16,8 @@ from recognizer.data.speakers import Speaker
 from recognizer.dtw.warping import Warping
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.figures import notebook
-from recognizer.evaluation.figures.charts import Bars, Chart, Lines, Point
+from recognizer.evaluation.figures.charts import Bars, Chart, Lines
+from recognizer.evaluation.figures.points import Point
 from recognizer.evaluation.planning import Unit
 from recognizer.evaluation.runner import UnitRunner
 from recognizer.evaluation.schedule import NO_TEMPLATE

@@ -1,6 +1,13 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from speechlab.dashboards.views import compare, data, home, leaderboard, outside, results, runs, speakers
+from speechlab.dashboards.compare import views as compare
+from speechlab.dashboards.home import views as home
+from speechlab.dashboards.leaderboard import views as leaderboard
+from speechlab.dashboards.result import views as result
+from speechlab.dashboards.runs import importing
+from speechlab.dashboards.runs import views as runs
+from speechlab.dashboards.speakers import views as speakers
+from speechlab.dashboards.sweeps import views as sweeps
 
 ACTIONS = ("again", "reproduce", "cancel", "keep", "delete")
 
@@ -9,19 +16,19 @@ run_pages: list[URLPattern] = [
     path("progress/", leaderboard.progress, name="progress"),
     path("speakers/", speakers.overview, name="speakers"),
     path("speakers/<int:speaker_id>/", speakers.speaker_page, name="speaker"),
-    path("results/<int:position>/", results.result_page, name="result"),
-    path("results/<int:position>/recordings/", results.cell, name="cell"),
+    path("results/<int:position>/", result.result_page, name="result"),
+    path("results/<int:position>/recordings/", result.cell, name="cell"),
     *(path(f"{action}/", runs.act, {"action": action}, name=f"{action}_run") for action in ACTIONS),
 ]
 study_pages: list[URLPattern | URLResolver] = [
     path("", home.study_results, name="study"),
     path("live/", home.live, name="live"),
     path("compare/", compare.compare_page, name="compare"),
-    path("how-much-data/", data.growth, name="growth"),
-    path("sweeps/<int:pk>/", data.sweep_page, name="sweep"),
+    path("how-much-data/", sweeps.growth, name="growth"),
+    path("sweeps/<int:pk>/", sweeps.sweep_page, name="sweep"),
     path("runs/", runs.run_list, name="runs"),
     path("runs/new/", runs.new_run, name="new_run"),
-    path("runs/import/", outside.import_results, name="import_results"),
+    path("runs/import/", importing.import_results, name="import_results"),
     path("runs/published/", runs.compare_published, name="compare_published"),
     path("runs/new/size/", runs.size, name="run_size"),
     path("runs/<int:pk>/", include(run_pages)),

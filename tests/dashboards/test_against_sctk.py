@@ -10,7 +10,7 @@ import jiwer
 import pytest
 
 from speechlab.corpus.models import Role
-from speechlab.dashboards import comparison
+from speechlab.dashboards.compare import figures as comparison
 from speechlab.experiments.comparison import compare
 from speechlab.experiments.runs import library_report
 from tests.dashboards.staging import stage_run, stage_study, table, text_of, url

@@ -2,9 +2,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from recognizer.evaluation.figures.charts import NARROW, WIDE, Bars, HeatMap, Lines, Point
-from recognizer.evaluation.figures.drawing import DARK, draw
-from speechlab.dashboards.curves import enough_takes
+from recognizer.evaluation.figures.charts import Bars, HeatMap, Lines
+from recognizer.evaluation.figures.drawing import DARK
+from recognizer.evaluation.figures.points import NARROW, WIDE, Point
+from speechlab.dashboards.sweeps.curves import enough_takes
 
 LONG = "etsi-afe+hlda:dims=9+vq:bits=22 × hmm:topology=aurora,gaussians=3,adapt=true"
 CHARTS = {
@@ -25,21 +26,21 @@ CHARTS = {
 @pytest.mark.parametrize("name", CHARTS)
 def test_any_chart_is_drawn_at_the_size_that_its_page_reserves(name):
     chart = CHARTS[name]
-    svg = ElementTree.fromstring(draw(chart, dark=True, width=NARROW, titled=False))
+    svg = ElementTree.fromstring(chart.draw(dark=True, width=NARROW, titled=False))
     *_, width, height = map(float, svg.get("viewBox").split())
     assert height / width == pytest.approx(chart.height(NARROW) / NARROW)
     assert "Named" in "".join(svg.itertext())
 
 
 def test_a_download_is_light_and_the_same_every_time():
-    first, second = (draw(CHARTS["bars"], width=WIDE) for _ in range(2))
+    first, second = (CHARTS["bars"].draw(width=WIDE) for _ in range(2))
     assert first == second
     assert DARK.surface.encode() not in first
 
 
 def test_a_bars_value_stands_at_its_end_whatever_its_interval():
     points = [Point("narrow", 10, 9, 11), Point("wide", 10, 1, 90), Point("long", 50, 49, 51)]
-    svg = ElementTree.fromstring(draw(Bars("c", "T", "WER", points)))
+    svg = ElementTree.fromstring(Bars("c", "T", "WER", points).draw())
     texts = [text for text in svg.iter("{http://www.w3.org/2000/svg}text") if text.text in ("10.00", "50.00")]
     narrow, wide, long = (float(text.get("x")) for text in texts)
     assert narrow == wide < long

@@ -6,7 +6,7 @@ from scipy import stats
 
 from recognizer.evaluation.settings import Settings
 from speechlab.corpus.models import Role
-from speechlab.dashboards import paper
+from speechlab.dashboards.downloads import paper
 from speechlab.experiments import runs
 from tests.dashboards.reading import LPCC, MFCC, PLP, cancelled_early, file_name
 from tests.dashboards.staging import (

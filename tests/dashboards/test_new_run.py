@@ -9,7 +9,7 @@ from recognizer.features import FRONT_ENDS
 from recognizer.matchers import MATCHERS
 from recognizer.stages import STAGES
 from speechlab.corpus.models import Role
-from speechlab.dashboards.planning.form import RunForm, initial_like
+from speechlab.dashboards.runs.form import RunForm, initial_like
 from speechlab.experiments import runs
 from speechlab.experiments.models import Milestone
 from tests.dashboards.reading import MFCC
@@ -152,7 +152,7 @@ def test_folds_are_offered_when_one_speaker_at_a_time_would_take_long(curator, s
         return "Use 10 folds" in curator.post(page("run_size", study), OWN | choice).text
 
     assert not offered(protocol="loso")
-    monkeypatch.setattr("speechlab.dashboards.folds.MANY_SPEAKERS", 6)
+    monkeypatch.setattr("speechlab.dashboards.runs.folds.MANY_SPEAKERS", 6)
     assert offered(protocol="loso")
     assert not offered(protocol="loo")
     assert not offered(protocol="loso", **{"protocol.loso.folds": "3"})

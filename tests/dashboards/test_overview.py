@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from recognizer.evaluation.settings import Settings
 from speechlab.corpus import events
-from speechlab.dashboards.overview import CORE_GRID
+from speechlab.dashboards.home.overview import CORE_GRID
 from speechlab.experiments import runs
 from speechlab.jobs.models import Job
 from tests.dashboards.reading import addresses
@@ -46,7 +46,7 @@ def test_no_ones_experiment_displaces_the_grid(curator, study):
 
 
 def test_an_automatic_run_stays_while_it_is_in_use_and_for_good_once_reported(db, admin_client, monkeypatch):
-    monkeypatch.setattr("speechlab.dashboards.paper.sections", lambda run: [])
+    monkeypatch.setattr("speechlab.dashboards.downloads.paper.sections", lambda run: [])
     study = stage_study({"s0": "0011"})
     unseen, opened, reported = (automatic_run(study, Settings()) for _ in range(3))
     admin_client.get(url("cell", opened, 0))

@@ -70,7 +70,7 @@ def test_the_report_stands_alone_and_holds_no_audio(client, study):
 
 
 def test_a_report_with_audio_holds_only_voices_that_may_be_released(client, study, monkeypatch):
-    monkeypatch.setattr("speechlab.dashboards.paper.sections", lambda run: [])
+    monkeypatch.setattr("speechlab.dashboards.downloads.paper.sections", lambda run: [])
     run = finished(study, features="mfcc", protocol="loso")
 
     def voices():

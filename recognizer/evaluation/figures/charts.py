@@ -1,28 +1,16 @@
-"""The three kinds of chart. `drawing.draw` turns any of them into SVG or PNG."""
+"""The three kinds of chart, each of which draws itself as SVG or PNG."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from recognizer.errors import RecognizerError
-from recognizer.statistics import Interval
+from recognizer.evaluation.figures.points import WIDE, Point
 
-WIDE, NARROW = 620, 330
-"""Pixels. A phone gets a chart laid out for its width, not a shrunken one."""
-
-
-@dataclass(frozen=True, slots=True)
-class Point:
-    x: float | str
-    """Text makes a category. Categories follow any numbers, in the order in which they first appear."""
-    y: float
-    low: float | None = None
-    high: float | None = None
-
-    @classmethod
-    def percent(cls, x: float | str, share: Interval) -> "Point":
-        return cls(x, 100 * share.value, 100 * share.low, 100 * share.high)
+if TYPE_CHECKING:
+    from recognizer.evaluation.figures.drawing import Canvas
 
 
 @dataclass(frozen=True)
@@ -45,11 +33,23 @@ class Chart:
     def height(self, width: int) -> int:
         raise NotImplementedError
 
-    def draw(self, kind: str = "svg") -> bytes:
-        """Return the chart as a file of the `kind` `svg` or `png`."""
+    def paint(self, canvas: "Canvas") -> None:
+        raise NotImplementedError
+
+    def draw(self, kind: str = "svg", *, dark: bool = False, width: int = WIDE, titled: bool = True) -> bytes:
+        """Return the chart as a file.
+
+        Args:
+            kind: `svg` or `png`.
+            dark: Use colours for a dark page.
+            width: The width in pixels for which the chart is laid out.
+            titled: Write the title and the caption above the chart. A page writes them itself.
+        """
         from recognizer.evaluation.figures.drawing import draw
 
-        return draw(self, kind)
+        heading = [self.title, self.caption.text if self.caption else ""] if titled else []
+        size = width, self.height(width)
+        return draw(self.paint, kind, size, title=self.title, heading=heading, text=repr(self), dark=dark)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the chart to `path`, which ends in `.svg` or `.png`."""
@@ -77,6 +77,10 @@ class Lines(Chart):
         rows = -(-len(self.series) // self.legend_columns(width))
         return (300 if width == WIDE else 250) + 19 * rows
 
+    def paint(self, canvas: "Canvas") -> None:
+        canvas.lines(self.series, log_x=self.log_x, legend_columns=self.legend_columns(canvas.width))
+        canvas.label(self.x_label, self.y_label)
+
 
 @dataclass(frozen=True)
 class Bars(Chart):
@@ -87,6 +91,10 @@ class Bars(Chart):
 
     def height(self, width: int) -> int:
         return 60 + (28 if width == WIDE else 32) * len(self.points)
+
+    def paint(self, canvas: "Canvas") -> None:
+        canvas.bars(self.points)
+        canvas.label(self.value_label)
 
 
 @dataclass(frozen=True)
@@ -101,3 +109,7 @@ class HeatMap(Chart):
 
     def height(self, width: int) -> int:
         return min(150 + 34 * len(self.rows), width - 40)
+
+    def paint(self, canvas: "Canvas") -> None:
+        canvas.heat_map(self.rows, self.columns, self.values, self.value_label)
+        canvas.label(self.column_label, self.row_label)

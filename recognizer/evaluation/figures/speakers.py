@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from recognizer.evaluation.figures.charts import Bars, Chart, Lines, Point
+from recognizer.evaluation.figures.charts import Bars, Chart, Lines
+from recognizer.evaluation.figures.points import Point
 from recognizer.evaluation.wording import counted
 from recognizer.statistics import binomial_interval
 

@@ -8,7 +8,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from recognizer.evaluation.figures.charts import NARROW, WIDE, Chart
+from recognizer.evaluation.figures.charts import Chart
+from recognizer.evaluation.figures.points import NARROW, WIDE
 from speechlab.common.figures.tables import Table
 
 Figure = Table | Chart
@@ -33,10 +34,8 @@ def show(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpRe
     caption = figure.caption or context["about"].caption
     figure = replace(figure, caption=caption)
     if isinstance(figure, Chart) and kind in ("svg", "png"):
-        from recognizer.evaluation.figures.drawing import draw
-
         width, dark = NARROW if "narrow" in request.GET else WIDE, "dark" in request.GET
-        content: str | bytes = draw(figure, kind, dark=dark, width=width, titled=is_download(request))
+        content: str | bytes = figure.draw(kind, dark=dark, width=width, titled=is_download(request))
     elif isinstance(figure, Table) and kind in ("csv", "tex"):
         from speechlab.common.figures.table_files import as_csv, as_latex
 

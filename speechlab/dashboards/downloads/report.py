@@ -7,9 +7,10 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from recognizer.evaluation.figures.charts import NARROW, WIDE, Chart
+from recognizer.evaluation.figures.charts import Chart
+from recognizer.evaluation.figures.points import NARROW, WIDE
 from speechlab.common.figures.serving import Figure
-from speechlab.dashboards import paper
+from speechlab.dashboards.downloads import paper
 from speechlab.experiments.descriptions import describe
 from speechlab.experiments.downloads import heard_errors
 from speechlab.experiments.models import Run
@@ -41,14 +42,12 @@ def render_report(run: Run, *, audio: bool) -> str:
 
 
 def _inline(figure: Figure, section: paper.Section) -> dict[str, Any]:
-    from recognizer.evaluation.figures.drawing import draw
-
     own = None if section.about and section.about.covers(figure.caption) else figure.caption
     heading = {"title": figure.title, "caption": own}
     if not isinstance(figure, Chart):
         return heading | {"table": figure.html(links=False)}
     wide, narrow = (
-        f"data:image/svg+xml;base64,{b64encode(draw(figure, width=width, titled=False)).decode()}"
+        f"data:image/svg+xml;base64,{b64encode(figure.draw(width=width, titled=False)).decode()}"
         for width in (WIDE, NARROW)
     )
     return heading | {"wide": wide, "narrow": narrow}

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from recognizer.evaluation.figures.charts import Caption, Lines, Point
+from recognizer.evaluation.figures.charts import Caption, Lines
+from recognizer.evaluation.figures.points import Point
 from recognizer.evaluation.noise_scores import in_mean, mean_over_noises, pooled_wer
 from recognizer.statistics import Interval
 from recognizer.systems.conditions import MEAN_LEVELS

@@ -7,7 +7,8 @@ from typing import Any
 from django.urls import reverse
 
 from recognizer.evaluation.comparison import OTHER_PEOPLE, THESE_SPEAKERS
-from recognizer.evaluation.figures.charts import Caption, Lines, Point
+from recognizer.evaluation.figures.charts import Caption, Lines
+from recognizer.evaluation.figures.points import Point
 from recognizer.reduction import Summary, systems
 from recognizer.reduction.summary import Verdict, change
 from recognizer.stages import STAGES

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from recognizer.evaluation.figures.charts import Lines, Point
+from recognizer.evaluation.figures.charts import Lines
+from recognizer.evaluation.figures.points import Point
 from recognizer.evaluation.open_set import Detection
 from speechlab.common.figures.tables import Cell, Table, percent
 

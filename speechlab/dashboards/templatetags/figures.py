@@ -4,7 +4,8 @@ from typing import Any
 
 from django import template
 
-from recognizer.evaluation.figures.charts import NARROW, WIDE, Chart
+from recognizer.evaluation.figures.charts import Chart
+from recognizer.evaluation.figures.points import NARROW, WIDE
 from speechlab.common.figures.serving import Figure
 
 register = template.Library()

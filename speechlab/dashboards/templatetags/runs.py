@@ -9,7 +9,7 @@ from django import template
 from recognizer.evaluation.protocols import PROTOCOLS
 from recognizer.evaluation.wording import interval_text
 from speechlab.dashboards import lookups
-from speechlab.dashboards.folds import folds_instead, offered_folds
+from speechlab.dashboards.runs.folds import folds_instead, offered_folds
 from speechlab.experiments import descriptions, names, summaries
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.reproducing import agreement

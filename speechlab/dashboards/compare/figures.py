@@ -9,7 +9,7 @@ from recognizer.evaluation.wording import counted
 from speechlab.common.figures.serving import Figure, figures_in
 from speechlab.common.figures.tables import Cell, Table, Value, p_cell
 from speechlab.dashboards import lookups
-from speechlab.dashboards.confusions import Confusions
+from speechlab.dashboards.result.confusions import Confusions
 from speechlab.experiments.descriptions import Description, describe_together
 from speechlab.experiments.models import Result
 from speechlab.experiments.results import interval_of, unadapted_of

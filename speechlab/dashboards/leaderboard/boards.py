@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from recognizer.evaluation.comparison import Answer
-from recognizer.evaluation.figures.charts import Bars, Caption, Point
+from recognizer.evaluation.figures.charts import Bars, Caption
+from recognizer.evaluation.figures.points import Point
 from recognizer.evaluation.wording import interval_text
 from speechlab.common.figures.tables import DARKEST_WER, Cell, Table, Value, percent, shade
-from speechlab.dashboards import lookups, verdicts
+from speechlab.dashboards import lookups
+from speechlab.dashboards.leaderboard import verdicts
 from speechlab.experiments import descriptions, names
 from speechlab.experiments.models import Result
 from speechlab.experiments.ranking import Entry, Ranking

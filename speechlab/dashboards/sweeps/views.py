@@ -1,5 +1,3 @@
-"""How much data is enough?"""
-
 from statistics import median_high
 from typing import Any
 
@@ -10,8 +8,8 @@ from django.shortcuts import get_object_or_404
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
-from speechlab.dashboards import curves
 from speechlab.dashboards.models import Sweep
+from speechlab.dashboards.sweeps import curves
 from speechlab.experiments.descriptions import describe_together
 from speechlab.experiments.models import Result, Run
 

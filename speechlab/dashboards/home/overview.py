@@ -7,7 +7,9 @@ from django.db.models import Exists, OuterRef, Q
 from recognizer.evaluation.settings import Settings
 from recognizer.systems.recipes import CORE
 from speechlab.corpus.models import Study
-from speechlab.dashboards import confusions, leaderboard, speakers
+from speechlab.dashboards.leaderboard import boards as leaderboard
+from speechlab.dashboards.result import confusions
+from speechlab.dashboards.speakers import figures as speakers
 from speechlab.experiments.descriptions import describe
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.ranking import rank

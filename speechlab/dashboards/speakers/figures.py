@@ -11,7 +11,7 @@ from recognizer.statistics import Interval, wer_interval
 from speechlab.common.figures.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.corpus.models import Sitting, Speaker
 from speechlab.dashboards import lookups
-from speechlab.dashboards.confusions import Confusions
+from speechlab.dashboards.result.confusions import Confusions
 from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.results import renamed_confusion, speaker_counts, speaker_names

@@ -31,7 +31,7 @@ from recognizer.systems.recipes import (
 )
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import noise_names
-from speechlab.dashboards.planning import options
+from speechlab.dashboards.runs import options
 from speechlab.experiments import names
 from speechlab.experiments.descriptions import CHANNEL_NAMES
 from speechlab.experiments.models import Run

@@ -1,5 +1,3 @@
-"""For whom does it work?"""
-
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -9,7 +7,9 @@ from django.shortcuts import get_object_or_404
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
-from speechlab.dashboards import confusions, lookups, predictions, speakers
+from speechlab.dashboards import lookups
+from speechlab.dashboards.result import confusions, predictions
+from speechlab.dashboards.speakers import figures
 from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.results import in_order_of_merit, results_of, unadapted_of
@@ -36,8 +36,8 @@ def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if not chosen:
         return show(request, "dashboards/speakers.html", context)
     names = lookups.names_for(request, run)
-    ids = listed = speakers.hardest_first(chosen, names)
-    groups = speakers.groups(run, ids)
+    ids = listed = figures.hardest_first(chosen, names)
+    groups = figures.groups(run, ids)
     if group := request.GET.get("group"):
         listed = groups.get(request.GET.get("by", ""), {}).get(group, [])
     if sought := request.GET.get("q", "").strip().casefold():
@@ -46,19 +46,19 @@ def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     columns = list(dict.fromkeys([chosen, unadapted_of(chosen) or chosen, *results]))
     whole = request.GET.get("figure", "").startswith("speakers.")  # a download is not cut into pages
     rows, shown = (listed, columns) if whole else (list(page), columns[:MOST_COLUMNS])
-    who = speakers.who_spoke(chosen, names)
+    who = figures.who_spoke(chosen, names)
     context |= {
         "about": descriptions.describe(chosen),
         "results": results,
         "choices": list(zip(results, descriptions.labels(results), strict=True)),
-        "verdict": speakers.verdict(chosen, ids, names) + speakers.recognition_verdict(who),
+        "verdict": figures.verdict(chosen, ids, names) + figures.recognition_verdict(who),
         "page": page,
         "several_pages": len(ids) > PER_PAGE,
         "hidden_columns": len(columns) - len(shown),
-        "heat": speakers.heat_table(shown, chosen, rows, names),
-        "picture": speakers.heat_picture(columns[:MOST_COLUMNS], ids, names),
-        "chart": speakers.chart(chosen, names),
-        "breakdowns": speakers.breakdowns(chosen, groups),
+        "heat": figures.heat_table(shown, chosen, rows, names),
+        "picture": figures.heat_picture(columns[:MOST_COLUMNS], ids, names),
+        "chart": figures.chart(chosen, names),
+        "breakdowns": figures.breakdowns(chosen, groups),
         "who": who and [who.readable(), who.picture(), who.pairs()],
         "who_matrix": who.matrix() if who and who.large else None,
     }
@@ -83,10 +83,10 @@ def speaker_page(request: HttpRequest, study: Study, pk: int, speaker_id: int) -
         "choices": list(zip(results, descriptions.labels(results), strict=True)),
         "name": name,
         "speaker": snapshot.speaker,
-        "details": [(trait, next(iter(own))) for trait, own in speakers.groups(run, [speaker_id]).items()],
+        "details": [(trait, next(iter(own))) for trait, own in figures.groups(run, [speaker_id]).items()],
         "score": score,
-        "wer": speakers.group_wer(chosen, [speaker_id]),
-        "systems": speakers.systems_table(results, speaker_id, name),
+        "wer": figures.group_wer(chosen, [speaker_id]),
+        "systems": figures.systems_table(results, speaker_id, name),
         "matrix": words and words.readable(),
         "shown": predictions.with_curation(study, errors[0:ERRORS_SHOWN]),
         "more": len(errors) > ERRORS_SHOWN and lookups.address("cell", chosen, speaker=speaker_id),

@@ -1,5 +1,3 @@
-"""What does a system confuse, and in which recordings?"""
-
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -11,7 +9,9 @@ from recognizer.data.scoring import NONE, Tally
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
-from speechlab.dashboards import confusions, lookups, predictions, speakers
+from speechlab.dashboards import lookups
+from speechlab.dashboards.result import confusions, predictions
+from speechlab.dashboards.speakers import figures as speakers
 from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.results import interval_of, unadapted_of

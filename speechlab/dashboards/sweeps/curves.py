@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.errors import SpecError
-from recognizer.evaluation.figures.charts import Lines, Point
+from recognizer.evaluation.figures.charts import Lines
+from recognizer.evaluation.figures.points import Point
 from recognizer.evaluation.protocols import PROTOCOLS
 from recognizer.evaluation.wording import counted
 from recognizer.registry import Option, Registry, Value, spelt

@@ -1,5 +1,3 @@
-"""Is one result really better than another?"""
-
 import re
 from typing import Any
 
@@ -11,8 +9,10 @@ from django.shortcuts import redirect
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
-from speechlab.dashboards import comparison, lookups, predictions
+from speechlab.dashboards import lookups
+from speechlab.dashboards.compare import figures
 from speechlab.dashboards.lookups import key_of
+from speechlab.dashboards.result import predictions
 from speechlab.experiments import descriptions
 from speechlab.experiments.comparison import compare
 from speechlab.experiments.models import Result, Run
@@ -100,8 +100,8 @@ def _comparison(request: HttpRequest, first: Result, second: Result) -> dict[str
     )
     return {
         "comparison": compared,
-        "about": comparison.description(compared, first, second),
-        "figures": comparison.figures(compared, first, second, lookups.names_for(request, second.run)),
+        "about": figures.description(compared, first, second),
+        "figures": figures.figures(compared, first, second, lookups.names_for(request, second.run)),
         "kind": kind,
         "page": page,
         "changed": [(a_side[m.recording], b_side[m.recording]) for m in page],

@@ -1,5 +1,3 @@
-"""Listing, starting and ending runs."""
-
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -11,8 +9,9 @@ from django.views.decorators.http import require_POST
 from recognizer.errors import RecognizerError
 from speechlab.corpus.access import require_own, study_view
 from speechlab.corpus.models import Role, Study
-from speechlab.dashboards import lookups, published
-from speechlab.dashboards.planning.form import RunForm, initial_like
+from speechlab.dashboards import lookups
+from speechlab.dashboards.runs import published
+from speechlab.dashboards.runs.form import RunForm, initial_like
 from speechlab.experiments import names, reproducing, runs
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.reduction import is_reduction_study

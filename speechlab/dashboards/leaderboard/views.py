@@ -1,5 +1,3 @@
-"""Which method wins?"""
-
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -8,8 +6,11 @@ from django.shortcuts import render
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
-from speechlab.dashboards import curves, leaderboard, lookups, published
+from speechlab.dashboards import lookups
 from speechlab.dashboards.lab.noise_figures import noise_table
+from speechlab.dashboards.leaderboard import boards as leaderboard
+from speechlab.dashboards.runs import published
+from speechlab.dashboards.sweeps import curves
 from speechlab.experiments import descriptions
 from speechlab.experiments.models import Run
 from speechlab.experiments.ranking import rank

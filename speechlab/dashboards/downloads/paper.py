@@ -7,8 +7,12 @@ from typing import Any
 from recognizer.evaluation.comparison import Answer
 from recognizer.evaluation.wording import counted
 from speechlab.common.figures.serving import Figure, figures_in
-from speechlab.dashboards import comparison, confusions, curves, leaderboard, speakers
+from speechlab.dashboards.compare import figures as comparison
 from speechlab.dashboards.lab.noise_figures import noise_table
+from speechlab.dashboards.leaderboard import boards as leaderboard
+from speechlab.dashboards.result import confusions
+from speechlab.dashboards.speakers import figures as speakers
+from speechlab.dashboards.sweeps import curves
 from speechlab.experiments.comparison import compare
 from speechlab.experiments.descriptions import Description, describe, describe_together, labels
 from speechlab.experiments.models import Result, Run

@@ -1,5 +1,3 @@
-"""The first page, and a study's latest results."""
-
 from typing import Any
 
 from django.db.models import Count
@@ -10,8 +8,9 @@ from django.urls import reverse
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import studies_of, study_for, study_view
 from speechlab.corpus.models import Recording, Role, Study
-from speechlab.dashboards import lookups, overview
-from speechlab.dashboards.views.leaderboard import results_so_far
+from speechlab.dashboards import lookups
+from speechlab.dashboards.home import overview
+from speechlab.dashboards.leaderboard.views import results_so_far
 from speechlab.experiments.models import Run
 from speechlab.experiments.results import best_of, listed_runs
 from speechlab.jobs.models import Job

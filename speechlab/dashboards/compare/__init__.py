@@ -1,0 +1,1 @@
+"""The Compare page: is one result really better than another?"""

@@ -1,0 +1,1 @@
+"""The first page, and a study's latest results."""

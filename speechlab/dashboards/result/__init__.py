@@ -1,0 +1,1 @@
+"""A result's pages: what does a system confuse, and in which recordings?"""

@@ -1,0 +1,1 @@
+"""Listing, starting, importing and ending runs."""

@@ -1,0 +1,1 @@
+"""The pages of speakers: for whom does a system work?"""

@@ -1,1 +1,0 @@
-"""Thin views, a module for each question that the pages answer."""
