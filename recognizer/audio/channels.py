@@ -1,4 +1,4 @@
-"""Telephone channels as filters."""
+"""What a channel does to audio: the telephone filters of Aurora 2, and clipping."""
 
 from functools import cache
 
@@ -29,6 +29,17 @@ def g712(samples: Samples) -> Samples:
 def mirs(samples: Samples) -> Samples:
     """A handset's rising response, as in Aurora 2's test set C. The filter has no delay."""
     return oaconvolve(samples, _mirs_taps(), mode="same").astype(np.float32)
+
+
+def clipped(samples: Samples, share: float) -> Samples:
+    """Return audio at any rate with its loudest `share` of samples, from 0 to 1, cut to one magnitude.
+
+    Digital silence is not counted, so padding changes nothing.
+    """
+    if not samples.any():
+        return samples
+    limit = np.quantile(np.abs(samples[samples != 0]), 1 - share)
+    return samples.clip(-limit, limit).astype(np.float32)
 
 
 @cache

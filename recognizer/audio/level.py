@@ -6,10 +6,10 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 from scipy.signal import lfilter
 
-from recognizer.quantities import RATE, Decibels, Samples
+from recognizer.quantities import RATE, Decibels, Samples, Seconds
 
-_SMOOTHING = math.exp(-1 / (0.03 * RATE))
-_HANGOVER = round(0.2 * RATE)
+_SMOOTHING: Seconds = 0.03
+_HANGOVER: Seconds = 0.2
 _THRESHOLDS = 2.0 ** np.arange(-15, 0)
 _MARGIN: Decibels = 15.9
 _LEAST_POWER = 1e-20
@@ -19,14 +19,15 @@ def rms_level(samples: Samples) -> Decibels:
     return 10 * math.log10(max(np.square(samples, dtype=np.float64).mean(), _LEAST_POWER))
 
 
-def active_level(samples: Samples) -> Decibels:
+def active_level(samples: Samples, rate: int = RATE) -> Decibels:
     """The level while speech is present, by method B of ITU-T P.56, so that pauses do not lower it.
 
     Audio too quiet or too brief for the method has its plain RMS level.
     """
-    pole = [1 - _SMOOTHING], [1, -_SMOOTHING]
+    decay, hangover = math.exp(-1 / (_SMOOTHING * rate)), round(_HANGOVER * rate)
+    pole = [1 - decay], [1, -decay]
     envelope = lfilter(*pole, lfilter(*pole, np.abs(samples)))
-    recent_peak = maximum_filter1d(envelope, _HANGOVER + 1, origin=_HANGOVER // 2, mode="constant")
+    recent_peak = maximum_filter1d(envelope, hangover + 1, origin=hangover // 2, mode="constant")
     active = np.count_nonzero(recent_peak >= _THRESHOLDS[:, None], axis=1)
     reached = active > 0
     overall = rms_level(samples)

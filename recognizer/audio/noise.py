@@ -53,6 +53,13 @@ def babble(
     return crowd
 
 
+def mixed(speech: Samples, noise: Samples, snr: Decibels, rate: int, random: np.random.Generator) -> Samples:
+    """Return speech at any rate with a random stretch of noise `snr` under its active level, unweighted."""
+    stretch = _looped(noise, int(random.integers(len(noise))), len(speech))
+    level = max(rms_level(stretch), rms_level(noise) - _GAP)
+    return speech + stretch * 10 ** ((active_level(speech, rate) - snr - level) / 20)
+
+
 class Mixer:
     """Adds stretches of one noise to speech. Both levels are measured through G.712, as in Aurora 2."""
 
@@ -77,9 +84,9 @@ class Mixer:
         start, level = self._place(len(speech), random)
         gain = 10 ** ((active_level(g712(speech)) - snr - level) / 20)
         factor, clean = (1, speech) if wideband is None else (OVERSAMPLING, wideband)
-        mixed = gain * _looped(self._added, factor * (start - lead_in), factor * lead_in + len(clean))
-        mixed[factor * lead_in :] += clean
-        return mixed
+        mixture = gain * _looped(self._added, factor * (start - lead_in), factor * lead_in + len(clean))
+        mixture[factor * lead_in :] += clean
+        return mixture
 
     def _place(self, length: int, random: np.random.Generator) -> tuple[int, Decibels]:
         starts: list[int] = random.integers(len(self._noise), size=_DRAWS).tolist()
