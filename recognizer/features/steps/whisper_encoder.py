@@ -38,7 +38,8 @@ class Encoder:
         self._places = np.concatenate([sampled, np.arange(window - LAST_FRAMES, window)])
         self._log_weights = np.log(np.repeat([spacing, 1], [PADDING_SAMPLES, LAST_FRAMES]))
         silence = np.full((2 * window, self._network.bands), _scaled(FLOOR))
-        self._padding = [layer.take(self._places, axis=2) for layer in self._network.memory(silence)]
+        self.padding = [layer.take(self._places, axis=2) for layer in self._network.memory(silence)]
+        """For each layer, the keys and values that stand for the padding."""
 
     def spectrogram(self, samples: Samples) -> Matrix:
         """Return the network's input, of shape (len(samples) // 160, bands), whatever the audio's level."""
@@ -51,11 +52,13 @@ class Encoder:
     def encode(self, samples: Samples) -> Matrix:
         """Return the frames, of shape (len(samples) // 320, width), of whole frames of at most 30 s."""
         mel = self.spectrogram(samples)
-        count = len(mel) // 2
+        return self._network.frames(mel, self.padding, self.attention_bias(len(mel) // 2))
+
+    def attention_bias(self, count: int) -> Matrix:
+        """Return what is added to the logits of the padding, and then of `count` frames of audio."""
         # A sample weighs as much as the frames that it stands for, unless the audio takes their place.
         padding = np.where(self._places >= count, self._log_weights, -np.inf)
-        bias = np.concatenate([padding, np.zeros(count)], dtype=np.float32)
-        return self._network.frames(mel, self._padding, bias)
+        return np.concatenate([padding, np.zeros(count)], dtype=np.float32)
 
 
 def load_encoder(model: str) -> Encoder:
