@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from recognizer.audio.activity import find_activity
 from recognizer.audio.channels import g712
 from recognizer.audio.level import active_level, rms_level
 from recognizer.audio.wideband import OVERSAMPLING
@@ -51,6 +52,13 @@ def babble(
         voice = np.concatenate([levelled[i] for i in random.permutation(len(levelled))])
         crowd += _looped(voice, factor * int(random.integers(len(voice) // factor)), len(crowd))
     return crowd
+
+
+def bare_word(telephone: Samples, at_rate: Samples) -> tuple[Samples, Samples]:
+    """Return a recording at 8 kHz and at a multiple of that, cut at its endpoints and set to one level."""
+    (start, end), factor = find_activity(telephone).span, len(at_rate) // len(telephone)
+    gain = 10 ** (-rms_level(g712(telephone[start:end])) / 20)
+    return gain * telephone[start:end], gain * at_rate[factor * start : factor * end]
 
 
 def mixed(speech: Samples, noise: Samples, snr: Decibels, rate: int, random: np.random.Generator) -> Samples:

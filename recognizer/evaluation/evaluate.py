@@ -48,7 +48,7 @@ def evaluate(
         protocol: Which recordings each one is tested against. It is `loo` unless a preset has its own.
         preset: A named recipe, such as `pretrained`, `adapted` or `system-a`.
         endpoints: An endpointer, in place of the recipe's own.
-        noise: Noise files or generated noises to test in.
+        noise: Noise files or built-in conditions to test under, such as `car`, `speech`, `room` or `call`.
         snr: The levels at which each noise is tested, in dB. None stands for clean speech.
         training_noise: Noises for multi-condition training.
         channel: A telephone channel: `none`, `g712` or `mirs`.

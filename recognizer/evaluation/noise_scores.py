@@ -70,6 +70,11 @@ class Rise(NamedTuple):
     """Speakers are drawn, so it needs two. It is never the narrower interval."""
 
 
+def on_ladder(result: Tested) -> bool:
+    """Say whether a result is of clean speech or of noise at an SNR, and not of a distortion."""
+    return not result.noise or result.snr is not None
+
+
 def in_mean(results: Iterable[T]) -> list[T]:
     """Return the results that count towards the 0-20 dB mean: not clean, and not -5 dB."""
     return [result for result in results if result.noise and result.snr in MEAN_LEVELS]

@@ -114,7 +114,7 @@ def summarise(results: Sequence[Scored]) -> Summary:
     """Summarise one evaluation of any of `systems.FEATURES` with one matcher."""
     tested: defaultdict[str, list[Scored]] = defaultdict(list)
     for result in results:
-        if result.wer is not None:
+        if result.wer is not None and noise_scores.on_ladder(result):
             tested[result.features].append(result)
     means = {name: mean for name, own in tested.items() if (mean := noise_scores.mean_over_noises(own))}
 

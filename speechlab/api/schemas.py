@@ -151,7 +151,7 @@ class NewRun(BaseModel):
     protocol: Text | None = None
     preset: Text | None = None
     endpoints: Text | None = None
-    noise: Texts = Field([], description="Generated kinds, or noises that the study has.")
+    noise: Texts = Field([], description="Built-in conditions, such as `car` or `room`, or noise files.")
     snr: list[float | Name | None] = Field([], max_length=MAX_SYSTEMS, description="dB, or `clean`.")
     training_noise: Texts = []
     channel: Name = "none"

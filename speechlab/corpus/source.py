@@ -11,7 +11,7 @@ from recognizer.audio.telephone import fingerprint, to_telephone
 from recognizer.audio.wideband import to_wideband
 from recognizer.errors import AudioError, SpecError
 from recognizer.quantities import Samples
-from recognizer.systems.conditions import GENERATED, check_noise
+from recognizer.systems.conditions import BUILT_IN, check_noise
 from speechlab.corpus import events, files
 from speechlab.corpus.models import Noise, Recording, ReleaseItem, Study
 
@@ -90,7 +90,7 @@ def _plain(rows: QuerySet, via: str, *decided: str | Value) -> list[Plain]:
 
 
 def noise_names(study: Study) -> list[str]:
-    return [*GENERATED, *study.noises.order_by("name").values_list("name", flat=True)]
+    return list(dict.fromkeys([*BUILT_IN, *study.noises.order_by("name").values_list("name", flat=True)]))
 
 
 def add_noise(study: Study, file_name: str, data: bytes) -> Noise:

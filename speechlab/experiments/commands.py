@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from recognizer.systems.conditions import GENERATED
+from recognizer.systems.conditions import BUILT_IN
 from speechlab.corpus.commands import find_release
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import add_noise
@@ -60,6 +60,6 @@ class RunCommand(JobCommand):
 
 def stored_noise(study: Study, name: str) -> str:
     """Workers may be on other hosts, so a noise file goes into the study's storage."""
-    if name.lower() in GENERATED or not Path(name).is_file():
+    if name.lower() in BUILT_IN or not Path(name).is_file():
         return name
     return add_noise(study, name, Path(name).read_bytes()).name

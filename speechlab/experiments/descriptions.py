@@ -12,11 +12,12 @@ from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.evaluation.figures.charts import Caption
 from recognizer.evaluation.wording import counted
 from recognizer.systems.chain import DEFAULT_ENDPOINTS
+from recognizer.systems.conditions import NO_NOISE, condition_name
 from speechlab.experiments import names
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.results import partial_among, speaker_counts, unadapted_of
 
-NO_NOISE, AS_CURATED, ADAPTED = "no added noise", "dataset as curated", "adapted to each test speaker"
+AS_CURATED, ADAPTED = "dataset as curated", "adapted to each test speaker"
 CHANNEL_NAMES = {
     "g712": "G.712 telephone channel",
     "mirs": "tested through the MIRS telephone channel, trained through G.712",
@@ -149,9 +150,7 @@ def system_name(result: Result) -> str:
 
 
 def noise_name(result: Result) -> str:
-    if not result.noise or result.snr is None:
-        return NO_NOISE
-    return f"{result.noise} noise at {result.snr:g} dB".replace(" at -", " at −")
+    return condition_name(result.noise, result.snr)
 
 
 def describe_each(results: Sequence[Result]) -> list[Description]:

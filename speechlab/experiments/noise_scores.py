@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
-from recognizer.evaluation.noise_scores import Counts, Scored
+from recognizer.evaluation.noise_scores import Counts, Scored, on_ladder
 from speechlab.experiments import summaries
 from speechlab.experiments.descriptions import labels
 from speechlab.experiments.models import Result, Run, Score
@@ -26,7 +26,7 @@ def finished_systems(run: Run) -> list[SystemScores]:
     partial = partial_among(rows := list(run.results.defer("counts")))
     rows = [result for result in rows if result not in partial]
     results = rows if is_summed(run) else summaries.summed_results(run, confusions=False, results=rows)
-    results = [result for result in results if result.words]
+    results = [result for result in results if result.words and on_ladder(result)]
     groups = [list(group) for _, group in groupby(results, key=lambda result: result.system)]
     return [
         SystemScores(label, own, [_scored(result, own[0], (run.created, run.generation)) for result in own])

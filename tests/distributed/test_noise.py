@@ -8,8 +8,9 @@ from recognizer.audio.channels import g712, mirs
 from recognizer.audio.level import active_level, rms_level
 from recognizer.audio.noise import Mixer, coloured
 from recognizer.audio.telephone import to_wav
+from recognizer.audio.wideband import upsampled
 from recognizer.errors import RecognizerError
-from recognizer.systems.conditions import CLEAN, LADDER, plan_conditions
+from recognizer.systems.conditions import CLEAN, LADDER, named_condition, plan_conditions
 
 
 def tone(hertz, seconds=1, amplitude=0.1):
@@ -155,6 +156,8 @@ def test_the_mismatched_channel_is_heard_only_in_tests(digits):
         ({"noise": ["white"], "snr": [float("nan")]}, "SNR must be"),
         ({"noise": ["white"], "snr": ["loud"]}, "'loud'"),
         ({"noise": ["babble"]}, "two speakers"),
+        ({"noise": ["speech"]}, "two speakers"),
+        ({"noise": ["room"], "snr": [10]}, "needs a noise"),
         ({"noise": ["nowhere.ogg"]}, "nowhere.ogg"),
         ({"channel": "radio"}, "'radio'"),
     ],
@@ -170,3 +173,53 @@ def test_impossible_conditions_name_their_cause(digits, settings, cause):
 def test_useless_noise_files_are_refused(digits, tmp_path, samples, cause):
     with pytest.raises(RecognizerError, match=cause):
         plan_conditions(digits.recordings, digits, noise=written(tmp_path, samples))
+
+
+def test_a_distortion_is_one_condition_beside_the_clean_one(digits):
+    def named(**settings):
+        return [(c.noise, c.snr) for c in plan_conditions(digits.recordings, digits, **settings).tests]
+
+    assert named(noise=["Room", "call"]) == [(None, None), ("room", None), ("call", None)]
+    assert named(noise=["clipping", "speech"], snr=[10]) == [("clipping", None), ("speech", 10)]
+
+
+@pytest.mark.parametrize(("name", "snr"), [("room", None), ("clipping", None), ("speech", 0)])
+def test_both_rates_hear_the_same_condition(digits, name, snr):
+    condition, recordings = named_condition(name, snr, digits.recordings, digits), own(digits)[:2]
+    heard = zip(condition.apply(recordings, digits), condition.apply(recordings, digits, 16_000), strict=True)
+    for clean, (narrow, wide) in zip(digits.audio(recordings), heard, strict=True):
+        assert len(wide) == 2 * len(narrow) == 2 * (condition.lead_in + len(clean))
+        assert np.corrcoef(upsampled(narrow), wide)[0, 1] > 0.95
+        assert rms_level(narrow[condition.lead_in :] - clean) > rms_level(clean) - 15
+
+
+def test_training_never_draws_the_room_of_a_test(digits):
+    conditions = plan_conditions(digits.recordings, digits, noise=["room"], training_noise=["room"])
+    clean, tests, training = (c.apply(own(digits), digits) for c in (*conditions.tests, conditions.training))
+    assert not any(map(np.array_equal, training, tests))
+    assert 0 < sum(map(np.array_equal, training, clean)) < len(clean) / 2
+
+
+def test_speech_is_other_people_saying_other_words_at_the_asked_snr(digits):
+    copies = [replace(r, id=f"copy {r.id}", speaker="copier", words=("9",)) for r in own(digits)]
+    condition = named_condition("speech", 10, [*digits.recordings, *copies], digits)
+    read = []
+
+    class Watched:
+        def audio(self, recordings):
+            read.extend(recordings)
+            return digits.audio(recordings)
+
+    for test in own(digits):
+        read.clear()
+        (heard,), (clean,) = condition.apply([test], Watched()), digits.audio([test])
+        assert read[0] == test and read[1:]
+        assert all(r.speaker not in (test.speaker, "copier") and r.words != test.words for r in read[1:])
+        added = heard[condition.lead_in :] - clean
+        assert active_level(g712(clean)) - rms_level(g712(added)) == pytest.approx(10, abs=0.5)
+
+
+def test_a_noise_file_that_is_called_room_is_still_that_file(digits, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "room").write_bytes(to_wav(tone(600, 2)))
+    assert [c.snr for c in plan_conditions(digits.recordings, digits, noise=["room"]).tests] == list(LADDER)

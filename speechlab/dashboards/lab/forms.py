@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from recognizer.reduction import systems
+from recognizer.systems.conditions import DISTORTIONS
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import noise_names
 
@@ -26,4 +27,5 @@ class ReductionForm(forms.Form):
         generated = [name for name in systems.NOISE if several or name != "babble"]
         initial = {"noise": uploaded or generated, "protocol": systems.PROTOCOL if several else "split:1"}
         super().__init__(data, initial=initial)
-        self.fields["noise"].choices = [(name, name) for name in noise_names(study)]  # type: ignore[attr-defined]
+        noises = [name for name in noise_names(study) if name not in DISTORTIONS]
+        self.fields["noise"].choices = [(name, name) for name in noises]  # type: ignore[attr-defined]

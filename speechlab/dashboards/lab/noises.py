@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from recognizer.audio.telephone import to_wav
 from recognizer.errors import RecognizerError
 from recognizer.quantities import Decibels
-from recognizer.systems.conditions import plan_conditions
+from recognizer.systems.conditions import DISTORTIONS, SPEECH, named_condition
 from speechlab.common.guards import accepts_up_to
 from speechlab.corpus import erasure, events
 from speechlab.corpus.access import study_view
@@ -56,8 +56,13 @@ def listening(
         "rows": [
             (noise, [(level_name(snr), address(noise=noise, snr=level_name(snr))) for snr in levels])
             for noise in noises
+            if noise not in DISTORTIONS
         ],
-        "channels": [("G.712", address(channel="g712")), ("MIRS", address(channel="mirs"))],
+        "others": [
+            *((phrase, address(noise=name)) for name, phrase in DISTORTIONS.items()),
+            ("through G.712", address(channel="g712")),
+            ("through MIRS", address(channel="mirs")),
+        ],
     }
 
 
@@ -66,18 +71,18 @@ def listen(request: HttpRequest, study: Study) -> HttpResponse:
     asked, rows = request.GET, study.recordings.analysable()
     try:
         (recording,) = as_curated(rows.filter(pk=int(asked.get("recording", ""))))
-        noise = asked.getlist("noise")[:1]
-        conditions = plan_conditions(
-            as_curated(rows.order_by("fingerprint")[:BABBLE_POOL]) if "babble" in noise else [],
+        noise = asked.get("noise", "")
+        condition = named_condition(
+            noise,
+            asked.get("snr"),
+            as_curated(rows.order_by("fingerprint")[:BABBLE_POOL]) if noise in ("babble", SPEECH) else [],
             source := StudyAudio(study),
-            noise=noise,
-            snr=[asked.get("snr", "clean")],
-            channel=asked.get("channel", "none"),
-            seed=int(asked.get("seed", 0)),
+            asked.get("channel", "none"),
+            int(asked.get("seed", 0)),
         )
     except ValueError as error:
         raise Http404(f"There is no such recording or condition: {error}") from error
-    return ranged(request, to_wav(conditions.tests[0].apply([recording], source)[0]))
+    return ranged(request, to_wav(condition.apply([recording], source)[0]))
 
 
 @accepts_up_to(MAX_UPLOAD_BYTES)

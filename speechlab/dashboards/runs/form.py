@@ -104,14 +104,14 @@ class RunForm(forms.Form):
     more_features = _lines("etsi-afe+hlda:dims=9+vq:bits=22")
     more_matchers = _lines("dtw:metric=euclidean,band=10")
     unstaged = forms.BooleanField(label="Also test each feature without stages", required=False, initial=True)
-    noise = _ticks("Test in these noises")
+    noise = _ticks("Test under these conditions")
     snr = forms.CharField(
         label="SNRs in dB",
         required=False,
         max_length=500,
-        help_text="Empty for clean, 20, 15, 10, 5, 0 and -5.",
+        help_text="Empty for clean, 20, 15, 10, 5, 0 and -5. A room, a call and clipping have no SNR.",
     )
-    training_noise = _ticks("Train in these noises")
+    training_noise = _ticks("Train under these conditions")
     channel = forms.ChoiceField(
         choices=[(name, CHANNEL_NAMES.get(name, name)) for name in CHANNELS], required=False
     )

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from recognizer.evaluation.settings import Settings
-from recognizer.systems.conditions import CHANNELS, GENERATED
+from recognizer.systems.conditions import BUILT_IN, CHANNELS
 from recognizer.systems.recipes import PRESETS
 from speechlab.corpus.commands import find_study
 from speechlab.corpus.models import Study
@@ -30,7 +30,7 @@ class Command(RunCommand):
             help="loo (the default), takes:K, cross-sitting, pooled, loso or split:K",
         )
         add("--preset", choices=PRESETS, help="a named recipe, or a published system with its own protocol")
-        add("--noise", **SEVERAL, help=f"files, noises of the study, or {', '.join(GENERATED)}")
+        add("--noise", **SEVERAL, help=f"files, noises of the study, or {', '.join(BUILT_IN)}")
         add("--snr", **SEVERAL, help="levels in dB, or clean")
         add("--channel", choices=CHANNELS, default="none")
         add("--reproduce", type=int, metavar="RUN", help="compute this run again, and compare the two")
