@@ -7,6 +7,6 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "speechlab.settings")
 django.setup()
 
-from speechlab.jobs.broker import app  # noqa: E402
+from speechlab.jobs.celery_workers import app  # noqa: E402
 
 __all__ = ["app"]

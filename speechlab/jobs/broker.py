@@ -9,15 +9,12 @@ import logging
 import redis
 from celery import Celery
 from django.conf import settings
-from django.db import close_old_connections
 from kombu.exceptions import OperationalError
-
-from speechlab.jobs.execution import due_jobs
-from speechlab.jobs.models import Queue
-from speechlab.jobs.workers import work_once
 
 logger = logging.getLogger(__name__)
 
+WAKE_UP = "speechlab.work"
+"""The name of the only Celery task."""
 MAX_MESSAGES = 32
 """The most that are sent to a queue at a time. The sweeper sends more as they are used."""
 TIMEOUTS = {"socket_connect_timeout": 2, "socket_timeout": 5}
@@ -41,36 +38,13 @@ app.conf.update(
 )
 
 
-@app.task(name="speechlab.work")
-def take_job(queue: str) -> None:
-    close_old_connections()
-    work_once([queue])
-
-
 def wake_workers(queue: str, jobs: int) -> None:
     try:
         for _ in range(min(jobs, MAX_MESSAGES)):
-            take_job.apply_async((str(queue),), queue=str(queue))
+            app.send_task(WAKE_UP, (str(queue),), queue=str(queue), ignore_result=True)
     except (OperationalError, redis.RedisError) as error:
         logger.warning("Redis cannot be reached; jobs wait in the database: %s", error)
 
 
 def connect() -> redis.Redis:
     return redis.Redis.from_url(settings.REDIS_URL, **TIMEOUTS)
-
-
-def top_up(client: redis.Redis) -> None:
-    """Keep a message waiting for each due job, which also replaces any that were lost."""
-    for queue in Queue.values:
-        if due := due_jobs([queue])[:MAX_MESSAGES].count():
-            wake_workers(queue, due - client.llen(queue))
-
-
-def work(queue: str, processes: int, name: str) -> None:
-    """Become a Celery worker."""
-    app.worker_main(
-        [
-            *("--quiet", "worker", f"--queues={queue}", f"--concurrency={processes}", f"--hostname={name}"),
-            *("--without-gossip", "--without-mingle", "--without-heartbeat"),
-        ]
-    )

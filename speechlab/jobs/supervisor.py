@@ -65,7 +65,7 @@ def supervise(
 def _serve(queue: str, processes: int, name: str) -> None:
     os.nice(NICENESS[queue])
     if settings.REDIS_URL:
-        from speechlab.jobs.broker import work
+        from speechlab.jobs.celery_workers import work
 
         work(queue, processes, f"{queue}@{name}")
     else:
@@ -83,9 +83,9 @@ def _stand_by(standby: Standby) -> None:
 def _sender() -> Callable[[], None]:
     if not settings.REDIS_URL:
         return lambda: None
-    from speechlab.jobs import broker
+    from speechlab.jobs import broker, celery_workers
 
-    return partial(broker.top_up, broker.connect())
+    return partial(celery_workers.top_up, broker.connect())
 
 
 def _beat(name: str, description: str) -> None:

@@ -2,6 +2,7 @@ import json
 import uuid
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from speechlab.corpus import erasure
 from speechlab.corpus.models import Recording, Sitting
@@ -84,3 +85,12 @@ def test_an_upload_needs_few_queries(visitor, django_assert_max_num_queries):
     visitor.upload()
     with django_assert_max_num_queries(18):
         visitor.upload()
+
+
+def test_a_body_that_is_cut_short_stores_no_shortened_take(visitor, client, rf):
+    fields = {"id": uuid.uuid4(), "transcript": "1", "audio": SimpleUploadedFile("take.wav", bytes(1000))}
+    whole, ticket = rf.post("/", fields), {"Authorization": f"Bearer {visitor.ticket}"}
+    answer = client.generic(
+        "POST", "/studio/upload", whole.body[:-100], whole.META["CONTENT_TYPE"], headers=ticket
+    )
+    assert (answer.status_code, visitor.contributor.recordings.count()) == (400, 0)
