@@ -17,8 +17,8 @@ from recognizer.data.examples import Indices, codes
 from recognizer.data.speakers import by_speaker
 from recognizer.quantities import Matrix
 from recognizer.systems.calibration import FOR_MFCC, calibrated, training_kind, verifying_chain
-from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.pool import Pool
+from recognizer.systems.system import System
 from recognizer.systems.training import train
 from recognizer.systems.workspace import Workspace
 
@@ -41,18 +41,18 @@ def enrolments(pool: Pool, word: Indices, random: np.random.Generator) -> Iterat
             yield np.flatnonzero(~held & chosen), np.flatnonzero(held)
 
 
-def trials(name: str, ensemble: Ensemble) -> Trials:
+def trials(name: str, system: System) -> Trials:
     corpus, random = recognizer.load_corpus(public_audio("corpora", name)), np.random.default_rng(0)
     pool = Pool(by_speaker(corpus.select(lambda r: r.take < 30).recordings), Workspace(corpus))
     statics = [
-        f for speaker in pool.speakers for f in pool.workspace.statics(speaker, verifying_chain(ensemble))
+        f for speaker in pool.speakers for f in pool.workspace.statics(speaker, verifying_chain(system))
     ]
     said, found = np.array([recording.words[0] for recording in pool.recordings]), []
     for learn, tests in enrolments(pool, codes(said.tolist()), random):
         tests = random.permutation(tests)[:MOST_TESTS]
         if not np.isin(said[tests], said[learn]).any() or np.isin(said[tests], said[learn]).all():
             continue
-        verifier = calibrated(train(ensemble, pool, learn), pool, learn).verifier
+        verifier = calibrated(train(system, pool, learn), pool, learn).verifier
         costs = verifier.costs([statics[index] for index in tests])
         claimed = costs.argmin(axis=1)
         right = np.array(verifier.words)[claimed] == said[tests]
@@ -69,8 +69,8 @@ def reliability(scores: Matrix, right: Matrix, weights: Matrix) -> list[str]:
 
 
 if __name__ == "__main__":
-    ensemble = Ensemble.parse(sys.argv[1] if sys.argv[1:] else "mfcc", "dtw")
-    every = {name: trials(name, ensemble) for name in ("fsdd", "arabic", "speech-commands")}
+    system = System.parse(sys.argv[1] if sys.argv[1:] else "mfcc", "dtw")
+    every = {name: trials(name, system) for name in ("fsdd", "arabic", "speech-commands")}
     evidence, _, right, weights, kinds = map(np.concatenate, zip(every["fsdd"], every["arabic"], strict=True))
     for kind in FOR_MFCC:
         own, model = kinds == kind, LogisticRegression(C=100, fit_intercept=False, max_iter=1000)

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator
 
 from benchmarks.harness import best_in_turn, print_table, public_audio, whole_process
-from recognizer.systems.recipes import CORE
+from recognizer.evaluation.settings import CORE
 from tests.support.instance import Instance
 
 LIBRARY = (

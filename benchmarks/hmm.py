@@ -13,14 +13,17 @@ from recognizer.data.examples import Example
 from recognizer.data.speakers import by_speaker
 from recognizer.hmm.training import rounds
 from recognizer.matchers.hmm import Hmm
-from recognizer.systems.chain import Chain
+from recognizer.systems.system import System
 from recognizer.systems.workspace import Workspace
 
 TEST_TAKES, TRAINING_TAKES = range(5), range(5, 15)
 
 
 def fsdd_examples() -> tuple[list[Example], list[Example]]:
-    corpus, chain = recognizer.load_corpus(public_audio("corpora", "fsdd")), Chain.parse("mfcc+cmvn", "hmm")
+    corpus, chain = (
+        recognizer.load_corpus(public_audio("corpora", "fsdd")),
+        System.parse("mfcc+cmvn", "hmm").chains[0],
+    )
     training, tests = [], []
     for speaker in by_speaker(r for r in corpus.recordings if r.take < TRAINING_TAKES.stop):
         for recording, frames in zip(

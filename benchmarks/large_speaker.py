@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.harness import print_table, public_audio, whole_process
 from benchmarks.instances import checkouts, cpu_seconds, wait_for_jobs
-from recognizer.systems.recipes import CORE
+from recognizer.evaluation.settings import CORE
 from tests.support.instance import Instance
 
 GRID = """

@@ -27,8 +27,7 @@ from django.test import Client
 
 from recognizer.evaluation.planning import Share, Unit
 from recognizer.evaluation.runner import Outcome, run_unit
-from recognizer.evaluation.settings import Settings
-from recognizer.systems.recipes import CORE
+from recognizer.evaluation.settings import CORE
 from recognizer.systems.workspace import Workspace
 from speechlab.common.commands import migrate
 from speechlab.corpus.models import Recording, Sitting, Speaker, Study
@@ -57,7 +56,7 @@ def large_study(speakers: int = 1000) -> Study:
         voices = [_voice(clips, random.Random(seed)) for seed in range(VOICES)]
         for number in range(speakers):
             _add_speaker(study, number, voices[number % VOICES])
-    run = runs.start(study, Settings(CORE.features, CORE.matchers, CORE.protocol))
+    run = runs.start(study, CORE)
     with patch("speechlab.experiments.tasks.run_unit", _Repeater(study)):
         while work_once(group=run.group):
             pass

@@ -12,6 +12,7 @@ from recognizer.data.frames import Clip
 from recognizer.data.speakers import Speaker, by_speaker
 from recognizer.quantities import RATE
 from recognizer.systems.chain import Chain
+from recognizer.systems.system import System
 
 ENROLLED_TAKES, STRINGS, WORDS = 3, 20, (2, 7)
 LONGEST_GAP = RATE // 4
@@ -48,7 +49,7 @@ def rows() -> Iterator[list[object]]:
     for name in ("fsdd", "arabic"):
         corpus = recognizer.load_corpus(public_audio("corpora", name))
         for matcher in ("one-pass", "hmm"):
-            chain, errors, words = Chain.parse("mfcc", matcher), 0, 0
+            chain, errors, words = System.parse("mfcc", matcher).chains[0], 0, 0
             for speaker in by_speaker(corpus.recordings):
                 examples, tests = joined(corpus, speaker, chain)
                 heard = chain.matcher.for_strings().fit(examples).recognise([test.frames for test in tests])

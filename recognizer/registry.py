@@ -86,8 +86,18 @@ class Part:
     """A front end, stage, matcher, endpointer or protocol. It stores settings; data arrives later."""
 
     name: ClassVar[str]
+    title: ClassVar[str] = ""
+    """What pages call it, in lower case unless it starts with a proper name."""
+    kind: ClassVar[str] = ""
+    """Its registry's word for it, such as `matcher`."""
     source: ClassVar[str] = ""
     """For a registered part from outside this package, a digest of its code as that was imported."""
+    _written: ClassVar[str | None] = None
+    _why_missing: ClassVar[str] = ""
+
+    def __str__(self) -> str:
+        """The text that it was read from, or else its `spec`."""
+        return self.spec if self._written is None else self._written
 
     def __post_init__(self) -> None:
         for setting in self.options():
@@ -106,6 +116,21 @@ class Part:
     def summary(cls) -> str:
         """Return the first line of the docstring, which forms and help texts show."""
         return (cls.__doc__ or "").strip().partition("\n")[0]
+
+    @property
+    def full_title(self) -> str:
+        """Its title with any options as they were written: `dtw:band=10` is "time warping (band=10)"."""
+        title, options = self.title or self.name, str(self).partition(":")[2].strip()
+        return f"{title} ({options})" if options else title
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether it only stands for a stored name that no part has here. See `Registry.recall`."""
+        return bool(self._why_missing)
+
+    def require_present(self) -> None:
+        if self.is_missing:
+            raise SpecError(self._why_missing)
 
     @property
     def is_outside(self) -> bool:
@@ -140,27 +165,6 @@ class Part:
 
 def _details(field: "dataclasses.Field[Any]") -> dict[str, Any]:
     return {name: value for name, value in field.metadata.items() if name in Option.__annotations__}
-
-
-class GivenPart(str):
-    """The name of a part that a program has passed as an object. It stands wherever a part's text can."""
-
-    part: Any
-
-    @classmethod
-    def of(cls, part: Part) -> Self:
-        given = cls(part.name)
-        given.part = part
-        return given
-
-    def __deepcopy__(self, memo: object) -> str:
-        """`dataclasses.asdict` gives the plain name."""
-        return str(self)
-
-
-def split_spec(text: str, separator: str, most: int) -> list[str]:
-    """Return at most `most` + 1 stripped pieces of a system's text. A `GivenPart` is never divided."""
-    return [text] if isinstance(text, GivenPart) else [piece.strip() for piece in text.split(separator, most)]
 
 
 SAVEABLE: dict[str, type] = {}
@@ -199,12 +203,20 @@ class Registry(Generic[P]):
         self._has_built_in = False
         REGISTRIES.append(self)
 
-    def register(self, name: str) -> Callable[[Registered], Registered]:
-        """Return a decorator that makes a class the part of this name, in any letter case."""
+    def register(self, name: str, title: str = "") -> Callable[[Registered], Registered]:
+        """Return a decorator that makes a class the part of this name, in any letter case.
+
+        Pages call it by its `title`, or by its name if it has none.
+        """
 
         def add(part: Registered) -> Registered:
             self._admit(name, part)
-            part.name, part.source = name, source_digest(part)
+            part.name, part.title, part.kind, part.source = (
+                name,
+                title or name,
+                self.kind,
+                source_digest(part),
+            )
             self._registered[name.lower()] = part
             return part
 
@@ -245,8 +257,6 @@ class Registry(Generic[P]):
 
     def parse(self, text: str) -> P:
         """Return the part that `text` names. A bare value goes to the first option, as in `takes:4`."""
-        if isinstance(text, GivenPart):
-            return text.part
         if len(text) > MAX_SPEC_LENGTH:
             raise SpecError(f"a {self.kind} takes at most {MAX_SPEC_LENGTH} characters, not {len(text)}")
         name, _, settings = text.partition(":")
@@ -265,9 +275,20 @@ class Registry(Generic[P]):
                 if key in values:
                     raise SpecError(f"{key} is given twice")
                 values[key] = options[key].read(value.strip())
-            return part(**values)
+            parsed = part(**values)
         except SpecError as error:
             raise SpecError(f"{self.kind} {part.name}: {error}") from None
+        vars(parsed)["_written"] = text
+        return parsed
+
+    def recall(self, text: str) -> P:
+        """Return the part that stored text names or, if it has been removed, a stand-in that cannot run."""
+        try:
+            return self.parse(text)
+        except SpecError as error:
+            missing = self._base()
+            vars(missing).update(name=text.partition(":")[0], _written=text, _why_missing=str(error))
+            return missing
 
     def _lookup(self, name: str) -> type[P]:
         parts = self.parts

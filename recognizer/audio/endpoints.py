@@ -22,7 +22,7 @@ class Endpointer(Part):
 ENDPOINTERS: Registry[Endpointer] = Registry("endpointer", __name__, Endpointer)
 
 
-@ENDPOINTERS.register("adaptive")
+@ENDPOINTERS.register("adaptive", "adaptive endpoints")
 @dataclass(frozen=True)
 class Adaptive(Endpointer):
     """From the first to the last sound that stands out from the clip's own background."""
@@ -31,7 +31,7 @@ class Adaptive(Endpointer):
         return find_activity(samples).span
 
 
-@ENDPOINTERS.register("attack-decay")
+@ENDPOINTERS.register("attack-decay", "attack-decay endpoints")
 @dataclass(frozen=True)
 class AttackDecay(Endpointer):
     """Where the lines through 10% and 90% of the peak energy meet zero (system A)."""
@@ -48,7 +48,7 @@ def _onset(envelope: Matrix) -> int:
     return max(0, round(foot - (shoulder - foot) * FOOT / (SHOULDER - FOOT)))
 
 
-@ENDPOINTERS.register("none")
+@ENDPOINTERS.register("none", "no endpointing")
 @dataclass(frozen=True)
 class Whole(Endpointer):
     """The whole clip, as given."""

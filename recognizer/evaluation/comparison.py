@@ -214,7 +214,7 @@ def compare(first: Result, second: Result, others: Iterable[Result] = ()) -> Com
 
 def _test_set(result: Result) -> tuple[object, ...]:
     words = {name: tally.words for name, tally in result.speakers.items() if tally.words}
-    return result.system.protocol, result.noise, result.snr, words
+    return result.protocol, result.noise, result.snr, words
 
 
 def _pair(first: Result, second: Result) -> Pairing[str]:

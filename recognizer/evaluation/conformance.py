@@ -20,12 +20,12 @@ from recognizer.matchers import Matcher
 from recognizer.quantities import Matrix
 from recognizer.registry import Part
 from recognizer.stages import Stage
-from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.fitting import fit_pool
 from recognizer.systems.pool import Pool
 from recognizer.systems.recipes import DEFAULT_FEATURE, DEFAULT_MATCHER
 from recognizer.systems.recogniser import Recogniser
+from recognizer.systems.system import System
 from recognizer.systems.training import train
 from recognizer.systems.workspace import Workspace
 
@@ -104,14 +104,14 @@ class _Checks:
         raise NotImplementedError
 
     @cached_property
-    def ensemble(self) -> Ensemble:
+    def system(self) -> System:
         spec = self.part.spec
         features = {FrontEnd: spec, Stage: f"{DEFAULT_FEATURE}+{spec}", Matcher: DEFAULT_FEATURE}
         feature = next(text for base, text in features.items() if isinstance(self.part, base))
-        return Ensemble.parse(feature, spec if isinstance(self.part, Matcher) else DEFAULT_MATCHER)
+        return System.parse(feature, spec if isinstance(self.part, Matcher) else DEFAULT_MATCHER)
 
     def fitted(self, learn: slice = slice(None)) -> FittedChain:
-        return train(self.ensemble, self.pool, np.arange(len(self.pool.recordings))[learn]).chains[0]
+        return train(self.system, self.pool, np.arange(len(self.pool.recordings))[learn]).chains[0]
 
     def learns_nothing_of_its_tests(self) -> None:
         """With labels that say nothing about the sound, it does no better than chance."""
@@ -124,7 +124,7 @@ class _Checks:
             )
             for r in self.corpus
         ]
-        system = self.ensemble.features, self.ensemble.matcher
+        system = self.system.features, self.system.matcher
         report = evaluate(replace(self.corpus, recordings=relabelled), *system, "loso", threads=1)
         wer = report.results[0].wer or 0
         failure = f"its WER was only {wer:.0%}, so it carries something from one fit to the next"
@@ -132,7 +132,7 @@ class _Checks:
 
     def survives_saving(self) -> None:
         """If it can be saved, it says the same after loading."""
-        model = fit_pool(self.ensemble, self.pool)
+        model = fit_pool(self.system, self.pool)
         try:
             data = model.to_bytes()
         except SpecError:
@@ -153,7 +153,7 @@ class _FrontEndChecks(_Checks):
 
     @cached_property
     def clips(self) -> dict[str, Clip]:
-        rate, endpointer = self.part.rate, self.ensemble.chains[0].endpointer
+        rate, endpointer = self.part.rate, self.system.chains[0].endpointer
         word = self.pool.workspace.clips(self.pool.speakers[0], endpointer, rate=rate)[0]
         middle, seconds = (word.start + word.end) // 2, np.arange(7 * rate) / rate
         sounds: dict[str, Matrix] = {
@@ -184,7 +184,7 @@ class _FrontEndChecks(_Checks):
     def keeps_clips_apart(self) -> None:
         """No clip affects another, or is changed."""
         clips = self.pool.workspace.clips(
-            self.pool.speakers[0], self.ensemble.chains[0].endpointer, rate=self.part.rate
+            self.pool.speakers[0], self.system.chains[0].endpointer, rate=self.part.rate
         )
         before, together = [clip.samples.copy() for clip in clips], self.part.extract(clips)
         _require(all(map(np.array_equal, before, (clip.samples for clip in clips))), "it changed the samples")
@@ -200,7 +200,7 @@ class _StageChecks(_Checks):
 
     @cached_property
     def statics(self) -> list[Frames]:
-        return self.pool.workspace.statics(self.pool.speakers[0], self.ensemble.chains[0])
+        return self.pool.workspace.statics(self.pool.speakers[0], self.system.chains[0])
 
     def keeps_times_and_input(self) -> None:
         """It gives finite frames at times that it was given, and leaves its input as it was."""
@@ -228,7 +228,7 @@ class _MatcherChecks(_Checks):
 
     @cached_property
     def examples(self) -> list[Example]:
-        pairs = zip(self.pool.training(self.ensemble.chains[0]), self.pool.recordings, strict=True)
+        pairs = zip(self.pool.training(self.system.chains[0]), self.pool.recordings, strict=True)
         return [Example(frames, recording.words, recording.speaker) for frames, recording in pairs]
 
     @cached_property

@@ -15,16 +15,15 @@ from recognizer.evaluation.planning import Plan, Unit, batches, plan
 from recognizer.evaluation.report import Report
 from recognizer.evaluation.result import Result
 from recognizer.evaluation.runner import Outcome, join_shares, run_unit
-from recognizer.evaluation.settings import Settings
-from recognizer.evaluation.system import System
+from recognizer.evaluation.settings import Settings, Setup
 from recognizer.quantities import Decibels
-from recognizer.systems.given import Feature, named_features, named_matchers
+from recognizer.systems.given import GivenFeature, named_features, named_matchers
 from recognizer.systems.workspace import Workspace
 
 
 def evaluate(
     corpus: Corpus | str | os.PathLike[str],
-    features: Sequence[Feature] | Feature | None = None,
+    features: Sequence[GivenFeature] | GivenFeature | None = None,
     matchers: Sequence[Any] | Any = None,
     protocol: str | None = None,
     *,
@@ -60,21 +59,20 @@ def evaluate(
     given = {
         "features": named_features(features),
         "matchers": named_matchers(matchers),
+        "preset": preset,
         "noise": noise,
         "snr": snr,
         "training_noise": training_noise,
     }
     settings = Settings(protocol=protocol, endpoints=endpoints, channel=channel, seed=seed, **given)  # type: ignore[arg-type]
-    settings = settings.with_preset(preset)
     planned = plan(corpus.recordings, corpus, settings)
     results = _results(planned, _run(planned, Workspace(corpus), threads, progress))
-    asked = settings.systems(strings=any(unit.strings for unit in planned.units))
-    return Report.of(results, asked, planned, corpus)
+    return Report.of(results, planned.asked, planned, corpus)
 
 
 def _run(
     planned: Plan, workspace: Workspace, threads: int | None, progress: Callable[[int, int], object] | None
-) -> dict[System, list[list[Outcome]]]:
+) -> dict[Setup, list[list[Outcome]]]:
     """Return the outcomes of each system's shares, in the order of the plan."""
     shares = [(unit, batch.share) for batch in batches(planned.units) for unit in batch.units]
     done: dict[Unit, list[list[Outcome]]] = defaultdict(list)
@@ -88,17 +86,18 @@ def _run(
                     progress(count, len(shares))
     finally:
         pool.shutdown(cancel_futures=True)
-    by_system: dict[System, list[list[Outcome]]] = defaultdict(list)
+    by_setup: dict[Setup, list[list[Outcome]]] = defaultdict(list)
     for unit in planned.units:
-        by_system[unit.system] += done[unit]
-    return by_system
+        by_setup[unit.setup] += done[unit]
+    return by_setup
 
 
-def _results(planned: Plan, outcomes: dict[System, list[list[Outcome]]]) -> list[Result]:
+def _results(planned: Plan, outcomes: dict[Setup, list[list[Outcome]]]) -> list[Result]:
     nothing = [Outcome()] * len(planned.conditions.tests)
     return [
         Result(
             system,
+            protocol,
             condition.noise,
             condition.snr,
             tally_speakers(outcome.predictions),
@@ -106,12 +105,12 @@ def _results(planned: Plan, outcomes: dict[System, list[list[Outcome]]]) -> list
             outcome.notes,
             outcome.facts,
             outcome.seconds,
-            adapted=system.ensemble.adapts,
+            adapted=system.adapts,
             channel=condition.channel,
             training_noise=sorted(noise.label for noise in planned.conditions.training.noises),
         )
-        for system in planned.systems
+        for system, protocol in planned.setups
         for condition, outcome in zip(
-            planned.conditions.tests, join_shares([nothing, *outcomes[system]]), strict=True
+            planned.conditions.tests, join_shares([nothing, *outcomes[system, protocol]]), strict=True
         )
     ]

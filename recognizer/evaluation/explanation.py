@@ -135,7 +135,7 @@ def explain(
     elif isinstance(model, WordModels):
         known = (w for w in _contenders(test, heard, against) if set(w) <= set(model.topology.states))
         matches = [_by_models(model, test.frames, words) for words in known]
-    fitted_on = len(trial.part.learn) if unit.ensemble.learns else 0
+    fitted_on = len(trial.part.learn) if unit.system.learns else 0
     return Explanation(
         test, heard, trial.prediction, costs, trial.fitted.chain, matches, distances, fitted_on
     )
@@ -156,7 +156,7 @@ class _Trial:
         ):
             raise RecognizerError(f"recording {recording_id} is not tested in this evaluation")
         self.part, self.recogniser = part, runner.fit(part)
-        others = schedule.tests(part) if runner.unit.ensemble.adapts else []
+        others = schedule.tests(part) if runner.unit.system.adapts else []
         speaker = recordings[self.index].speaker
         tests = sorted({self.index, *(i for i in others if recordings[i].speaker == speaker)})
         frames = self.recogniser.transform(runner.prepared(tests, condition))

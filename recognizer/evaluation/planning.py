@@ -9,11 +9,10 @@ from typing import NamedTuple, TypeVar
 from recognizer.data.recording import AudioSource, Recording
 from recognizer.data.speakers import by_speaker
 from recognizer.digests import code_version, digest
-from recognizer.evaluation.protocols import Scope
-from recognizer.evaluation.settings import Settings
-from recognizer.evaluation.system import System
+from recognizer.evaluation.protocols import Protocol, Scope
+from recognizer.evaluation.settings import Settings, Setup
 from recognizer.systems.conditions import Conditions, plan_conditions
-from recognizer.systems.ensemble import Ensemble
+from recognizer.systems.system import System
 
 SHARES_PER_BATCH = 12
 PAIRS_PER_BATCH = 12_000_000
@@ -32,25 +31,20 @@ class Unit:
     """One system on one scope, under every noise condition."""
 
     system: System
+    protocol: Protocol
     scope: Scope
     conditions: Conditions
-    strings: bool
-    """Whether any recording of the evaluation holds several words."""
     seed: int
 
-    @cached_property
-    def ensemble(self) -> Ensemble:
-        return (
-            self.system.ensemble.for_strings()
-            if self.strings and not self.system.parsed_protocol.rejects
-            else self.system.ensemble
-        )
+    @property
+    def setup(self) -> Setup:
+        return self.system, self.protocol
 
     @cached_property
     def key(self) -> str:
         """Units with equal keys give equal predictions, in whichever run they occur."""
         speakers = [[speaker.digest for speaker in side] for side in (self.scope.tested, self.scope.known)]
-        system = self.ensemble.identity, self.system.parsed_protocol.identity
+        system = self.system.identity, self.protocol.identity
         return digest(code_version(), system, speakers, self.conditions, self.seed)
 
     @property
@@ -66,8 +60,8 @@ class Unit:
     @cached_property
     def divisible_pairs(self) -> int:
         """The pairs that several workers could divide between them."""
-        ensemble, protocol = self.system.ensemble, self.system.parsed_protocol
-        if ensemble.adapts or ((ensemble.learns or protocol.rejects) and not protocol.overlaps):
+        system, protocol = self.system, self.protocol
+        if system.adapts or ((system.learns or protocol.rejects) and not protocol.overlaps):
             return 0  # Its tests depend on each other, or every part would repeat the one fit.
         return self._pairs
 
@@ -103,8 +97,9 @@ class Batch:
 
 @dataclass(frozen=True)
 class Plan:
-    systems: list[System]
+    setups: list[Setup]
     """Those asked for, followed by the unadapted counterparts that were not."""
+    asked: list[Setup]
     conditions: Conditions
     units: list[Unit]
 
@@ -113,7 +108,7 @@ def plan(
     recordings: Iterable[Recording],
     source: AudioSource,
     settings: Settings,
-    systems: Sequence[System] | None = None,
+    setups: Sequence[Setup] | None = None,
 ) -> Plan:
     """Plan an evaluation without reading any speech. The order of the recordings does not matter.
 
@@ -121,41 +116,45 @@ def plan(
         recordings: What to evaluate.
         source: Where the noise files are.
         settings: The systems, conditions and seed.
-        systems: The very systems to run, in place of those that the settings name today.
+        setups: The very systems and protocols to run, in place of those that the settings name today.
     """
     speakers = by_speaker(recordings)
     ordered = [recording for speaker in speakers for recording in speaker.recordings]
     strings = any(len(recording.words) > 1 for recording in ordered)
-    systems = with_counterparts(settings.systems(strings=strings)) if systems is None else list(systems)
+    asked = settings.setups(strings=strings) if setups is None else list(setups)
+    every = with_counterparts(asked) if setups is None else asked
     acoustics = {
         name: getattr(settings, name) for name in ("noise", "snr", "training_noise", "channel", "seed")
     }
     conditions = plan_conditions(ordered, source, **acoustics)
     units = []
-    for system in systems:
-        for scope in system.parsed_protocol.scopes(speakers, settings.seed) if speakers else []:
-            own = _without_tests(conditions, system, scope)
-            units += [Unit(system, part, own, strings, settings.seed) for part in _parts(scope, system)]
-    return Plan(systems, conditions, units)
+    for named, protocol in every:
+        protocol.require_present()
+        system = named.for_strings() if strings and not protocol.rejects else named
+        for scope in protocol.scopes(speakers, settings.seed) if speakers else []:
+            own = _without_tests(conditions, protocol, scope)
+            units += [Unit(system, protocol, part, own, settings.seed) for part in _parts(scope, system)]
+    return Plan(every, asked, conditions, units)
 
 
-def with_counterparts(systems: Sequence[System]) -> list[System]:
+def with_counterparts(setups: Sequence[Setup]) -> list[Setup]:
     """Add the unadapted counterpart of each adapted system, so that its figure never stands alone."""
-    return list(dict.fromkeys([*systems, *filter(None, (system.unadapted() for system in systems))]))
+    plain = ((other, protocol) for system, protocol in setups if (other := system.unadapted()))
+    return list(dict.fromkeys([*setups, *plain]))
 
 
-def _without_tests(conditions: Conditions, system: System, scope: Scope) -> Conditions:
+def _without_tests(conditions: Conditions, protocol: Protocol, scope: Scope) -> Conditions:
     """Return the conditions with no recording that the scope holds out left in the training babble."""
     if not any(noise.voices for noise in conditions.training.noises):
         return conditions
-    held_out = (index for fold in system.parsed_protocol.cut(scope) for index in fold.test.tolist())
+    held_out = (index for fold in protocol.cut(scope) for index in fold.test.tolist())
     contents = {scope.recordings[index].content for index in held_out}
-    return conditions.trained_without(contents, [speaker.name for speaker in scope.known], system.protocol)
+    return conditions.trained_without(contents, [speaker.name for speaker in scope.known], str(protocol))
 
 
 def _parts(scope: Scope, system: System) -> list[Scope]:
     """Return a scope per tested speaker, unless that would repeat the training."""
-    return [scope] if system.ensemble.learns else [Scope((speaker,), scope.known) for speaker in scope.tested]
+    return [scope] if system.learns else [Scope((speaker,), scope.known) for speaker in scope.tested]
 
 
 def batches(units: Sequence[Unit]) -> list[Batch]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -13,7 +13,11 @@ from recognizer.data.recording import Recording
 from recognizer.data.speakers import Speaker
 from recognizer.digests import digest
 from recognizer.errors import SpecError
+from recognizer.evaluation.wording import counted
 from recognizer.registry import Part, Registry, option
+from recognizer.systems.system import OUTSIDE
+
+DEFAULT_PROTOCOL = "loo"
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +68,12 @@ class Protocol(Part):
     rejects: ClassVar[bool] = False
     """Whether tests include words that were not enrolled, which the recogniser must reject."""
 
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def stored(text: str) -> "Protocol":
+        """Return the protocol of a stored result. It has a title even if it has since been removed."""
+        return Outside() if text == OUTSIDE else PROTOCOLS.recall(text)
+
     @property
     def recipe(self) -> str:
         """The name under which presets keep their recipe for it."""
@@ -77,16 +87,22 @@ class Protocol(Part):
         yield Fold(scope.spoken_by(scope.tested), scope.spoken_by(scope.known), each_alone)
 
 
+@dataclass(frozen=True)
+class Outside(Protocol):
+    name = OUTSIDE
+    title = "transcripts from outside, with unknown training"
+
+
 PROTOCOLS: Registry[Protocol] = Registry("protocol", __name__, Protocol)
 
 
-@PROTOCOLS.register("loo")
+@PROTOCOLS.register("loo", "leave one recording out")
 @dataclass(frozen=True)
 class LeaveOneOut(Protocol):
     """Each recording against all the other recordings of the same speaker."""
 
 
-@PROTOCOLS.register("takes")
+@PROTOCOLS.register("takes", "a few takes as templates")
 @dataclass(frozen=True)
 class Takes(Protocol):
     """Each recording against a fixed number of the same speaker's other takes of every word."""
@@ -94,6 +110,10 @@ class Takes(Protocol):
     k: int = option(4, "Templates per word", low=1, high=1000)
     needs = "one more take of a word, by one speaker, than it keeps as templates"
     left_out = "left over after the takes of its word were cut into groups"
+
+    @property
+    def full_title(self) -> str:
+        return f"{counted(self.k, 'take')} of each word as templates"
 
     def cut(self, scope: Scope) -> Iterator[Fold]:
         size = self.k + 1
@@ -106,7 +126,7 @@ class Takes(Protocol):
             yield Fold(members[full_groups[members] > number], members, scope.ranks)
 
 
-@PROTOCOLS.register("cross-sitting")
+@PROTOCOLS.register("cross-sitting", "against the speaker's other sittings")
 @dataclass(frozen=True)
 class CrossSitting(Protocol):
     """Each recording against the same speaker's recordings from other sittings."""
@@ -118,7 +138,7 @@ class CrossSitting(Protocol):
         yield Fold(everything, everything, codes([recording.sitting for recording in scope.recordings]))
 
 
-@PROTOCOLS.register("pooled")
+@PROTOCOLS.register("pooled", "all speakers pooled")
 @dataclass(frozen=True)
 class Pooled(Protocol):
     """Each recording against all other recordings of all speakers; also scores who was speaking."""
@@ -131,7 +151,7 @@ class Pooled(Protocol):
         return [Scope(tuple(speakers), tuple(speakers))]
 
 
-@PROTOCOLS.register("loso")
+@PROTOCOLS.register("loso", "leave one speaker out")
 @dataclass(frozen=True)
 class LeaveOneSpeakerOut(Protocol):
     """Each recording against all recordings of the other speakers."""
@@ -151,6 +171,10 @@ class LeaveOneSpeakerOut(Protocol):
         if self.folds == 1:
             raise SpecError("folds=1 would hold out every speaker at once; use 2 or more")
 
+    @property
+    def full_title(self) -> str:
+        return f"leave speakers out in {self.folds} folds" if self.folds else self.title
+
     def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
         shuffled = sorted(speakers, key=lambda speaker: digest(seed, speaker.name))
         count = min(self.folds or len(speakers), len(speakers))
@@ -164,7 +188,7 @@ class LeaveOneSpeakerOut(Protocol):
         yield Fold(scope.spoken_by(scope.tested), scope.spoken_by(scope.known))
 
 
-@PROTOCOLS.register("split")
+@PROTOCOLS.register("split", "fixed test set")
 @dataclass(frozen=True)
 class Split(Protocol):
     """The first takes of every speaker and word against all speakers' later takes."""
@@ -172,6 +196,10 @@ class Split(Protocol):
     k: int = option(5, "Takes of each word in the test set", low=1, high=1000)
     per_speaker = overlaps = False
     needs = "a speaker with more takes of a word than the test set holds"
+
+    @property
+    def full_title(self) -> str:
+        return f"the first {'take' if self.k == 1 else f'{self.k} takes'} as the test set"
 
     def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
         return [Scope(tuple(speakers), tuple(speakers))]
@@ -181,7 +209,7 @@ class Split(Protocol):
         yield Fold(tested[scope.ranks[tested] < self.k], np.flatnonzero(scope.ranks >= self.k))
 
 
-@PROTOCOLS.register("open-set")
+@PROTOCOLS.register("open-set", "open set, with sounds to reject")
 @dataclass(frozen=True)
 class OpenSet(Protocol):
     """Each speaker enrols some words; their other words, and noise, must be rejected."""
@@ -193,6 +221,11 @@ class OpenSet(Protocol):
     rejects = True
     overlaps = False
     needs = "a speaker who has said two words, one of them more often than the takes that are enrolled"
+
+    @property
+    def full_title(self) -> str:
+        enrolled = f"{counted(self.takes, 'take')} of up to {counted(self.words, 'word')} enrolled"
+        return f"open set: {enrolled}, the rest to reject"
 
     @property
     def recipe(self) -> str:

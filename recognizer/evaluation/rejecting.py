@@ -33,7 +33,7 @@ def verified(
 
     A rejected guess becomes the runner-up.
     """
-    chain = verifying_chain(recogniser.ensemble)
+    chain = verifying_chain(recogniser.system)
     speaker = next(s for s in pool.speakers if s.name == pool.recordings[tests[0]].speaker)
     statics = dict(zip(speaker.recordings, pool.workspace.statics(speaker, chain, condition), strict=True))
     assert recogniser.verifier

@@ -17,7 +17,7 @@ from recognizer.evaluation.noise_scores import mean_over_noises
 from recognizer.evaluation.planning import Plan
 from recognizer.evaluation.result import Result
 from recognizer.evaluation.schedule import STRING
-from recognizer.evaluation.system import System
+from recognizer.evaluation.settings import Setup, setup_fields
 from recognizer.quantities import Words
 from recognizer.statistics import Interval, wer_interval
 from recognizer.systems.workspace import Workspace
@@ -36,15 +36,15 @@ class Report:
     def of(
         cls,
         results: Sequence[Result],
-        asked: Collection[System],
+        asked: Collection[Setup],
         plan: Plan | None = None,
         source: AudioSource | None = None,
     ) -> Self:
         """Return the report on the systems asked for. Any other result is the counterpart of one."""
-        by_cell = {(result.system, result.noise, result.snr): result for result in results}
-        for result in (result for result in results if result.adapted):
-            result.unadapted = by_cell.get((result.system.unadapted(), result.noise, result.snr))  # type: ignore[arg-type]
-        return cls([result for result in results if result.system in asked], plan, source)
+        by_cell: dict[object, Result] = {(*r.setup, r.noise, r.snr): r for r in results}
+        for r in (result for result in results if result.adapted):
+            r.unadapted = by_cell.get((r.system.unadapted(), r.protocol, r.noise, r.snr))
+        return cls([result for result in results if result.setup in asked], plan, source)
 
     def explain(
         self, recording: str | Recording, result: int | Result = 0, *, against: Words = ()
@@ -65,7 +65,7 @@ class Report:
         [condition] = (
             c for c in self._plan.conditions.tests if (c.noise, c.snr) == (chosen.noise, chosen.snr)
         )
-        for unit in (unit for unit in self._plan.units if unit.system == chosen.system):
+        for unit in (unit for unit in self._plan.units if unit.setup == chosen.setup):
             if any(r.id == wanted for speaker in unit.scope.tested for r in speaker.recordings):
                 return explain(unit, condition, wanted, Workspace(self._source), against=against)
         raise RecognizerError(f"the corpus has no recording {wanted!r}")
@@ -140,7 +140,7 @@ class Report:
             for r in self.results
             if features in (None, r.system.features) and matcher in (None, r.system.matcher)
         ]
-        if len({result.system for result in own}) != 1:
+        if len({result.setup for result in own}) != 1:
             systems = ", ".join(dict.fromkeys(str(result.system) for result in self.results))
             raise RecognizerError(f"name the features and matcher of one of these systems: {systems}")
         return mean_over_noises(own)
@@ -163,11 +163,11 @@ class Report:
         remarks = []
         for result in self.results:
             system, total = result.system, result.total
-            name = system.recipe if system.is_fused_recipe else system
+            name = system.preset if system.preset and system.fuses else system
             remarks += [f"{name}: {note}" for note in [*result.notes, *filter(None, [result.detection])]]
             remarks += [f"{count} untested: {why}." for why, count in total.untested_reasons.items()]
             if not total.words and STRING not in total.untested_reasons:
-                remarks.append(f"Nothing was tested: {system.protocol} needs {system.parsed_protocol.needs}.")
+                remarks.append(f"Nothing was tested: {result.protocol} needs {result.protocol.needs}.")
         return list(dict.fromkeys(remarks))
 
     def _table(self) -> list[list[str]]:
@@ -177,9 +177,13 @@ class Report:
             wer = "-" if total.wer is None else f"{total.wer:.2%}"
             if (plain := result.unadapted) and plain.wer is not None:
                 wer += f" adapted, {plain.wer:.2%} unadapted"
-            parts = (system.recipe, "fused") if system.is_fused_recipe else (system.features, system.matcher)
+            parts = (
+                (system.preset, "fused")
+                if system.preset and system.fuses
+                else (system.features, system.matcher)
+            )
             counts = map(str, (total.errors, total.words, total.untested))
-            rows.append([*parts, system.protocol, result.condition, wer, *counts])
+            rows.append([*parts, str(result.protocol), result.condition, wer, *counts])
         return rows
 
     def __repr__(self) -> str:
@@ -196,11 +200,11 @@ def _row(result: Result, speaker: str | None) -> dict[str, Any]:
     def part(of: Result) -> dict[str, Tally]:
         return of.speakers if speaker is None else {speaker: of.speakers[speaker]}
 
-    system, tallies = result.system, [tally for tally in part(result).values() if tally.words]
+    fields, tallies = setup_fields(*result.setup), [tally for tally in part(result).values() if tally.words]
     total = Tally.total(part(result).values())
     interval = wer_interval([tally.errors for tally in tallies], [tally.words for tally in tallies])
     return {
-        **{name: str(getattr(system, name)) for name in ("recipe", "features", "matcher", "protocol")},
+        **{name: fields[name] for name in ("recipe", "features", "matcher", "protocol")},
         "noise": result.noise,
         "snr": result.snr,
         **({} if speaker is None else {"speaker": speaker}),
@@ -220,8 +224,8 @@ def _captioned(chart: Chart | None, result: Result, speaker: str | None = None) 
         )
     system = result.system
     traits = [
-        system.recipe or str(system),
-        system.protocol,
+        system.preset or str(system),
+        str(result.protocol),
         result.condition,
         result.adapted and "adapted",
         speaker,

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from recognizer.data.scoring import Prediction, Tally
 from recognizer.evaluation.open_set import Detection
-from recognizer.evaluation.system import System
+from recognizer.evaluation.protocols import Protocol
+from recognizer.evaluation.settings import Setup, setup_fields
 from recognizer.quantities import Decibels, Seconds
+from recognizer.systems.system import System
 
 
 @dataclass(repr=False)
@@ -17,6 +19,7 @@ class Result:
     """One system under one noise condition."""
 
     system: System
+    protocol: Protocol
     noise: str | None
     snr: Decibels | None
     speakers: dict[str, Tally]
@@ -35,7 +38,11 @@ class Result:
 
     def __repr__(self) -> str:
         wer = "nothing tested" if self.wer is None else f"WER {self.wer:.2%}"
-        return f"<Result: {self.system}, {self.system.protocol}, {self.condition}: {wer}>"
+        return f"<Result: {self.system}, {self.protocol}, {self.condition}: {wer}>"
+
+    @property
+    def setup(self) -> Setup:
+        return self.system, self.protocol
 
     @property
     def condition(self) -> str:
@@ -57,10 +64,10 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         summary: dict[str, Any] = (
-            asdict(self.system) | {"noise": self.noise, "snr": self.snr} | self.total.to_dict()
+            setup_fields(*self.setup) | {"noise": self.noise, "snr": self.snr} | self.total.to_dict()
         )
         named = summary.pop("speaker_confusion")
-        if named and self.system.parsed_protocol.scores_speaker:
+        if named and self.protocol.scores_speaker:
             right = sum(row.get(speaker, 0) for speaker, row in named.items())
             total = sum(sum(row.values()) for row in named.values())
             summary |= {"speaker_accuracy": right / total, "speaker_confusion": named}
@@ -72,7 +79,8 @@ class Result:
             "training_noise": list(self.training_noise),
             "outside": self.system.is_outside,
             "speaker_normalised": self.adapted,
-            "unadapted": self.unadapted and asdict(self.unadapted.system) | self.unadapted.total.headline(),
+            "unadapted": self.unadapted
+            and setup_fields(*self.unadapted.setup) | self.unadapted.total.headline(),
             "notes": self.notes,
             "facts": self.facts,
         }

@@ -61,16 +61,16 @@ class UnitRunner:
         self.unit, scope = unit, unit.scope
         self.pool = Pool(scope.speakers, workspace, unit.conditions, unit.seed)
         self.schedule = Schedule(unit, self.pool.utterances(scope.spoken_by(scope.tested)))
-        self._noise = NoiseClips(unit, self.pool) if unit.system.parsed_protocol.rejects else None
+        self._noise = NoiseClips(unit, self.pool) if unit.protocol.rejects else None
         self._prepared: dict[tuple[Chain, Condition, str], dict[int, Frames]] = {}
 
     def fit(self, part: Round) -> Recogniser:
-        recogniser = train(self.unit.ensemble, self.pool, part.learn, part.examples)
+        recogniser = train(self.unit.system, self.pool, part.learn, part.examples)
         return calibrated(recogniser, self.pool, part.learn) if self._noise else recogniser
 
     def prepared(self, tests: Sequence[int], condition: Condition) -> ByChain:
         """Return some of one speaker's tests in a condition, after each chain's fixed steps."""
-        every = (self._held_out(chain, condition, tests[0]) for chain in self.unit.ensemble.chains)
+        every = (self._held_out(chain, condition, tests[0]) for chain in self.unit.system.chains)
         return [[frames[index] for index in tests] for frames in every]
 
     def _held_out(
@@ -128,7 +128,7 @@ class UnitRunner:
 
     def _notes(self) -> list[str]:
         applies = {
-            ADAPTED_NOTE: self.unit.ensemble.adapts,
+            ADAPTED_NOTE: self.unit.system.adapts,
             REFIT_NOTE: any(part.approximate for part in self.schedule.rounds),
             NO_SPEAKER_NOTE: any(speaker.name == UNKNOWN_SPEAKER for speaker in self.pool.speakers),
         }

@@ -44,10 +44,10 @@ class Schedule:
 
     def __init__(self, unit: Unit, utterances: Indices | None = None) -> None:
         self.unit, self.recordings = unit, unit.scope.recordings
-        self._ensemble = unit.ensemble
+        self._system = unit.system
         self._isolated = np.array([len(recording.words) == 1 for recording in self.recordings])
         self._utterances = codes([r.content for r in self.recordings]) if utterances is None else utterances
-        folds = unit.system.parsed_protocol.cut(unit.scope)
+        folds = unit.protocol.cut(unit.scope)
         self.rounds = [part for fold in folds for part in self._split(fold)]
 
     @cached_property
@@ -59,14 +59,14 @@ class Schedule:
     def untested(self) -> dict[int, str]:
         """The reason for each recording that cannot be tested."""
         scope, reasons = self.unit.scope, {}
-        if left_out := self.unit.system.parsed_protocol.left_out:
+        if left_out := self.unit.protocol.left_out:
             reasons = dict.fromkeys(
                 set(scope.spoken_by(scope.tested).tolist()) - set(self.held_out), left_out
             )
         for part in self.rounds:
-            if not (self.unit.system.parsed_protocol.rejects and len(part.examples)):
+            if not (self.unit.protocol.rejects and len(part.examples)):
                 reasons |= dict.fromkeys(self._lacking_templates(part), NO_TEMPLATE)
-        if not self._ensemble.decodes_strings:
+        if not self._system.decodes_strings:
             reasons |= {index: STRING for index in self.held_out if not self._isolated[index]}
         return reasons
 
@@ -74,10 +74,10 @@ class Schedule:
         return [index for index in part.test.tolist() if index not in self.untested]
 
     def _split(self, fold: Fold) -> Iterator[Round]:
-        ensemble, utterances = self._ensemble, self._utterances
-        train = fold.train if ensemble.trains_on_strings else fold.train[self._isolated[fold.train]]
+        system, utterances = self._system, self._utterances
+        train = fold.train if system.trains_on_strings else fold.train[self._isolated[fold.train]]
         labels = np.stack([utterances, utterances if fold.labels is None else fold.labels], axis=1)
-        if not (ensemble.learns or self.unit.system.parsed_protocol.rejects):
+        if not (system.learns or self.unit.protocol.rejects):
             overlap = fold.labels is not None or np.isin(utterances[fold.test], utterances[train]).any()
             yield Round(fold.test, train, train, labels if overlap else None)
             return
@@ -89,7 +89,7 @@ class Schedule:
             test = fold.test[place % refits == number]
             seen = np.isin(labels[train, 0], labels[test, 0]) | np.isin(labels[train, 1], labels[test, 1])
             learn = train[~seen]
-            if approximate and ensemble.may_hold_tests and len(learn):
+            if approximate and system.may_hold_tests and len(learn):
                 yield Round(test, learn, train, labels, approximate)
             else:
                 yield Round(test, learn, learn, None, approximate)

@@ -1,34 +1,36 @@
-"""What an evaluation is asked to do, and the systems that this comes to."""
+"""What an evaluation is asked to do, and the systems and protocols that this comes to."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePath
+from typing import Any
 
 from recognizer.errors import SpecError
-from recognizer.evaluation.protocols import PROTOCOLS
-from recognizer.evaluation.system import System
+from recognizer.evaluation.protocols import DEFAULT_PROTOCOL, PROTOCOLS, Protocol
 from recognizer.quantities import Decibels
-from recognizer.registry import GivenPart
-from recognizer.systems import recipes
-from recognizer.systems.validation import check_ensemble
+from recognizer.registry import Part
+from recognizer.systems.recipes import PRESETS
+from recognizer.systems.system import System, resolve
 
-MAX_SYSTEMS = 500
+Setup = tuple[System, Protocol]
+"""A system, and the protocol that it is tested under."""
 
 
 @dataclass(frozen=True)
 class Settings:
     """`dataclasses.asdict` gives JSON, and `Settings(**that)` reads it back."""
 
-    features: tuple[str, ...] = ()
-    """Features or presets. With no matchers either, the recommended recipe."""
-    matchers: tuple[str, ...] = ()
+    features: tuple[Any, ...] = ()
+    matchers: tuple[Any, ...] = ()
+    """Each is text or, in a program, a part. `systems.system.resolve` says what they come to."""
     protocol: str | None = None
     endpoints: str | None = None
-    """Like `matchers` and `protocol`, it overrides a preset's own when given."""
+    """Like `protocol`, it overrides a preset's own when given."""
     noise: tuple[str, ...] = ()
     snr: tuple[Decibels, ...] = ()
     training_noise: tuple[str, ...] = ()
     channel: str = "none"
     seed: int = 0
+    preset: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("features", "matchers", "noise", "snr", "training_noise"):
@@ -36,34 +38,41 @@ class Settings:
             values = (
                 () if given is None else [given] if isinstance(given, str | PurePath | int | float) else given
             )
-            tidy = values if name == "snr" else map(_stripped, values)
+            tidy = values if name == "snr" else (v if isinstance(v, Part) else str(v).strip() for v in values)
             object.__setattr__(self, name, tuple(dict.fromkeys(tidy)))
 
-    def with_preset(self, preset: str | None) -> "Settings":
-        return replace(self, features=(recipes.check_preset(preset), *self.features)) if preset else self
-
-    def systems(self, *, strings: bool = False) -> list[System]:
-        """Return every combination, or raise SpecError with the reason why one cannot apply."""
-        if (asked := max(len(self.features), 1) * max(len(self.matchers), 1)) > MAX_SYSTEMS:
-            raise SpecError(f"a run takes at most {MAX_SYSTEMS} combinations, not {asked}")
-        protocol = PROTOCOLS.parse(self.protocol or recipes.DEFAULT_PROTOCOL).recipe
-        names = self.features or [recipes.default_name(self.matchers)]
-        systems = dict.fromkeys(
-            System(
-                feature,
-                matcher,
-                self.protocol or recipe.protocol,
-                self.endpoints or recipe.endpoints,
-                recipe.name if matcher in recipe.matchers else "",
-            )
-            for recipe in (recipes.find(name, protocol, strings=strings) for name in names)
-            for feature in recipe.features
-            for matcher in self.matchers or recipe.matchers
-        )
-        for system in systems:
-            check_ensemble(system.ensemble)
-        return list(systems)
+    def setups(self, *, strings: bool = False) -> list[Setup]:
+        """Return every system with its protocol, or raise SpecError with the reason why one cannot apply."""
+        usual = PROTOCOLS.parse(self.protocol or DEFAULT_PROTOCOL)
+        named: dict[str, Any] = {"preset": self.preset, "endpoints": self.endpoints}
+        setups = []
+        for system in resolve(self.features, self.matchers, **named, protocol=usual.recipe, strings=strings):
+            published = system.preset and not self.protocol and PRESETS[system.preset].protocol
+            protocol = PROTOCOLS.parse(published) if published else usual
+            if protocol.scores_speaker and system.adapts:
+                raise SpecError(
+                    f"{system.features} with {system.matcher} uses the test speaker's other audio, which "
+                    f"would give the answer away under {protocol}, where who was speaking is scored"
+                )
+            setups.append((system, protocol))
+        return list(dict.fromkeys(setups))
 
 
-def _stripped(value: object) -> str:
-    return value if isinstance(value, GivenPart) else str(value).strip()
+CORE = Settings(("ar16", "linear17", "bark17", "mfcc"), ("aligned", "dtw-basic", "dtw"), DEFAULT_PROTOCOL)
+"""The twelve combinations that the web app evaluates without being asked."""
+
+
+def setup_fields(system: System, protocol: Protocol) -> dict[str, str]:
+    """Return the texts that stand for a system and its protocol in JSON and in stored rows."""
+    return {
+        "features": system.features,
+        "matcher": system.matcher,
+        "protocol": str(protocol),
+        "endpoints": system.endpoints,
+        "recipe": system.preset,
+    }
+
+
+def stored_setup(features: str, matcher: str, protocol: str, endpoints: str, recipe: str = "") -> Setup:
+    """Read what `setup_fields` gave, even if a part has since been removed."""
+    return System.stored(features, matcher, endpoints, recipe), Protocol.stored(protocol)

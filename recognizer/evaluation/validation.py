@@ -1,6 +1,6 @@
 """Checks an evaluation before it starts, and forecasts its size, without reading any speech.
 
-Pages, commands and the API all ask here. `Settings.systems` and `plan` hold the checks of parts and of noise
+Pages, commands and the API all ask here. `Settings.setups` and `plan` hold the checks of parts and of noise
 conditions, which the library's `evaluate` meets as well.
 """
 
@@ -13,9 +13,10 @@ from recognizer.data.recording import AudioSource, Recording
 from recognizer.data.speakers import Speaker
 from recognizer.errors import SpecError
 from recognizer.evaluation.planning import plan, with_counterparts
+from recognizer.evaluation.protocols import Protocol
 from recognizer.evaluation.schedule import STRING, Schedule
-from recognizer.evaluation.settings import Settings
-from recognizer.evaluation.system import System
+from recognizer.evaluation.settings import Settings, Setup
+from recognizer.systems.system import System
 
 MAX_PREDICTIONS = 50_000_000
 MAX_UNITS = 200_000
@@ -32,6 +33,7 @@ class Coverage:
     """What some systems, which are alike in this, would test of the sample."""
 
     systems: list[System]
+    protocol: Protocol
     tested: int
     untested: Counter[str]
 
@@ -42,7 +44,7 @@ class Coverage:
 
 @dataclass
 class Forecast:
-    systems: list[System]
+    setups: list[Setup]
     conditions: int
     speakers: int
     recordings: int
@@ -56,12 +58,10 @@ class Forecast:
     def require_tests(self) -> None:
         """Raise NothingToTest, with what the protocol needs, if no system would test any recording."""
         if self.whole and not any(each.tested for each in self.coverage):
-            first, system = self.coverage[0], self.coverage[0].systems[0]
-            needs = (
-                "" if STRING in first.untested else f". That protocol needs {system.parsed_protocol.needs}"
-            )
+            first = self.coverage[0]
+            needs = "" if STRING in first.untested else f". That protocol needs {first.protocol.needs}"
             why = first.reasons or "it has no test set"
-            raise NothingToTest(f"nothing would be tested under {system.protocol}: {why}{needs}")
+            raise NothingToTest(f"nothing would be tested under {first.protocol}: {why}{needs}")
 
 
 def sample_of(sizes: Mapping[int, int]) -> list[int]:
@@ -85,36 +85,35 @@ def forecast(
     """
     if not sizes:
         raise NothingToTest("there are no accepted recordings to test; record or import some first")
-    systems = with_counterparts(settings.systems(strings=strings))
-    alike: dict[tuple[object, ...], list[System]] = {}
-    for system in systems:
-        ensemble = system.ensemble
-        kind = strings and (ensemble.decodes_strings, ensemble.trains_on_strings)
-        alike.setdefault((system.protocol, kind), []).append(system)
-    planned = plan(sample, source, settings, [group[0] for group in alike.values()])
+    setups = with_counterparts(settings.setups(strings=strings))
+    alike: dict[tuple[Protocol, object], list[System]] = {}
+    for system, protocol in setups:
+        kind = strings and (system.decodes_strings, system.trains_on_strings)
+        alike.setdefault((protocol, kind), []).append(system)
+    planned = plan(sample, source, settings, [(group[0], protocol) for (protocol, _), group in alike.items()])
     found = Forecast(
-        systems, len(planned.conditions.tests), len(sizes), sum(sizes), whole=len(sample) == sum(sizes)
+        setups, len(planned.conditions.tests), len(sizes), sum(sizes), whole=len(sample) == sum(sizes)
     )
     _add_work(found, sizes)
-    for group in alike.values():
-        schedules = [Schedule(unit) for unit in planned.units if unit.system == group[0]]
+    for (protocol, _), group in alike.items():
+        schedules = [Schedule(unit) for unit in planned.units if unit.setup == (group[0], protocol)]
         tested = sum(len(schedule.tests(part)) for schedule in schedules for part in schedule.rounds)
         untested = Counter(reason for schedule in schedules for reason in schedule.untested.values())
-        found.coverage.append(Coverage(group, tested, untested))
+        found.coverage.append(Coverage(group, protocol, tested, untested))
     return found
 
 
 def _add_work(found: Forecast, sizes: Sequence[int]) -> None:
     counts = {Speaker(str(number), ()): size for number, size in enumerate(sizes)}
-    found.predictions, units = sum(sizes) * len(found.systems) * found.conditions, 0
-    for protocol in {system.parsed_protocol for system in found.systems}:
+    found.predictions, units = sum(sizes) * len(found.setups) * found.conditions, 0
+    for protocol in {protocol for _, protocol in found.setups}:
         scopes = protocol.scopes(list(counts), 0)
         pairs = sum(
             sum(counts[s] for s in scope.tested) * sum(counts[s] for s in scope.known) for scope in scopes
         )
-        for system in (system for system in found.systems if system.parsed_protocol == protocol):
+        for system in (system for system, own in found.setups if own == protocol):
             found.pairs += pairs * found.conditions
-            units += len(scopes) if system.ensemble.learns else len(sizes)
+            units += len(scopes) if system.learns else len(sizes)
     for what, size, limit in (
         ("predictions", found.predictions, MAX_PREDICTIONS),
         ("units", units, MAX_UNITS),

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from recognizer.data.checks import check_frames, one_at_a_time
 from recognizer.data.frames import Clip, Frames
 from recognizer.quantities import RATE
@@ -31,6 +33,12 @@ class FrontEnd(Part):
         return (
             one_at_a_time(self, self.extract, clips, check_frames) if self.is_outside else self.extract(clips)
         )
+
+    def probe(self) -> Frames:
+        """Return the statics of a fixed sound, which show its coefficients and any change to it."""
+        length = self.rate // 2
+        noise = np.random.RandomState(0).normal(0, 0.1, length) * np.hanning(length)
+        return self.run([Clip(noise.astype(np.float32), 0, length, self.rate)])[0]
 
     def derive(self, statics: Frames) -> Frames:
         """Append this front end's derivatives to whatever statics the stages left, before frames drop."""

@@ -21,7 +21,7 @@ _PHASES = 2 * np.pi * np.outer(np.arange(ORDER + 1), FREQUENCIES / RATE)
 _COSINES, _SINES = np.cos(_PHASES), np.sin(_PHASES)
 
 
-@FRONT_ENDS.register("ar16")
+@FRONT_ENDS.register("ar16", "autoregressive spectrum")
 @dataclass(frozen=True)
 class Autoregressive(FrontEnd):
     """The response in dB of an order-16 autoregressive model at 32 frequencies (system A)."""

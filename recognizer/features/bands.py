@@ -38,7 +38,7 @@ class BandEnergies(FrontEnd):
         raise NotImplementedError
 
 
-@FRONT_ENDS.register("linear17")
+@FRONT_ENDS.register("linear17", "linear bands")
 @dataclass(frozen=True)
 class Linear(BandEnergies):
     """Energy in 17 equal bands up to 4 kHz (system B)."""
@@ -52,7 +52,7 @@ class Linear(BandEnergies):
         return np.abs(np.fft.rfft(padded.reshape(len(frames), -1, FOLDED_LENGTH).sum(axis=1))) ** 2
 
 
-@FRONT_ENDS.register("bark17")
+@FRONT_ENDS.register("bark17", "Bark bands")
 @dataclass(frozen=True)
 class Bark(BandEnergies):
     """Energy in the 17 Bark bands up to 3,700 Hz (system B)."""

@@ -23,7 +23,7 @@ VELOCITY = np.arange(-4, 5, dtype=np.float32) / 4
 ACCELERATION = np.array([28, 7, -8, -17, -20, -17, -8, 7, 28], np.float32) / 28
 
 
-@FRONT_ENDS.register("etsi-afe")
+@FRONT_ENDS.register("etsi-afe", "ETSI advanced front end")
 @dataclass(frozen=True)
 class EtsiAdvanced(FrontEnd):
     """12 mel cepstra and energy after ETSI ES 202 050, which reduces noise first (system C)."""

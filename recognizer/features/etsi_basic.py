@@ -19,7 +19,7 @@ PRE_EMPHASIS = 0.97
 WINDOW = np.hamming(etsi.LENGTH)
 
 
-@FRONT_ENDS.register("etsi-basic")
+@FRONT_ENDS.register("etsi-basic", "ETSI basic front end")
 @dataclass(frozen=True)
 class EtsiBasic(FrontEnd):
     """12 mel cepstra and log energy after ETSI ES 201 108, with no defence against noise."""

@@ -13,7 +13,7 @@ CENTRE = 0.5
 """The share of each band's mean that is removed, as due to the microphone."""
 
 
-@FRONT_ENDS.register("fbank")
+@FRONT_ENDS.register("fbank", "mel spectrogram")
 @dataclass(frozen=True)
 class FilterBank(FrontEnd):
     """The compressed power in 23 mel bands, with zero mean and unit variance over the recording."""

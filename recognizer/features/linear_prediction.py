@@ -65,7 +65,7 @@ class AllPole(FrontEnd):
         return LIFTER
 
 
-@FRONT_ENDS.register("lpcc")
+@FRONT_ENDS.register("lpcc", "linear-prediction cepstra")
 @dataclass(frozen=True)
 class Lpcc(AllPole):
     """13 linear-prediction cepstra and their velocities."""
@@ -79,7 +79,7 @@ class Lpcc(AllPole):
         return np.r_[LOUDNESS_POWER, LIFTER[1:]]
 
 
-@FRONT_ENDS.register("plp")
+@FRONT_ENDS.register("plp", "perceptual linear prediction")
 @dataclass(frozen=True)
 class Plp(AllPole):
     """13 cepstra by Hermansky's perceptual linear prediction, and their velocities."""

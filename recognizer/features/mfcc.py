@@ -22,7 +22,7 @@ _VELOCITY = VELOCITY_WEIGHT * regression(VELOCITY_REACH)
 _ACCELERATION = ACCELERATION_WEIGHT * regression(ACCELERATION_REACH)
 
 
-@FRONT_ENDS.register("mfcc")
+@FRONT_ENDS.register("mfcc", "mel cepstra")
 @dataclass(frozen=True)
 class Mfcc(FrontEnd):
     """Liftered mel cepstra and their velocities, whatever the level of the recording."""
@@ -51,7 +51,7 @@ class Mfcc(FrontEnd):
         return with_derivatives(statics, *orders[1:])
 
 
-@FRONT_ENDS.register("mfcc16k")
+@FRONT_ENDS.register("mfcc16k", "wideband mel cepstra")
 @dataclass(frozen=True)
 class WidebandMfcc(Mfcc):
     """Like mfcc, but of 16 kHz audio, in which fricatives are easier to tell apart."""

@@ -26,7 +26,7 @@ PIECE = 500
 """Longer speech is encoded in pieces, since the cost of attention grows with the square of their length."""
 
 
-@FRONT_ENDS.register("whisper")
+@FRONT_ENDS.register("whisper", "Whisper encoder")
 @dataclass(frozen=True)
 class Whisper(FrontEnd):
     """The frames of Whisper's pretrained encoder. Its first use downloads 151 MB."""

@@ -30,6 +30,11 @@ class Matcher(Part):
         return False
 
     @property
+    def loops(self) -> bool:
+        """Whether it is set to recognise any number of words, and so gives no cost for each word."""
+        return False
+
+    @property
     def trains_on_strings(self) -> bool:
         """Whether `fit` takes examples of several words. If not, it is given isolated words only."""
         return False

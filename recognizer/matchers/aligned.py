@@ -16,7 +16,7 @@ from recognizer.quantities import Matrix
 from recognizer.registry import option
 
 
-@MATCHERS.register("aligned")
+@MATCHERS.register("aligned", "frame by frame")
 @dataclass(frozen=True)
 class Aligned(TemplateMatcher):
     """Evenly spaced frames compared one to one, by squared difference."""

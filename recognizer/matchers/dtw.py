@@ -16,7 +16,7 @@ SKIP_COST = 0.625
 """The cosine distance paid for each frame left out at an end: more than a match, less than a mismatch."""
 
 
-@MATCHERS.register("dtw")
+@MATCHERS.register("dtw", "time warping")
 @dataclass(frozen=True)
 class Dtw(TemplateMatcher):
     """DTW normalised by length, which forgives stray or missing sound at the ends of a word.

@@ -9,7 +9,7 @@ from recognizer.quantities import Matrix
 from recognizer.registry import option
 
 
-@MATCHERS.register("dtw-basic")
+@MATCHERS.register("dtw-basic", "basic time warping")
 @dataclass(frozen=True)
 class BasicDtw(TemplateMatcher):
     """Textbook DTW: city-block distance, unit steps and no length normalisation."""

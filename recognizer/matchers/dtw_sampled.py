@@ -13,7 +13,7 @@ from recognizer.matchers.templates import TemplateModel
 from recognizer.registry import option
 
 
-@MATCHERS.register("dtw-sampled")
+@MATCHERS.register("dtw-sampled", "time warping to sampled templates")
 @dataclass(frozen=True)
 class SampledDtw(Dtw):
     """Like dtw, with a limited number of templates: unaltered takes, drawn from each speaker in turn."""

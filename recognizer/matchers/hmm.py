@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from recognizer.hmm.model import WordModels
 
 
-@MATCHERS.register("hmm")
+@MATCHERS.register("hmm", "hidden Markov models")
 @dataclass(frozen=True)
 class Hmm(Matcher):
     """Whole-word hidden Markov models with Gaussian mixtures, for single words and strings."""
@@ -45,6 +45,10 @@ class Hmm(Matcher):
     @property
     def adapts(self) -> bool:
         return self.adapt
+
+    @property
+    def loops(self) -> bool:
+        return self.loop
 
     @property
     def decodes_strings(self) -> bool:

@@ -17,7 +17,7 @@ QUIET_SHARE = 0.25
 """The share of examples that lend a frame as silence. In tightly cut ones even the quietest is speech."""
 
 
-@MATCHERS.register("one-pass")
+@MATCHERS.register("one-pass", "one-pass time warping")
 @dataclass(frozen=True)
 class OnePass(TemplateMatcher):
     """One-pass DTW, which recognises strings of words from templates of single words."""
@@ -29,6 +29,10 @@ class OnePass(TemplateMatcher):
     @property
     def rules(self) -> Rules:
         return Rules(self.metric, "asymmetric", normalize=True)
+
+    @property
+    def loops(self) -> bool:
+        return self.loop
 
     @property
     def decodes_strings(self) -> bool:

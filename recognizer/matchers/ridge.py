@@ -17,7 +17,7 @@ MAX_INPUTS = 8192
 """Training takes memory in the square of this, and time in its cube."""
 
 
-@MATCHERS.register("ridge")
+@MATCHERS.register("ridge", "ridge regression")
 @dataclass(frozen=True)
 class Ridge(Matcher):
     """Ridge regression from the mean frames of a word's equal parts to its label."""

@@ -16,12 +16,11 @@ from recognizer.stages.coding.stream import unpack
 from recognizer.stages.learning.projection import Reduction
 from recognizer.stages.quantise import USUAL_HOP, Link, Quantising
 from recognizer.stages.select import Drop
-from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.fitting import trainable
 from recognizer.systems.pool import Pool
 from recognizer.systems.recogniser import Recogniser
+from recognizer.systems.system import System
 from recognizer.systems.training import train
-from recognizer.systems.validation import check_ensemble
 from recognizer.systems.workspace import Workspace
 
 
@@ -45,10 +44,11 @@ class Receiver:
         speakers = by_speaker(recordings)
         pool = Pool(speakers, workspace)
         strings = any(len(recording.words) > 1 for recording in pool.recordings)
-        ensemble = check_ensemble(Ensemble.parse(features, matcher, endpoints, strings=strings))
-        chain, sent = ensemble.chains[0], client_steps(ensemble)
+        system = System.parse(features, matcher, endpoints)
+        system = system.for_strings() if strings else system
+        chain, sent = system.chains[0], client_steps(system)
         with threadpool_limits(1):  # The number of threads changes the rounding, and so the codec's id.
-            recogniser = train(ensemble, pool, trainable(ensemble, pool))
+            recogniser = train(system, pool, trainable(system, pool))
         *reducing, coding = recogniser.chains[0].transforms[:sent]
 
         # The reducing stages are linear, so what they do to the identity is their product.
@@ -64,18 +64,18 @@ class Receiver:
         """Return what a stream says, and how many of its packets had to be concealed."""
         received = unpack(self.codec.quantiser, data, self.codec.id)
         values, keep = self.codec.quantiser.decode(received.codes, received.frames)
-        [fitted], sent = self.recogniser.chains, client_steps(self.recogniser.ensemble)
+        [fitted], sent = self.recogniser.chains, client_steps(self.recogniser.system)
         frames = fitted.transform([_frames(values, self.names, keep)], done=sent)
         return self.recogniser.match([frames])[0], received.lost_packets
 
 
-def client_steps(ensemble: Ensemble) -> int:
+def client_steps(system: System) -> int:
     """Return how many stages a client runs, the quantiser last. Raises SpecError if it could not run them."""
-    if ensemble.fuses:
+    if system.fuses:
         raise SpecError("a stream carries one feature to one matcher, so it cannot serve fused systems")
-    if ensemble.adapts:
+    if system.adapts:
         raise SpecError("a stream is recognised on its own, so nothing can be normalised by its speaker")
-    for place, step in enumerate(ensemble.chains[0].steps, start=1):
+    for place, step in enumerate(system.chains[0].steps, start=1):
         if isinstance(step, Quantising):
             return place
         if not (isinstance(step, Drop) or (isinstance(step, Reduction) and step.linear)):

@@ -21,7 +21,7 @@ OUTLIERS = 0.05
 """The share of frames left out. A front end's decisions can flip, and the change is then not small."""
 
 
-@STAGES.register("auditory-select")
+@STAGES.register("auditory-select", "auditory selection")
 @dataclass(frozen=True)
 class AuditorySelect(Reduction):
     """Keep the statics whose distances between slightly perturbed frames best follow an auditory model's."""

@@ -21,7 +21,7 @@ BLOCK = 64
 """Transforms have a multiple of this length, which keeps them quick."""
 
 
-@STAGES.register("augment")
+@STAGES.register("augment", "augmented training")
 @dataclass(frozen=True)
 class Augment(Augmentation):
     """Also train on copies that are faster or slower, brighter or duller, noisier and cut differently."""

@@ -24,7 +24,7 @@ class Normalisation:
         return [frames.with_values(combine(frames.values - self.mean, self.scale)) for frames in recordings]
 
 
-@STAGES.register("cmvn")
+@STAGES.register("cmvn", "mean and variance normalisation")
 @dataclass(frozen=True)
 class MeanAndVariance(Stage):
     """Give each coefficient zero mean and unit variance over the speaker's own unlabelled audio."""

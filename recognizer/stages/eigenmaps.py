@@ -20,7 +20,7 @@ WIDTH = 1.0
 """The kernel's σ in exp(-d²/σ), as a share of the mean squared distance between frames."""
 
 
-@STAGES.register("eigenmaps")
+@STAGES.register("eigenmaps", "Laplacian eigenmaps")
 @dataclass(frozen=True)
 class Eigenmaps(Reduction):
     """Describe each frame by its place on a graph of similar training frames (Laplacian eigenmaps)."""

@@ -14,7 +14,7 @@ HLDA_SMOOTHING = 0.75
 """Unsmoothed, HLDA spends rows on differences in variance that do not carry over to other noises."""
 
 
-@STAGES.register("pca")
+@STAGES.register("pca", "principal components")
 @dataclass(frozen=True)
 class PrincipalComponents(Reduction):
     """Keep the directions in which the statics vary most."""
@@ -24,7 +24,7 @@ class PrincipalComponents(Reduction):
         return onto(directions[:, : self.dims], "pc")
 
 
-@STAGES.register("lda")
+@STAGES.register("lda", "linear discriminants")
 @dataclass(frozen=True)
 class LinearDiscriminants(Reduction):
     """Keep the directions that best separate the parts of words."""
@@ -33,7 +33,7 @@ class LinearDiscriminants(Reduction):
         return onto(scatter_in_noise(training).discriminants()[:, : self.dims], "ld")
 
 
-@STAGES.register("hlda")
+@STAGES.register("hlda", "heteroscedastic discriminants")
 @dataclass(frozen=True)
 class Heteroscedastic(Reduction):
     """Like LDA, but each class has its own variances, and the result suits diagonal Gaussians."""
@@ -44,7 +44,7 @@ class Heteroscedastic(Reduction):
         return onto(maximise(scatter.discriminants().T, scatter, self.dims)[: self.dims].T, "h")
 
 
-@STAGES.register("stc")
+@STAGES.register("stc", "semi-tied covariances")
 @dataclass(frozen=True)
 class SemiTied(Stage):
     """A semi-tied covariance transform of statics and derivatives together, at the server."""

@@ -82,7 +82,7 @@ class Quantising(Stage):
         raise NotImplementedError
 
 
-@STAGES.register("vq")
+@STAGES.register("vq", "vector quantisation")
 @dataclass(frozen=True)
 class SplitVq(Quantising):
     """Quantise the statics in pairs, as ETSI does, with codebooks trained here: 44 bits are 4,400 bit/s."""
@@ -93,7 +93,7 @@ class SplitVq(Quantising):
         return block_mean, [2] * (len(scale) // 2) + [1] * (len(scale) % 2)
 
 
-@STAGES.register("tc")
+@STAGES.register("tc", "transform coding")
 @dataclass(frozen=True)
 class TransformCoding(Quantising):
     """Decorrelate blocks of frames and spend the bits on the strongest components."""

@@ -27,7 +27,7 @@ MEAN_REMOVED = 0.8
 ROWS_AT_ONCE = 4096
 
 
-@STAGES.register("rocket")
+@STAGES.register("rocket", "random convolutions")
 @dataclass(frozen=True)
 class Rocket(Stage):
     """Sum up a word in one frame: the strongest responses of random kernels. It suits fbank and ridge."""

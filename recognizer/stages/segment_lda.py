@@ -20,7 +20,7 @@ MOST_SAYINGS = 300
 """How many examples of each word it learns from."""
 
 
-@STAGES.register("segment-lda")
+@STAGES.register("segment-lda", "discriminants of word segments")
 @dataclass(frozen=True)
 class SegmentDiscriminants(Stage):
     """Keep the directions that best tell apart the sixths of words, whoever says them."""

@@ -16,7 +16,7 @@ from recognizer.stages.learning.projection import Reduction, keeping, speech_val
 from recognizer.stages.learning.trials import Trials
 
 
-@STAGES.register("drop")
+@STAGES.register("drop", "dropped coefficients")
 @dataclass(frozen=True)
 class Drop(Stage):
     """Leave out the statics named, as in `drop:c11,c12`."""
@@ -44,7 +44,7 @@ class Drop(Stage):
         return re.findall(r"[^\s,;/]+", self.names.lower())
 
 
-@STAGES.register("f-ratio")
+@STAGES.register("f-ratio", "F-ratio selection")
 @dataclass(frozen=True)
 class FRatio(Reduction):
     """Keep the statics that vary most between the parts of words, against their variance within them."""
@@ -55,7 +55,7 @@ class FRatio(Reduction):
         return keeping(names, np.argsort(-ratios, kind="stable")[: self.dims].tolist())
 
 
-@STAGES.register("svd-qrcp")
+@STAGES.register("svd-qrcp", "QR selection")
 @dataclass(frozen=True)
 class SvdQrcp(Reduction):
     """Keep the statics that best span the principal components, by QR with column pivoting."""
@@ -68,7 +68,7 @@ class SvdQrcp(Reduction):
         return keeping(names, qr(leading.T, mode="r", pivoting=True)[1][: self.dims].tolist())
 
 
-@STAGES.register("greedy")
+@STAGES.register("greedy", "greedy selection")
 @dataclass(frozen=True)
 class Greedy(Reduction):
     """Drop statics one by one: the highest, unless trials in noise show that another is missed less."""

@@ -18,7 +18,7 @@ from recognizer.stages.learning.trials import Trials
 LEVELS = (20, 10, 0)
 
 
-@STAGES.register("snr-select")
+@STAGES.register("snr-select", "selection by SNR")
 @dataclass(frozen=True)
 class SnrSelect(Reduction):
     """Send the statics that suit a recording's estimated SNR, if that beats sending the same at every SNR."""

@@ -20,7 +20,7 @@ SHRINKAGE = 0.15
 """Added to the variance in every direction, as a share of the mean variance."""
 
 
-@STAGES.register("wccn")
+@STAGES.register("wccn", "within-class normalisation")
 @dataclass(frozen=True)
 class WithinClass(MeanAndVariance):
     """Like cmvn, then shrink the directions in which the speaker's similar, unlabelled, takes differ."""

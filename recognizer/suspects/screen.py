@@ -14,7 +14,7 @@ from recognizer.suspects import evidence, reasons
 from recognizer.suspects.evidence import Costs, Indices
 from recognizer.suspects.reasons import Reason
 from recognizer.suspects.second_opinion import SecondOpinion
-from recognizer.systems.chain import Chain
+from recognizer.systems.system import System
 from recognizer.systems.workspace import FeatureStore, Workspace
 
 FEATURES, MATCHER = "mfcc", "dtw"
@@ -56,7 +56,7 @@ class Screen:
         pretrained: bool = True,
     ) -> None:
         self._source, self._workspace = source, Workspace(source, store)
-        self._chain = Chain.parse(FEATURES, MATCHER)
+        self._chain = System.parse(FEATURES, MATCHER).chains[0]
         assert isinstance(self._chain.matcher, TemplateMatcher)
         self._distances = self._chain.matcher.distances
         self._panel = [recording for speaker in panel for recording in speaker.recordings]

@@ -12,7 +12,7 @@ from recognizer.data.speakers import Speaker
 from recognizer.features.whisper import Whisper
 from recognizer.matchers.dtw import Dtw
 from recognizer.suspects.evidence import Costs
-from recognizer.systems.chain import Chain
+from recognizer.systems.system import System
 from recognizer.systems.workspace import Workspace
 
 NEIGHBOURS = 5
@@ -25,7 +25,7 @@ class SecondOpinion:
 
     def __init__(self, templates: Sequence[Recording], source: AudioSource) -> None:
         self._templates, self._workspace = templates, Workspace(source)
-        self._chain = Chain.parse(Whisper.name, Dtw.name)
+        self._chain = System.parse(Whisper.name, Dtw.name).chains[0]
 
     def costs(self, takes: Sequence[Recording], asked: NDArray[np.bool_], words: list[str]) -> Costs:
         """Return the costs of one speaker's takes. Those that are not `asked` about get no trust."""

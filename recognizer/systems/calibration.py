@@ -10,9 +10,9 @@ from recognizer.data.recording import Recording
 from recognizer.data.sampling import balanced_sample
 from recognizer.quantities import Matrix
 from recognizer.systems.chain import Chain
-from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.pool import Pool
 from recognizer.systems.recogniser import Recogniser
+from recognizer.systems.system import System
 from recognizer.systems.verification import LEAST_COST, Calibration, Verifier
 from recognizer.systems.verifier_templates import MATCHER, EncodedTemplates, SpectralTemplates
 
@@ -38,17 +38,17 @@ STRANGERS_KEPT = 0.95
 """For several speakers, the threshold is lowered until it keeps this share of a held-out speaker's words."""
 
 
-def verifying_chain(ensemble: Ensemble) -> Chain:
-    """Return the verifier's chain. It uses the ensemble's pretrained front end, if there is one."""
-    front_end = ensemble.pretrained_front_end or SpectralTemplates.front_end
-    return Chain(ensemble.chains[0].endpointer, front_end, (), MATCHER)
+def verifying_chain(system: System) -> Chain:
+    """Return the verifier's chain. It uses the system's pretrained front end, if there is one."""
+    front_end = system.pretrained_front_end or SpectralTemplates.front_end
+    return Chain(system.chains[0].endpointer, front_end, (), MATCHER)
 
 
 def calibrated(recogniser: Recogniser, pool: Pool, learnt: Indices) -> Recogniser:
     """Return the recogniser with a verifier, unless it has learnt from no recording of a single word."""
     if not (chosen := _choose_templates(pool, learnt)):
         return recogniser
-    chain, recordings = verifying_chain(recogniser.ensemble), [pool.recordings[index] for index in chosen]
+    chain, recordings = verifying_chain(recogniser.system), [pool.recordings[index] for index in chosen]
     kind = training_kind(recordings)
     prior = (FOR_PRETRAINED if chain.front_end.pretrained else FOR_MFCC)[kind]
     every = pool.training(chain)

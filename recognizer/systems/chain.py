@@ -1,21 +1,19 @@
 """The chain from endpoints through a front end and its stages to a matcher."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 from typing import Self
 
-from recognizer.audio.endpoints import ENDPOINTERS, Endpointer
+from recognizer.audio.endpoints import Endpointer
 from recognizer.data.checks import blaming
 from recognizer.data.frames import Frames
 from recognizer.errors import SpecError
-from recognizer.features import FRONT_ENDS, FrontEnd
-from recognizer.matchers import MATCHERS, Matcher, may_hold_tests
-from recognizer.registry import Part, split_spec
-from recognizer.stages import STAGES, Augmentation, Stage, Training, Transform
-
-MAX_STAGES = 8
-DEFAULT_ENDPOINTS = "adaptive"
+from recognizer.features import FrontEnd
+from recognizer.matchers import Matcher, may_hold_tests
+from recognizer.registry import Part
+from recognizer.stages import Augmentation, Stage, Training, Transform
 
 
 @dataclass(frozen=True)
@@ -38,23 +36,32 @@ class Chain:
     augmentation: Augmentation | None = None
 
     @classmethod
-    def parse(cls, features: str, matcher: str, endpoints: str = DEFAULT_ENDPOINTS) -> Self:
-        """Return the chain for a feature such as `etsi-afe+hlda:dims=9`, a matcher and an endpointer."""
-        first, *rest = split_spec(features, "+", MAX_STAGES + 1)
-        if len(rest) > MAX_STAGES:
-            raise SpecError(f"a feature takes at most {MAX_STAGES} stages")
-        front_end, stages = FRONT_ENDS.parse(first), [STAGES.parse(text) for text in rest]
+    def of(
+        cls, endpointer: Endpointer, front_end: FrontEnd, stages: Sequence[Stage], matcher: Matcher
+    ) -> Self:
+        """Put the parts in the order in which they run, or raise SpecError if they cannot."""
         augmentations = [stage for stage in stages if isinstance(stage, Augmentation)]
         if len(augmentations) > 1:
-            raise SpecError(f"{features} alters its training audio twice; ask for more copies instead")
+            raise SpecError("a feature can alter its training audio only once; ask for more copies instead")
         stages = [stage for stage in stages if stage not in augmentations]
         early = list(takewhile(lambda stage: not stage.after_derivatives, stages))
         late = stages[len(early) :]
         for stage in late:
             if not stage.after_derivatives:
                 raise SpecError(f"{stage.name} acts on statics, so it must come before {late[0].name}")
-        parsed, steps = MATCHERS.parse(matcher), (*early, AddDeltas(), *late)
-        return cls(ENDPOINTERS.parse(endpoints), parsed.adjust(front_end), steps, parsed, *augmentations)
+        steps = (*early, AddDeltas(), *late)
+        return cls(endpointer, matcher.adjust(front_end), steps, matcher, *augmentations)
+
+    def check_coefficients(self) -> None:
+        """Refuse a stage that asks for coefficients that the front end does not give."""
+        asking = [step for step in self.steps if type(step).names_after is not Stage.names_after]
+        if not asking or self.front_end.pretrained:  # Loading a model is left to whoever runs the system.
+            return
+        names, chosen_by_fit = _coefficients(self.front_end), False
+        for step in asking:
+            if not step.after_derivatives and (step.learns or not chosen_by_fit):
+                names = step.names_after(names)
+            chosen_by_fit |= step.learns
 
     @property
     def parts(self) -> list[Part]:
@@ -90,9 +97,6 @@ class Chain:
         """Whether it normalises by, or adapts to, the test speaker's other audio."""
         return self.matcher.adapts or any(step.per_speaker for step in self.steps)
 
-    def for_strings(self) -> Self:
-        return replace(self, matcher=self.matcher.for_strings())
-
     def untrained(self, step: Stage, seed: int = 0) -> Transform:
         """Return the transform of one of its steps that does not learn."""
         with blaming(step):
@@ -104,3 +108,8 @@ class Chain:
         for step in self.fixed:
             frames = step.run(self.untrained(step, seed).apply, frames)
         return frames
+
+
+@lru_cache(maxsize=64)
+def _coefficients(front_end: FrontEnd) -> tuple[str, ...]:
+    return front_end.probe().names

@@ -14,21 +14,19 @@ from recognizer.data.examples import Indices
 from recognizer.data.recording import Recording
 from recognizer.data.speakers import by_speaker
 from recognizer.errors import CorpusError, SpecError
-from recognizer.systems import recipes
 from recognizer.systems.calibration import calibrated
 from recognizer.systems.conditions import plan_conditions
-from recognizer.systems.ensemble import Ensemble
-from recognizer.systems.given import Feature, named_features, named_matchers
+from recognizer.systems.given import GivenFeature, named_features, named_matchers
 from recognizer.systems.pool import Pool
 from recognizer.systems.recogniser import Recogniser
+from recognizer.systems.system import System, resolve
 from recognizer.systems.training import train
-from recognizer.systems.validation import check_ensemble
 from recognizer.systems.workspace import Workspace
 
 
 def fit(
     corpus: Corpus | str | PathLike[str],
-    features: Feature | None = None,
+    features: GivenFeature | None = None,
     matcher: Any = None,
     *,
     preset: str | None = None,
@@ -51,56 +49,52 @@ def fit(
         seed: Decides the noise, the altered copies and any other random choice.
     """
     corpus = load_corpus(corpus) if isinstance(corpus, str | PathLike) else corpus
-    system = _only(named_features(features), "feature"), _only(named_matchers(matcher), "matcher")
-    ensemble = ensemble_for(corpus.recordings, *system, preset=preset, endpoints=endpoints)
+    system = system_for(corpus.recordings, features, matcher, preset=preset, endpoints=endpoints)
     noises = [training_noise] if isinstance(training_noise, str | PathLike) else training_noise
     conditions = plan_conditions(corpus.recordings, corpus, training_noise=noises, seed=seed)
-    return fit_pool(ensemble, Pool(by_speaker(corpus.recordings), Workspace(corpus), conditions, seed))
+    return fit_pool(system, Pool(by_speaker(corpus.recordings), Workspace(corpus), conditions, seed))
 
 
-def _only(texts: list[str], kind: str) -> str | None:
-    if len(texts) > 1:
-        raise SpecError(f"a recogniser has one {kind}, not {len(texts)}; join them with & to fuse them")
-    return next(iter(texts), None)
-
-
-def ensemble_for(
+def system_for(
     recordings: Iterable[Recording],
-    features: str | None = None,
-    matcher: str | None = None,
+    features: GivenFeature | None = None,
+    matcher: Any = None,
     *,
     preset: str | None = None,
     endpoints: str | None = None,
-) -> Ensemble:
-    """Return the checked system that `fit`, given these parameters, would use on the recordings."""
+) -> System:
+    """Return the one system that `fit`, given these parameters, would use on the recordings."""
     recordings = list(recordings)
     strings = any(len(recording.words) > 1 for recording in recordings)
     protocol = "loso" if len({recording.speaker for recording in recordings}) > 1 else "takes"
-    if preset and features:
-        raise SpecError(f"the preset {preset} has its own features, so give either it or {features}")
-    name = recipes.check_preset(preset) if preset else features
-    recipe = recipes.find(name or recipes.default_name(matcher), protocol, strings=strings)
-    if len(recipe.features) > 1:
-        raise SpecError(f"{name} is several systems; choose the feature {' or '.join(recipe.features)}")
-    chosen = recipe.features[0], matcher or recipe.matchers[0], endpoints or recipe.endpoints
-    return check_ensemble(Ensemble.parse(*chosen, strings=strings))
+    parts = named_features(features), named_matchers(matcher)
+    if preset and parts[0]:
+        raise SpecError(f"the preset {preset} has its own features, so give either it or {parts[0][0]}")
+    for kind, given in zip(("feature", "matcher"), parts, strict=True):
+        if len(given) > 1:
+            raise SpecError(f"a recogniser has one {kind}, not {len(given)}; join them with & to fuse them")
+    system, *others = resolve(*parts, preset=preset, endpoints=endpoints, protocol=protocol, strings=strings)
+    if others:
+        choices = " or ".join(each.features for each in (system, *others))
+        raise SpecError(f"{system.preset} is several systems; choose the feature {choices}")
+    return system.for_strings() if strings else system
 
 
-def trainable(ensemble: Ensemble, pool: Pool) -> Indices:
+def trainable(system: System, pool: Pool) -> Indices:
     """Return the recordings that the system can be trained on. Raises CorpusError if there are none."""
-    usable = np.flatnonzero([ensemble.trains_on_strings or len(r.words) == 1 for r in pool.recordings])
+    usable = np.flatnonzero([system.trains_on_strings or len(r.words) == 1 for r in pool.recordings])
     if not usable.size:
-        what = "recordings" if ensemble.trains_on_strings else "recordings of single words"
-        raise CorpusError(f"there are no {what}, and {ensemble.matcher} needs at least one to be trained on")
+        what = "recordings" if system.trains_on_strings else "recordings of single words"
+        raise CorpusError(f"there are no {what}, and {system.matcher} needs at least one to be trained on")
     return usable
 
 
-def fit_pool(ensemble: Ensemble, pool: Pool) -> Recogniser:
+def fit_pool(system: System, pool: Pool) -> Recogniser:
     """Fit a recogniser to every recording of the pool that it can be trained on, and calibrate it."""
-    usable = trainable(ensemble, pool)
+    usable = trainable(system, pool)
     with threadpool_limits(1):  # The number of threads changes the rounding, and an evaluation uses one.
-        recogniser = train(ensemble, pool, usable)
-        if len(pool.speakers) == 1 and ensemble.adapts:
+        recogniser = train(system, pool, usable)
+        if len(pool.speakers) == 1 and system.adapts:
             recogniser = _enrolled(recogniser, pool)
         return calibrated(recogniser, pool, usable)
 

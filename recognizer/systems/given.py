@@ -13,10 +13,10 @@ from recognizer.features.function import FunctionFrontEnd
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.estimator import EstimatorMatcher
 from recognizer.quantities import Samples
-from recognizer.registry import GivenPart, Part
+from recognizer.registry import Part
 from recognizer.systems.recipes import PRESETS
 
-Feature: TypeAlias = str | Callable[[Samples, int], ArrayLike]
+GivenFeature: TypeAlias = str | Callable[[Samples, int], ArrayLike]
 LONGEST_NAME = 120
 
 
@@ -36,6 +36,10 @@ class _Given(Part):
         return id(self)
 
     @property
+    def full_title(self) -> str:
+        return self.name
+
+    @property
     def identity(self) -> tuple[str, ...]:
         return self.name, str(id(self))
 
@@ -52,13 +56,13 @@ class _Estimator(_Given, EstimatorMatcher):
         return self.given
 
 
-def named_features(features: Any) -> list[str]:
-    """Return the text of each feature, given one or several. Functions become parts."""
+def named_features(features: Any) -> list[Any]:
+    """Return a list of one feature or several. Text stays text, and functions become parts."""
     return _named(_listed(features), {*FRONT_ENDS.parts, *PRESETS}, _function)
 
 
-def named_matchers(matchers: Any) -> list[str]:
-    """Return the text of each matcher, given one or several. Estimators become parts."""
+def named_matchers(matchers: Any) -> list[Any]:
+    """Return a list of one matcher or several. Text stays text, and estimators become parts."""
     return _named(_listed(matchers), set(MATCHERS.parts), _estimator)
 
 
@@ -68,20 +72,18 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if several else [] if given is None else [given]
 
 
-def _named(items: list[Any], taken: set[str], describe: Callable[[Any], tuple[Any, str]]) -> list[str]:
+def _named(items: list[Any], taken: set[str], describe: Callable[[Any], tuple[Any, str]]) -> list[Any]:
     """Give each object a name that no other part has, since results are told apart by their names."""
     taken |= {item.lower() for item in items if isinstance(item, str)}
-    texts = []
+    named = []
     for item in {id(item): item for item in items}.values():
         if not isinstance(item, str):
             kind, title = describe(item)
             names = (title[:LONGEST_NAME] + f" ({n})" * (n > 1) for n in count(1))
-            item = GivenPart.of(
-                kind(given=item, name=next(name for name in names if name.lower() not in taken))
-            )
-            taken.add(item.lower())
-        texts.append(item)
-    return texts
+            item = kind(given=item, name=next(name for name in names if name.lower() not in taken))
+            taken.add(item.name.lower())
+        named.append(item)
+    return named
 
 
 def _function(function: Any) -> tuple[type, str]:

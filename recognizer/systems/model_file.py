@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recognizer.data.frames import Clip, Frames
+from recognizer.data.frames import Frames
 from recognizer.errors import RecognizerError, SpecError
 from recognizer.features import FrontEnd
 from recognizer.quantities import Matrix
 from recognizer.stages import Transform
 from recognizer.stages.cmvn import Normalisation
 from recognizer.systems.arrays import Packer, split_examples, unpack
-from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.fitted_chain import FittedChain
+from recognizer.systems.system import System
 from recognizer.systems.verification import CostRatioVerifier, Verifier
 
 FORMAT_VERSION = 2
@@ -35,7 +35,7 @@ _DAMAGE = (
 class Contents(NamedTuple):
     """The first fields of a `Recogniser`."""
 
-    ensemble: Ensemble
+    system: System
     chains: Sequence[FittedChain]
     words: list[str]
     margins: Sequence[float]
@@ -45,16 +45,16 @@ class Contents(NamedTuple):
 
 
 def write(contents: Contents) -> bytes:
-    packer, ensemble = Packer(), contents.ensemble
+    packer, system = Packer(), contents.system
     about = {
         "version": FORMAT_VERSION,
-        "system": [ensemble.features, ensemble.matcher, ensemble.endpoints],
-        "strings": ensemble.strings,
+        "system": [system.features, system.matcher, system.endpoints],
+        "strings": system.strings,
         "words": contents.words,
         "margins": list(contents.margins),
         "seed": contents.seed,
         "threshold": float(contents.threshold),
-        "verifier": packer.pack(contents.verifier, _verifier_owner(ensemble)),
+        "verifier": packer.pack(contents.verifier, _verifier_owner(system)),
         "chains": [_pack_chain(fitted, packer) for fitted in contents.chains],
     }
     np.savez(file := io.BytesIO(), allow_pickle=False, about=json.dumps(about), **packer.arrays)
@@ -86,8 +86,8 @@ def with_threshold(data: bytes, threshold: float) -> bytes:
     return file.getvalue()
 
 
-def _verifier_owner(ensemble: Ensemble) -> FrontEnd:
-    return ensemble.pretrained_front_end or ensemble.chains[0].front_end
+def _verifier_owner(system: System) -> FrontEnd:
+    return system.pretrained_front_end or system.chains[0].front_end
 
 
 def _pack_chain(fitted: FittedChain, packer: Packer) -> dict[str, Any]:
@@ -103,35 +103,32 @@ def _pack_chain(fitted: FittedChain, packer: Packer) -> dict[str, Any]:
             for step, transform in zip(chain.steps, fitted.transforms, strict=True)
         ],
         "model": packer.pack(fitted.model, chain.matcher),
-        "probe": packer.pack(probe(chain.front_end).values, chain.front_end),
+        "probe": packer.pack(chain.front_end.probe().values, chain.front_end),
     }
 
 
 def _read_2(about: Mapping[str, Any], file: Any) -> Contents:
-    ensemble, seed, chains = (
-        Ensemble.parse(*about["system"], strings=about["strings"]),
-        int(about["seed"]),
-        [],
-    )
-    for chain, packed in zip(ensemble.chains, about["chains"], strict=True):
-        statics = probe(chain.front_end)
-        _require_unchanged(ensemble, statics.values, unpack(packed["probe"], file, chain.front_end))
+    system, seed, chains = System.parse(*about["system"]), int(about["seed"]), []
+    system = system.for_strings() if about["strings"] else system
+    for chain, packed in zip(system.chains, about["chains"], strict=True):
+        statics = chain.front_end.probe()
+        _require_unchanged(system, statics.values, unpack(packed["probe"], file, chain.front_end))
         transforms = [
             Transform(unpack(own["apply"], file, step), own["facts"]) if own else chain.untrained(step, seed)
             for step, own in zip(chain.steps, packed["steps"], strict=True)
         ]
         chains.append(FittedChain(chain, transforms, unpack(packed["model"], file, chain.matcher)))
         chains[-1].match(chains[-1].transform([statics]))  # Arrays that do not fit together fail here.
-    verifier = unpack(about["verifier"], file, _verifier_owner(ensemble))
+    verifier = unpack(about["verifier"], file, _verifier_owner(system))
     margins = [float(margin) for margin, _ in zip(about["margins"], chains, strict=True)]
     return Contents(
-        ensemble, chains, list(map(str, about["words"])), margins, seed, verifier, float(about["threshold"])
+        system, chains, list(map(str, about["words"])), margins, seed, verifier, float(about["threshold"])
     )
 
 
 def _read_1(about: Mapping[str, Any], file: Any) -> Contents:
-    ensemble = Ensemble.parse(*about["system"])
-    [chain] = ensemble.chains
+    system = System.parse(*about["system"])
+    [chain] = system.chains
     statistics = (file[f"statistics{number}"] for number in range(len(chain.steps)))
     transforms = [
         Transform(_normalisation_1(step.name, next(statistics)))
@@ -139,8 +136,8 @@ def _read_1(about: Mapping[str, Any], file: Any) -> Contents:
         else chain.untrained(step)
         for step in chain.steps
     ]
-    frames = _through(transforms, probe(chain.front_end))
-    _require_unchanged(ensemble, frames.values, file["probe"])
+    frames = _through(transforms, chain.front_end.probe())
+    _require_unchanged(system, frames.values, file["probe"])
     arrays = [
         unpack({"array": name}, file, chain.matcher) for name in ("lengths", "values", "times", "energy")
     ]
@@ -148,7 +145,7 @@ def _read_1(about: Mapping[str, Any], file: Any) -> Contents:
     fitted = FittedChain(chain, transforms, chain.matcher.fit(templates))
     words = sorted({template.words[0] for template in templates})
     return Contents(
-        ensemble, [fitted], words, [1.0], 0, CostRatioVerifier(*map(float, about["rejection"])), 0.5
+        system, [fitted], words, [1.0], 0, CostRatioVerifier(*map(float, about["rejection"])), 0.5
     )
 
 
@@ -165,13 +162,6 @@ def _through(transforms: Sequence[Transform], frames: Frames) -> Frames:
 _READERS = {1: _read_1, 2: _read_2}
 
 
-def probe(front_end: FrontEnd) -> Frames:
-    """Return the statics of a fixed sound, which show a front end's coefficients and any change to it."""
-    length = front_end.rate // 2
-    noise = np.random.RandomState(0).normal(0, 0.1, length) * np.hanning(length)
-    return front_end.run([Clip(noise.astype(np.float32), 0, length, front_end.rate)])[0]
-
-
-def _require_unchanged(ensemble: Ensemble, now: Matrix, then: Matrix) -> None:
+def _require_unchanged(system: System, now: Matrix, then: Matrix) -> None:
     if now.shape != then.shape or abs(now - then).max() > PROBE_TOLERANCE * abs(then).max():
-        raise RecognizerError(f"{ensemble.features} has changed since the recogniser was made; fit it again")
+        raise RecognizerError(f"{system.features} has changed since the recogniser was made; fit it again")

@@ -1,51 +1,46 @@
-"""Named settings: the published systems, and families that have a recipe for each protocol."""
+"""The presets, as plain data: the published systems, and those that have a recipe for each protocol."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-
-from recognizer.errors import SpecError
-from recognizer.systems.chain import DEFAULT_ENDPOINTS
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 RECOMMENDED = "recommended"
-DEFAULT_FEATURE, DEFAULT_MATCHER, DEFAULT_PROTOCOL = "mfcc", "dtw", "loo"
+DEFAULT_FEATURE, DEFAULT_MATCHER, DEFAULT_ENDPOINTS = "mfcc", "dtw", "adaptive"
+
+Recipes = Sequence[tuple[str, str, str]]
+"""The features, matcher and endpoints of each system. Only System B has more than one."""
 
 
 @dataclass(frozen=True)
-class Recipe:
-    features: tuple[str, ...]
-    matchers: tuple[str, ...]
-    endpoints: str = DEFAULT_ENDPOINTS
-    protocol: str = DEFAULT_PROTOCOL
-    name: str = ""
-
-
-@dataclass(frozen=True)
-class Family:
-    """Recipes by the name of a protocol. The empty name stands for every other protocol."""
-
+class Preset:
+    title: str
     summary: str
-    words: Mapping[str, Recipe]
-    strings: Mapping[str, Recipe]
-    """For corpora in which some recordings hold several words."""
+    words: Mapping[str, Recipes]
+    """By the name of a protocol. The empty name stands for every other protocol."""
+    strings: Mapping[str, Recipes] = field(default_factory=dict)
+    """The same for corpora in which some recordings hold several words, if it differs."""
+    protocol: str = ""
+    """The protocol that it was published with, which applies unless another is given."""
+
+    def recipes(self, protocol: str = "", *, strings: bool = False) -> Recipes:
+        by_protocol = self.strings if strings and self.strings else self.words
+        return by_protocol.get(protocol, by_protocol[""])
+
+    @property
+    def has_variants(self) -> bool:
+        return len(self.recipes()) > 1
 
 
-def _one(features: str, matcher: str, endpoints: str = DEFAULT_ENDPOINTS) -> Recipe:
-    return Recipe((features,), (matcher,), endpoints)
+def _one(features: str, matcher: str, endpoints: str = DEFAULT_ENDPOINTS) -> Recipes:
+    return [(features, matcher, endpoints)]
 
 
-CORE = Recipe(("ar16", "linear17", "bark17", "mfcc"), ("aligned", "dtw-basic", "dtw"))
-"""The twelve combinations that the web app evaluates without being asked."""
-
-PUBLISHED = {
-    "system-a": Recipe(("ar16",), ("aligned",), "attack-decay", "pooled"),
-    "system-b": Recipe(("linear17", "bark17"), ("dtw-basic",), "none", "takes:4"),
-    "system-c": Recipe(("etsi-afe",), ("hmm",), "none", "loso:folds=5"),
-}
-
-
-def _fused(*systems: tuple[str, str]) -> Recipe:
-    features, matchers = zip(*systems, strict=True)
+def _fused(*chains: tuple[str, str]) -> Recipes:
+    features, matchers = zip(*chains, strict=True)
     return _one(" & ".join(features), " & ".join(matchers))
+
+
+def _published(title: str, features: Sequence[str], matcher: str, endpoints: str, protocol: str) -> Preset:
+    return Preset(title, "", {"": [(each, matcher, endpoints) for each in features]}, protocol=protocol)
 
 
 # One's own voice is best told by fine spectral detail, and a stranger's by the coarse shape alone.
@@ -57,8 +52,9 @@ _STRINGS = _one(f"mfcc:{_COARSE}+augment", "hmm", "none")
 _ADAPTED_OWN_VOICE = "mfcc:centre=0.25,derivatives=2+wccn"
 _ADAPTED_NEW_VOICE = "mfcc:derivatives=2+cmvn"
 
-FAMILIES = {
-    RECOMMENDED: Family(
+PRESETS = {
+    RECOMMENDED: Preset(
+        "Recommended recipe",
         "The most accurate system that we know for the protocol, with nothing to download.",
         {
             "": _fused((f"mfcc:{_FINE}", "dtw"), (f"mfcc16k:{_FINE}", "0.5*dtw")),
@@ -71,7 +67,8 @@ FAMILIES = {
         },
         {"": _STRINGS},
     ),
-    "pretrained": Family(
+    "pretrained": Preset(
+        "Pretrained recipe",
         "The most accurate of all. It uses Whisper's encoder, whose first use downloads 151 MB.",
         {
             "": _one(f"whisper & mfcc:{_FINE}", "dtw"),
@@ -81,7 +78,8 @@ FAMILIES = {
         },
         {"": _one("whisper+pca:dims=48", "hmm", "none")},
     ),
-    "adapted": Family(
+    "adapted": Preset(
+        "Adapted recipe",
         "For labelling a whole batch by one speaker: it also learns from their other, unlabelled recordings.",
         {
             "": _one("mfcc", "dtw"),
@@ -92,32 +90,7 @@ FAMILIES = {
         },
         {"": _one(_ADAPTED_NEW_VOICE, "hmm", "none"), "pooled": _STRINGS},
     ),
+    "system-a": _published("System A", ["ar16"], "aligned", "attack-decay", "pooled"),
+    "system-b": _published("System B", ["linear17", "bark17"], "dtw-basic", "none", "takes:4"),
+    "system-c": _published("System C", ["etsi-afe"], "hmm", "none", "loso:folds=5"),
 }
-PRESETS = (*FAMILIES, *PUBLISHED)
-
-
-def check_preset(name: str) -> str:
-    if name.lower() not in PRESETS:
-        raise SpecError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")
-    return name.lower()
-
-
-def default_name(matchers: object) -> str:
-    """Return the feature or preset that applies when none is named."""
-    return DEFAULT_FEATURE if matchers else RECOMMENDED
-
-
-def find(name: str, protocol: str, *, strings: bool = False) -> Recipe:
-    """Return the recipe that a preset or a feature stands for.
-
-    Args:
-        name: A preset, or else a feature, which gets the default matcher.
-        protocol: The name of a protocol, such as `takes`.
-        strings: Whether some recordings hold several words.
-    """
-    if (preset := name.lower()) in PUBLISHED:
-        return replace(PUBLISHED[preset], name=preset)
-    if preset in FAMILIES:
-        recipes = FAMILIES[preset].strings if strings else FAMILIES[preset].words
-        return replace(recipes.get(protocol, recipes[""]), name=preset)
-    return _one(name, DEFAULT_MATCHER)

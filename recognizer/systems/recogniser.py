@@ -14,9 +14,9 @@ from recognizer.errors import AudioError, RecognizerError
 from recognizer.features import FrontEnd
 from recognizer.quantities import RATE, WIDEBAND_RATE, Seconds, Words
 from recognizer.systems import fusion, model_file
-from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.sounds import Audio, Chunk, Sound, stream_samples
+from recognizer.systems.system import System
 from recognizer.systems.verification import CostRatioVerifier, Verifier
 
 ByChain = Sequence[Sequence[Frames]]
@@ -48,7 +48,7 @@ class Recognition:
 class Recogniser:
     """Make one with `recognizer.fit` or `recognizer.load`. It can be shared between threads."""
 
-    ensemble: Ensemble
+    system: System
     chains: Sequence[FittedChain]
     words: list[str]
     """The vocabulary, sorted."""
@@ -66,15 +66,15 @@ class Recogniser:
 
     @property
     def features(self) -> str:
-        return self.ensemble.features
+        return self.system.features
 
     @property
     def matcher(self) -> str:
-        return self.ensemble.matcher
+        return self.system.matcher
 
     @property
     def endpoints(self) -> str:
-        return self.ensemble.endpoints
+        return self.system.endpoints
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -120,7 +120,7 @@ class Recogniser:
             chunks: Pieces of any size: mono samples of full scale ±1, or bytes of 16-bit little-endian PCM.
             rate: The samples a second.
         """
-        for utterance in utterances(stream_samples(chunks, rate), rate, strings=self.ensemble.strings):
+        for utterance in utterances(stream_samples(chunks, rate), rate, strings=self.system.strings):
             with suppress(AudioError):  # It is too faint to leave anything in the telephone band.
                 if (heard := self.recognise(utterance.samples, rate=rate)).sure:
                     yield replace(heard, start=round(utterance.start, 3), end=round(utterance.end, 3))
@@ -135,8 +135,8 @@ class Recogniser:
         return score is None or score >= self.threshold
 
     def _statics(self, sound: Sound) -> dict[FrontEnd, Frames]:
-        speech = self.ensemble.chains[0].endpointer.find(sound.telephone)
-        wanted = {chain.front_end for chain in self.ensemble.chains}
+        speech = self.system.chains[0].endpointer.find(sound.telephone)
+        wanted = {chain.front_end for chain in self.system.chains}
         if self.verifier and self.verifier.front_end:
             wanted.add(self.verifier.front_end)
         return {each: each.run([sound.clip(each.rate, speech)])[0] for each in wanted}
@@ -149,9 +149,9 @@ class Recogniser:
     def match(self, frames: ByChain, mask: ExclusionMask | None = None) -> list[Hypothesis]:
         """Return a hypothesis for each transformed recording. `mask` keeps tests from some templates."""
         heard = [fitted.match(own, mask) for fitted, own in zip(self.chains, frames, strict=True)]
-        if not self.ensemble.fuses:
+        if not self.system.fuses:
             return heard[0]
-        return fusion.fuse(heard, self.words, self.ensemble.weights, self.margins)
+        return fusion.fuse(heard, self.words, self.system.weights, self.margins)
 
     def to_bytes(self) -> bytes:
         """Return an `.npz` file without objects. It holds no audio, name or path.

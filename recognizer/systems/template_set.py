@@ -7,12 +7,11 @@ from typing import Self
 from recognizer.data.recording import AudioSource, Recording
 from recognizer.data.speakers import by_speaker
 from recognizer.errors import RecognizerError
-from recognizer.systems.chain import DEFAULT_ENDPOINTS
-from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.fitting import fit_pool
 from recognizer.systems.pool import Pool
+from recognizer.systems.recipes import DEFAULT_ENDPOINTS
 from recognizer.systems.recogniser import Recogniser
-from recognizer.systems.validation import check_ensemble
+from recognizer.systems.system import System
 from recognizer.systems.workspace import FeatureStore, Workspace
 
 
@@ -42,6 +41,6 @@ class TemplateSet(Recogniser):
         """
         if len(speakers := by_speaker(recordings)) > 1:
             raise RecognizerError(f"a template set is one speaker's, and these are {len(speakers)} speakers'")
-        ensemble = check_ensemble(Ensemble.parse(features, matcher, endpoints))
-        fitted = fit_pool(ensemble, Pool(speakers, Workspace(source, store)))
+        system = System.parse(features, matcher, endpoints)
+        fitted = fit_pool(system, Pool(speakers, Workspace(source, store)))
         return cls(*(getattr(fitted, field.name) for field in fields(fitted)))

@@ -13,10 +13,10 @@ from recognizer.quantities import Decibels
 from recognizer.stages import Stage, Training, Transform
 from recognizer.systems import fusion
 from recognizer.systems.chain import Chain
-from recognizer.systems.ensemble import Ensemble
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.pool import Pool
 from recognizer.systems.recogniser import Recogniser
+from recognizer.systems.system import System
 
 MARGIN_TRIALS = 31
 """How many training recordings are recognised to find the scale of each fused system's costs."""
@@ -25,20 +25,18 @@ Batch = dict[int, Frames]
 """Recordings by their index in the pool, in ascending order."""
 
 
-def train(ensemble: Ensemble, pool: Pool, learn: Indices, examples: Indices | None = None) -> Recogniser:
+def train(system: System, pool: Pool, learn: Indices, examples: Indices | None = None) -> Recogniser:
     """Return a recogniser fitted to the pool's recordings `learn`, with no threshold for rejection.
 
     `examples` gives the matchers more recordings than those. It is for leave-one-out with matchers that may
     hold tests, where a mask later keeps each test from its own.
     """
     examples = learn if examples is None else examples
-    chains = [_train_chain(chain, pool, learn, examples) for chain in ensemble.chains]
+    chains = [_train_chain(chain, pool, learn, examples) for chain in system.chains]
     recordings = [pool.recordings[index] for index in examples.tolist()]
     words = sorted({word for recording in recordings for word in recording.words})
-    margins = [
-        _margin(each, pool, learn, examples, words) if ensemble.scales_costs else 1.0 for each in chains
-    ]
-    return Recogniser(ensemble, chains, words, margins, pool.seed, ids=[r.id for r in recordings])
+    margins = [_margin(each, pool, learn, examples, words) if system.scales_costs else 1.0 for each in chains]
+    return Recogniser(system, chains, words, margins, pool.seed, ids=[r.id for r in recordings])
 
 
 def _train_chain(chain: Chain, pool: Pool, learn: Indices, examples: Indices) -> FittedChain:

@@ -10,10 +10,10 @@ from recognizer.data.speakers import by_speaker
 from recognizer.errors import CorpusError, SpecError
 from recognizer.matchers.estimator import vector
 from recognizer.quantities import Matrix
-from recognizer.systems.chain import DEFAULT_ENDPOINTS, Chain
-from recognizer.systems.given import Feature, named_features
+from recognizer.systems.given import GivenFeature, named_features
 from recognizer.systems.pool import Pool
-from recognizer.systems.recipes import DEFAULT_MATCHER
+from recognizer.systems.recipes import DEFAULT_ENDPOINTS
+from recognizer.systems.system import System
 from recognizer.systems.workspace import Workspace
 
 
@@ -25,7 +25,9 @@ class Vectors(NamedTuple):
     ids: NDArray[np.str_]
 
 
-def vectors(corpus: Corpus, features: Feature = "mfcc", *, endpoints: str = DEFAULT_ENDPOINTS) -> Vectors:
+def vectors(
+    corpus: Corpus, features: GivenFeature = "mfcc", *, endpoints: str = DEFAULT_ENDPOINTS
+) -> Vectors:
     """Return what a scikit-learn estimator is given for each recording of a single word, in that order.
 
     Args:
@@ -33,7 +35,7 @@ def vectors(corpus: Corpus, features: Feature = "mfcc", *, endpoints: str = DEFA
         features: A front end or a function, with no stage that has to be fitted.
         endpoints: An endpointer.
     """
-    chain = Chain.parse(named_features([features])[0], DEFAULT_MATCHER, endpoints)
+    [chain] = System.parse(named_features([features])[0], endpoints=endpoints).chains
     if chain.fitted:
         raise SpecError(f"{chain.fitted[0].name} is fitted for each fold, so {features} has no fixed vectors")
     pool = Pool(by_speaker(r for r in corpus if len(r.words) == 1), Workspace(corpus))

@@ -58,7 +58,7 @@ def start_run(request: Call, slug: str, asked: schemas.NewRun) -> Any:
         raise HttpError(409, f"{study} has {MAX_ACTIVE_RUNS} runs under way. Wait, or cancel some.")
     given = asked.model_dump(include={field.name for field in fields(Settings)})
     given["snr"] = list(map(read_level, asked.snr))
-    settings = Settings(**given).with_preset(asked.preset)
+    settings = Settings(**given)
     run = runs.start(study, settings, author=request.auth, title=asked.title, **_choice(study, asked))
     return Status(202, _with_progress(run))
 

@@ -7,9 +7,9 @@ from ninja import Schema
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from recognizer.data.vocabulary import MAX_WORDS
-from recognizer.evaluation.settings import MAX_SYSTEMS
 from recognizer.quantities import RATE
 from recognizer.registry import MAX_SPEC_LENGTH
+from recognizer.systems.system import MAX_SYSTEMS
 from speechlab.corpus.models import Recording, Role
 
 MAX_PAGE = 10_000

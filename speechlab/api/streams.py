@@ -10,8 +10,8 @@ from ninja.errors import HttpError
 
 from recognizer.reduction import systems
 from recognizer.stages.coding.stream import stream_bytes
-from recognizer.systems.chain import DEFAULT_ENDPOINTS
-from recognizer.systems.ensemble import Ensemble
+from recognizer.systems.recipes import DEFAULT_ENDPOINTS
+from recognizer.systems.system import System
 from speechlab.common.throttle import limit
 from speechlab.corpus import publication
 from speechlab.corpus.access import study_for
@@ -76,7 +76,7 @@ def _receiver(request: Any, slug: str, choice: Choice) -> "Receiver":
     key = study.folder, study.revision, refusing, choice.features, choice.matcher, choice.endpoints
     if known := _receivers.get(key):
         return known
-    require_default_models([Ensemble.parse(**choice.dict())])
+    require_default_models([System.parse(**choice.dict())])
     limit("new codecs", request.auth.pk, TRAININGS_A_MINUTE)
     with _training:
         if key not in _receivers:

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import PurePath
 
-from django.utils.text import slugify
+from django.utils.text import capfirst, slugify
 
-from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.evaluation.figures.charts import Caption
 from recognizer.evaluation.wording import counted
-from recognizer.systems.chain import DEFAULT_ENDPOINTS
 from recognizer.systems.conditions import NO_NOISE, condition_name
-from speechlab.experiments import names
+from recognizer.systems.recipes import DEFAULT_ENDPOINTS, PRESETS
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.results import partial_among, speaker_counts, unadapted_of
 
@@ -44,7 +42,7 @@ class Description:
     """The study and the run."""
 
     def __str__(self) -> str:
-        return names.sentence_case("; ".join(filter(None, [self.system, self.conditions])))
+        return capfirst("; ".join(filter(None, [self.system, self.conditions])))
 
     @property
     def phrases(self) -> tuple[str, ...]:
@@ -77,7 +75,7 @@ class Description:
 
     def covers(self, caption: Caption | None) -> bool:
         """Say whether a figure's caption would only repeat this description, or its conditions."""
-        repeats = str(self), names.sentence_case(self.conditions)
+        repeats = str(self), capfirst(self.conditions)
         return caption is None or caption.text.rpartition(" (")[0] in repeats
 
 
@@ -145,8 +143,8 @@ def system_name(result: Result) -> str:
     if not result.asked:
         adapted = result.run.results.filter(unadapted=result.position).exclude(recipe="")
         if recipe := adapted.values_list("recipe", flat=True).first():
-            return f"{names.recipe_name(recipe)} without adaptation"
-    return names.system_name(result.features, result.matcher, result.recipe)
+            return f"{PRESETS[recipe].title} without adaptation"
+    return result.parsed_system.title
 
 
 def noise_name(result: Result) -> str:
@@ -160,7 +158,7 @@ def describe_each(results: Sequence[Result]) -> list[Description]:
         replace(
             of_run(result.run),
             system=system_name(result),
-            protocol=names.protocol_name(result.protocol),
+            protocol=result.parsed_protocol.full_title,
             endpoints=_endpoints(result),
             noise=noise_name(result),
             adapted=ADAPTED if result.uses_speaker else "",
@@ -201,7 +199,7 @@ def _endpoints(result: Result) -> str:
     """Name the endpointer unless it is the default, or a recipe's own choice."""
     if not result.run.settings.endpoints and result.recipe:
         return ""
-    return "" if result.endpoints == DEFAULT_ENDPOINTS else names.part_name(ENDPOINTERS, result.endpoints)
+    return "" if result.endpoints == DEFAULT_ENDPOINTS else result.parsed_system.endpointer.full_title
 
 
 def _slug(text: str, longest: int) -> str:

@@ -8,7 +8,8 @@ from django.conf import settings
 from django.dispatch import receiver
 
 from recognizer.errors import RecognizerError
-from recognizer.systems import recipes
+from recognizer.systems.recipes import DEFAULT_FEATURE
+from recognizer.systems.system import resolve
 from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Speaker
 from speechlab.corpus.source import StudyAudio, as_curated
@@ -39,7 +40,8 @@ def template_set(speaker: Speaker, preset: str | None = None) -> "TemplateSet":
     """
     from recognizer.systems.template_set import TemplateSet
 
-    name = recipes.check_preset(preset) if preset else recipes.DEFAULT_FEATURE
+    system = resolve(() if preset else [DEFAULT_FEATURE], preset=preset, protocol="takes")[0]
+    name = system.preset
     owner = Speaker.objects.filter(pk=speaker.pk).values_list("merged_into", flat=True).first() or speaker.pk
     rows = Recording.objects.analysable().filter(speaker=owner)
     recordings = as_curated(rows.order_by("pk"))
@@ -54,11 +56,10 @@ def template_set(speaker: Speaker, preset: str | None = None) -> "TemplateSet":
         return by_preset[name]
     if not any(len(recording.words) == 1 for recording in recordings):
         raise NoTemplates(f"{speaker} has no accepted recording of a single word that may be analysed.")
-    recipe = recipes.find(name, "takes")
-    system = {"features": recipe.features[0], "matcher": recipe.matchers[0], "endpoints": recipe.endpoints}
+    texts = {"features": system.features, "matcher": system.matcher, "endpoints": system.endpoints}
     try:
         study = speaker.study
-        built = TemplateSet.build(recordings, StudyAudio(study), **system, store=StoredFeatures(study))
+        built = TemplateSet.build(recordings, StudyAudio(study), **texts, store=StoredFeatures(study))
     except FileNotFoundError:
         if as_curated(rows.order_by("pk")) == recordings:
             raise

@@ -8,8 +8,9 @@ from django.utils import timezone
 
 import recognizer.data.recording
 from recognizer.data.scoring import Prediction, Tally
-from recognizer.evaluation.settings import Settings
-from recognizer.evaluation.system import System
+from recognizer.evaluation.protocols import Protocol
+from recognizer.evaluation.settings import Settings, Setup, stored_setup
+from recognizer.systems.system import System
 from speechlab.corpus.models import Release, Speaker, Study
 
 
@@ -108,6 +109,11 @@ class Run(models.Model):
     @property
     def settings(self) -> Settings:
         return Settings(**self.settings_json)
+
+    @property
+    def setups(self) -> list[Setup]:
+        """Its systems and protocols as they were planned. There are none until then."""
+        return [stored_setup(**each["system"]) for each in self.planned_systems]
 
     @property
     def group(self) -> str:
@@ -258,7 +264,11 @@ class Result(models.Model):
 
     @cached_property
     def parsed_system(self) -> System:
-        return System(self.features, self.matcher, self.protocol, self.endpoints, self.recipe)
+        return System.stored(self.features, self.matcher, self.endpoints, self.recipe)
+
+    @property
+    def parsed_protocol(self) -> Protocol:
+        return Protocol.stored(self.protocol)
 
     @property
     def wer(self) -> float | None:

@@ -14,7 +14,7 @@ from recognizer.errors import CorpusError
 from recognizer.evaluation.outside import Scored, score_transcripts
 from recognizer.evaluation.runner import Outcome
 from recognizer.evaluation.settings import Settings
-from recognizer.evaluation.system import System
+from recognizer.systems.system import OUTSIDE
 from speechlab.corpus import events
 from speechlab.corpus.identifiers import RecordingFinder, recording_ids
 from speechlab.corpus.models import Release, Study
@@ -107,7 +107,13 @@ def _store(run: Run, speakers: Sequence[Speaker], scored: Scored) -> None:
     run.save()
     run.snapshots.set(freezing.snapshots_of(run.study, speakers))
     run.results.create(
-        position=0, system=0, condition=0, uses_speaker=False, **asdict(System.outside(run.title))
+        position=0,
+        system=0,
+        condition=0,
+        uses_speaker=False,
+        features=run.title,
+        protocol=OUTSIDE,
+        recipe=OUTSIDE,
     )
     unit = Unit.objects.create(study=run.study, key=uuid4().hex, size=0, recordings=run.recordings)
     run.steps.create(unit=unit, position=0, system=0)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from recognizer.errors import SpecError
-from recognizer.evaluation.system import System
+from recognizer.evaluation.settings import Setup
 from recognizer.plugins import source_digest
 from recognizer.registry import PLUGINS, REGISTRIES, Part
 
@@ -20,13 +20,13 @@ def _entries(parts: Iterable[type[Part]]) -> dict[str, str]:
     }
 
 
-def used_by(systems: Iterable[System]) -> dict[str, str]:
+def used_by(setups: Iterable[Setup]) -> dict[str, str]:
     """Return the versions of the systems' plug-in parts. Raises SpecError if one has been edited since."""
     parts = {
         type(part)
-        for system in systems
-        for chain in system.ensemble.chains
-        for part in (*chain.parts, system.parsed_protocol)
+        for system, protocol in setups
+        for chain in system.chains
+        for part in (*chain.parts, protocol)
     }
     for part in parts:
         if part.source and part.source != source_digest(part):

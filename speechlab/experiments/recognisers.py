@@ -12,8 +12,7 @@ from recognizer.data.speakers import by_speaker
 from recognizer.digests import code_version, digest
 from recognizer.errors import RecognizerError
 from recognizer.systems.conditions import Conditions, plan_conditions
-from recognizer.systems.ensemble import Ensemble
-from recognizer.systems.validation import check_ensemble
+from recognizer.systems.system import System
 from speechlab.corpus import erasure, events, files, publication
 from speechlab.corpus.models import Recording, Study
 from speechlab.corpus.source import Plain, StudyAudio
@@ -43,7 +42,7 @@ def releasable(study: Study, recordings: Sequence[Plain]) -> list[Plain]:
 
 
 def fit(
-    study: Study, ensemble: Ensemble, recordings: Sequence[Plain], conditions: Conditions, seed: int
+    study: Study, system: System, recordings: Sequence[Plain], conditions: Conditions, seed: int
 ) -> "Recogniser":
     from recognizer.systems.fitting import fit_pool
     from recognizer.systems.pool import Pool
@@ -51,7 +50,7 @@ def fit(
 
     load_kernel()
     workspace = Workspace(StudyAudio(study), StoredFeatures(study))
-    return fit_pool(ensemble, Pool(by_speaker(recordings), workspace, conditions, seed))
+    return fit_pool(system, Pool(by_speaker(recordings), workspace, conditions, seed))
 
 
 def speakers_offered(result: Result) -> dict[int, str] | None:
@@ -60,9 +59,8 @@ def speakers_offered(result: Result) -> dict[int, str] | None:
     Raises RecognizerError with the reason if the result has none to offer.
     """
     require_computed(result.run)
-    system = result.parsed_system
-    check_ensemble(system.ensemble)
-    if not system.parsed_protocol.per_speaker:
+    result.parsed_system.checked()
+    if not result.parsed_protocol.per_speaker:
         return None
     agreed = result.run.snapshots.filter(speaker__consent_release=True, speaker__consent_analysis=True)
     if not (speakers := dict(agreed.order_by("name").values_list("speaker", "speaker__name"))):
@@ -101,7 +99,7 @@ class Offer:
     def key(self) -> str:
         """It covers the recordings, so a file made before someone refused is never found again."""
         run, speakers = self.result.run, [speaker.digest for speaker in by_speaker(self.recordings)]
-        system = self.result.system, self.result.parsed_system.ensemble.identity
+        system = self.result.system, self.result.parsed_system.identity
         return digest(code_version(), self.study.folder, run.created, system, speakers)
 
     @property
@@ -124,7 +122,7 @@ class Offer:
                 priority=BEFORE_RUNS,
                 result_id=self.result.pk,
                 speaker_id=self.speaker_id,
-                plugins=plugin_versions.used_by([self.result.parsed_system]),
+                plugins=plugin_versions.used_by([(self.result.parsed_system, self.result.parsed_protocol)]),
             )
 
     def read(self, threshold: float | None = None) -> bytes | None:
@@ -145,8 +143,8 @@ class Offer:
         strings = any(len(recording.words) > 1 for recording in self.recordings)
         trained_in: dict[str, Any] = {"training_noise": settings.training_noise, "channel": settings.channel}
         training = plan_conditions(self.recordings, StudyAudio(self.study), seed=settings.seed, **trained_in)
-        ensemble = system.ensemble.for_strings() if strings else system.ensemble
-        return fit(self.study, ensemble, self.recordings, training, settings.seed)
+        system = system.for_strings() if strings else system
+        return fit(self.study, system, self.recordings, training, settings.seed)
 
 
 @task()

@@ -6,7 +6,6 @@ from typing import Any
 from django.db import transaction
 
 from recognizer.errors import SpecError
-from recognizer.evaluation.system import System
 from speechlab.corpus import events, publication
 from speechlab.experiments import plugin_versions, tasks
 from speechlab.experiments.models import Result, Run
@@ -60,7 +59,7 @@ def reproduce(run: Run, *, author: Any = None) -> Run:
     Speakers who have since refused analysis are left out.
     """
     require_computed(run)
-    plugins = plugin_versions.used_by(System(**each["system"]) for each in run.planned_systems)
+    plugins = plugin_versions.used_by(run.setups)
     events.lock(run.study)
     everything = run.study.recordings.all()
     unheard = everything.exclude(pk__in=publication.analysable(everything))

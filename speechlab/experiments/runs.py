@@ -15,9 +15,8 @@ from recognizer.data.speakers import by_speaker
 from recognizer.errors import SpecError
 from recognizer.evaluation.report import Report
 from recognizer.evaluation.result import Result as LibraryResult
-from recognizer.evaluation.settings import Settings
-from recognizer.systems.ensemble import Ensemble
-from recognizer.systems.recipes import CORE
+from recognizer.evaluation.settings import CORE, Settings
+from recognizer.systems.system import System
 from speechlab.corpus import events
 from speechlab.corpus.identifiers import recording_ids
 from speechlab.corpus.models import Release, Study
@@ -47,16 +46,16 @@ def start(
     chosen = {"speaker_ids": list(speaker_ids), "release": release}
     run = Run(study=study, settings_json=asdict(settings), author=author, title=title, **chosen)
     if author and not author.is_superuser:
-        require_default_models(system.ensemble for system in settings.systems())
+        require_default_models(system for system, _ in settings.setups())
     [forecast] = sizing.forecasts([run])
     if not even_if_untestable:
         forecast.require_tests()
-    run.versions = plugin_versions.used_by(forecast.systems)
+    run.versions = plugin_versions.used_by(forecast.setups)
     return _queue(run)
 
 
-def require_default_models(ensembles: Iterable[Ensemble]) -> None:
-    if any(chain.front_end.loads_named_model for ensemble in ensembles for chain in ensemble.chains):
+def require_default_models(systems: Iterable[System]) -> None:
+    if any(chain.front_end.loads_named_model for system in systems for chain in system.chains):
         raise SpecError("only an administrator can make the server load another model than the default")
 
 
@@ -107,8 +106,7 @@ def evaluate_automatically(study_id: int) -> None:
         return
     wanted = not _too_large_to_update(study, latest) if latest else study.recordings.accepted().exists()
     if wanted:
-        settings = Settings(CORE.features, CORE.matchers, CORE.protocol)
-        _queue(Run(study=study, settings_json=asdict(settings), automatic=True))
+        _queue(Run(study=study, settings_json=asdict(CORE), automatic=True))
 
 
 def _too_large_to_update(study: Study, latest: Run) -> bool:
@@ -146,6 +144,7 @@ def library_result(result: Result, line_ids: Callable[[], dict[str, str]] | None
     """Return the result as the library gives it, for `to_dict` and `trn`."""
     return LibraryResult(
         result.parsed_system,
+        result.parsed_protocol,
         result.noise or None,
         int(result.snr) if result.snr is not None and result.snr.is_integer() else result.snr,
         {name: Tally.from_dict(counts) for name, counts in result.scores.values_list("name", "counts")},

@@ -5,10 +5,10 @@ from copy import copy
 from dataclasses import dataclass, field
 
 from django.db.models import Count
+from django.utils.text import capfirst
 
 from recognizer.evaluation.validation import Coverage, Forecast, forecast, sample_of
 from speechlab.corpus.source import StudyAudio
-from speechlab.experiments import names
 from speechlab.experiments.freezing import chosen_recordings, chosen_rows
 from speechlab.experiments.models import Run
 
@@ -45,11 +45,7 @@ def size_of(runs: Sequence[Run]) -> Size:
     """Sum up the forecasts for a page. Raises SpecError if a run cannot be made or would test nothing."""
     found = forecasts(runs)
     size = Size(found[0].speakers, found[0].recordings, len(runs), conditions=found[0].conditions)
-    size.systems = list(
-        dict.fromkeys(
-            names.system_name(s.features, s.matcher, s.recipe) for each in found for s in each.systems
-        )
-    )
+    size.systems = list(dict.fromkeys(system.title for each in found for system, _ in each.setups))
     for each in found:
         each.require_tests()
         size.predictions += each.predictions
@@ -59,9 +55,9 @@ def size_of(runs: Sequence[Run]) -> Size:
 
 
 def _remark(found: Forecast, coverage: Coverage) -> str:
-    under = names.sentence_case(names.protocol_name(coverage.systems[0].protocol))
+    under = capfirst(coverage.protocol.full_title)
     if len(found.coverage) > 1:
-        matchers = dict.fromkeys(names.matcher_name(system.matcher) for system in coverage.systems)
+        matchers = dict.fromkeys(system.matcher_title for system in coverage.systems)
         under += f", with {', '.join(matchers)}"
     if found.whole:
         return f"{under}: {'; '.join(filter(None, [f'{coverage.tested:,} tested', coverage.reasons]))}."

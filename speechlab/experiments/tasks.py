@@ -1,6 +1,5 @@
 """The jobs of a run: one plans it, and the others each work through a batch of its units."""
 
-from dataclasses import asdict
 from functools import lru_cache
 from platform import python_version
 from typing import Any
@@ -12,7 +11,7 @@ from recognizer.digests import digest, versions
 from recognizer.errors import RecognizerError
 from recognizer.evaluation import planning
 from recognizer.evaluation.runner import run_unit
-from recognizer.evaluation.system import System
+from recognizer.evaluation.settings import setup_fields
 from recognizer.systems.workspace import Workspace
 from speechlab import __version__
 from speechlab.corpus import events
@@ -60,8 +59,7 @@ def _key(run: Run, unit: planning.Unit) -> str:
 @lru_cache(maxsize=1)
 def _plan(run: Run, version: object) -> planning.Plan:
     """Every process works out the same plan, once, so that jobs need only name positions in it."""
-    systems = [System(**fields["system"]) for fields in run.planned_systems] or None
-    return planning.plan(frozen_recordings(run), StudyAudio(run.study), run.settings, systems)
+    return planning.plan(frozen_recordings(run), StudyAudio(run.study), run.settings, run.setups or None)
 
 
 def plan_of(run: Run) -> planning.Plan:
@@ -83,9 +81,8 @@ def plan_run(run_id: int, generation: int) -> None:
     plan = plan_of(run)
     keys = {unit: _key(run, unit) for unit in plan.units}
     if not run.planned_systems:
-        asked = run.settings.systems(strings=any(unit.strings for unit in plan.units))
         run.planned_systems = [
-            {"system": asdict(system), "asked": system in asked} for system in plan.systems
+            {"system": setup_fields(*setup), "asked": setup in plan.asked} for setup in plan.setups
         ]
     planned = {
         "planned_systems": run.planned_systems,
@@ -101,15 +98,15 @@ def plan_run(run_id: int, generation: int) -> None:
 
 
 def _versions(plan: planning.Plan) -> dict[str, str]:
-    parts = (part for system in plan.systems for chain in system.ensemble.chains for part in chain.parts)
+    parts = (part for system, _ in plan.setups for chain in system.chains for part in chain.parts)
     models = {part.spec: part.revision for part in parts if part.revision}
     return {"SpeechLab": __version__, "Python": python_version()} | versions() | models
 
 
 def _record_results(run: Run, plan: planning.Plan) -> None:
     width = len(plan.conditions.tests)
-    rows: dict[System | None, int] = {system: row for row, system in enumerate(plan.systems)}
-    counterparts = [rows.get(system.unadapted()) for system in plan.systems]
+    rows: dict[object, int] = {setup: row for row, setup in enumerate(plan.setups)}
+    counterparts = [rows.get((system.unadapted(), protocol)) for system, protocol in plan.setups]
     Result.objects.bulk_create(
         Result(
             run=run,
@@ -118,12 +115,12 @@ def _record_results(run: Run, plan: planning.Plan) -> None:
             condition=column,
             noise=condition.noise or "",
             snr=condition.snr,
-            uses_speaker=system.ensemble.adapts,
+            uses_speaker=system.adapts,
             asked=run.planned_systems[row]["asked"],
             unadapted=None if counterpart is None else counterpart * width + column,
-            **asdict(system),
+            **setup_fields(system, protocol),
         )
-        for row, (system, counterpart) in enumerate(zip(plan.systems, counterparts, strict=True))
+        for row, ((system, protocol), counterpart) in enumerate(zip(plan.setups, counterparts, strict=True))
         for column, condition in enumerate(plan.conditions.tests)
     )
 
@@ -137,10 +134,10 @@ def _record_units(run: Run, plan: planning.Plan, keys: dict[planning.Unit, str])
         if key not in ids
     }
     ids |= {unit.key: unit.pk for unit in Unit.objects.bulk_create(new.values())}
-    rows = {system: row for row, system in enumerate(plan.systems)}
+    rows = {setup: row for row, setup in enumerate(plan.setups)}
     positions = {unit: position for position, unit in enumerate(plan.units)}
     Step.objects.bulk_create(
-        Step(run_id=run.pk, unit_id=ids[keys[unit]], position=position, system=rows[unit.system])
+        Step(run_id=run.pk, unit_id=ids[keys[unit]], position=position, system=rows[unit.setup])
         for unit, position in positions.items()
     )
     common = {"run_id": run.pk, "generation": run.generation}
@@ -176,7 +173,5 @@ def run_batch(run_id: int, generation: int, positions: list[int], share: list[in
             if isinstance(error, RecognizerError):
                 raise GiveUp(f"{planned.system}: {error}") from error
             raise
-        outcomes.store(
-            wanted, step, part, found, scores_speaker=planned.system.parsed_protocol.scores_speaker
-        )
+        outcomes.store(wanted, step, part, found, scores_speaker=planned.protocol.scores_speaker)
     summaries.finish_if_complete(run)

@@ -19,7 +19,7 @@ from recognizer.audio.telephone import to_pcm, to_wav
 from recognizer.data.examples import Example
 from recognizer.data.frames import Clip
 from recognizer.errors import AudioError
-from recognizer.systems.chain import Chain
+from recognizer.systems.system import System
 from tests.audio.sounds import encode, noise, silence, sphere, spoken, tone, vowel
 
 FORMATS = [
@@ -51,7 +51,7 @@ def wav(data, *, channels=1, rate=8000, encoding=1):
 
 @pytest.fixture(scope="module")
 def recognise():
-    chain = Chain.parse("mfcc", "dtw")
+    chain = System.parse("mfcc", "dtw").chains[0]
 
     def frames(samples):
         return chain.prepare(chain.front_end.extract([Clip(samples, *chain.endpointer.find(samples))]))

@@ -38,7 +38,7 @@ def stage_study(spoken, slug="staged", **fields):
     return study
 
 
-def finish(hear=lambda system, recording: None):
+def finish(hear=lambda system, recording: None, only_under=None):
     """Work through the queued runs. `hear` gives what a system recognises, or None for the right words."""
 
     def run_unit(unit, workspace, share):
@@ -46,7 +46,8 @@ def finish(hear=lambda system, recording: None):
         untested, predictions = schedule.untested, []
         for index in share.of(sorted({*untested, *schedule.held_out})):
             r = schedule.recordings[index]
-            heard = r.words if (text := hear(unit.system, r)) is None else tuple(text.split())
+            text = hear(unit.system, r) if only_under in (None, unit.protocol.spec) else None
+            heard = r.words if text is None else tuple(text.split())
             winner = schedule.recordings[index - 1]
             why = untested.get(index)
             details = (None, None) if why else (winner.id, winner.speaker)

@@ -8,9 +8,9 @@ import subprocess
 import pytest
 from django.urls import reverse
 
+from recognizer.systems.system import System
 from speechlab.common.figures.table_files import ROWS_ON_A_PAGE, as_latex
 from speechlab.common.figures.tables import Table
-from speechlab.experiments import names
 from tests.dashboards.reading import addresses, file_name
 from tests.dashboards.staging import finish, planted, stage_run, text_of, url
 from tests.support.needs import need
@@ -124,7 +124,7 @@ def test_the_latex_of_every_table_compiles(curator, study, tmp_path):
     ],
 )
 def test_systems_are_spelt_out_and_recipes_named(settings, name):
-    assert names.system_name(*settings) == name
+    assert System.stored(*settings[:2], "adaptive", *settings[2:]).title == name
 
 
 def test_a_zero_that_means_no_limit_is_not_drawn_as_the_narrowest(curator, study):

@@ -99,7 +99,7 @@ def test_rejecting_hard_takes_does_not_go_unnoticed(curator, study):
 
 def test_an_adapted_figure_has_the_unadapted_one_beside_it(curator, study):
     def hear(system, recording):
-        return "9" if recording.take < (1 if system.ensemble.adapts else 3) else None
+        return "9" if recording.take < (1 if system.adapts else 3) else None
 
     run = stage_run(study, hear, ["adapted"], (), protocol="loso")
     adapted = run.results.get(uses_speaker=True).position

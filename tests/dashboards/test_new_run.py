@@ -92,8 +92,8 @@ def test_an_impossible_choice_is_explained_and_starts_nothing(curator, study, ch
 @pytest.mark.parametrize(
     "chosen",
     [
-        Settings(["recommended"], protocol="takes:2"),
-        Settings(["system-a"]),
+        Settings(preset="recommended", protocol="takes:2"),
+        Settings(preset="system-a"),
         Settings(
             ["plp", "mfcc+pca:dims=4"], ["dtw:k=2"], "loso:folds=2", "none", ["pink"], [None, 5], seed=3
         ),
@@ -109,7 +109,7 @@ def test_edit_and_run_starts_from_the_same_settings(study, chosen):
 def test_how_much_data_is_one_action_and_gives_a_curve(curator, study):
     assert curator.get(page("growth", study)).context["counts"] == [1, 2, 3]
     curator.post(page("new_run", study), {"recipe": "core", "protocol": "takes", "protocol.takes.k": "1 2 3"})
-    finish(lambda system, recording: "9" if recording.take == 0 and system.parsed_protocol.k == 1 else None)
+    finish(lambda system, recording: "9" if recording.take == 0 else None, only_under="takes:k=1")
     for size in (10, 20):
         Milestone.objects.create(study=study, recordings=size, speakers=1, totals=[["mfcc", "dtw", size, 1]])
     shown = curator.get(page("growth", study)).context

@@ -3,9 +3,8 @@ from datetime import timedelta
 from django.urls import reverse
 from django.utils import timezone
 
-from recognizer.evaluation.settings import Settings
+from recognizer.evaluation.settings import CORE, Settings
 from speechlab.corpus import events
-from speechlab.dashboards.home.overview import CORE_GRID
 from speechlab.experiments import runs
 from speechlab.jobs.models import Job
 from tests.dashboards.reading import addresses
@@ -16,7 +15,7 @@ def results_page(study):
     return reverse("dashboards:study", args=[study.slug])
 
 
-def automatic_run(study, settings=CORE_GRID):
+def automatic_run(study, settings=CORE):
     run = runs.start(study, settings)
     study.runs.filter(pk=run.pk).update(automatic=True)
     finish()
@@ -39,7 +38,7 @@ def test_the_first_page_shows_the_best_systems_confusions_and_speakers_and_what_
 def test_no_ones_experiment_displaces_the_grid(curator, study):
     grid = automatic_run(study)
     stage_run(study, protocol="loso")
-    stage_run(study, features=CORE_GRID.features, matchers=CORE_GRID.matchers, protocol="loo", channel="mirs")
+    stage_run(study, features=CORE.features, matchers=CORE.matchers, protocol="loo", channel="mirs")
     assert curator.get(results_page(study)).context["run"] == grid
     curator.post(url("keep_run", grid))
     assert curator.get(results_page(study)).context["run"] == grid

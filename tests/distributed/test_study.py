@@ -7,20 +7,23 @@ from scipy.stats import bootstrap
 from recognizer import reduction
 from recognizer.data.scoring import Prediction, tally_speakers
 from recognizer.evaluation.noise_scores import mean_over_noises
+from recognizer.evaluation.protocols import Split
 from recognizer.evaluation.result import Result
-from recognizer.evaluation.system import System
 from recognizer.reduction import scored, summarise, systems
 from recognizer.systems.conditions import LADDER
+from recognizer.systems.system import System
 
 
 def results(features, wrong, speakers=2, levels=LADDER):
     """400 recordings at each level, of which `wrong(snr)` are misheard."""
-    system, made = System(features, "dtw", "split:5", "none"), []
+    system, made = System.parse(features, "dtw", "none"), []
     for snr in levels:
         heard = [
             Prediction(str(i), str(i % speakers), ("1",), (str(1 + (i in wrong(snr))),)) for i in range(400)
         ]
-        made.append(Result(system, None if snr is None else "car", snr, tally_speakers(heard), heard))
+        made.append(
+            Result(system, Split(), None if snr is None else "car", snr, tally_speakers(heard), heard)
+        )
     return scored(made)
 
 

@@ -176,7 +176,7 @@ def test_reproducing_computes_the_same_systems_again_and_says_whether_they_agree
     study = make_study()
     run = finished(study, Settings(protocol="takes:1"))
     assert {"SpeechLab", "recognizer", "numpy", "numba"} <= set(run.versions)
-    monkeypatch.setattr(recipes, "find", lambda *_, **__: recipes.PUBLISHED["system-a"])
+    monkeypatch.setitem(recipes.PRESETS, "recommended", recipes.PRESETS["system-a"])
     before = set(Unit.objects.values_list("pk", flat=True))
 
     def again():

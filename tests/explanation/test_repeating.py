@@ -31,7 +31,7 @@ def explained(corpus, workspace, recordings=None, **options):
         recordings,
         corpus,
         settings := Settings(**options),
-        settings.systems(strings=any(len(r.words) > 1 for r in recordings)),
+        settings.setups(strings=any(len(r.words) > 1 for r in recordings)),
     ).units[-1]
     outcome = run_unit(unit, workspace)[-1]
     tested = [p for p in outcome.predictions if not p.untested]

@@ -10,10 +10,10 @@ from tests.audio.sounds import SAMPLE
 @pytest.mark.parametrize("protocol", PROTOCOLS.parts)
 @pytest.mark.parametrize("preset", ["recommended", "pretrained"])
 def test_every_protocol_has_one_recipe_that_can_apply_and_does_not_adapt(preset, protocol, strings):
-    [system] = Settings(preset, protocol=protocol).systems(strings=strings)
-    assert system.ensemble.decodes_strings or not strings
-    assert not system.ensemble.adapts
-    assert any(chain.front_end.pretrained for chain in system.ensemble.chains) == (preset == "pretrained")
+    [(system, _)] = Settings(preset=preset, protocol=protocol).setups(strings=strings)
+    assert system.decodes_strings or not strings
+    assert not system.adapts
+    assert any(chain.front_end.pretrained for chain in system.chains) == (preset == "pretrained")
 
 
 @pytest.mark.parametrize("protocol", ["takes:1", "loso"])

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from recognizer.data.recording import Recording
 from recognizer.evaluation import planning
-from recognizer.evaluation.settings import Settings
-from recognizer.systems.recipes import CORE
+from recognizer.evaluation.settings import CORE, Settings
 
 
 def units(sizes, asked):

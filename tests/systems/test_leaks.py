@@ -30,7 +30,7 @@ MAY_MEET = {
 
 def predict(recordings, corpus, protocol, test, preset="recommended"):
     asked = Settings(preset, protocol=protocol)
-    units = plan(recordings, corpus, asked, asked.systems()).units
+    units = plan(recordings, corpus, asked, asked.setups()).units
     [unit] = (unit for unit in units if any(speaker.name == test.speaker for speaker in unit.scope.tested))
     return next(p for p in run_unit(unit, Workspace(corpus))[0].predictions if p.recording == test.id)
 

@@ -4,8 +4,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 
-from recognizer.evaluation.settings import Settings
-from recognizer.systems.recipes import CORE
+from recognizer.evaluation.settings import CORE
 from speechlab.corpus.models import Study
 from speechlab.dashboards.leaderboard import boards as leaderboard
 from speechlab.dashboards.result import confusions
@@ -16,7 +15,6 @@ from speechlab.experiments.ranking import rank
 from speechlab.experiments.results import listed_runs, results_of, speaker_counts
 
 MOST_OUTSIDE = 20
-CORE_GRID = Settings(CORE.features, CORE.matchers, CORE.protocol)
 
 
 def headline_run(study: Study) -> Run | None:
@@ -28,7 +26,7 @@ def headline_run(study: Study) -> Run | None:
     telling = done.filter(Exists(Result.objects.filter(run=OuterRef("pk"), words__gt=0)))
     like_the_grid = Q(settings_json__features=list(CORE.features), speaker_ids=[], release=None)
     for run in telling.filter(like_the_grid).order_by("-revision", "-pk").iterator(5):
-        if run.settings == CORE_GRID:
+        if run.settings == CORE:
             return run
     return telling.filter(sweeps=None).first() or telling.first() or done.first()
 

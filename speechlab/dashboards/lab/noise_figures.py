@@ -10,10 +10,10 @@ from recognizer.evaluation.figures.points import Point
 from recognizer.evaluation.noise_scores import in_mean, mean_over_noises, pooled_wer
 from recognizer.statistics import Interval
 from recognizer.systems.conditions import MEAN_LEVELS
+from recognizer.systems.system import System
 from speechlab.common.figures.tables import Cell, Table, Value, percent, shade
 from speechlab.dashboards.lab.noises import level_name
 from speechlab.dashboards.lookups import address
-from speechlab.experiments import names
 from speechlab.experiments.descriptions import NO_NOISE, Description, in_common, system_name
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.noise_scores import SystemScores, finished_systems
@@ -166,7 +166,7 @@ def bit_rate_chart(means: Sequence[tuple[SystemScores, Interval]]) -> Lines | No
     for system, mean in sorted(means, key=lambda pair: pair[0].scored[0].bit_rate or 0):
         if rate := system.scored[0].bit_rate:
             result = system.results[0]
-            name = names.system_name(_BITS_OPTION.sub(r"\1", result.features), result.matcher)
+            name = System.stored(_BITS_OPTION.sub(r"\1", result.features), result.matcher).title
             series[name + system.label.removeprefix(system_name(result))].append(Point.percent(rate, mean))
     if not series:
         return None

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.urls import reverse
+from django.utils.text import capfirst
 
 from recognizer.evaluation.comparison import OTHER_PEOPLE, THESE_SPEAKERS
 from recognizer.evaluation.figures.charts import Caption, Lines
@@ -16,7 +17,6 @@ from speechlab.common.figures.tables import Cell, Table, percent, shade
 from speechlab.dashboards.lab.noise_figures import describe_systems, mean_name, noises_of
 from speechlab.dashboards.lab.noises import level_name
 from speechlab.dashboards.lookups import address
-from speechlab.experiments import names
 from speechlab.experiments.descriptions import Description
 from speechlab.experiments.models import Run
 from speechlab.experiments.noise_scores import SystemScores
@@ -25,7 +25,7 @@ MEAN = "Mean WER (%)"
 
 
 def _method(spec: str) -> str:
-    return names.sentence_case(names.part_name(STAGES, spec))
+    return capfirst(STAGES.recall(spec).full_title)
 
 
 def _answers(verdict: Verdict) -> list[tuple[str, str, str]]:
@@ -57,7 +57,7 @@ class ReductionFigures:
 
     def _describe(self, noise: str) -> Description:
         """Describe the study's figures, whose systems differ in their features and share a matcher."""
-        matcher = names.sentence_case(names.matcher_name(self.scores[0].results[0].matcher))
+        matcher = capfirst(self.scores[0].results[0].parsed_system.matcher_title)
         return replace(describe_systems(self.scores, noise), system=matcher)
 
     def _of_each_condition(self) -> Caption:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from django.utils.text import capfirst
+
 from recognizer.evaluation.comparison import Answer
 from recognizer.evaluation.figures.charts import Bars, Caption
 from recognizer.evaluation.figures.points import Point
@@ -13,7 +15,7 @@ from recognizer.evaluation.wording import interval_text
 from speechlab.common.figures.tables import DARKEST_WER, Cell, Table, Value, percent, shade
 from speechlab.dashboards import lookups
 from speechlab.dashboards.leaderboard import verdicts
-from speechlab.experiments import descriptions, names
+from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result
 from speechlab.experiments.ranking import Entry, Ranking
 
@@ -94,8 +96,8 @@ class Board:
         results = [entry.result for entry in entries]
         cells = {
             (
-                Heading(names.sentence_case(names.features_name(r.features)) + rest, r.features),
-                Heading(names.sentence_case(names.matcher_name(r.matcher)), r.matcher),
+                Heading(capfirst(r.parsed_system.features_title) + rest, r.features),
+                Heading(capfirst(r.parsed_system.matcher_title), r.matcher),
             ): entry
             for entry, r, rest in zip(entries, results, descriptions.differences(results), strict=True)
         }

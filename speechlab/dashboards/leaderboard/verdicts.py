@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from recognizer.evaluation.comparison import OTHER_PEOPLE, THESE_SPEAKERS, Answer
 from recognizer.evaluation.protocols import LeaveOneSpeakerOut
 from recognizer.evaluation.wording import counted, interval_text
-from speechlab.experiments import names
 from speechlab.experiments.ranking import Entry
 from speechlab.experiments.results import per_speaker
 
@@ -48,7 +47,7 @@ def _for_other_people(group: Sequence[Entry], speakers: int) -> list[str]:
         return ["Unknown: only one speaker was tested."]
     if leader.result.run.outside:
         return ["Unknown: it may have been trained on these speakers."]
-    strangers = names.code_of(leader.result.protocol) == LeaveOneSpeakerOut.name
+    strangers = isinstance(leader.result.parsed_protocol, LeaveOneSpeakerOut)
     who = (
         "Speakers whom it has never heard"
         if strangers

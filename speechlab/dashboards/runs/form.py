@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -12,27 +13,17 @@ from django import forms
 
 from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.errors import RecognizerError, SpecError
-from recognizer.evaluation.protocols import PROTOCOLS
-from recognizer.evaluation.settings import Settings
+from recognizer.evaluation.protocols import DEFAULT_PROTOCOL, PROTOCOLS
+from recognizer.evaluation.settings import CORE, Settings
 from recognizer.features import FRONT_ENDS
 from recognizer.matchers import MATCHERS
 from recognizer.registry import Registry, spelt
 from recognizer.stages import STAGES
 from recognizer.systems.conditions import CHANNELS, read_level
-from recognizer.systems.recipes import (
-    CORE,
-    DEFAULT_FEATURE,
-    DEFAULT_MATCHER,
-    DEFAULT_PROTOCOL,
-    FAMILIES,
-    PUBLISHED,
-    RECOMMENDED,
-    Recipe,
-)
+from recognizer.systems.recipes import DEFAULT_FEATURE, DEFAULT_MATCHER, PRESETS, RECOMMENDED
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import noise_names
 from speechlab.dashboards.runs import options
-from speechlab.experiments import names
 from speechlab.experiments.descriptions import CHANNEL_NAMES
 from speechlab.experiments.models import Run
 from speechlab.experiments.sizing import Size, size_of
@@ -62,24 +53,25 @@ class Choice:
     """What commands and typed settings call it."""
 
 
-def _parts(recipe: Recipe) -> str:
-    features = ", ".join(map(names.features_name, recipe.features))
-    return f"{features} × {', '.join(map(names.matcher_name, recipe.matchers))}"
+PUBLISHED = tuple(name for name, preset in PRESETS.items() if preset.protocol)
+FAMILIES = tuple(name for name in PRESETS if name not in PUBLISHED)
 
 
+def _in_words(settings: Settings) -> str:
+    systems = [system for system, _ in settings.setups()]
+    features = ", ".join(dict.fromkeys(system.features_title for system in systems))
+    return f"{features} × {', '.join(dict.fromkeys(system.matcher_title for system in systems))}"
+
+
+@cache
 def _recipes() -> dict[str, tuple[str, str]]:
-    published = {
-        name: (
-            names.recipe_name(name),
-            f"As published: {_parts(r)}; {names.protocol_name(r.protocol)}.",
-        )
-        for name, r in PUBLISHED.items()
-    }
-    return {
-        **{name: (f"The {name} recipe", family.summary) for name, family in FAMILIES.items()},
-        "core": ("The core grid", f"Every pair of {_parts(CORE)}."),
-        **published,
-        "own": ("My own choice", "Any features, stages and matchers, with a sweep over any option."),
+    recipes = {name: (f"The {name} recipe", PRESETS[name].summary) for name in FAMILIES}
+    recipes["core"] = "The core grid", f"Every pair of {_in_words(CORE)}."
+    for name in PUBLISHED:
+        protocol = PROTOCOLS.parse(PRESETS[name].protocol).full_title
+        recipes[name] = PRESETS[name].title, f"As published: {_in_words(Settings(preset=name))}; {protocol}."
+    return recipes | {
+        "own": ("My own choice", "Any features, stages and matchers, with a sweep over any option.")
     }
 
 
@@ -99,7 +91,7 @@ def _ticks(label: str, **details: Any) -> forms.MultipleChoiceField:
 class RunForm(forms.Form):
     """Once valid, `planned` holds a run for each protocol and endpointer, unsaved, and `size` their size."""
 
-    published = tuple(PUBLISHED)
+    published = PUBLISHED
     recipe = forms.ChoiceField(initial=RECOMMENDED)
     more_features = _lines("etsi-afe+hlda:dims=9+vq:bits=22")
     more_matchers = _lines("dtw:metric=euclidean,band=10")
@@ -154,7 +146,7 @@ class RunForm(forms.Form):
             found[kind] = [
                 Choice(
                     name,
-                    names.part_name(registry, name),
+                    part.title,
                     part.summary(),
                     name in chosen,
                     self._fields_of(kind, name),
@@ -211,11 +203,11 @@ class RunForm(forms.Form):
             "seed": chosen["seed"] or 0,
         }
         if chosen["recipe"] in PUBLISHED:
-            return [Settings((chosen["recipe"],), **common)]
+            return [Settings(preset=chosen["recipe"], **common)]
         if chosen["recipe"] == "core":
             common |= {"features": CORE.features, "matchers": CORE.matchers}
         elif chosen["recipe"] in FAMILIES:
-            common |= {"features": (chosen["recipe"],)}
+            common |= {"preset": chosen["recipe"]}
         elif chosen["recipe"] == "own":
             common |= {"features": self._features(), "matchers": self._matchers()}
         protocols = self._specs("protocol", chosen["protocol"] or DEFAULT_PROTOCOL)
@@ -273,8 +265,9 @@ def initial_like(run: Run) -> dict[str, Any]:
         "speakers": run.speaker_ids,
         "release": run.release_id,
     }
-    features, matchers = settings.features or (DEFAULT_FEATURE,), settings.matchers
-    if not matchers and len(features) == 1 and (family := (*settings.features, RECOMMENDED)[0]) in FAMILIES:
+    named = (*filter(None, [settings.preset]), *settings.features)
+    features, matchers = named or (DEFAULT_FEATURE,), settings.matchers
+    if not matchers and len(features) == 1 and (family := (*named, RECOMMENDED)[0]) in FAMILIES:
         initial["recipe"] = family
     elif (features, matchers) == (CORE.features, CORE.matchers):
         initial["recipe"] = "core"

@@ -10,8 +10,8 @@ from django import forms
 
 from recognizer.errors import SpecError
 from recognizer.evaluation.protocols import Split, Takes
-from recognizer.evaluation.settings import MAX_SYSTEMS
 from recognizer.registry import MAX_SPEC_LENGTH, Option, Part, Value, spelt
+from recognizer.systems.system import MAX_SYSTEMS
 
 MOST_VALUES = 100
 _RANGE = re.compile(r"(\d{1,9})(?:\.\.|[-–])(\d{1,9})")

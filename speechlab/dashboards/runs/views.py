@@ -7,12 +7,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import RecognizerError
+from recognizer.evaluation.protocols import Protocol
 from speechlab.corpus.access import require_own, study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.dashboards import lookups
 from speechlab.dashboards.runs import published
 from speechlab.dashboards.runs.form import RunForm, initial_like
-from speechlab.experiments import names, reproducing, runs
+from speechlab.experiments import reproducing, runs
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.reduction import is_reduction_study
 from speechlab.experiments.results import best_of, listed_runs
@@ -61,7 +62,7 @@ def _start(request: HttpRequest, study: Study, form: RunForm) -> HttpResponse:
 
 def _varied(run: Run) -> str:
     protocol, endpoints = run.settings.protocol, run.settings.endpoints
-    return ", ".join(filter(None, [protocol and names.protocol_name(protocol), endpoints]))[:48]
+    return ", ".join(filter(None, [protocol and Protocol.stored(protocol).full_title, endpoints]))[:48]
 
 
 def _start_like(request: HttpRequest, run: Run, title: str) -> Run:

@@ -8,18 +8,17 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from recognizer.audio.endpoints import ENDPOINTERS
-from recognizer.errors import SpecError
 from recognizer.evaluation.figures.charts import Lines
 from recognizer.evaluation.figures.points import Point
-from recognizer.evaluation.protocols import PROTOCOLS
+from recognizer.evaluation.protocols import DEFAULT_PROTOCOL, Protocol
 from recognizer.evaluation.wording import counted
-from recognizer.registry import Option, Registry, Value, spelt
-from recognizer.systems.recipes import CORE
+from recognizer.registry import Option, Value, spelt
+from recognizer.systems.system import System
 from speechlab.common.figures.serving import Figure
 from speechlab.common.figures.tables import Cell, Table
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups
-from speechlab.experiments import descriptions, names
+from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result
 from speechlab.experiments.results import interval_of
 
@@ -36,7 +35,7 @@ NEGLIGIBLE_GAIN = 0.5
 class Axis(NamedTuple):
     """An option that results may differ in."""
 
-    registry: Registry
+    title: str
     part: str
     option: Option
 
@@ -66,18 +65,14 @@ def sweeps(results: Sequence[Result]) -> list[Lines]:
 def _places(result: Result) -> Iterator[tuple[Axis, Line, Value]]:
     """Yield each option of the result's parts, with the rest of the settings and the option's value."""
     settings = result.features, result.matcher, result.protocol, result.endpoints
-    for registry, spec in [*names.specs_in(*settings[:3]), (ENDPOINTERS, result.endpoints)]:
-        try:
-            part = registry.parse(spec)
-        except SpecError:  # it has since been removed
-            continue
+    for part in (*result.parsed_system.parts, result.parsed_protocol):
         for option in part.options():
             changed = part.spec.partition(":")[2].split(",")
             others = ",".join(each for each in changed if each.partition("=")[0] != option.name)
             rest = f"{part.name}:{others}" if others else part.name
-            features, matcher, protocol, endpoints = (text.replace(spec, rest, 1) for text in settings)
+            features, matcher, protocol, endpoints = (text.replace(str(part), rest, 1) for text in settings)
             line = Line(features, matcher, protocol, endpoints, result.recipe)
-            yield Axis(registry, part.name, option), line, getattr(part, option.name)
+            yield Axis(part.title, part.name, option), line, getattr(part, option.name)
 
 
 def _chart(axis: Axis, found: dict[Line, dict[Value, Result]]) -> Lines:
@@ -95,7 +90,7 @@ def _chart(axis: Axis, found: dict[Line, dict[Value, Result]]) -> Lines:
     named = zip(drawn, _line_names({line: found[line] for line in drawn}), strict=True)
     series = {name: _points(axis.option, found[line]) for line, name in named}
     name = f"sweep-{axis.part}-{axis.option.name}"
-    varied = f"{axis.option.name} in {names.part_name(axis.registry, axis.part)}"
+    varied = f"{axis.option.name} in {axis.title}"
     if name == TAKES_CHART:
         varied = "takes of each word"
     title = f"WER against {varied}, with 95% intervals"
@@ -112,7 +107,7 @@ def _adapts(results: dict[Value, Result]) -> bool:
 def _line_name(line: Line, results: dict[Value, Result]) -> str:
     first = next(iter(results.values()))
     one_system = len({str(result) for result in results.values()}) == 1
-    name = descriptions.system_name(first) if one_system else names.system_name(line.features, line.matcher)
+    name = descriptions.system_name(first) if one_system else System.stored(line.features, line.matcher).title
     return f"{name} (adapted)" if _adapts(results) and line.recipe != "adapted" else name
 
 
@@ -121,7 +116,7 @@ def _line_names(lines: dict[Line, dict[Value, Result]]) -> list[str]:
     if len(set(systems)) == len(systems) and len({line.protocol for line in lines}) == 1:
         return systems
     rest = (
-        (names.part_name(PROTOCOLS, line.protocol), names.part_name(ENDPOINTERS, line.endpoints))
+        (Protocol.stored(line.protocol).full_title, ENDPOINTERS.recall(line.endpoints).full_title)
         for line in lines
     )
     return [f"{system} ({'; '.join(own)})" for system, own in zip(systems, rest, strict=True)]
@@ -200,7 +195,7 @@ def growth(study: Study) -> list[Figure]:
     spread = ids[:: -(len(ids) // MOST_MILESTONES + 1)]
     milestones = list(study.milestones.filter(pk__in=spread).order_by("when"))
     rates = [
-        {names.system_name(f, m): 100 * errors / n for f, m, n, errors in each.totals if n}
+        {System.stored(f, m).title: 100 * errors / n for f, m, n, errors in each.totals if n}
         for each in milestones
     ]
     if not any(rates):
@@ -217,7 +212,7 @@ def growth(study: Study) -> list[Figure]:
         for each, own in zip(milestones, rates, strict=True)
     ]
     about = descriptions.Description(
-        protocol=names.protocol_name(CORE.protocol),
+        protocol=Protocol.stored(DEFAULT_PROTOCOL).full_title,
         noise=descriptions.NO_NOISE,
         dataset=descriptions.AS_CURATED,
         source=study.slug,

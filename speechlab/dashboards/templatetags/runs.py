@@ -6,11 +6,11 @@ from typing import Any
 
 from django import template
 
-from recognizer.evaluation.protocols import PROTOCOLS
+from recognizer.evaluation.protocols import Protocol
 from recognizer.evaluation.wording import interval_text
 from speechlab.dashboards import lookups
 from speechlab.dashboards.runs.folds import folds_instead, offered_folds
-from speechlab.experiments import descriptions, names, summaries
+from speechlab.experiments import descriptions, summaries
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.reproducing import agreement
 
@@ -20,8 +20,6 @@ register = template.Library()
 register.filter("progress", summaries.progress)
 register.filter("interval", interval_text)
 register.filter("described", descriptions.describe)
-register.filter("protocol_name", names.protocol_name)
-register.filter(names.features_name)
 register.filter(agreement)
 register.filter("key", lookups.key_of)
 register.filter(offered_folds)
@@ -30,15 +28,19 @@ register.simple_tag(lookups.address)
 
 
 @register.filter
+def protocol_name(text: str) -> str:
+    return Protocol.stored(text).full_title
+
+
+@register.filter
 def protocol_summary(result: Result) -> str:
-    return names.part_summary(PROTOCOLS, result.protocol)
+    return result.parsed_protocol.summary() if result.parsed_protocol.kind else ""
 
 
 @register.filter
 def is_open_set(result: Result) -> bool:
     """Return whether the result's tests included sounds that had to be rejected."""
-    protocol = PROTOCOLS.parts.get(names.code_of(result.protocol))
-    return bool(protocol and protocol.rejects)
+    return result.parsed_protocol.rejects
 
 
 @register.inclusion_tag("dashboards/glossary.html")
@@ -47,11 +49,12 @@ def glossary(results: Iterable[Result]) -> dict[str, Any]:
     recipes, parts = {}, {}
     for result in (result for result in results if not result.run.outside):
         if result.recipe:
-            meaning = names.system_name(result.features, result.matcher)
+            meaning = result.parsed_system.parts_title
             recipes[descriptions.system_name(result), str(result)] = f"{meaning}."
-        for registry, spec in names.specs_in(result.features, result.matcher, result.protocol):
-            if summary := names.part_summary(registry, code := names.code_of(spec)):
-                parts[registry.kind, names.part_name(registry, code), code] = summary
+        system = result.parsed_system
+        for part in (*system.parts, result.parsed_protocol):
+            if part is not system.endpointer and not part.is_missing and part.summary():
+                parts[part.kind, part.title, part.name] = part.summary()
     terms = [(*term, meaning) for term, meaning in recipes.items()]
     return {"terms": terms + [(name, code, meaning) for (_, name, code), meaning in sorted(parts.items())]}
 

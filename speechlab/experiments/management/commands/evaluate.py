@@ -54,7 +54,7 @@ class Command(RunCommand):
             raise CommandError(f"Nothing could be tested. {' '.join(report.remarks())}")
 
     def _reproduce(self, study: Study, options: dict[str, Any]) -> Run:
-        choices = {**asdict(Settings()), "preset": None, "speakers": None, "release": None}
+        choices = {**asdict(Settings()), "speakers": None, "release": None}
         if given := [name for name, default in choices.items() if options[name] and options[name] != default]:
             raise CommandError(
                 f"--reproduce keeps the run's own settings, so leave out --{given[0].replace('_', '-')}."
@@ -68,9 +68,18 @@ class Command(RunCommand):
         settings = Settings(
             **{
                 name: options[name]
-                for name in ("features", "matchers", "protocol", "endpoints", "snr", "channel", "seed")
+                for name in (
+                    "features",
+                    "matchers",
+                    "preset",
+                    "protocol",
+                    "endpoints",
+                    "snr",
+                    "channel",
+                    "seed",
+                )
             },
             noise=tuple(stored_noise(study, name) for name in options["noise"]),
             training_noise=tuple(stored_noise(study, name) for name in options["training_noise"]),
         )
-        return runs.start(study, settings.with_preset(options["preset"]), **dataset, even_if_untestable=True)
+        return runs.start(study, settings, **dataset, even_if_untestable=True)

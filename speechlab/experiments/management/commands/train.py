@@ -26,7 +26,7 @@ class Command(RunCommand):
         self.add_shared_arguments(parser)
 
     def handle(self, **options: Any) -> None:
-        from recognizer.systems.fitting import ensemble_for
+        from recognizer.systems.fitting import system_for
 
         study, out = find_study(options["study"]), options["out"]
         if out.is_dir() or not out.parent.is_dir():
@@ -39,14 +39,14 @@ class Command(RunCommand):
             raise CommandError(f"A recogniser holds voices, and {refusing[0]} has not agreed to release.")
         if not recordings:
             raise CommandError(f"{study} has no accepted recordings that may be analysed.")
-        system = {name: options[name] for name in ("features", "matcher", "preset", "endpoints")}
-        ensemble = ensemble_for(recordings, **system)
+        named = {name: options[name] for name in ("features", "matcher", "preset", "endpoints")}
+        system = system_for(recordings, **named)
         noises = [stored_noise(study, name) for name in options["training_noise"]]
         conditions = plan_conditions(
             recordings, StudyAudio(study), training_noise=noises, seed=options["seed"]
         )
         self.stderr.write(f"Fitting a recogniser to {len(recordings):,} recordings…", style_func=str)
-        data = recognisers.fit(study, ensemble, recordings, conditions, options["seed"]).to_bytes()
+        data = recognisers.fit(study, system, recordings, conditions, options["seed"]).to_bytes()
         if len(recognisers.releasable(study, recordings)) < len(recordings):
             raise CommandError("Someone refused meanwhile, so nothing was saved. Run it again.")
         out.write_bytes(data)

@@ -14,7 +14,8 @@ from recognizer.errors import RecognizerError
 from recognizer.quantities import RATE
 from recognizer.reduction import systems
 from recognizer.reduction.codec import Codec
-from recognizer.systems.chain import DEFAULT_ENDPOINTS, Chain
+from recognizer.systems.chain import DEFAULT_ENDPOINTS
+from recognizer.systems.system import System
 from speechlab.common.commands import PlainCommand
 
 PATIENCE = 300
@@ -48,7 +49,7 @@ class Command(PlainCommand):
             raise CommandError("Make a token under API tokens on the server, and put it in SPEECHLAB_TOKEN.")
         self.choice = {name: options[name] for name in ("features", "matcher", "endpoints")}
         self.address = f"{options['server'].rstrip('/')}/api/studies/{quote(options['study'], safe='')}"
-        self.front_end = Chain.parse(**self.choice).front_end
+        self.front_end = System.parse(**self.choice).chains[0].front_end
         self.codec = self._fetch_codec()
         failed = 0
         for path in options["files"]:
