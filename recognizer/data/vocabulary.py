@@ -36,7 +36,7 @@ _HEADINGS = {
 _COMMENT = re.compile(r"# +\w|sep=.$|```|(?=(?:[^-=]*+[-=]){2})[-=:|,;\s]+$")
 """Also a rule under a heading, as in Markdown, or a row of dashes for empty cells."""
 _BULLET = re.compile(r"^([-*•–]|\d+[.)])\s+(?=\w)")
-_LABEL_THEN = re.compile(r"([^\s=:,;|]+) *(?:=|: | - ) *(\S.*)")
+_LABEL_THEN = re.compile(r"([^\s=:,;|]++)(?: *+(?:=|: )| ++- ) *+(\S.*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +115,19 @@ def split_numbers(words: Words, figures: int) -> Words:
 def digit_vocabularies() -> tuple[Vocabulary, ...]:
     """Return the digits of each language in `PRESETS`."""
     return tuple(Vocabulary(preset.words) for preset in PRESETS.values())
+
+
+def closest_digits(texts: Iterable[str], language: str = "") -> Vocabulary:
+    """Return the digits of the language in which most of `texts` name one, or else those of `language`."""
+    keys = {spelling_key(text) for text in texts if not text.isdecimal()}
+
+    def fit(tag_and_digits: tuple[str, Vocabulary]) -> tuple[int, bool, int]:
+        tag, digits = tag_and_digits
+        named = {digits.labels[key] for key in keys & digits.labels.keys()}
+        # Japanese has the Chinese characters too, but not as its prompts.
+        return len(named), tag == language, sum(spelling_key(word.prompt) in keys for word in digits.words)
+
+    return max(zip(PRESETS, digit_vocabularies(), strict=True), key=fit)[1]
 
 
 def read_word_list(text: str) -> list[Word]:
@@ -296,15 +309,25 @@ def _digits(title: str, language: str, names: str) -> Preset:
 PRESETS = {
     preset.language: preset
     for preset in (
-        _digits("English digits", "en", "zero/oh one two three four five six seven eight nine"),
-        _digits("Arabic digits", "ar", "صفر واحد اثنان/اثنين ثلاثة أربعة/اربعة خمسة ستة سبعة ثمانية تسعة"),
+        _digits("English digits", "en", "zero/oh/o one two three four five six seven eight nine"),
+        _digits(
+            "Arabic digits",
+            "ar",
+            "صفر واحد اثنان/اثنين/اتنين ثلاثة/ثلاث/تلاتة أربعة/اربعة/أربع خمسة/خمس ستة/ست سبعة/سبع "
+            "ثمانية/ثمان/ثماني/تمانية تسعة/تسع",
+        ),
         _digits("French digits", "fr", "zéro un deux trois quatre cinq six sept huit neuf"),
         _digits("German digits", "de", "null eins zwei/zwo drei vier fünf/fuenf sechs sieben acht neun"),
-        _digits("Hebrew digits", "he", "אפס אחת שתיים/שתים שלוש ארבע חמש שש שבע שמונה תשע"),
-        _digits("Hindi digits", "hi", "शून्य एक दो तीन चार पाँच/पांच छह/छः सात आठ नौ"),
-        _digits("Japanese digits", "ja", "ゼロ/れい いち に さん よん/し ご ろく なな/しち はち きゅう/く"),
-        _digits("Mandarin digits", "zh", "零/〇 一 二 三 四 五 六 七 八 九"),
-        _digits("Persian digits", "fa", "صفر یک دو سه چهار پنج شش هفت هشت نه"),
+        _digits("Hebrew digits", "he", "אפס אחת שתיים/שתים שלוש/שלש ארבע חמש שש שבע שמונה/שמנה תשע"),
+        _digits("Hindi digits", "hi", "शून्य एक दो तीन चार पाँच/पांच छह/छः/छ/छे सात आठ नौ"),
+        _digits(
+            "Japanese digits",
+            "ja",
+            "ゼロ/れい/零/〇 いち/一 に/二 さん/三 よん/し/四 ご/五 ろく/六 "
+            "なな/しち/七 はち/八 きゅう/く/九",
+        ),
+        _digits("Mandarin digits", "zh", "零/〇 一/幺/壹 二/两/贰 三/叁 四/肆 五/伍 六/陆 七/柒 八/捌 九/玖"),
+        _digits("Persian digits", "fa", "صفر یک دو سه چهار پنج شش/شیش هفت هشت نه"),
         _digits("Portuguese digits", "pt", "zero um dois três quatro cinco seis sete oito nove"),
         _digits("Russian digits", "ru", "ноль/нуль один два три четыре пять шесть семь восемь девять"),
         _digits("Spanish digits", "es", "cero uno dos tres cuatro cinco seis siete ocho nueve"),

@@ -2,13 +2,15 @@
 
 import json
 import random
+import re
+import tracemalloc
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from recognizer.corpora.readers.transcripts import read_transcripts
+from recognizer.corpora.readers.transcripts import MAX_TEXT_LENGTH, read_transcripts
 from recognizer.data.normalising import Normaliser
 from recognizer.data.vocabulary import PRESETS, Vocabulary, Word
 from recognizer.errors import CorpusError
@@ -81,6 +83,35 @@ def test_a_damaged_file_gives_rows_or_a_refusal(name):
                 assert all(word.split() == [word] for word in normaliser.words(text))
 
 
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("name", FILES)
+def test_a_long_run_of_anything_costs_no_more_than_its_length(name):
+    """Work that grows with the square of a run this long would take minutes."""
+    chance, normaliser = random.Random(name), Normaliser(ENGLISH)
+    for run in [*' \t\n,;"()[]{<*.7一\u0301', "( ", "1.", '{"a":', "a,"]:
+        place = chance.randrange(len(FILES[name]))
+        for length in (1000, 300_000 if run != "\n" else 30_000):
+            data = (FILES[name][:place] + run * length + FILES[name][place:]).encode()
+            with suppress(CorpusError):
+                for _, text in read_transcripts(data, name):
+                    assert len(normaliser.words(text)) <= len(text) <= MAX_TEXT_LENGTH
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_memory_grows_no_faster_than_the_file(name):
+    chance = random.Random(name)
+    for run in ' \n,"[':
+        place = chance.randrange(len(FILES[name]))
+        data = (FILES[name][:place] + run * 20_000 + FILES[name][place:]).encode()
+        tracemalloc.start()
+        try:
+            with suppress(CorpusError):
+                read_transcripts(data, name)
+            assert tracemalloc.get_traced_memory()[1] < 100 * len(data)
+        finally:
+            tracemalloc.stop()
+
+
 @pytest.mark.parametrize(
     ("vocabulary", "language", "text", "labels"),
     [
@@ -94,6 +125,23 @@ def test_a_damaged_file_gives_rows_or_a_refusal(name):
         (Vocabulary(PRESETS["zh"].words), "zh", "四零七。", "4 0 7"),
         (Vocabulary(PRESETS["ar"].words), "ar", "سبعة، ٤٠", "7 4 0"),
         (plain("turn_on", "on", "c++", "10", "1"), "", "Turn on, on C++ 10 11", "turn_on on c++ 10 1 1"),
+        (ENGLISH, "", "[00:00.000 --> 00:02.000] <|en|> *sighs* One（笑）♪ [two] (3)", "1 2 3"),
+        (ENGLISH, "", "['one', 'heaven'] [unk]", "1 heaven unk"),
+        (ENGLISH, "", "407.0", "4 0 7"),
+        (plain("noise", "2.5", "?"), "", "[noise] [music] 2.5. ?", "noise 2.5 ?"),
+        (plain("goodbye", "no", "one", "noone"), "", "Good-bye, no one", "goodbye no one"),
+        (plain("ma", "má", "bà"), "vi", "Má ma mà ba", "má ma mà bà"),
+        (plain("kır", "kir", "iki"), "tr", "KIR KİR IKI", "kır kir iki"),
+        (plain("ёлка", "straße", "søn", "οδός"), "", "Елка STRASSE son ΟΔΟΣ", "ёлка straße søn οδός"),
+        (plain("صفر", "على", "أمل", "امل", "پر"), "", "صـفْر سفر علي أَمَل ثر", "صفر سفر على أمل ثر"),
+        (plain("می\u200cروم", "خانه"), "fa", "مي روم خانة", "می\u200cروم خانه"),
+        (plain("שלום", "כן"), "he", "שָׁלוֹם כֵּן", "שלום כן"),
+        (plain("हाँ", "ज़रा", "दो"), "hi", "हां जरा दे", "हाँ ज़रा दे"),
+        (plain("开灯", "四", "十"), "zh", "開燈 是 四 十四", "开灯 是 四 十 四"),
+        (plain("开灯", "关灯"), "", "打开灯。关 门", "打 开灯 关门"),
+        (Vocabulary(PRESETS["ja"].words), "", "ｾﾞﾛ七ヨン、こんにちは", "0 7 4 こんにちは"),
+        (plain("かき", "ご"), "", "カキ カギ", "かき カギ"),
+        (plain("เปิดไฟ", "불_켜"), "", "เปิด ไฟ 불켜", "เปิดไฟ 불_켜"),
     ],
 )
 def test_spelling_is_no_error_and_other_words_stay_as_heard(vocabulary, language, text, labels):
@@ -106,4 +154,12 @@ def test_any_spelling_of_a_digit_string_gives_its_digits(spoken):
         (ENGLISH.words[digit].prompt if named else str(digit)) + mark for digit, named, mark, _ in spoken
     ]
     text = "".join(each.upper() if loud else each for each, (*_, loud) in zip(texts, spoken, strict=True))
+    assume(not re.fullmatch(r"\d\.0 ", text))  # That is a whole number, as a table library writes it.
     assert Normaliser(ENGLISH).words(text) == tuple(str(digit) for digit, *_ in spoken)
+
+
+def test_the_shared_transcripts_have_their_known_errors(shared):
+    for case in json.loads((shared / "cases/transcripts.json").read_text(encoding="utf-8")):
+        normaliser = Normaliser(plain(*(said for said, _ in case["rows"])))
+        wrong = [heard for said, heard in case["rows"] if normaliser.words(heard) != (said,)]
+        assert wrong == [case["rows"][-1][1]] * case["errors"], case["case"]

@@ -18,7 +18,7 @@ from recognizer.data.vocabulary import (
     MIN_STRING_FIGURES,
     Vocabulary,
     Word,
-    digit_vocabularies,
+    closest_digits,
     spelling_key,
     split_numbers,
     to_label,
@@ -215,7 +215,7 @@ def _refuse_strays(listing: Listing, new: set[str]) -> None:
 
 def _word_order(words: Iterable[str]) -> Callable[[str], tuple]:
     """Return a key that puts digits in counting order, in whichever language they are spelled."""
-    digits = max(digit_vocabularies(), key=lambda preset: sum(1 for word in words if preset.resolve(word)))
+    digits = closest_digits(words)
     return lambda word: (_natural(digits.resolve(word) or word), word)
 
 

@@ -6,13 +6,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from recognizer.corpora.readers.columns import COLUMNS, MAX_ROWS_ABOVE_HEADER, plain_heading
+from recognizer.corpora.readers.columns import COLUMNS, MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, plain_heading
 from recognizer.corpora.readers.spreadsheets import read_rows
 from recognizer.corpora.readers.text import decoded, numbered_lines, unescape_cell
 from recognizer.errors import CorpusError
 
 MAX_BYTES = 64 << 20
 MAX_TEXT_LENGTH = 10_000
+MAX_TOTAL_LENGTH = 5_000_000
+"""Of all the different transcripts, which is what scoring them costs."""
 
 _KEYS = f"id uttid utteranceid utt utterance key recordingid {COLUMNS['file']} source sourcepath name".split()
 _HEARD = [
@@ -34,8 +36,7 @@ _SAID = {"reference", "ref", "said", "truth", "groundtruth", "target"}
 _HARMLESS = {*_KEYS, *_SAID, "language", "lang", "split"} | {
     name for key, names in COLUMNS.items() if key not in ("text", "word") for name in names.split()
 }
-_TRN = re.compile(r"(.*)\(\s*([^()]+?)(?:\s+-?[\d.]+)?\s*\)")
-"""PocketSphinx writes its score after the id."""
+_SCORE = re.compile(r"-?[\d.]+")
 _COMMENTS = (";;", "# ", "// ", "```")
 _TABLES = (".csv", ".tsv", ".xlsx")
 
@@ -58,6 +59,8 @@ def read_transcripts(data: bytes, name: str = "") -> list[Transcript]:
                 raise CorpusError(
                     f"the row of {key[:60]!r} is not text of at most {MAX_TEXT_LENGTH:,} characters"
                 )
+        if sum(map(len, {text for _, text in rows})) > MAX_TOTAL_LENGTH:
+            raise CorpusError(f"its different transcripts have more than {MAX_TOTAL_LENGTH:,} characters")
     except CorpusError as error:
         raise CorpusError(f"{name or 'The file'} cannot be read: {error}.") from None
     return rows
@@ -70,22 +73,31 @@ def _rows(data: bytes, suffix: str) -> Iterator[Transcript]:
         return _json_records((f"line {number}", _json(line, f"line {number}")) for number, line in lines)
     if re.match(r"\s*\[\s*{", text):
         return _json_records((f"item {number}", item) for number, item in enumerate(_json(text, "it"), 1))
-    if suffix not in _TABLES and all(_TRN.fullmatch(line) for _, line in lines):
-        return (
-            Transcript(found[2], found[1].strip()) for _, line in lines if (found := _TRN.fullmatch(line))
-        )
+    if suffix not in _TABLES and all(_trn_row(line) for _, line in lines):
+        return (row for _, line in lines if (row := _trn_row(line)))
     if suffix == ".trn":
-        number = next(number for number, line in lines if not _TRN.fullmatch(line))
+        number = next(number for number, line in lines if not _trn_row(line))
         raise CorpusError(f"line {number} does not end with an id in brackets")
     if suffix in _TABLES or any(
-        _is_header(re.split(r"[,;|\t]", line)) for _, line in lines[:MAX_ROWS_ABOVE_HEADER]
+        _is_header(re.split(r"[,;|\t]", line, maxsplit=MAX_COLUMNS))
+        for _, line in lines[:MAX_ROWS_ABOVE_HEADER]
     ):
         return _table(read_rows(data))
     return (Transcript(*[*line.split(maxsplit=1), ""][:2]) for _, line in lines)
 
 
+def _trn_row(line: str) -> Transcript | None:
+    """Read `words (id)`. PocketSphinx writes its score after the id."""
+    text, opening, inside = line.removesuffix(")").rpartition("(")
+    if not (opening and line.endswith(")") and inside.strip()) or ")" in inside:
+        return None
+    parts = inside.rsplit(maxsplit=1)
+    key = parts[0] if parts[1:] and _SCORE.fullmatch(parts[1]) else inside
+    return Transcript(key.strip(), text.strip())
+
+
 def _is_header(cells: list[str]) -> bool:
-    return len(cells) > 1 and any(plain_heading(cell) in _KEYS for cell in cells)
+    return len(cells) > 1 and any(plain_heading(cell) in _KEYS for cell in cells[:MAX_COLUMNS])
 
 
 def _columns(headings: list[str], sample: list[str]) -> tuple[int, int]:
@@ -94,6 +106,8 @@ def _columns(headings: list[str], sample: list[str]) -> tuple[int, int]:
     A column called `text` is often the reference, which would score 0%. So it counts only if no other
     column could hold the transcript.
     """
+    if len(headings) > MAX_COLUMNS:
+        raise CorpusError(f"it has more than {MAX_COLUMNS} columns")
     plain = list(map(plain_heading, headings))
     if not (key := next((name for name in _KEYS if name in plain), None)):
         raise CorpusError("nothing is named id, path or audio_filepath")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from recognizer.corpora.readers.listing import Listing
-from recognizer.data.vocabulary import MAX_WORDS, Word, digit_vocabularies, spelling_key
+from recognizer.data.vocabulary import MAX_WORDS, Word, closest_digits, spelling_key
 from recognizer.errors import CorpusError
 
 
@@ -31,9 +31,7 @@ def extended(known: Sequence[Word], new: Sequence[Word]) -> list[Word]:
     """
     if len(known) + len(new) > MAX_WORDS:
         raise CorpusError(f"The study would have more than {MAX_WORDS:,} words, which is the limit.")
-    digits = max(
-        digit_vocabularies(), key=lambda preset: sum(1 for word in new if preset.resolve(word.label))
-    )
+    digits = closest_digits(word.label for word in new)
     spellings = {digit.label: (digit.label, *digit.aliases) for digit in digits.words}
     uses = Counter(digits.resolve(word.label) for word in (*known, *new))
     taken = {spelling_key(text) for word in (*known, *new) for text in (word.label, *word.aliases)}
