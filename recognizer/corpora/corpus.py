@@ -102,6 +102,8 @@ def load_corpus(
     detected one for text and names that are not Unicode. What stays out is named in `Corpus.refused`.
     """
     listing = read_layout(path, pattern, encoding=encoding)
+    if not listing.entries and not listing.refused:
+        raise CorpusError(f"There are no audio files in {str(path)!r}, only a table of consent.")
     remove_duplicates(listing)
     _refuse_without_consent(listing)
     corpus = Corpus(refused=listing.refused, twins=listing.twins, layout=listing.layout, notes=listing.notes)

@@ -17,6 +17,7 @@ from speechlab.api.studies import speaker_named
 from speechlab.common.throttle import limit
 from speechlab.corpus import admission, consent, events, files, ingest
 from speechlab.corpus.access import study_for
+from speechlab.corpus.identity import TakeAudio
 from speechlab.corpus.models import Recording, Role, Sitting, Speaker, Study
 from speechlab.corpus.playback import audio_response
 
@@ -44,7 +45,7 @@ def upload(request: Call, slug: str, about: Form[schemas.Upload], file: File[Upl
         checksum = files.sha256(data)
         if admission.withdrawn_names(study, [about.speaker]):
             raise HttpError(410, f"{about.speaker} has withdrawn from this study, so nothing was stored.")
-        if admission.erased_audio(study, [checksum, found.fingerprint]):
+        if admission.erased_audio(study, [TakeAudio(checksum, found.fingerprint)]):
             raise HttpError(410, "This recording has been erased from the study, and cannot come back.")
         if speaker := admission.find_speaker(study, about.speaker):
             _check_consent(speaker, about.consent)
@@ -78,9 +79,10 @@ def _labels(study: Study, said: str) -> Words:
 
 
 def _new_speaker(study: Study, about: schemas.Upload) -> Speaker:
-    speaker = admission.admit_speaker(study, about.speaker, release=about.consent == "release")
-    _check_consent(speaker, about.consent)  # they may have refused before their import was undone
-    return speaker
+    absent = admission.identify(study, about.speaker)
+    if not absent.consent_analysis or not absent.consent_release:  # They refused before any file was stored.
+        _check_consent(absent, about.consent)
+    return admission.admit_speaker(study, about.speaker, release=about.consent == "release")
 
 
 def _check_consent(speaker: Speaker, stated: str) -> None:

@@ -6,8 +6,12 @@ from django.apps import apps
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
+from django.dispatch import Signal
 
 from recognizer.errors import RecognizerError
+
+starting = Signal()
+"""Sent when a command has its tables, and before it does anything."""
 
 
 class PlainCommand(BaseCommand):
@@ -27,6 +31,12 @@ class InstanceCommand(PlainCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         migrate()
+        try:
+            starting.send(type(self))
+        except (OSError, OperationalError) as error:
+            raise CommandError(
+                f"An unfinished request of an earlier process cannot be settled: {error}"
+            ) from error
         return super().execute(*args, **options)
 
 

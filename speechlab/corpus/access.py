@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet, Value
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
+from speechlab.corpus import replay
 from speechlab.corpus.models import Role, Study
 
 register = template.Library()
@@ -25,8 +26,13 @@ def studies_of(user: Any) -> QuerySet[Study]:
 
 
 def study_for(user: Any, slug: str, role: Role) -> Study:
-    """The study, if the user has the role in it. An outsider is not told that it exists."""
+    """The study, if the user has the role in it. An outsider is not told that it exists.
+
+    Every page and API route of a study comes through here, so none shows what a failed request refused.
+    """
     study: Any = get_object_or_404(studies_of(user), slug=slug)
+    if replay.settle(study):
+        study = get_object_or_404(studies_of(user), slug=slug)
     held = Role(study.role)
     if not held.includes(role):
         raise PermissionDenied(f"This needs the role of {role.label.lower()} in {study}.")

@@ -5,9 +5,10 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from recognizer.data.speaker_names import speaker_key
+from recognizer.data.speaker_names import UNKNOWN_SPEAKER, speaker_key
 from recognizer.errors import CorpusError
 from speechlab.corpus import consent, events, identity, record
+from speechlab.corpus.identity import TakeAudio
 from speechlab.corpus.models import Decision, Mark, Speaker, Study, new_pseudonym
 
 Kind = Decision.Kind
@@ -35,19 +36,30 @@ def enrol(
     return speaker
 
 
-def find_speaker(study: Study, name: str) -> Speaker | None:
+def identify(study: Study, name: str) -> Speaker:
     """Return who goes by this name in any spelling, went by it before a renaming, or has it as a pseudonym.
 
+    If the study holds no such speaker, the result is unsaved, and has any answer that is on record.
     The exact spelling wins, since two speakers stored by version 0.1 may differ in no other way. Failing
     that, it is the one who has agreed to least.
     """
     digest = identity.name_digest(study.folder, name)
-    named = study.speakers.filter(Q(name_digest=digest) | Q(pseudonym=speaker_key(name)))
-    renamed = study.speakers.exclude(former_name_digests=[])
-    found = list(named) or [speaker for speaker in renamed if digest in speaker.former_name_digests]
-    return min(
-        found, key=lambda s: (s.name != name, s.consent_analysis, s.consent_release, s.pk), default=None
-    )
+    if named := study.speakers.filter(Q(name_digest=digest) | Q(pseudonym=speaker_key(name))):
+        return min(named, key=lambda s: (s.name != name, s.consent_analysis, s.consent_release, s.pk))
+    if (person := record.bearer(study, digest)) and (renamed := study.speakers.filter(person=person).first()):
+        return renamed
+    absent = Speaker(study=study, name=name, name_digest=digest, consent_release=True)
+    absent.person = person or identity.person_key(study.folder, absent.pseudonym)
+    if person:
+        answer = consent.latest(absent)
+        absent.consent_analysis, absent.consent_release = answer.analysis, answer.release
+    return absent
+
+
+def find_speaker(study: Study, name: str) -> Speaker | None:
+    """Return the speaker whom `identify` finds, if the study holds them."""
+    speaker = identify(study, name)
+    return speaker if speaker.pk else None
 
 
 def namesakes(speaker: Speaker) -> list[Speaker]:
@@ -57,10 +69,24 @@ def namesakes(speaker: Speaker) -> list[Speaker]:
 
 def withdrawn_names(study: Study, names: Iterable[str]) -> set[str]:
     """Return those of the names, in any spelling, and of the pseudonyms, whose bearer has withdrawn."""
-    digests = {name: identity.name_digest(study.folder, name) for name in names}
-    marked = record.marked(digests.values(), Kind.WITHDRAWAL)
-    gone = (name for name, digest in digests.items() if digest in marked)
+    gone = _marked_names(study, (name for name in names if not _is_nobody(name)), Kind.WITHDRAWAL)
     return {name for name in gone if not study.speakers.filter(name=name).exists()}
+
+
+def known_names(study: Study, names: Iterable[str]) -> set[str]:
+    """Return those of the names for which the record may have an answer."""
+    return _marked_names(study, names, *record.NAMING_KINDS)
+
+
+def _marked_names(study: Study, names: Iterable[str], *kinds: str) -> set[str]:
+    digests = {name: identity.name_digest(study.folder, name) for name in names}
+    marked = record.marked(digests.values(), *kinds)
+    return {name for name, digest in digests.items() if digest in marked}
+
+
+def _is_nobody(name: str) -> bool:
+    """The name for unnamed speakers is no person's own, so no withdrawal bars it and nobody keeps it."""
+    return speaker_key(name) == UNKNOWN_SPEAKER
 
 
 def admit_speaker(
@@ -81,12 +107,14 @@ def admit_speaker(
             raise Erased(
                 f"{name} has withdrawn from this study. If this is someone else, give them another name."
             )
-        if speaker := find_speaker(study, name):
+        if (speaker := identify(study, name)).pk:
             consent.restrict(speaker, analysis=analysis, release=release)
             return speaker
-        earlier = _answer_by_name(study, name)
-        analysis, release = analysis and earlier.analysis, release and earlier.release
-        speaker = study.speakers.create(name=name, details=details or {}, consent_analysis=analysis)
+        analysis, release = analysis and speaker.consent_analysis, release and speaker.consent_release
+        if _is_nobody(name):  # These may be other people than last time, so only the refusals carry over.
+            speaker.person = ""
+        speaker.details, speaker.consent_analysis, speaker.consent_release = details or {}, analysis, release
+        speaker.save()
         consent.state(speaker, analysis=analysis, release=release)
         return speaker
 
@@ -94,29 +122,34 @@ def admit_speaker(
 def record_refusal(study: Study, name: str, *, analysis: bool = True, release: bool = True) -> None:
     """Record each "no" that a corpus states, even of someone none of whose files is stored."""
     with events.locked(study):
-        if speaker := find_speaker(study, name):
-            consent.restrict(speaker, analysis=analysis, release=release)
-            return
-        earlier = _answer_by_name(study, name)
-        if (earlier.analysis and not analysis) or (earlier.release and not release):
-            digest = identity.name_digest(study.folder, name)
-            answer = {"analysis": analysis and earlier.analysis, "release": release and earlier.release}
-            decision = Decision(study_folder=study.folder, person=digest, kind=Kind.CONSENT, **answer)
-            record.append([record.Entry(decision, [digest])])
+        consent.restrict(identify(study, name), analysis=analysis, release=release)
 
 
-def _answer_by_name(study: Study, name: str) -> Decision:
-    """Return the last answer recorded under a name that no speaker now has, or else a "yes" to both uses."""
-    marked = Decision.objects.filter(
-        marks__digest=identity.name_digest(study.folder, name), kind=Kind.CONSENT
-    )
-    return marked.last() or Decision(analysis=True, release=True)
+def rename(speaker: Speaker, name: str, *, keep_former: bool) -> None:
+    """Change a speaker's name, in the record too. Hold the study's lock.
+
+    They take on any refusal that was recorded under the new name. A name that they give up, by undoing a
+    renaming, keeps any refusal that was stated while they had it.
+    """
+    study, former_name, former = speaker.study, speaker.name, speaker.name_digest
+    if not (earlier := identify(study, name)).pk:
+        consent.restrict(speaker, analysis=earlier.consent_analysis, release=earlier.consent_release)
+    names = record.name_marks(speaker)
+    speaker.name = name
+    speaker.save(update_fields=["name", "name_digest"])
+    given_up = former != speaker.name_digest and (not keep_former or _is_nobody(former_name))
+    names = (names - {former} if given_up else names) | {speaker.name_digest}
+    stated = consent.history(speaker).filter(marks__digest=former).last()
+    record.append([record.Line.about(speaker, Kind.NAMING, names)])
+    if given_up and stated and not keep_former and not find_speaker(study, former_name):
+        record_refusal(study, former_name, analysis=stated.analysis, release=stated.release)
 
 
-def erased_audio(study: Study, checksums: Iterable[str]) -> set[str]:
-    """Return those of these files' SHA-256s and audio fingerprints that belong to erased takes."""
-    digests = {identity.digest(study.folder, "audio", checksum): checksum for checksum in checksums}
-    return {digests[digest] for digest in record.marked(digests, *ERASING)}
+def erased_audio(study: Study, takes: Iterable[TakeAudio]) -> set[TakeAudio]:
+    """Return those of the takes that hold the audio of an erased one."""
+    barring = {take: take.barred_by(study.folder) for take in takes}
+    marked = record.marked(set().union(*barring.values()), *ERASING)
+    return {take for take, digests in barring.items() if digests & marked}
 
 
 def check_upload(study: Study, speaker: Speaker, client_id: UUID | None, sha256: str) -> None:
@@ -136,6 +169,6 @@ def check_upload(study: Study, speaker: Speaker, client_id: UUID | None, sha256:
 
 def has_withdrawn(study_folder: UUID, pseudonym: str) -> bool:
     """Return whether the record says that this person withdrew, or that their study was deleted."""
-    persons = [identity.digest(study_folder, "person", pseudonym), ""]
+    persons = [identity.person_key(study_folder, pseudonym), ""]
     final = [Kind.WITHDRAWAL, Kind.DELETION]
     return Decision.objects.filter(study_folder=study_folder, person__in=persons, kind__in=final).exists()

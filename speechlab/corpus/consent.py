@@ -1,4 +1,7 @@
-"""Consent: recording what a person agreed to, and working out what holds today."""
+"""Consent: recording what a person agreed to, and working out what holds today.
+
+Only `give`, `state` and `confirm_licence` can widen an answer. Everything else keeps or narrows it.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -7,9 +10,10 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from speechlab.corpus import events, identity, record
-from speechlab.corpus.models import IDS_PER_QUERY, Decision, Speaker, Study, Wording
+from speechlab.corpus.models import IDS_PER_QUERY, Decision, Recording, Speaker, Study, Wording
 
 Kind = Decision.Kind
+USES = ("analysis", "release")
 
 
 def give(speaker: Speaker, *, analysis: bool, release: bool, wording: str = "") -> Decision:
@@ -23,14 +27,14 @@ def give(speaker: Speaker, *, analysis: bool, release: bool, wording: str = "") 
     with events.locked(study):
         Wording.objects.get_or_create(digest=digest, defaults={"study": study, "text": text})
         accepted = {"licence": study.licence, "version": study.consent_version, "terms": study.terms}
-        return _decide(speaker, analysis=analysis, release=release, wording=digest, **accepted)
+        return _answer(speaker, analysis=analysis, release=release, wording=digest, **accepted)
 
 
 def state(speaker: Speaker, *, analysis: bool, release: bool) -> Decision:
     """Record the team's word for what an imported speaker agreed to, under the study's present licence."""
     with events.locked(speaker.study):
         licence = Study.objects.values_list("licence", flat=True).get(pk=speaker.study_id)
-        return _decide(speaker, analysis=analysis, release=release, licence=licence)
+        return _answer(speaker, analysis=analysis, release=release, licence=licence)
 
 
 def restrict(speaker: Speaker, *, analysis: bool = True, release: bool = True) -> None:
@@ -43,23 +47,54 @@ def restrict(speaker: Speaker, *, analysis: bool = True, release: bool = True) -
             _decide(speaker, **lowered)
 
 
+def keep_strictest(speakers: QuerySet[Speaker]) -> None:
+    """Call this before deleting speakers. Everyone merged with them keeps the refusals that they shared."""
+    heads = {merged_into or pk for pk, merged_into in speakers.values_list("pk", "merged_into")}
+    merged = Speaker.objects.filter(merged_into__in=heads).values_list("merged_into", flat=True)
+    for head in Speaker.objects.filter(pk__in=merged):
+        group = [head, *head.merged.all()]
+        answers = _answers(head.study, group)
+        all_agreed = all(answer.release for answer in answers.values())
+        for speaker in group:
+            # A yes under earlier terms may stay, since it allows nothing today.
+            release = head.consent_release or (all_agreed and not covers(answers[speaker.pk], head.study))
+            restrict(speaker, analysis=head.consent_analysis, release=release)
+
+
+def hold(recordings: QuerySet[Recording], *, leaving: str) -> None:
+    """Let takes keep the refusals of the person whom they are `leaving`: "speaker" or "sitting__speaker".
+
+    They stay held until whoever has them says yes.
+    """
+    for use in USES:
+        recordings.filter(**{f"{leaving}__consent_{use}": False}).update(**{f"held_from_{use}": True})
+
+
+def _answer(speaker: Speaker, **answer: Any) -> Decision:
+    decision = _decide(speaker, **answer)
+    for use in USES:
+        held = Recording.objects.filter(speaker=speaker.pk or 0, **{f"held_from_{use}": True})
+        if answer[use] and held.update(**{f"held_from_{use}": False}):
+            events.changed(speaker.study, [speaker.pk])
+    return decision
+
+
 def _decide(speaker: Speaker, **answer: Any) -> Decision:
-    study = speaker.study
-    # Waits for this speaker's uploads, and raises if they have withdrawn meanwhile.
-    Speaker.objects.select_for_update(no_key=True).values("pk").get(pk=speaker.pk)
-    record.append([entry := _entry(speaker, **answer)])
-    project(study, [speaker.pk])
-    speaker.refresh_from_db(fields=["consent_analysis", "consent_release"])
-    return entry.decision
+    if speaker.pk:  # Waits for this speaker's uploads, and raises if they have withdrawn meanwhile.
+        Speaker.objects.select_for_update(no_key=True).values("pk").get(pk=speaker.pk)
+    record.append([line := _line(speaker, **answer)])
+    if speaker.pk:
+        project(speaker.study, [speaker.pk])
+        speaker.refresh_from_db(fields=["consent_analysis", "consent_release"])
+    return line.decision
 
 
-def _entry(speaker: Speaker, **answer: Any) -> record.Entry:
-    decision = Decision(study_folder=speaker.study.folder, person=speaker.person, kind=Kind.CONSENT, **answer)
-    return record.Entry(decision, record.name_marks(speaker))
+def _line(speaker: Speaker, **answer: Any) -> record.Line:
+    return record.Line.about(speaker, Kind.CONSENT, record.name_marks(speaker), **answer)
 
 
 def history(speaker: Speaker) -> QuerySet[Decision]:
-    """Return the person's own answers, oldest first. A merge changes none of them."""
+    """Return the person's own answers, oldest first. They outlast renamings and undone imports."""
     return record.decisions(speaker.study, Kind.CONSENT).filter(person=speaker.person)
 
 
@@ -69,8 +104,9 @@ def latest(speaker: Speaker) -> Decision:
 
 
 def _unrecorded(speaker: Speaker) -> Decision:
-    """A row that a script made without `admission` has only its columns to go by."""
-    return Decision(analysis=speaker.consent_analysis, release=speaker.consent_release)
+    """Someone of whom the record has nothing, such as a row that a script made, has only their columns."""
+    answer = {"analysis": speaker.consent_analysis, "release": speaker.consent_release}
+    return Decision(licence=speaker.study.licence, **answer)
 
 
 def words_read(decision: Decision) -> str:
@@ -82,9 +118,9 @@ def covers(decision: Decision, study: Study) -> bool:
     """Return whether an answer was given to the study's present terms.
 
     A person accepts a text and a licence. The team's word for someone is tied to the licence alone, and
-    only if the study had one.
+    a blank licence covers no other.
     """
-    return decision.terms == study.terms if decision.terms else decision.licence in ("", study.licence)
+    return decision.terms == study.terms if decision.terms else decision.licence == study.licence
 
 
 def must_be_asked(speaker: Speaker) -> bool:
@@ -99,6 +135,19 @@ def lapsed(study: Study) -> list[Speaker]:
     return [s for s in speakers if answers[s.pk].release and not covers(answers[s.pk], study)]
 
 
+def anyone_refused(study: Study) -> bool:
+    return record.decisions(study, Kind.CONSENT).exclude(analysis=True, release=True).exists()
+
+
+def absent_refusers(study: Study) -> int:
+    """Count the people who refused both uses and whom only the record knows. Their files stay out."""
+    present = study.speakers.values("person")
+    withdrawn = record.decisions(study, Kind.WITHDRAWAL).values("person")
+    rows = record.decisions(study, Kind.CONSENT).exclude(person__in=present).exclude(person__in=withdrawn)
+    standing = {person: any(answer) for person, *answer in rows.values_list("person", *USES)}
+    return sum(not agreed for agreed in standing.values())
+
+
 def confirm_licence(study: Study) -> int:
     """Record the team's word that its imported speakers' consent covers the present licence too.
 
@@ -108,7 +157,7 @@ def confirm_licence(study: Study) -> int:
         speakers = [speaker for speaker in lapsed(study) if not speaker.contributes]
         answers = _answers(study, speakers)
         stated = {"release": True, "licence": study.licence}
-        record.append([_entry(one, analysis=answers[one.pk].analysis, **stated) for one in speakers])
+        record.append([_line(one, analysis=answers[one.pk].analysis, **stated) for one in speakers])
         project(study)
     return len(speakers)
 

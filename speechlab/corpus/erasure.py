@@ -1,5 +1,6 @@
 """Deleting voices for good: a take, a speaker who withdraws, or a whole study."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -20,6 +21,7 @@ from speechlab.corpus import (
     redos,
     scrubbing,
 )
+from speechlab.corpus.identity import TakeAudio
 from speechlab.corpus.models import (
     IDS_PER_QUERY,
     Decision,
@@ -39,49 +41,90 @@ Kind = Decision.Kind
 DELETED_PER_LOCK = 100
 
 
+def spoken_by(speaker_ids: Collection[int]) -> Q:
+    """Select these people's own takes, whatever has been merged since.
+
+    An imported take that a curator moved to someone else was misnamed, and is not among them. A contributor's
+    upload always is, since they were promised that they can take back all that they sent.
+    """
+    unmoved = Q(speaker=F("sitting__speaker")) | Q(speaker=F("sitting__speaker__merged_into"))
+    sittings = Sitting.objects.filter(speaker__in=speaker_ids)
+    return Q(sitting__in=sittings) & (unmoved | Q(sitting__speaker__contributes=True))
+
+
 def recordings_of(speaker: Speaker) -> QuerySet[Recording]:
     """Return what a withdrawal erases: all that they, or those merged into them, spoke or now hold."""
-    group = [speaker, *speaker.merged.all()]
-    sittings = Sitting.objects.filter(speaker__in=group)
-    return Recording.objects.filter(Q(speaker__in=group) | Q(sitting__in=sittings))
+    group = list(_with_merged(speaker).values_list("pk", flat=True))
+    theirs = spoken_by(group) | Q(speaker__in=group)
+    if speaker.merged_into_id:
+        for _, moved in events.finding_moved_takes.send(Speaker, speaker=speaker):
+            theirs |= Q(pk__in=moved, speaker=speaker.merged_into_id)
+    return Recording.objects.filter(theirs)
+
+
+def _with_merged(speaker: Speaker) -> QuerySet[Speaker]:
+    return speaker.study.speakers.filter(Q(pk=speaker.pk or 0) | Q(merged_into=speaker.pk or 0))
 
 
 def withdraw(speaker: Speaker) -> None:
-    """Erase a speaker and anyone merged into them, with their recordings and all that was made from those."""
+    """Erase a speaker and anyone merged into them, with their recordings and all that was made from those.
+
+    The speaker may be an unsaved one from `admission.identify`, whose names are then barred.
+    """
     study = speaker.study
     with _erasing(study):
-        gone = list(study.speakers.filter(Q(pk=speaker.pk) | Q(merged_into=speaker)))
-        recordings = recordings_of(speaker)
+        speaker = study.speakers.filter(person=speaker.person).first() or speaker
+        if speaker.merged_into_id:
+            consent.keep_strictest(_with_merged(speaker))
+        gone, recordings = list(_with_merged(speaker)), recordings_of(speaker)
         marks = _marks_by_person(study, recordings)
         withdrawals = [
-            _entry(study, Kind.WITHDRAWAL, one.person, marks.pop(one.person, set()) | record.name_marks(one))
-            for one in gone
+            _line(study, Kind.WITHDRAWAL, one.person, marks.pop(one.person, set()) | record.name_marks(one))
+            for one in gone or [speaker]
         ]
-        moved_here = [_entry(study, Kind.ERASURE, person, takes) for person, takes in marks.items()]
+        moved_here = [_line(study, Kind.ERASURE, person, takes) for person, takes in marks.items()]
         record.append([*withdrawals, *moved_here])
-        _erase(study, recordings, {one.pk for one in gone})
+        _erase(study, _ids(recordings), {one.pk for one in gone}, withdrawal=True)
 
 
 def erase_takes(study: Study, recordings: QuerySet[Recording]) -> None:
     """Erase single recordings. A take that one of them had replaced counts again."""
     with _erasing(study):
         marks = _marks_by_person(study, recordings)
-        record.append([_entry(study, Kind.ERASURE, person, takes) for person, takes in marks.items()])
-        _erase(study, recordings, set())
+        record.append([_line(study, Kind.ERASURE, person, takes) for person, takes in marks.items()])
+        _erase(study, _ids(recordings), set())
 
 
-def delete_study(study: Study) -> None:
+def delete_study(study: Study, *, recorded: bool = False) -> None:
+    """Erase a whole study. With `recorded`, the record has this decision already."""
     with _erasing(study):
-        record.append([_entry(study, Kind.DELETION, "", set())])
-        _erase(study, study.recordings.all(), set(study.speakers.values_list("pk", flat=True)))
+        if not recorded:
+            record.append([_line(study, Kind.DELETION, "", set())])
+        _erase(study, _ids(study.recordings.all()), _ids(study.speakers.all()), withdrawal=True)
         delete_files(folders=[files.study_path(study)])
         study.delete()
+
+
+def erase_recorded(study: Study, recording_ids: set[int], speaker_ids: set[int], *, withdrawal: bool) -> None:
+    """Carry out lines that the record has already: erase these takes, and these speakers with their own.
+
+    A merge or a move into those speakers may have been undone since, so what it brought goes back.
+    """
+    with _erasing(study):
+        events.unmerging.send(Study, speaker_ids=speaker_ids)
+        among_them = Q(speaker__in=speaker_ids, sitting__speaker__in=speaker_ids)
+        recording_ids = recording_ids | _ids(study.recordings.filter(spoken_by(speaker_ids) | among_them))
+        moved_in = study.recordings.filter(speaker__in=speaker_ids).exclude(sitting__speaker__in=speaker_ids)
+        for spoke in study.speakers.filter(pk__in=moved_in.values("sitting__speaker")):
+            moved_in.filter(sitting__speaker=spoke).update(speaker=spoke.merged_into_id or spoke.pk)
+            events.changed(study, [spoke.merged_into_id or spoke.pk])
+        _erase(study, recording_ids, speaker_ids, withdrawal=withdrawal)
 
 
 def discard(study: Study, recordings: QuerySet[Recording]) -> None:
     """Delete recordings that were imported by mistake, with the imported speakers who have no others.
 
-    This is nobody's decision about their voice, so the record does not change and the files may come again.
+    This is nobody's decision about their voice, so every answer stays and the files may come again.
     """
     with _erasing(study):
         kept = study.recordings.exclude(pk__in=recordings.values("pk"))
@@ -90,7 +133,8 @@ def discard(study: Study, recordings: QuerySet[Recording]) -> None:
         emptied = emptied.exclude(pk__in=kept.values("speaker")).exclude(
             pk__in=kept.values("sitting__speaker")
         )
-        _erase(study, recordings, set(emptied.values_list("pk", flat=True)), for_good=False)
+        consent.keep_strictest(emptied)
+        _erase(study, _ids(recordings), _ids(emptied), for_good=False)
         unused = Sitting.objects.filter(speaker__study=study, recordings=None)
         for pk in sittings.intersection(unused.values_list("pk", flat=True)):
             Sitting.objects.filter(pk=pk).delete()
@@ -197,55 +241,77 @@ def _erasing(study: Study) -> Iterator[None]:
         yield
 
 
-def _entry(study: Study, kind: str, person: str, marks: set[str]) -> record.Entry:
-    return record.Entry(Decision(study_folder=study.folder, person=person, kind=kind), marks)
+def _ids(rows: QuerySet) -> set[int]:
+    return set(rows.values_list("pk", flat=True))
+
+
+def _line(study: Study, kind: str, person: str, marks: set[str]) -> record.Line:
+    return record.Line(Decision(study_folder=study.folder, person=person, kind=kind), marks)
 
 
 def _marks_by_person(study: Study, recordings: QuerySet[Recording]) -> dict[str, set[str]]:
-    """Return the digests by which these takes and their speakers would be known again, for each speaker."""
-    digest = partial(identity.digest, study.folder)
-    spoke = study.speakers.filter(pk__in=recordings.values("sitting__speaker")).in_bulk()
-    marks = {pk: record.name_marks(speaker) for pk, speaker in spoke.items()}
-    rows = recordings.values_list("sitting__speaker", "sha256", "fingerprint", "client_id")
-    for pk, sha256, fingerprint, client_id in rows:
-        marks[pk].update(digest("audio", checksum) for checksum in (sha256, fingerprint) if checksum)
+    """Return the digests by which these takes would be known again, for each person who spoke some."""
+    sources = recordings.exclude(source_sha256="").values("source_sha256")
+    neighbours = study.recordings.filter(source_sha256__in=sources).exclude(pk__in=recordings.values("pk"))
+    # Pieces can overlap, and a moment that another piece keeps is not erased.
+    kept = set[str]().union(
+        *(TakeAudio(*row).moments(study.folder) for row in neighbours.values_list(*TakeAudio._fields))
+    )
+    marks = defaultdict[str, set[str]](set)
+    for person, client_id, *audio in recordings.values_list(
+        "sitting__speaker__person", "client_id", *TakeAudio._fields
+    ):
+        marks[person] |= TakeAudio(*audio).marks(study.folder) - kept
         if client_id:
-            marks[pk].add(digest("upload", client_id))
-    return {spoke[pk].person: found for pk, found in marks.items()}
+            marks[person].add(identity.digest(study.folder, "upload", client_id))
+    return marks
 
 
 def _erase(
-    study: Study, recordings: QuerySet[Recording], withdrawn: set[int], *, for_good: bool = True
+    study: Study, ids: set[int], deleted: set[int], *, withdrawal: bool = False, for_good: bool = True
 ) -> None:
-    rows: list[Any] = list(
-        recordings.values_list("pk", "speaker", "sitting__speaker", "sha256", "fingerprint")
-    )
-    ids, speakers, first_speakers, digests, fingerprints = ({row[i] for row in rows} for i in range(5))
-    affected = withdrawn | speakers | first_speakers
-    partners = study.speakers.filter(Q(merged__in=withdrawn) | Q(merged_into__in=withdrawn))
-    formerly_merged = set(partners.values_list("pk", flat=True)) - withdrawn
+    """Delete the recordings with these `ids`, and the `deleted` speakers."""
+    fields = ("speaker", "sitting__speaker", "sha256", "fingerprint")
+    rows = [row for chunk in Recording.objects.in_chunks(ids) for row in chunk.values_list(*fields)]
+    speakers, first_speakers, digests, fingerprints = ({row[i] for row in rows} for i in range(len(fields)))
+    affected = deleted | speakers | first_speakers
+    partners = _ids(study.speakers.filter(Q(merged__in=deleted) | Q(merged_into__in=deleted))) - deleted
     events.erasing.send(
         Study,
         study=study,
         speaker_ids=affected,
         recording_ids=ids,
-        withdrawn_ids=withdrawn,
+        withdrawn_ids=deleted,
         for_good=for_good,
     )
-    lost = ReleaseItem.objects.filter(recording__in=recordings)
-    for release, count in lost.values_list("release").annotate(Count("pk")):
-        Release.objects.filter(pk=release).update(erased=F("erased") + count)
-    redos.close_gaps(first_speakers - withdrawn, ids)
+    redos.close_gaps(first_speakers - deleted, ids)
     for chunk in Recording.objects.in_chunks(ids):
+        lost = ReleaseItem.objects.filter(recording__in=chunk)
+        for release, count in lost.values_list("release").annotate(Count("pk")):
+            Release.objects.filter(pk=release).update(erased=F("erased") + count)
         chunk.delete()
+    heirs = _hand_over(Recording.objects.filter(sitting__speaker__in=deleted))
     # What a release credits to them because of a merge or a move, since undone, is someone else's voice.
     filed_under = Recording.objects.filter(pk=OuterRef("recording")).values("speaker")
-    ReleaseItem.objects.filter(speaker__in=withdrawn).update(speaker=Subquery(filed_under))
-    Speaker.objects.filter(pk__in=withdrawn).delete()
-    consent.project(study, formerly_merged)
+    ReleaseItem.objects.filter(speaker__in=deleted).update(speaker=Subquery(filed_under))
+    Speaker.objects.filter(pk__in=deleted).delete()
+    consent.project(study, partners)
     discard_unused(study, digests, fingerprints)
-    events.changed(study, affected - withdrawn)
-    withdrawal = for_good and bool(withdrawn)
+    events.changed(study, (affected | heirs) - deleted)
     _after_commit(
         remove_traces, key=f"traces-{study.pk}-{withdrawal}", study_id=study.pk, withdrawal=withdrawal
     )
+
+
+def _hand_over(misnamed: QuerySet[Recording]) -> set[int]:
+    """Put takes in sittings of the speakers to whom they were moved, and return the ids of those speakers.
+
+    Their paths go, since they are likely to hold the name of the person who is being erased.
+    """
+    consent.hold(misnamed, leaving="sitting__speaker")
+    places = set(misnamed.values_list("speaker", "sitting__name"))
+    for speaker_id, name in places:
+        place = {"speaker_id": speaker_id, "name": name}
+        sitting = Sitting.objects.filter(**place).first() or Sitting.objects.create(**place)
+        misnamed.filter(speaker=speaker_id, sitting__name=name).update(sitting=sitting, source_path="")
+    return {speaker_id for speaker_id, _ in places}

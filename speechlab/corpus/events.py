@@ -20,6 +20,15 @@ set; `withdrawn_ids`, the speakers who are being deleted too; and `for_good`, wh
 is undone, since those recordings may come again.
 """
 
+finding_moved_takes = Signal()
+"""Sent with a `speaker` who is merged into another. Curation returns the ids of the takes moved to them."""
+
+unmerging = Signal()
+"""Sent with `speaker_ids` whom a replayed line erases. Curation undoes every merge into them."""
+
+decoder_changed = Signal()
+"""Sent with `study` and `fingerprint` when an original no longer decodes to that telephone audio."""
+
 listing_files = Signal()
 """Sent with `study`. An app that stores files of its own returns an `inventory.Listing` of their folder."""
 

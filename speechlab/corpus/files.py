@@ -12,7 +12,7 @@ from recognizer.audio.telephone import from_pcm, to_pcm, to_telephone
 from recognizer.errors import AudioError
 from recognizer.quantities import Samples
 from speechlab.corpus import events
-from speechlab.corpus.models import Recording, Study
+from speechlab.corpus.models import Study
 
 STUDIES, ORIGINALS, TELEPHONE = "studies", "originals", "telephone"
 
@@ -103,9 +103,9 @@ def read_telephone(study: Study, fingerprint: str) -> Samples:
     )
     if not (digest := next(chain.from_iterable(owners), None)):
         raise FileNotFoundError("The recording has been erased.")
-    samples = _decoded(study, digest)
+    samples = decode_original(study, digest)
     if sha256(to_pcm(samples)) != fingerprint:
-        _preprocess_again(study, fingerprint)
+        events.decoder_changed.send(Study, study=study, fingerprint=fingerprint)
         raise AudioError(
             "some audio had to be made again from its original, and this version's decoder gives other "
             "samples; it is being preprocessed again, so repeat this in a moment"
@@ -114,25 +114,7 @@ def read_telephone(study: Study, fingerprint: str) -> Samples:
     return samples
 
 
-def _preprocess_again(study: Study, fingerprint: str) -> None:
-    """Results are cached by fingerprint, so other samples need a fingerprint of their own."""
-    from speechlab.corpus.preprocessing import preprocess_soon  # which imports this module
-
-    with events.locked(study):
-        rows = study.recordings.filter(fingerprint=fingerprint)
-        stale = list(rows)
-        rows.update(state=Recording.State.PENDING)
-        for recording in stale:
-            preprocess_soon(recording)
-        events.changed(study, {recording.speaker_id for recording in stale})
-        for noise in study.noises.filter(fingerprint=fingerprint):
-            pcm = to_pcm(_decoded(study, noise.sha256))
-            write(telephone_path(study, sha256(pcm)), pcm)
-            study.noises.filter(pk=noise.pk).update(fingerprint=sha256(pcm), length=len(pcm) // 2)
-    default_storage.delete(telephone_path(study, fingerprint))
-
-
-def _decoded(study: Study, digest: str) -> Samples:
+def decode_original(study: Study, digest: str) -> Samples:
     from recognizer.audio.decode import decode
 
     return to_telephone(decode(read_original(study, digest)))

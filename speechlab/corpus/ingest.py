@@ -10,9 +10,10 @@ from django.db.models.functions import Coalesce
 from recognizer.audio.limits import MAX_BYTES
 from recognizer.audio.preprocess import Preprocessed
 from recognizer.errors import AudioError, RecognizerError
-from recognizer.quantities import Words
+from recognizer.quantities import Seconds, Words
 from speechlab.corpus import admission, events, files
 from speechlab.corpus.erasure import discard_unused
+from speechlab.corpus.identity import TakeAudio
 from speechlab.corpus.models import Import, Recording, Sitting, Speaker, Study
 from speechlab.corpus.preprocessing import measurements, preprocess_soon
 
@@ -103,6 +104,9 @@ class Incoming:
     words: Words
     take: int
     path: str
+    source_sha256: str = ""
+    source_start: Seconds = 0
+    """These two place a piece in the long recording that it was cut from."""
 
 
 def add_batch(
@@ -120,6 +124,8 @@ def add_batch(
             original_transcript=" ".join(item.words),
             take=item.take,
             source_path=item.path,
+            source_sha256=item.source_sha256,
+            source_start=item.source_start,
             imported_with=imported_with,
             sha256=files.sha256(item.data),
             size=len(item.data),
@@ -146,11 +152,12 @@ def _insert(study: Study, rows: list[Recording], originals: dict[str, bytes]) ->
     with events.locked(study):
         sittings = Sitting.objects.filter(pk__in={row.sitting_id for row in rows})
         filed_under = dict(sittings.values_list("pk", Coalesce("speaker__merged_into", "speaker")))
-        barred = admission.erased_audio(study, [*originals, *(row.fingerprint for row in rows)])
+        audio = [TakeAudio(*(getattr(row, field) for field in TakeAudio._fields)) for row in rows]
+        barred = {take.sha256 for take in admission.erased_audio(study, audio)}
         barred.update(study.recordings.filter(sha256__in=originals).values_list("sha256", flat=True))
         new: dict[str, Recording] = {}
         for row in rows:
-            if row.sitting_id in filed_under and barred.isdisjoint([row.sha256, row.fingerprint]):
+            if row.sitting_id in filed_under and row.sha256 not in barred:
                 row.speaker_id = filed_under[row.sitting_id]
                 new.setdefault(row.sha256, row)
         if new:

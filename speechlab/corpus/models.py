@@ -143,7 +143,8 @@ class Speaker(models.Model):
     """A person whose voice the study holds. `admission` creates speakers.
 
     The two consent columns say what holds today, under the present terms and with any merge. They follow
-    from the person's decisions, and only `consent.project` writes them.
+    from the person's decisions, and only `consent.project` writes them. An unsaved speaker stands for
+    someone whom only the record knows, such as a person whose import was undone.
     """
 
     DETAILS = ("gender", "age", "accent")
@@ -151,7 +152,12 @@ class Speaker(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="speakers")
     name = models.CharField(max_length=200, help_text="As imported, or a contributor's pseudonym.")
     name_digest = models.CharField(max_length=identity.DIGEST_LENGTH, default="", editable=False)
-    former_name_digests = models.JSONField(default=list, editable=False)
+    person = models.CharField(
+        max_length=identity.DIGEST_LENGTH,
+        default="",
+        editable=False,
+        help_text="Their key in the record of decisions. It outlives this row, and passes to their next.",
+    )
     pseudonym = models.CharField(max_length=20, default=new_pseudonym, editable=False)
     contributes = models.BooleanField("records in the browser", default=False, editable=False)
     details = models.JSONField(default=dict, blank=True)
@@ -165,19 +171,15 @@ class Speaker(models.Model):
             models.UniqueConstraint(fields=["study", "name"], name="one_name_per_study"),
             models.UniqueConstraint(fields=["study", "pseudonym"], name="one_pseudonym_per_study"),
         ]
-        indexes = [models.Index(fields=["study", "name_digest"])]
+        indexes = [models.Index(fields=["study", "name_digest"]), models.Index(fields=["study", "person"])]
 
     def __str__(self) -> str:
         return self.name
 
     def save(self, **options: Any) -> None:
         self.name_digest = identity.name_digest(self.study.folder, self.name)
+        self.person = self.person or identity.person_key(self.study.folder, self.pseudonym)
         super().save(**options)
-
-    @property
-    def person(self) -> str:
-        """The digest that stands for this speaker in the record of decisions."""
-        return identity.digest(self.study.folder, "person", self.pseudonym)
 
 
 class WordRequest(models.Model):
@@ -227,7 +229,9 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
 
     def analysable(self) -> "RecordingQuerySet":
         """What a recogniser may hear."""
-        return self.accepted().filter(speaker__consent_analysis=True, sitting__speaker__consent_analysis=True)
+        return self.accepted().filter(
+            speaker__consent_analysis=True, sitting__speaker__consent_analysis=True, held_from_analysis=False
+        )
 
     def in_chunks(self, ids: Iterable[int]) -> Iterator["RecordingQuerySet"]:
         """The rows with these ids, however many there are."""
@@ -274,6 +278,14 @@ class Recording(models.Model):
     container = models.CharField(max_length=50, blank=True, editable=False)
     rate = models.PositiveIntegerField(default=0, editable=False)
     channels = models.PositiveSmallIntegerField(default=0, editable=False)
+
+    # The long recording that it was cut from, if any.
+    source_sha256 = models.CharField(max_length=64, blank=True, editable=False)
+    source_start = models.FloatField(default=0, editable=False, help_text="In seconds.")
+
+    # A refusal that came with it from an earlier speaker. See `consent.hold`.
+    held_from_analysis = models.BooleanField(default=False, editable=False)
+    held_from_release = models.BooleanField(default=False, editable=False)
 
     # What preprocessing found. Positions count samples of the telephone-band audio.
     state = models.CharField(max_length=10, choices=State, default=State.PENDING, editable=False)
@@ -380,13 +392,15 @@ class ReleaseItem(models.Model):
 
 
 class Decision(models.Model):
-    """One entry in the append-only record of what people decided. `record.append` alone writes these.
+    """One entry in the append-only record of what people decided. Only `record` writes these.
 
     It outlives the speaker and the study, so it refers to both without a foreign key, and holds no name.
     """
 
     class Kind(models.TextChoices):
         CONSENT = "consent"
+        NAMING = "naming", "Change of name"
+        VOID = "void", "Request that was never saved"
         ERASURE = "erasure", "Erasure of takes"
         WITHDRAWAL = "withdrawal"
         DELETION = "deletion", "Deletion of the study"

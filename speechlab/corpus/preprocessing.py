@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
 from recognizer.audio.preprocess import Preprocessed, preprocess
+from recognizer.audio.telephone import to_pcm
 from recognizer.errors import AudioError
 from recognizer.quantities import Words
 from speechlab.corpus import events, files
@@ -26,6 +28,22 @@ def preprocess_soon(recording: Recording) -> None:
     preprocess_uploads.enqueue(
         key=key, delay=LINGER_SECONDS, postpone=False, study_id=study_id, first_id=first_id
     )
+
+
+def preprocess_again(study: Study, fingerprint: str, **_: Any) -> None:
+    """Results are cached by fingerprint, so other samples need a fingerprint of their own."""
+    with events.locked(study):
+        rows = study.recordings.filter(fingerprint=fingerprint)
+        stale = list(rows)
+        rows.update(state=Recording.State.PENDING)
+        for recording in stale:
+            preprocess_soon(recording)
+        events.changed(study, {recording.speaker_id for recording in stale})
+        for noise in study.noises.filter(fingerprint=fingerprint):
+            samples = files.decode_original(study, noise.sha256)
+            files.save_telephone(study, renewed := files.sha256(to_pcm(samples)), samples)
+            study.noises.filter(pk=noise.pk).update(fingerprint=renewed, length=len(samples))
+    default_storage.delete(files.telephone_path(study, fingerprint))
 
 
 def _waiting(study_id: int, first_id: int) -> QuerySet[Recording]:

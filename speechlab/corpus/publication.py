@@ -14,25 +14,26 @@ Rows = TypeVar("Rows", bound=QuerySet[Recording] | QuerySet[ReleaseItem])
 
 def publishable(rows: Rows) -> Rows:
     """Narrow recordings, or release items, to those whose audio or features may leave the site today."""
-    return rows.filter(_agreed(rows, "consent_release"))  # type: ignore[return-value]
+    return rows.filter(_agreed(rows, "release"))  # type: ignore[return-value]
 
 
 def analysable(rows: Rows) -> Rows:
     """Narrow recordings, or release items, to those that a recogniser may hear today."""
-    return rows.filter(_agreed(rows, "consent_analysis"))  # type: ignore[return-value]
+    return rows.filter(_agreed(rows, "analysis"))  # type: ignore[return-value]
 
 
 def withheld(rows: Rows) -> Rows:
     """Narrow recordings, or release items, to those that `publishable` leaves out."""
-    return rows.exclude(_agreed(rows, "consent_release"))  # type: ignore[return-value]
+    return rows.exclude(_agreed(rows, "release"))  # type: ignore[return-value]
 
 
 def _agreed(rows: QuerySet, use: str) -> Q:
     """The person who spoke must agree, and so must anyone to whom a curator has credited the take."""
-    people = ["speaker", "sitting__speaker"]
+    agreed = {f"speaker__consent_{use}": True}
+    wanted = agreed | {f"sitting__speaker__consent_{use}": True, f"held_from_{use}": False}
     if rows.model is ReleaseItem:
-        people = ["speaker", *(f"recording__{person}" for person in people)]
-    return Q(**{f"{person}__{use}": True for person in people})
+        wanted = agreed | {f"recording__{field}": value for field, value in wanted.items()}
+    return Q(**wanted)
 
 
 def public_name(speaker: Speaker) -> str:

@@ -1,58 +1,163 @@
-"""Brings restored data up to date with the decisions that people made after the backup."""
+"""Brings the database up to date with a log: after a restore, and after a request that was never saved."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
 
+from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from speechlab.corpus import consent, erasure, events, identity, record
+from speechlab.corpus.identity import TakeAudio
 from speechlab.corpus.models import Decision, Speaker, Study
+from speechlab.corpus.record import Line
 
 Kind = Decision.Kind
 
 
-def replay(entries: Iterable[record.Entry]) -> int:
-    """Add the decisions that the database lacks, and carry them out. Returns how many changed anything."""
-    known = {entry.key for entry in record.stored_entries()}
-    later = {entry.key: entry for entry in entries if entry.key not in known}
-    ordered = sorted(later.values(), key=lambda entry: entry.decision.when)
-    record.insert(ordered)
+def replay(lines: Iterable[Line]) -> int:
+    """Add the decisions that a restored database lacks, and carry them out. Returns how many applied."""
+    later = record.missing(lines)
+    record.insert(later)
     applied = 0
     for study in Study.objects.all():
         with events.locked(study):
-            applied += _carry_out(study, [e for e in ordered if e.decision.study_folder == study.folder])
+            applied += _carry_out(
+                study, [line for line in later if line.decision.study_folder == study.folder]
+            )
     record.complete_log()
     return applied
 
 
-def _carry_out(study: Study, entries: list[record.Entry]) -> int:
-    if any(entry.decision.kind == Kind.DELETION for entry in entries):
-        erasure.delete_study(study)
+def settle(study: Study) -> bool:
+    """Deal with each line whose request failed after logging it, and return whether there was any.
+
+    A refusal or an erasure is completed. A yes or a renaming is voided, so that no restore carries it out.
+    """
+    if not record.unsaved_lines(study):
+        return False
+    with events.locked(study):  # Whoever is still writing one of them holds this until they have finished.
+        if not Study.objects.filter(pk=study.pk).exists():
+            return True
+        lines = record.unsaved_lines(study)
+        answered = dict(record.decisions(study, Kind.CONSENT).values_list("person", "when"))
+        completed = []
+        for line in lines:
+            decision = line.decision
+            if decision.kind not in record.NAMING_KINDS or _is_first_refusal(study, decision):
+                record.insert([line])
+                completed.append(line)
+                continue
+            if (
+                decision.kind == Kind.CONSENT
+                and answered.get(decision.person, decision.when) <= decision.when
+            ):
+                absent = Speaker(study=study, person=decision.person, consent_release=True)
+                speaker = study.speakers.filter(person=decision.person).first() or absent
+                consent.restrict(speaker, analysis=decision.analysis, release=decision.release)
+            record.void(line)
+        _carry_out(study, completed)
+    return bool(lines)
+
+
+def settle_all(**_: Any) -> None:
+    for study in Study.objects.all():
+        settle(study)
+
+
+def _is_first_refusal(study: Study, decision: Decision) -> bool:
+    """With no earlier answer to narrow, the line itself must stand, since it alone has their names."""
+    refuses = decision.kind == Kind.CONSENT and not (decision.analysis and decision.release)
+    return refuses and not record.decisions(study, Kind.CONSENT).filter(person=decision.person).exists()
+
+
+def _carry_out(study: Study, lines: Sequence[Line]) -> int:
+    """Apply lines that the record has just gained, and return how many concerned something in the study."""
+    if not lines:
+        return 0
+    if any(line.decision.kind == Kind.DELETION for line in lines):
+        erasure.delete_study(study, recorded=True)
         return 1
-    speakers = {speaker.person: speaker for speaker in study.speakers.all()}
-    by_name: dict[str, list[Speaker]] = {}
-    for speaker in speakers.values():
-        for digest in record.name_marks(speaker):
-            by_name.setdefault(digest, []).append(speaker)
-    applied = 0
-    for decision, marks in entries:
-        # Someone whose import was undone and repeated has another pseudonym, but the same name.
-        namesakes = {speaker for mark in marks for speaker in by_name.get(mark, ())}
-        for speaker in [speakers[decision.person]] if decision.person in speakers else namesakes:
-            if study.speakers.filter(pk=speaker.pk).exists():
-                applied += _apply(speaker, decision, set(marks))
+    people = _People(study)
+    people.give_up_names(lines)
+    applied = sum(people.share_refusal(line) for line in lines if line.decision.kind == Kind.CONSENT)
     consent.project(study)
+    erasing = [line for line in lines if line.decision.kind in (Kind.ERASURE, Kind.WITHDRAWAL)]
+    recording_ids, speaker_ids, withdrawal = set[int](), set[int](), False
+    for line, takes in zip(erasing, _listed_takes(study, erasing), strict=True):
+        withdrawal |= line.decision.kind == Kind.WITHDRAWAL
+        gone = people.withdrawn_by(line) if line.decision.kind == Kind.WITHDRAWAL else []
+        recording_ids |= takes
+        speaker_ids |= {speaker.pk for speaker in gone}
+        applied += bool(takes or gone)
+    if recording_ids or withdrawal:
+        erasure.erase_recorded(study, recording_ids, speaker_ids, withdrawal=withdrawal)
     return applied
 
 
-def _apply(speaker: Speaker, decision: Decision, marks: set[str]) -> bool:
-    study = speaker.study
-    if decision.kind == Kind.WITHDRAWAL:
-        erasure.withdraw(speaker)
-    elif decision.kind == Kind.ERASURE:
-        own = study.recordings.filter(sitting__speaker=speaker)
-        checksums = own.values_list("sha256", flat=True)
-        erased = [sha for sha in checksums if identity.digest(study.folder, "audio", sha) in marks]
-        if not erased:
-            return False
-        erasure.erase_takes(study, own.filter(sha256__in=erased))
-    elif decision.person != speaker.person:
-        consent.restrict(speaker, analysis=decision.analysis, release=decision.release)
-    return True
+def _listed_takes(study: Study, lines: Sequence[Line]) -> list[set[int]]:
+    """Return the ids of the takes that each line lists.
+
+    An imported take is known by its audio, whoever has it. An upload is erased only by a line about its own
+    speaker, so that nobody can erase another's take by sending the same bytes.
+    """
+    listing = defaultdict(list)
+    for index, line in enumerate(lines):
+        for mark in line.marks:
+            listing[mark].append(index)
+    takes = [set[int]() for _ in lines]
+    rows = study.recordings.values_list("pk", "client_id", "sitting__speaker__person", *TakeAudio._fields)
+    for pk, client_id, person, *audio in rows.iterator() if lines else ():
+        for mark in TakeAudio(*audio).barred_by(study.folder):
+            for index in listing.get(mark, ()):
+                if not client_id or lines[index].decision.person == person:
+                    takes[index].add(pk)
+    return takes
+
+
+class _People:
+    """Finds the speakers whom a line is about.
+
+    Its key does, but version 0.2 gave a new key to someone whose import was undone and repeated. So their
+    names count too, as the whole record has them and not as the restored rows do.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.by_key = {speaker.person: speaker for speaker in study.speakers.all()}
+        self.by_name = defaultdict[str, list[Speaker]](list)
+        for speaker in self.by_key.values():
+            for name in () if speaker.contributes else record.recorded_names(study, speaker.person):
+                self.by_name[name].append(speaker)
+        self.nobody = identity.name_digest(study.folder, UNKNOWN_SPEAKER)
+
+    def give_up_names(self, lines: Sequence[Line]) -> None:
+        """A speaker whose restored name has since become someone else's goes by their pseudonym."""
+        renamed = {line.decision.person for line in lines if line.decision.kind == Kind.NAMING}
+        for speaker in (self.by_key[person] for person in renamed & self.by_key.keys()):
+            name = speaker.name_digest
+            others = (line for line in lines if line.decision.person != speaker.person)
+            if (
+                speaker not in self.by_name[name]
+                and name != self.nobody
+                and any(name in line.marks for line in others)
+            ):
+                speaker.name = speaker.pseudonym
+                speaker.save(update_fields=["name", "name_digest"])
+
+    def share_refusal(self, line: Line) -> bool:
+        """Pass a refusal on to the same person under another key. Return whether it concerns anyone."""
+        decision = line.decision
+        if decision.person in self.by_key:
+            return True
+        namesakes = self._namesakes(line.marks)
+        for speaker in namesakes:
+            consent.restrict(speaker, analysis=decision.analysis, release=decision.release)
+        return bool(namesakes)
+
+    def withdrawn_by(self, line: Line) -> list[Speaker]:
+        if not (speaker := self.by_key.get(line.decision.person)):
+            return self._namesakes(set(line.marks) - {self.nobody})
+        # The restored merges are all that is known of whom such a line took with it.
+        return [speaker, *speaker.merged.all()] if line.from_first_version else [speaker]
+
+    def _namesakes(self, marks: Iterable[str]) -> list[Speaker]:
+        return list({speaker for mark in marks for speaker in self.by_name.get(mark, ())})

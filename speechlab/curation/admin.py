@@ -126,7 +126,12 @@ class SpeakerAdmin(Deletable):
         return reverse("curation:speaker", args=[obj.study.slug, obj.pk])
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        fixed = speakers.CONSENTS if obj and speakers.consent_is_fixed(obj) else ()
+        # A contributor's consent is theirs to change, and merged speakers' columns are not their own answers.
+        fixed = (
+            speakers.CONSENTS
+            if obj and (obj.contributes or obj.merged_into_id or obj.merged.exists())
+            else ()
+        )
         return [*super().get_readonly_fields(request, obj), *fixed]
 
     def save_model(self, request: HttpRequest, obj: Speaker, form: Any, change: bool) -> None:

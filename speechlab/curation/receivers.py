@@ -1,19 +1,34 @@
 """Keeps the review queue and the log in step with the corpus."""
 
+from contextlib import suppress
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.dispatch import receiver
 
 from speechlab.corpus import events
-from speechlab.corpus.models import Recording, Study
-from speechlab.curation import screening, speakers
+from speechlab.corpus.models import Recording, Speaker, Study
+from speechlab.curation import edits, screening, speakers
+from speechlab.curation.changes import Conflict
 from speechlab.curation.models import Change, Edit, Filing
 
 
 @receiver(events.dataset_changed)
 def follow_change(study: Study, speaker_ids: set[int], **_: Any) -> None:
     screening.ask(study, speaker_ids)
+
+
+@receiver(events.finding_moved_takes)
+def find_moved_takes(speaker: Speaker, **_: Any) -> QuerySet:
+    moves = Change.objects.filter(action=Change.Action.MOVE, target=speaker, undone=None)
+    return Edit.objects.filter(change__in=moves).values("recording")
+
+
+@receiver(events.unmerging)
+def unmerge(speaker_ids: set[int], **_: Any) -> None:
+    for change in speakers.merges_into(speaker_ids):
+        with suppress(Conflict):  # They are merged into a third speaker, with whom the others stay.
+            edits.undo(change, None)
 
 
 @receiver(events.erasing)

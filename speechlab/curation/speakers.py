@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from django.db.models import Count, F, Max, Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from recognizer.data.speaker_names import speaker_key
 from speechlab.corpus import admission, consent, events, identity
@@ -61,6 +62,12 @@ def move(recordings: QuerySet[Recording], target: Speaker, user: Any, *, prompte
         taken[row["transcript"]] += 1
     change = Change(study=study, user=user, action=Action.MOVE, target=target, prompted=prompted)
     changes.log(change, before)
+    moved_before = ~Q(speaker=F("sitting__speaker")) & ~Q(
+        speaker=Coalesce("sitting__speaker__merged_into", 0)
+    )
+    consent.hold(
+        Recording.objects.filter(moved_before, pk__in=change.edits.values("recording")), leaving="speaker"
+    )
     changes.set_each(after)
     _note_filing({row["sitting__speaker"] for row in rows}, target)
     events.changed(study, {target.pk, *(row["speaker_id"] for row in rows)})
@@ -108,11 +115,6 @@ def rename(speaker: Speaker, user: Any, name: str) -> Change | None:
         return None if name == present.name else edit(present, user, {"name": name})
 
 
-def consent_is_fixed(speaker: Speaker) -> bool:
-    """A contributor's consent is theirs to change, and a merge's follows from its speakers."""
-    return speaker.contributes or bool(speaker.merged_into_id) or speaker.merged.exists()
-
-
 def edit(speaker: Speaker, user: Any, values: Values) -> Change:
     """Set a speaker's name, details or consent."""
     with events.locked(speaker.study):
@@ -127,26 +129,37 @@ def revert(change: Change) -> None:
     speaker = Speaker.objects.get(pk=change.speaker_id or 0)
     if change.action == Action.MERGE:
         _unmerge(change, speaker)
-    elif any(change.before.get(use) for use in CONSENTS):
+    elif any(change.before.get(use) and not change.values[use] for use in CONSENTS):
         raise Refused("An undo never overturns a refusal. If they have agreed since, record that instead.")
-    elif _set(speaker, change.before, undoing=True) != change.values:
+    elif any(getattr(speaker, field) != change.values[field] for field in change.values.keys() - CONSENTS):
         raise Conflict("This speaker has been changed again since. Undo that first.")
+    else:
+        _set(speaker, change.before, undoing=True)
 
 
 def _set(speaker: Speaker, values: Values, *, undoing: bool = False) -> Values:
-    """Returns what the fields held."""
-    before = {field: getattr(speaker, field) for field in values}
+    """Returns what the fields held. For consent that is the speaker's own answer, apart from any merge."""
+    answer = consent.latest(speaker)
+    release = answer.release and consent.covers(answer, speaker.study)
+    held = {
+        "name": speaker.name,
+        "details": speaker.details,
+        "consent_analysis": answer.analysis,
+        "consent_release": release,
+    }
     if "name" in values:
         _set_name(speaker, values["name"], keep_former=not undoing)
     if "details" in values:
         Speaker.objects.filter(pk=speaker.pk).update(details=values["details"])
     if values.keys() & CONSENTS:
-        if consent_is_fixed(speaker):
-            raise Refused("The consent of a contributor, or of merged speakers, cannot be edited.")
-        analysis, release = (values.get(use, getattr(speaker, use)) for use in CONSENTS)
-        consent.state(speaker, analysis=analysis, release=release)
+        if speaker.contributes:
+            raise Refused("A contributor's consent is theirs alone to change.")
+        if undoing:
+            consent.restrict(speaker, **{use: values.get(f"consent_{use}", True) for use in consent.USES})
+        else:
+            consent.state(speaker, **{use: (held | values)[f"consent_{use}"] for use in consent.USES})
     events.changed(speaker.study, [speaker.pk])
-    return before
+    return {field: held[field] for field in values}
 
 
 def _set_name(speaker: Speaker, name: str, *, keep_former: bool) -> None:
@@ -158,9 +171,7 @@ def _set_name(speaker: Speaker, name: str, *, keep_former: bool) -> None:
         raise Refused(f"There is a speaker called {other} already. If they are one person, merge them.")
     if digest != speaker.name_digest and admission.withdrawn_names(study, [name]):
         raise Refused("Someone of that name has withdrawn from this study. Choose another name.")
-    former = {*speaker.former_name_digests, *([speaker.name_digest] if keep_former else [])}
-    speaker.name, speaker.former_name_digests = name, sorted(former - {digest})
-    speaker.save(update_fields=["name", "name_digest", "former_name_digests"])
+    admission.rename(speaker, name, keep_former=keep_former)
 
 
 def _unmerge(change: Change, source: Speaker) -> None:
@@ -179,6 +190,11 @@ def _unmerge(change: Change, source: Speaker) -> None:
     Speaker.objects.filter(pk=source.pk).update(merged_into=None)
     consent.project(study, [source.pk, target_id])
     events.changed(study, [source.pk, target_id])
+
+
+def merges_into(speaker_ids: Collection[int]) -> QuerySet[Change]:
+    """Return the standing merges into these speakers, newest first, which is the order that undoes them."""
+    return _standing_merges().filter(target__in=speaker_ids).order_by("-pk")
 
 
 def bypass(withdrawn_ids: Collection[int]) -> None:

@@ -14,6 +14,7 @@ in_study = [
     path("changes/<int:pk>/undo", editing.undo, name="undo"),
     path("coverage/", coverage.coverage, name="coverage"),
     path("coverage/confirm-licence", coverage.confirm_licence, name="confirm_licence"),
+    path("coverage/consent", speaker.state_consent, name="consent"),
     path("coverage/<int:pk>/", speaker.speaker, name="speaker"),
     path("coverage/<int:pk>/ask", speaker.ask, name="ask"),
     path("coverage/<int:pk>/rename", speaker.rename, name="rename"),

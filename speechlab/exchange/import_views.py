@@ -108,7 +108,8 @@ def _preview(request: HttpRequest, study: Any, upload: Upload) -> HttpResponse:
         reading = {name: value for name, value in form.cleaned_data.items() if value}
         shown = request.POST.get("version", str(upload.version)) == str(upload.version)
         found = upload.preview.get("found", {})
-        if starting and shown and reading == upload.reading and (found.get("files") or found.get("refusing")):
+        matters = any(found.get(key) for key in ("files", "refusing", "refusing_absent"))
+        if starting and shown and reading == upload.reading and matters:
             tasks.start(upload)
             return redirect("exchange:upload", study.slug, upload.pk)
         upload.reading = reading

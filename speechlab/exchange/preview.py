@@ -7,6 +7,7 @@ from typing import Any
 
 from recognizer.corpora.readers.listing import Entry, UnclearLayoutError
 from recognizer.errors import CorpusError
+from speechlab.corpus import record
 from speechlab.corpus.importing.intake import Intake
 from speechlab.corpus.models import Study
 from speechlab.exchange import reports, staging
@@ -42,8 +43,9 @@ def is_due(upload: Upload) -> bool:
 
 
 def _basis(study: Study) -> list[Any]:
-    """A contributor's take is no reason to go through all the files again, but another import is."""
-    return [study.words, list(study.imports.order_by("pk").values_list("pk", flat=True))]
+    """A contributor's take is no reason to go through all the files again, but an import or a refusal is."""
+    stated = record.decisions(study, *record.NAMING_KINDS).filter(terms="").count()
+    return [study.words, list(study.imports.order_by("pk").values_list("pk", flat=True)), stated]
 
 
 def _summary(intake: Intake, entries: list[Entry]) -> dict[str, Any]:
@@ -56,6 +58,7 @@ def _summary(intake: Intake, entries: list[Entry]) -> dict[str, Any]:
     whole = [entry for entry in entries if not entry.segment]
     pieces = [entry for entry in entries if entry.segment]
     examples = whole[:: max(1, -(-len(whole) // EXAMPLES))]
+    refusing = list(map(intake.identify, intake.new_refusals()))
     return {
         "layout": listing.layout,
         "notes": listing.notes,
@@ -67,7 +70,9 @@ def _summary(intake: Intake, entries: list[Entry]) -> dict[str, Any]:
         "words": [(label, words[label], label in new) for label in labels[:NAMES_SHOWN]],
         "speaker_count": len(speakers),
         "speakers": [_speaker(intake, name, speakers[name]) for name in sorted(speakers)[:NAMES_SHOWN]],
-        "refusing": [speaker.name for speaker, _ in intake.new_refusals()],
+        "refusing": [speaker.name for speaker in refusing if speaker.pk],
+        "refusing_absent": [speaker.name for speaker in refusing if not speaker.pk],
+        "overruled": intake.overruled(),
         **reports.left_out(intake),
     }
 
@@ -81,11 +86,11 @@ def _row(number: int, entry: Entry) -> dict[str, Any]:
 
 
 def _speaker(intake: Intake, name: str, count: int) -> dict[str, Any]:
-    present, agreed = intake.find_speaker(name), intake.stated_consent(name)
+    speaker, refused = intake.identify(name), intake.refused_uses(name)
     return {
         "name": name,
         "count": count,
-        "present": present.name if present else "",
-        "no_release": not agreed["release"] or bool(present and not present.consent_release),
-        "no_analysis": not agreed["analysis"] or bool(present and not present.consent_analysis),
+        "present": speaker.name if speaker.pk else "",
+        "no_release": "release" in refused or not speaker.consent_release,
+        "no_analysis": "analysis" in refused or not speaker.consent_analysis,
     }

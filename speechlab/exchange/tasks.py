@@ -93,11 +93,12 @@ def import_upload(upload_id: int) -> None:
             intake = Intake(upload.study, listing)
             record = upload.record or upload.study.imports.create()  # A second attempt continues the first.
             running.update(total=intake.total, record=record)
+            refusals = len(intake.new_refusals())
             Importer(intake, record, report).run()
     except CorpusError as error:
         _stop(str(error), upload_id)
         return
-    staging.close(upload, Upload.State.DONE, outcome=reports.lasting(intake))
+    staging.close(upload, Upload.State.DONE, outcome=reports.lasting(intake) | {"refusing": refusals})
 
 
 def ask_undo(record: Import) -> bool:

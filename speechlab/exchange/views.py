@@ -91,4 +91,10 @@ def _imports(study: Study, number: str | None) -> Page:
     page: Page = Paginator(ended.filter(size__gt=0).order_by("-pk"), UPLOADS_SHOWN).get_page(number)
     for record in page:
         record.being_undone = is_being_undone(record)
+        if not record.upload:
+            record.names = list(
+                record.recordings.values_list("speaker__name", flat=True)
+                .order_by("speaker__name")
+                .distinct()[:9]
+            )
     return page

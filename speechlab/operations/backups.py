@@ -59,7 +59,7 @@ def _pack(target: IO[bytes]) -> int:
                 archive.open(FILES + path, "w", force_zip64=True) as copy,
             ):
                 copy.writelines(file.chunks())
-        archive.writestr(record.LOG_NAME, "".join(entry.line() for entry in record.stored_entries()))
+        archive.writestr(record.LOG_NAME, "".join(line.text() for line in record.stored_lines()))
         archive.writestr("secret-key", settings.SECRET_KEY)
         manifest = {"format": FORMAT, "started": started.isoformat(), "schema": tables.schema_version()}
         archive.writestr(MANIFEST, json.dumps(manifest))
@@ -76,7 +76,7 @@ def restore(path: Path, logs: Sequence[Path], *, no_log: bool = False) -> int:
         with FileLock(settings.DATA / "restore.lock", timeout=0), ZipFile(path) as archive:
             _require_empty()
             manifest = _checked_manifest(archive)
-            logged = [*record.read_log(archive.open(record.LOG_NAME), path), *_later_entries(logs, no_log)]
+            logged = [*record.read_log(archive.open(record.LOG_NAME), path), *_later_lines(logs, no_log)]
             return _fill(archive, manifest, logged)
     except Timeout:
         raise CommandError("Another restore into this instance is running.") from None
@@ -114,7 +114,7 @@ def _had_own_log() -> bool:
     return marker.read_text() == "True" if marker.exists() else record.log_path().exists()
 
 
-def _later_entries(logs: Sequence[Path], no_log: bool) -> list[record.Entry]:
+def _later_lines(logs: Sequence[Path], no_log: bool) -> list[record.Line]:
     if not (logs or no_log or _had_own_log()):
         raise CommandError(
             "Nothing was restored. People may have withdrawn or changed their consent since this backup. "
@@ -122,10 +122,10 @@ def _later_entries(logs: Sequence[Path], no_log: bool) -> list[record.Entry]:
             "or state with --no-erasures that there is none."
         )
     every = [*logs, *settings.DATA.glob(record.LOG_NAME)]
-    return [entry for log in every for entry in record.read_log(log.read_bytes().splitlines(), log)]
+    return [line for log in every for line in record.read_log(log.read_bytes().splitlines(), log)]
 
 
-def _fill(archive: ZipFile, manifest: dict[str, Any], logged: list[record.Entry]) -> int:
+def _fill(archive: ZipFile, manifest: dict[str, Any], logged: list[record.Line]) -> int:
     """Files come last, so that the voices which the log erases are never written."""
     marker = settings.DATA / UNFINISHED
     marker.write_text(str(_had_own_log()))

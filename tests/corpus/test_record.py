@@ -53,8 +53,8 @@ def test_the_log_holds_the_whole_record_and_nothing_that_names_anyone(study):
     take = study.recordings.first()
     erasure.erase_takes(study, study.recordings.filter(pk=take.pk))
     erasure.withdraw(take.speaker)
-    assert [entry.line() for entry in logged()] == [entry.line() for entry in record.stored_entries()]
-    assert [entry.decision.kind for entry in logged()] == [*["consent"] * 3, "erasure", "withdrawal"]
+    assert [line.text() for line in logged()] == [line.text() for line in record.stored_lines()]
+    assert [line.decision.kind for line in logged()] == [*["consent"] * 3, "erasure", "withdrawal"]
     for trace in ("synth", contributor.pseudonym, take.speaker.pseudonym, take.sha256, "Welsh"):
         assert trace not in record.log_path().read_text()
 

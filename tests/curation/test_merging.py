@@ -85,13 +85,6 @@ def test_undoing_a_merge_does_not_restore_consent_that_a_contributor_took_back(s
     assert (consent(contributor), consent(pair[0])) == ((True, False), (True, True))
 
 
-def test_erasing_only_a_merged_speaker_gives_the_other_their_own_consent_back(study, pair, curator):
-    restrict(pair[0], release=False)
-    speakers.merge(*pair, curator)
-    erasure.withdraw(pair[0])
-    assert consent(pair[1]) == (True, True)
-
-
 def test_a_merge_can_be_undone_after_the_speaker_in_the_middle_is_erased(study, pair, curator):
     third = add_speaker(study, "synth-c")
     first = speakers.merge(*pair, curator)

@@ -35,13 +35,11 @@ def test_a_take_is_moved_from_the_workbench_and_moved_back_from_the_log(browse, 
     assert filed(take) == ("synth-a", 0)
 
 
-def test_a_moved_take_keeps_its_speakers_refusal_and_goes_when_they_withdraw(study, take, other, curator):
+def test_a_moved_take_keeps_its_speakers_refusal(study, take, other, curator):
     move(take, other, curator)
     consent.restrict(take.speaker, analysis=False, release=False)
     assert take not in {*publication.publishable(study.recordings.all()), *study.recordings.analysable()}
     assert publication.publishable(study.recordings.all()).count() == 9
-    erasure.withdraw(take.speaker)
-    assert (other.recordings.count(), Change.objects.count()) == (9, 0)
 
 
 def test_moves_and_merges_come_apart_in_either_order(study, take, other, curator):

@@ -78,6 +78,7 @@ def find_columns(headings: list[str]) -> dict[str, int]:
     )
     columns = {key: plain.index(name) for key, name in chosen.items() if name}
     if not names_recordings(columns) and not _names_speakers(columns, plain):
+        _check_unattributed_consent(headings, columns)
         return {}
     for heading, name in zip(headings, plain, strict=False):
         if name in chosen.values() and name and plain.count(name) > 1:
@@ -90,6 +91,16 @@ def find_columns(headings: list[str]) -> dict[str, int]:
                 "consent_release, or leave the word out of its name"
             )
     return columns
+
+
+def _check_unattributed_consent(headings: list[str], columns: dict[str, int]) -> None:
+    """A title above the header has one cell, so it is not taken for a table of consent."""
+    answers = [headings[place] for key, place in columns.items() if key.startswith("consent")]
+    if answers and sum(map(bool, headings)) > 1:
+        raise ConsentError(
+            f"it has the column {answers[0][:40]!r}, but none that says whose answers they are; head the "
+            "column of names speaker"
+        )
 
 
 def names_recordings(keys: Row | dict[str, int]) -> bool:

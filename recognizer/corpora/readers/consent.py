@@ -10,6 +10,7 @@ from recognizer.data.speaker_names import speaker_key
 from recognizer.errors import CorpusError
 
 MAX_DETAIL_LENGTH = 100
+NAMES_SHOWN = 8
 
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(
     ("no", "n", "false", "0", "0.0", ""), False
@@ -28,9 +29,15 @@ class SpeakerFacts:
         self._details: dict[str, dict[str, str]] = defaultdict(dict)
         self._by_speaker: dict[str, dict[str, bool]] = defaultdict(dict)
         self._by_file: dict[str, dict[str, bool]] = defaultdict(dict)
-        self._blank = False
+        self._blank: set[str] = set()
+        """The speaker, or else the file, of each blank answer."""
         self._nameless: dict[str, str] = {}
         """The place of each refusal that names a file and no speaker, by that file."""
+
+    @property
+    def names_speakers(self) -> bool:
+        """Whether some row gives a named speaker's answer, which counts even without any of their files."""
+        return bool(self._by_speaker)
 
     def add(self, row: Row, path: str | None, place: str) -> None:
         """Take in a row, whose file is at `path` if it names one. Raise `ConsentError` rather than guess."""
@@ -46,7 +53,8 @@ class SpeakerFacts:
                         f"{place} refuses consent, but names no speaker and no file that is here"
                     )
                 continue
-            self._blank |= not row[column]
+            if not row[column]:
+                self._blank.add(speaker or path or "")
             said = dict.fromkeys(_PURPOSES[column], answer)
             if speaker:
                 _merge(self._by_speaker[kept_name(speaker)], said)
@@ -90,8 +98,11 @@ class SpeakerFacts:
         listing.consent = {speaker: Consent(**said) for speaker, said in answers.items()}
         if purposes and unlisted:
             listing.consent |= dict.fromkeys(unlisted, Consent(**dict.fromkeys(purposes, False)))
-        if self._blank or (purposes and unlisted):
-            listing.notes.append("Where a table of consent leaves a speaker out or blank, that counts as no.")
+        if silent := sorted(self._blank.union(unlisted if purposes else ())):
+            shown = ", ".join(silent[:NAMES_SHOWN]) + (", …" if silent[NAMES_SHOWN:] else "")
+            listing.notes.append(
+                f"Where a table of consent leaves a speaker out or blank, that counts as no: {shown}."
+            )
 
 
 def _key(speaker: str) -> str:

@@ -56,7 +56,8 @@ def read_layout(
     `pattern` describes the end of each path, where the layout is not clear without one. A spelling of one
     of `words` gets its label. `encoding` is that of text and names that are not Unicode, and is otherwise
     detected. Raise `UnclearLayoutError` with the candidate patterns rather than guess, and `CorpusError`
-    if a table or label file cannot be read or nothing can be imported.
+    if a table or label file cannot be read or nothing can be imported. A table of consent alone gives a
+    listing without entries.
     """
     source = Path(path).expanduser()
     if source.is_dir():
@@ -110,13 +111,18 @@ class _Layout:
 
     def listing(self) -> Listing:
         files, pattern = self.files, self.pattern
-        if not self.others:
-            problem = f" {files.refused[0].path}: {files.refused[0].reason}." if files.refused else ""
-            raise CorpusError(f"There are no audio files in {files.title or 'the upload'}.{problem}")
         by_pattern = pattern is not None and "word" in pattern.fields
         texts = [name for name in self.unpaired if label_kind(name) == ".txt"]
         tables = [self.table] if self.table else find_tables(files, texts)
         listing = self.tables.read(tables, needed=not by_pattern)
+        labels_files = self.tables.has_words or self.tables.without_words
+        if self.tables.facts.names_speakers and (not self.others or (self.table and not labels_files)):
+            listing.layout = listing.layout or f"Table of consent: {', '.join(tables)}"
+            self.tables.facts.apply(listing)
+            return listing
+        if not self.others:
+            problem = f" {files.refused[0].path}: {files.refused[0].reason}." if files.refused else ""
+            raise CorpusError(f"There are no audio files in {files.title or 'the upload'}.{problem}")
         from_names = by_pattern or not (self.tables.has_words or self.pairs)
         if from_names:
             listing = list_by_names(files, self.others, self._matches(self.others))
@@ -135,7 +141,7 @@ class _Layout:
             from_names=from_names,
             transcribed=self.tables.has_transcripts or (not self.tables.has_words and not from_names),
         )
-        if not listing.entries:
+        if not listing.entries and not self.tables.facts.names_speakers:
             raise _nothing_usable(listing)
         self.tables.facts.apply(listing)
         _show_encodings(listing, self.clues, names_matter=not self.tables.has_words)

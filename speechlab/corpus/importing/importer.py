@@ -9,7 +9,7 @@ from django.db.models import Max
 from recognizer.corpora.readers.files import Refusal
 from recognizer.corpora.readers.listing import Entry
 from recognizer.errors import CorpusError
-from speechlab.corpus import admission, consent, events, ingest
+from speechlab.corpus import admission, events, ingest
 from speechlab.corpus.importing.intake import Intake, Usable
 from speechlab.corpus.importing.outcome import Outcome
 from speechlab.corpus.importing.undoing import drop_unheard_words, undo
@@ -39,8 +39,8 @@ class Importer:
 
     def run(self, workers: int = 1) -> Outcome:
         try:
-            for speaker, stated in self.intake.new_refusals():  # They count even if no file is new.
-                consent.restrict(speaker, **stated)
+            for name in self.intake.new_refusals():  # They count even if none of their files is stored.
+                admission.record_refusal(self.study, name, **self.intake.stated_consent(name))
             self._describe_study()
             for batch in self.intake.batches(workers):
                 self._store(batch)
@@ -92,7 +92,8 @@ class Importer:
         sitting = self._sitting(entry)
         filed_under = sitting.speaker.merged_into_id or sitting.speaker_id
         take = entry.take + self._first_takes.get((filed_under, " ".join(entry.words)), 0)
-        return ingest.Incoming(item.data, item.found, sitting, entry.words, take, entry.name)
+        source = item.audio.source_sha256, item.audio.source_start
+        return ingest.Incoming(item.data, item.found, sitting, entry.words, take, entry.name, *source)
 
     def _sitting(self, entry: Entry) -> Sitting:
         key = entry.speaker, entry.sitting

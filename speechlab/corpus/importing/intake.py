@@ -1,5 +1,6 @@
 """Decides which files of a listed corpus may enter a study. A preview and an import both go by it."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -12,13 +13,13 @@ from recognizer.corpora.readers.listing import CROISSANT, Entry, Listing
 from recognizer.corpora.readers.reading import process_files
 from speechlab.corpus import admission, consent, files
 from speechlab.corpus.identifiers import RecordingFinder
-from speechlab.corpus.identity import name_key
+from speechlab.corpus.identity import TakeAudio, name_key
 from speechlab.corpus.importing.outcome import Duplicate, Outcome
-from speechlab.corpus.models import PSEUDONYM_LETTERS, Recording, Speaker, Study
+from speechlab.corpus.models import PSEUDONYM_LETTERS, Recording, Study
 
 WITHDRAWN = "its speaker has withdrawn from this study; if this is someone else, give them another name"
 ERASED = "this recording was erased from the study, and stays erased"
-DECLINED = "the corpus says that its speaker agreed neither to analysis nor to release"
+DECLINED = "its speaker agreed neither to analysis nor to release, as this corpus or an earlier one says"
 OWN_EXPORT = "it comes from this study's own export, though no recording goes by this name now"
 
 _PSEUDONYM = re.compile(rf"(?<![^\W_])[{PSEUDONYM_LETTERS}]{{8}}(?![^\W_])")
@@ -28,6 +29,7 @@ class Usable(NamedTuple):
     entry: Entry
     data: bytes
     found: Preprocessed
+    audio: TakeAudio
 
 
 class Intake:
@@ -42,7 +44,11 @@ class Intake:
         self.outcome = Outcome(duplicates=twins, refused=list(listing.refused))
         self.withdrawn: set[str] = set()
         """The names in the corpus whose bearers have withdrawn."""
-        self.find_speaker = cache(partial(admission.find_speaker, study))
+        self.identify = cache(partial(admission.identify, study))
+        self._known = admission.known_names(
+            study, {*listing.consent, *(entry.speaker for entry in listing.entries)}
+        )
+        self._source_sha256 = cache(self._read_sha256)
         self._stored: dict[str, int] = {}  # Each recording's key, by its SHA-256 and by its fingerprint.
         for pk, digest, fingerprint in study.recordings.values_list("pk", "sha256", "fingerprint").iterator():
             self._stored[digest] = self._stored[fingerprint] = pk
@@ -62,10 +68,9 @@ class Intake:
         for batch in process_files(
             self.listing, preprocess_decoded, refuse, workers=workers, wanted=self._is_new
         ):
-            decoded = [(Usable(*item), files.sha256(item[1])) for item in batch]
-            checksums = [each for item, digest in decoded for each in (digest, item.found.fingerprint)]
-            erased = admission.erased_audio(self.study, checksums)
-            yield [item for item, digest in decoded if self._passes(item, digest, erased)]
+            decoded = [Usable(*item, self._audio(*item)) for item in batch]
+            erased = admission.erased_audio(self.study, (item.audio for item in decoded))
+            yield [item for item in decoded if self._passes(item, erased)]
         self._describe_copies()
         self.outcome.sort()
 
@@ -80,24 +85,40 @@ class Intake:
     def stated_consent(self, speaker: str) -> dict[str, bool]:
         """Whoever imports a corpus holds its files already, so only a stated "no" withholds them."""
         stated = self.listing.consent.get(speaker)
-        return {use: not stated or getattr(stated, use) is not False for use in ("analysis", "release")}
+        return {use: not stated or getattr(stated, use) is not False for use in consent.USES}
 
-    def new_refusals(self) -> list[tuple[Speaker, dict[str, bool]]]:
-        """Return the study's speakers for whom the corpus takes back a consent, with what it states."""
-        known = ((self.find_speaker(name), self.stated_consent(name)) for name in self.listing.consent)
-        return [
-            (speaker, stated)
-            for speaker, stated in known
-            if speaker and any(getattr(consent.latest(speaker), use) for use in stated if not stated[use])
-        ]
+    def refused_uses(self, speaker: str) -> set[str]:
+        """Return the uses that the corpus or the record refuses for this speaker."""
+        return self._stated(speaker, False) | self._refused_before(speaker)
+
+    def new_refusals(self) -> list[str]:
+        """Return the names of those for whom the corpus states a "no" that the record does not have."""
+        names = self.listing.consent.keys() - self.withdrawn
+        return sorted(name for name in names if self._stated(name, False) - self._refused_before(name))
+
+    def overruled(self) -> list[str]:
+        """Return the names of those for whom the corpus states a "yes" that a recorded "no" outweighs."""
+        names = self.listing.consent.keys() - self.withdrawn
+        return sorted(name for name in names if self._stated(name, True) & self._refused_before(name))
+
+    def _stated(self, speaker: str, answer: bool) -> set[str]:
+        stated = self.listing.consent.get(speaker)
+        return {use for use in consent.USES if getattr(stated, use, None) is answer}
+
+    def _refused_before(self, speaker: str) -> set[str]:
+        if speaker not in self._known:
+            return set()
+        answer = consent.latest(self.identify(speaker))
+        return {use for use in consent.USES if not getattr(answer, use)}
 
     def _refuse_by_speaker(self) -> None:
         """Leave out those who said no, and the study's own exports, whose names hold its pseudonyms."""
         entries = self.listing.entries
         names = [{entry.speaker, *_PSEUDONYM.findall(entry.path.rpartition("/")[2])} for entry in entries]
-        self.withdrawn = admission.withdrawn_names(self.study, set().union(*names))
+        self.withdrawn = admission.withdrawn_names(self.study, set(self.listing.consent).union(*names))
         pseudonyms = set(self.study.speakers.values_list("pseudonym", flat=True))
-        declined = {name for name in self.listing.consent if not any(self.stated_consent(name).values())}
+        speakers = {entry.speaker for entry in entries}
+        declined = {name for name in speakers if self.refused_uses(name) == set(consent.USES)}
         is_export = any(name.endswith(CROISSANT) for name in self.listing.files.names)
         finder, self.listing.entries = RecordingFinder(self.study), []
         for entry, named in zip(entries, names, strict=True):
@@ -120,11 +141,19 @@ class Intake:
             self._copies.append((entry, pk))
         return not pk
 
-    def _passes(self, item: Usable, digest: str, erased: set[str]) -> bool:
-        entry, fingerprint = item.entry, item.found.fingerprint
+    def _audio(self, entry: Entry, data: bytes, found: Preprocessed) -> TakeAudio:
+        source = (self._source_sha256(entry.path), entry.segment.start) if entry.segment else ()
+        return TakeAudio(files.sha256(data), found.fingerprint, len(found.samples), *source)
+
+    def _read_sha256(self, path: str) -> str:
+        with self.listing.files.open(path) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+
+    def _passes(self, item: Usable, erased: set[TakeAudio]) -> bool:
+        entry, digest, fingerprint = item.entry, item.audio.sha256, item.audio.fingerprint
         if pk := self._stored.get(fingerprint):
             self._copies.append((entry, pk))
-        elif digest in erased or fingerprint in erased:
+        elif item.audio in erased:
             self._refuse(entry, ERASED)
         elif (twin := self._passed.setdefault(digest, entry)) is not entry:
             same_speaker = name_key(twin.speaker) == name_key(entry.speaker)
@@ -143,8 +172,7 @@ class Intake:
             if not (twin := twins.get(pk)):
                 self._refuse(entry, ERASED)
                 continue
-            speaker = self.find_speaker(entry.speaker)
-            same_speaker = speaker and speaker.pk in (twin.speaker, twin.sitting__speaker)
+            same_speaker = self.identify(entry.speaker).pk in (twin.speaker, twin.sitting__speaker)
             difference = _difference(entry, twin.transcript, None if same_speaker else twin.speaker__name)
             name = twin.source_path or f"take {twin.take} of “{twin.transcript}” by {twin.speaker__name}"
             self.outcome.duplicates.append(Duplicate(entry.name, f"{name} in the study", difference))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from recognizer.errors import CorpusError
-from speechlab.corpus import erasure, events, files
+from speechlab.corpus import consent, erasure, events, files
 from speechlab.corpus.models import Import, Release, Study
 
 
@@ -54,10 +54,13 @@ def drop_unheard_words(study: Study, labels: Iterable[str]) -> set[str]:
 
 
 def delete_if_unused(study: Study) -> bool:
-    """Delete a study that was created for an import that brought nothing, unless someone has set it up."""
+    """Delete a study that was created for an import that brought nothing, unless someone has set it up.
+
+    One that has recorded a refusal stays too, or the same files could come again without their table.
+    """
     with events.locked(study):
         unused = Study.objects.filter(pk=study.pk, recordings=None, memberships=None, noises=None)
-        if not (stored := unused.first()) or stored.words:
+        if not (stored := unused.first()) or stored.words or consent.anyone_refused(stored):
             return False
         erasure.delete_files(folders=[files.study_path(study)])
         stored.delete()

@@ -58,6 +58,7 @@ def coverage(request: HttpRequest, study: Study) -> HttpResponse:
         "pairs": namesake_pairs(study),
         "lapsed_contributors": lapsed[True],
         "lapsed_imported": lapsed[False],
+        "absent_refusers": consent.absent_refusers(study),
         "study": study,
         "target": target,
         "speakers": len(names),

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_POST
 
 from recognizer.quantities import RATE
 from recognizer.suspects.reasons import SPEAKER
+from speechlab.corpus import publication
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Recording, Role, Study
 from speechlab.curation import edits, wording
@@ -30,7 +31,7 @@ Action = Change.Action
 UNCHANGED = "That was already so. Nothing changed."
 
 
-class Decision(forms.Form):
+class EditForm(forms.Form):
     action = forms.ChoiceField(
         choices=[(name, name) for name in ("accept", "reject", "relabel", "crop", "uncrop")]
     )
@@ -47,7 +48,7 @@ class Decision(forms.Form):
 def edit(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     recording = get_object_or_404(study.recordings, pk=pk)
     try:
-        change = _decide(recording, request.user, Decision(request.POST))
+        change = _decide(recording, request.user, EditForm(request.POST))
     except Refused as refusal:
         return _refuse(request, study, refusal)
     text = wording.describe(change, before=change.edits.get().before) + "." if change else UNCHANGED
@@ -58,7 +59,7 @@ def edit(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     return _back(request, study)
 
 
-def _decide(recording: Recording, user: Any, form: Decision) -> Change | None:
+def _decide(recording: Recording, user: Any, form: EditForm) -> Change | None:
     if not form.is_valid():
         raise Refused(" ".join(f"{name.title()}: {errors[0]}" for name, errors in form.errors.items()))
     given = form.cleaned_data
@@ -85,6 +86,10 @@ def _decide(recording: Recording, user: Any, form: Decision) -> Change | None:
 @study_view(Role.CURATOR)
 def undo(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     change = get_object_or_404(study.changes, pk=pk)
+    refiles = change.action in (Action.MERGE, Action.MOVE)
+    withheld = set(
+        publication.withheld(study.recordings.accepted()).values_list("pk", flat=True) if refiles else ()
+    )
     try:
         left = edits.undo(change, request.user)
     except Refused as refusal:
@@ -92,10 +97,20 @@ def undo(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     text = f"Undone: {wording.describe(change, change.edits.count())}."
     if left:
         text += f" {left:,} that {pluralize(left, 'was,were')} changed again since stayed as they are."
+    if names := _now_publishable(study, withheld):
+        text += (
+            f" Takes of {', '.join(map(wording.isolated, names))} may now be released, by their own consent."
+        )
     if _wants_json(request):
         return JsonResponse({"message": text})
     messages.success(request, text)
     return _back(request, study)
+
+
+def _now_publishable(study: Study, recording_ids: set[int]) -> list[str]:
+    """Return the names of the speakers who have any of these recordings that may now leave."""
+    chunks = map(publication.publishable, study.recordings.all().in_chunks(recording_ids))
+    return sorted({name for rows in chunks for name in rows.values_list("speaker__name", flat=True)})
 
 
 @study_view(Role.CURATOR)

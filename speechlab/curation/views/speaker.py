@@ -1,13 +1,13 @@
 """One speaker: their sittings, their consent, asking for words again, renaming, merging and erasing."""
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from recognizer.data.speaker_names import speaker_key
-from speechlab.corpus import consent, erasure, word_requests
+from speechlab.corpus import admission, consent, erasure, events, word_requests
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Sitting, Speaker, Study
 from speechlab.curation import speakers, wording
@@ -54,6 +54,8 @@ def speaker(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "sittings": sittings.annotate(size=Count("recordings")).order_by("started", "pk"),
         "answers": [(one, consent.history(one).reverse()[:ANSWERS_SHOWN]) for one in (person, *merged)],
         "lapsed": consent.latest(person).release and consent.must_be_asked(person),
+        "held": person.recordings.filter(Q(held_from_analysis=True) | Q(held_from_release=True)).count(),
+        "imported": [(one, consent.latest(one)) for one in (person, *merged) if not one.contributes],
         "others": speaker_options(study, without=pk),
     }
     return render(request, "curation/speaker.html", context)
@@ -86,6 +88,39 @@ def rename(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     except Refused as refusal:
         messages.error(request, f"Nothing changed. {refusal}")
     return redirect("curation:speaker", study.slug, pk)
+
+
+@require_POST
+@study_view(Role.OWNER)
+def state_consent(request: HttpRequest, study: Study) -> HttpResponse:
+    """Record the answer of an imported speaker, or of someone whose refusal keeps their files out."""
+    answer = {use: use in request.POST for use in consent.USES}
+    with events.locked(study):
+        person = admission.identify(study, request.POST.get("name", "").replace("\0", ""))
+        try:
+            _check_statement(request, person)
+            if person.pk:
+                speakers.edit(person, request.user, {f"consent_{use}": answer[use] for use in answer})
+            else:
+                consent.state(person, **answer)
+            messages.success(request, f"The answer of {wording.isolated(person)} is recorded.")
+        except Refused as refusal:
+            messages.error(request, f"Nothing was recorded. {refusal}")
+    if person.pk:
+        return redirect("curation:speaker", study.slug, person.merged_into_id or person.pk)
+    return redirect("curation:coverage", study.slug)
+
+
+def _check_statement(request: HttpRequest, person: Speaker) -> None:
+    """A page that was opened before a refusal, or under another licence, must not lift that refusal."""
+    latest = consent.latest(person)
+    if not person.pk and (not latest.pk or admission.withdrawn_names(person.study, [person.name])):
+        raise Refused("No answer is on record under that name. Spell it as the table did.")
+    licence = Study.objects.values_list("licence", flat=True).get(pk=person.study_id)
+    if request.POST.get("licence") != licence:
+        raise Refused("The licence changed after you opened the page.")
+    if person.pk and request.POST.get("seen") != str(latest.pk):
+        raise Refused("Their answer is not the one that you saw. Look at it here first.")
 
 
 @study_view(Role.CURATOR)

@@ -4,5 +4,5 @@ ROUTES = [
     (NOBODY, "join reset_password"),
     (VIEWER, "recordings workbench clip queue log coverage speaker"),
     (CURATOR, "bulk edit undo ask rename merge"),
-    (OWNER, "erase confirm_licence members"),
+    (OWNER, "erase confirm_licence consent members"),
 ]

@@ -1,7 +1,7 @@
 import json
 import sys
 from argparse import ArgumentParser
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,8 @@ from speechlab.corpus.models import Study
 
 FILES_SHOWN = 50
 NAMES_SHOWN = 12
+REFUSING = "New refusals of consent"
+OVERRULED = "A yes that changes nothing, since only an owner can lift a refusal"
 
 
 class Command(InstanceCommand):
@@ -55,6 +57,7 @@ class Command(InstanceCommand):
                 refuse_new_words(listing, known, "import with --add-words to add it")
             for line in _as_read(listing):
                 self.stderr.write(line, style_func=str)
+            files_listed = bool(listing.entries or listing.refused)
             study, created = Study.objects.get_or_create(slug=slug, defaults={"title": slug, "words": []})
             try:
                 outcome = self._import(study, listing, dry_run=options["dry_run"])
@@ -63,7 +66,7 @@ class Command(InstanceCommand):
                     delete_if_unused(study)
         heading = f"Study {slug}, with nothing stored" if options["dry_run"] else f"Study {slug}"
         self.stdout.write(json.dumps(outcome.to_dict()) if options["json"] else _summary(outcome, heading))
-        if not (outcome.imported or outcome.duplicates):
+        if files_listed and not (outcome.imported or outcome.duplicates):
             raise CommandError("Nothing was imported: every file was refused.")
 
     def _import(self, study: Study, listing: Listing, *, dry_run: bool) -> Outcome:
@@ -72,6 +75,9 @@ class Command(InstanceCommand):
 
         tqdm.monitor_interval = 0  # its thread would not survive the workers' fork
         intake, interval = Intake(study, listing), 0.2 if sys.stderr.isatty() else 5
+        for sentence, names in ((REFUSING, intake.new_refusals()), (OVERRULED, intake.overruled())):
+            if names:
+                self.stderr.write(_counted(sentence, names), style_func=str)
         doing = "Checking" if dry_run else "Importing"
         with tqdm(
             None, doing, intake.total, file=self.stderr._out, mininterval=interval, unit=" files"
@@ -110,15 +116,15 @@ def _listed(options: dict[str, Any], known: Sequence[Word]) -> Iterator[Listing]
         raise CommandError("To split a recording, give the path of one audio file, --words and --speaker.")
 
 
+def _counted(kind: str, names: Collection[str]) -> str:
+    more = ", …" if len(names) > NAMES_SHOWN else ""
+    return f"{kind} ({len(names):,}): {', '.join(sorted(names)[:NAMES_SHOWN])}{more}"
+
+
 def _as_read(listing: Listing) -> list[str]:
     """Show the words and names as they were understood, where a misreading is easy to see."""
-
-    def listed(kind: str, names: set[str]) -> str:
-        more = ", …" if len(names) > NAMES_SHOWN else ""
-        return f"{kind} ({len(names):,}): {', '.join(sorted(names)[:NAMES_SHOWN])}{more}"
-
-    words = listed("Words", {word for entry in listing.entries for word in entry.words})
-    speakers = listed("Speakers", {entry.speaker for entry in listing.entries})
+    words = _counted("Words", {word for entry in listing.entries for word in entry.words})
+    speakers = _counted("Speakers", {entry.speaker for entry in listing.entries})
     return [f"Layout: {listing.layout}", words, speakers, *listing.notes]
 
 

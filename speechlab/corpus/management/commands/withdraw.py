@@ -5,7 +5,7 @@ from django.core.management import CommandError
 from django.template.defaultfilters import pluralize
 
 from speechlab.common.commands import InstanceCommand
-from speechlab.corpus import admission, erasure
+from speechlab.corpus import admission, consent, erasure
 from speechlab.corpus.commands import find_study
 from speechlab.corpus.models import Speaker
 
@@ -20,11 +20,12 @@ class Command(InstanceCommand):
 
     def handle(self, speaker: str, **options: Any) -> None:
         study = find_study(options["study"])
-        if person := admission.find_speaker(study, speaker):
-            self._withdraw(person, confirm=not options["no_input"])
-        elif admission.withdrawn_names(study, [speaker]):
+        person = admission.identify(study, speaker)
+        if not person.pk and admission.withdrawn_names(study, [speaker]):
             erasure.remove_traces(study_id=study.pk, withdrawal=True)
             self.stdout.write(f"{speaker} has already withdrawn from {study}.")
+        elif person.pk or consent.history(person).exists():
+            self._withdraw(person, confirm=not options["no_input"])
         else:
             raise CommandError(f"{study} has no speaker {speaker!r}. Nothing was erased.")
         if waiting := erasure.unfinished().first():
@@ -34,7 +35,7 @@ class Command(InstanceCommand):
 
     def _withdraw(self, person: Speaker, *, confirm: bool) -> None:
         count = erasure.recordings_of(person).count()
-        names = ", ".join(map(str, [person, *person.merged.all()]))
+        names = ", ".join(map(str, [person, *(person.merged.all() if person.pk else ())]))
         what = f"{names}, with {count:,} recording{pluralize(count)}"
         if confirm and not self._confirmed(f"This erases {what}. It cannot be undone. Type yes to go on: "):
             raise CommandError("Nothing was erased. To erase without being asked, add --no-input.")
