@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 from recognizer.errors import SpecError
 from recognizer.imports import IMPORT_LOCK
@@ -171,13 +171,25 @@ SAVEABLE: dict[str, type] = {}
 Saved = TypeVar("Saved", bound=type)
 
 
-def saveable(cls: Saved) -> Saved:
+@overload
+def saveable(tag: str, /) -> Callable[[Saved], Saved]: ...
+@overload
+def saveable(cls: Saved, /) -> Saved: ...
+def saveable(tag_or_class: str | type, /) -> Any:
     """Let a dataclass of arrays, numbers, text and other saveable dataclasses go into a recogniser's file.
 
-    Files name the class by its module and name, so neither may change once it is released.
+    Files name the class by the tag in `@saveable("tag")`, which must not change once it is released. With
+    a bare `@saveable`, the tag is the class's module and name.
     """
-    SAVEABLE[class_path(cls)] = cls
-    return cls
+
+    def mark(cls: Any) -> Any:
+        tag = tag_or_class if isinstance(tag_or_class, str) else class_path(cls)
+        if class_path(rival := SAVEABLE.get(tag, cls)) != class_path(cls):
+            raise SpecError(f"the tag {tag} is used twice, in {rival.__module__} and {cls.__module__}")
+        SAVEABLE[tag], cls._saved_as = cls, tag
+        return cls
+
+    return mark if isinstance(tag_or_class, str) else mark(tag_or_class)
 
 
 def class_path(cls: type) -> str:

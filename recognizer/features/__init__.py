@@ -8,7 +8,7 @@ import numpy as np
 
 from recognizer.data.checks import check_frames, one_at_a_time
 from recognizer.data.frames import Clip, Frames
-from recognizer.quantities import RATE
+from recognizer.quantities import RATE, Samples
 from recognizer.registry import Part, Registry
 
 
@@ -36,9 +36,8 @@ class FrontEnd(Part):
 
     def probe(self) -> Frames:
         """Return the statics of a fixed sound, which show its coefficients and any change to it."""
-        length = self.rate // 2
-        noise = np.random.RandomState(0).normal(0, 0.1, length) * np.hanning(length)
-        return self.run([Clip(noise.astype(np.float32), 0, length, self.rate)])[0]
+        sound = probe_sound(self.rate)
+        return self.run([Clip(sound, 0, len(sound), self.rate)])[0]
 
     def derive(self, statics: Frames) -> Frames:
         """Append this front end's derivatives to whatever statics the stages left, before frames drop."""
@@ -47,6 +46,11 @@ class FrontEnd(Part):
     def evenly_spaced(self, count: int) -> "FrontEnd":
         """Return this front end with exactly `count` frames spread over the word, if it can place them."""
         return self
+
+
+def probe_sound(rate: int) -> Samples:
+    """Return half a second of noise that swells and fades. Saved recognisers rely on its never changing."""
+    return (np.random.RandomState(0).normal(0, 0.1, rate // 2) * np.hanning(rate // 2)).astype(np.float32)
 
 
 FRONT_ENDS: Registry[FrontEnd] = Registry("feature", __name__, FrontEnd)

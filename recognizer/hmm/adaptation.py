@@ -25,7 +25,7 @@ MAP_PRIOR_FRAMES = 10.0
 """Frames' worth of evidence that a Gaussian needs no more than the transform (MAP)."""
 
 
-@saveable
+@saveable("adapting-word-models")
 @dataclass(frozen=True)
 class AdaptingModels:
     models: WordModels

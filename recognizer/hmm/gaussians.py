@@ -20,7 +20,7 @@ def whole_lanes(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
-@saveable
+@saveable("gaussians")
 @dataclass(frozen=True)
 class Gaussians:
     owners: NDArray[np.intp]

@@ -45,7 +45,7 @@ class Graph:
         return np.maximum(logs[self.moves] + self.choices, NEVER).astype(np.float32)
 
 
-@saveable
+@saveable("topology")
 @dataclass(eq=False)
 class Topology:
     """The states of a vocabulary: silence, the pause, then each word's in turn."""

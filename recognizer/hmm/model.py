@@ -26,7 +26,7 @@ def by_transcript(transcripts: Sequence[Words]) -> dict[Words, list[int]]:
     return groups
 
 
-@saveable
+@saveable("standardiser")
 @dataclass(frozen=True)
 class Standardiser:
     mean: Matrix
@@ -42,7 +42,7 @@ class Standardiser:
         return rows
 
 
-@saveable
+@saveable("word-models")
 @dataclass(frozen=True)
 class WordModels:
     topology: Topology
@@ -55,7 +55,7 @@ class WordModels:
     penalty: float = 0.0
 
     def __post_init__(self) -> None:
-        """Check the shapes, since the kernels do not and a file may be damaged."""
+        """Check the arrays, since the kernels do not and a file may be damaged."""
         gaussians, count = self.gaussians, len(self.gaussians.owners)
         steps = np.diff(gaussians.owners, prepend=-1)
         if not (
@@ -64,6 +64,9 @@ class WordModels:
             and gaussians.means.shape == gaussians.variances.shape == (count, len(self.standardise.mean))
             and gaussians.weights.shape == (count,)
             and self.transitions.shape == (self.topology.count, MOVES)
+            and (gaussians.variances > 0).all()
+            and (self.standardise.deviation > 0).all()
+            and min(gaussians.weights.min(), self.transitions.min()) >= 0
         ):
             raise ValueError("the arrays of the word models do not fit together")
 

@@ -45,7 +45,7 @@ class OnePass(TemplateMatcher):
         return TemplateLoop(self, examples) if self.loop else super().fit(examples)
 
 
-@saveable
+@saveable("template-loop")
 @dataclass(eq=False)
 class TemplateLoop:
     """The examples, followed by templates of silence: single frames that lie far below their word's peak."""

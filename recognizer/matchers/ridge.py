@@ -46,7 +46,7 @@ class Ridge(Matcher):
         return LinearModel(words, self.parts, mean, weights, np.ravel(fitted.intercept_))
 
 
-@saveable
+@saveable("linear-model")
 @dataclass(frozen=True, eq=False)
 class LinearModel:
     words: list[str]
@@ -55,6 +55,11 @@ class LinearModel:
     weights: Matrix
     """Shape (words, inputs)."""
     intercepts: Matrix
+
+    def __post_init__(self) -> None:
+        fitting = self.weights.shape == (len(self.words), *self.mean.shape) and self.intercepts.ndim == 1
+        if not (fitting and 0 < self.parts <= self.mean.size <= MAX_INPUTS):
+            raise ValueError("the arrays of the linear model do not fit together")
 
     def recognise(self, tests: Sequence[Frames]) -> list[Hypothesis]:
         """A word costs what its output falls short of one."""

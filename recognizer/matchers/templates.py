@@ -96,7 +96,7 @@ class Templates:
             yield rows, block if allowed is None else np.where(allowed, block, np.inf)
 
 
-@saveable
+@saveable("templates")
 @dataclass(eq=False)
 class TemplateModel:
     matcher: TemplateMatcher
@@ -105,6 +105,8 @@ class TemplateModel:
     """If these are only some of the examples that the matcher was given, the index of each among those."""
 
     def __post_init__(self) -> None:
+        if self.places is not None and self.places.shape != (len(self.examples),):
+            raise ValueError("the templates and their places do not fit together")
         self.templates = Templates(self.matcher, [example.frames for example in self.examples])
         columns: dict[str, list[int]] = {}
         for index, example in enumerate(self.examples):

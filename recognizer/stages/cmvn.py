@@ -12,7 +12,7 @@ from recognizer.registry import saveable
 from recognizer.stages import STAGES, Stage, Training, Transform
 
 
-@saveable
+@saveable("normalisation")
 @dataclass(frozen=True, eq=False)
 class Normalisation:
     mean: Matrix

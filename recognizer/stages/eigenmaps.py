@@ -45,7 +45,7 @@ class Eigenmaps(Reduction):
         return Transform(KernelMean(*arrays), {"dimensions": self.dims})
 
 
-@saveable
+@saveable("kernel-mean")
 @dataclass(frozen=True, eq=False)
 class KernelMean:
     """Maps a frame to the mean of the landmarks' embeddings, weighted by the graph's own kernel."""
@@ -57,6 +57,10 @@ class KernelMean:
     """Shape (landmarks, coefficients), in those units."""
     embedding: Matrix
     """Shape (landmarks, dimensions)."""
+
+    def __post_init__(self) -> None:
+        if len(self.landmarks) > LANDMARKS:
+            raise ValueError(f"an embedding has at most {LANDMARKS} landmarks")
 
     def __call__(self, recordings: Sequence[Frames]) -> list[Frames]:
         names = tuple(f"le{number}" for number in range(1, self.embedding.shape[1] + 1))

@@ -23,7 +23,7 @@ LASTING = 0.5
 BITS_HELP = "Bits a frame, the voice flag included: 22 make 2,200 bit/s."
 
 
-@saveable
+@saveable("coded-link")
 @dataclass(frozen=True)
 class Link:
     """Codes each recording, loses some of its packets, conceals them and decodes."""
@@ -32,6 +32,10 @@ class Link:
     loss: float = 0.0
     burst: float = 1.0
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.loss < 1 <= self.burst):
+            raise ValueError("the loss must be below 1, and the burst at least 1")
 
     def __call__(self, recordings: Sequence[Frames]) -> list[Frames]:
         return [self._carry(frames) for frames in recordings]

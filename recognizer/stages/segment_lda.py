@@ -65,7 +65,7 @@ def _segments(words: list[int], frames: int) -> Indices:
     return np.array(words)[word] * SEGMENTS + segment
 
 
-@saveable
+@saveable("discriminants")
 @dataclass(frozen=True, eq=False)
 class Discriminants:
     mean: Matrix

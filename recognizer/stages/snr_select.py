@@ -44,7 +44,7 @@ class SnrSelect(Reduction):
         return Transform(send, facts, references=selection(names, send.modelled))
 
 
-@saveable
+@saveable("send-by-snr")
 @dataclass(frozen=True, eq=False)
 class SendBySnr:
     ranges: Matrix
@@ -53,6 +53,17 @@ class SendBySnr:
     """The statics that are sent at each level."""
     mean: Matrix
     covariance: Matrix
+
+    def __post_init__(self) -> None:
+        statics = set(range(len(self.mean)))
+        if not (
+            self.ranges.shape == (len(self.subsets),)
+            and self.covariance.shape == self.mean.shape * 2
+            and all(
+                subset and len(subset) <= len(statics) and statics >= set(subset) for subset in self.subsets
+            )
+        ):
+            raise ValueError("the subsets do not fit the statics")
 
     @property
     def modelled(self) -> Subset:

@@ -1,35 +1,39 @@
 """The file of a recogniser: an `.npz` of arrays, with a description in JSON under the name `about`.
 
-Format 2 holds any recogniser. Format 1 held one speaker's templates, and is still read.
+Format 3 holds any recogniser. Format 2 named classes by their modules, and format 1 held one speaker's
+templates. Both are still read.
 """
 
 import io
 import json
+import math
 import zipfile
-import zlib
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from recognizer.data.checks import check_frames, check_hypothesis
 from recognizer.data.frames import Frames
 from recognizer.errors import RecognizerError, SpecError
-from recognizer.features import FrontEnd
-from recognizer.quantities import Matrix
+from recognizer.features import FrontEnd, probe_sound
+from recognizer.quantities import RATE, Matrix
 from recognizer.stages import Transform
 from recognizer.stages.cmvn import Normalisation
-from recognizer.systems.arrays import Packer, split_examples, unpack
+from recognizer.systems.arrays import Packer, Unpacker, conforms, split_examples
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.system import System
 from recognizer.systems.verification import CostRatioVerifier, Verifier
 
-FORMAT_VERSION = 2
+if TYPE_CHECKING:
+    from recognizer.systems.recogniser import Recogniser
+
+FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 2048 * 2**20
+MAX_BYTES_SAVED_BY_COMPRESSION = 4 * 2**20
 PROBE_TOLERANCE = 0.01
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, MemoryError, RecursionError),
-    *(LookupError, ValueError, TypeError, AttributeError, ImportError, ArithmeticError),
-)
+
+Loaded = TypeVar("Loaded", bound="Recogniser")
 
 
 class Contents(NamedTuple):
@@ -61,21 +65,60 @@ def write(contents: Contents) -> bytes:
     return file.getvalue()
 
 
-def read(data: bytes) -> Contents:
+def read(data: bytes, build: Callable[..., Loaded]) -> Loaded:
+    """Return the recogniser that `build` makes of a file's `Contents`, once it has recognised a sound.
+
+    Anyone may have made or edited the file. Whatever is wrong with it raises RecognizerError here.
+    """
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_BYTES:
-            raise RecognizerError(f"a recogniser takes at most {MAX_UNPACKED_BYTES >> 20} MB")
-        file = np.load(io.BytesIO(data))
-        about = json.loads(file["about"].item())
-        if about["version"] not in _READERS:
+        about, file = _opened(data)
+        if (version := about["version"]) not in _READERS:
             raise RecognizerError(
-                f"the recogniser has format {about['version']!r}; this release reads up to {FORMAT_VERSION}"
+                f"the file has format {version!r:.20}; this release reads up to {FORMAT_VERSION}"
             )
-        return _READERS[about["version"]](about, file)
+        with np.errstate(all="ignore"):
+            contents = _READERS[version](about, Unpacker(file))
+            _try_out(recogniser := build(*contents))
+        return recogniser
     except RecognizerError:
         raise
-    except _DAMAGE as error:
+    except Exception as error:
         raise RecognizerError("the file is damaged, or is not a recogniser or template set") from error
+
+
+def _opened(data: bytes) -> tuple[Any, Mapping[str, Any]]:
+    """Return a file's description and arrays, unless they would take far more memory than the file does."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if (unpacked := sum(part.file_size for part in archive.infolist())) > MAX_UNPACKED_BYTES:
+        raise RecognizerError(f"a recogniser takes at most {MAX_UNPACKED_BYTES >> 20} MB")
+    if unpacked > len(data) + MAX_BYTES_SAVED_BY_COMPRESSION:
+        raise RecognizerError(
+            f"the file unpacks to {unpacked >> 20:,} MB, and a recogniser is not compressed; "
+            "use the file as it was saved"
+        )
+    file = np.load(io.BytesIO(data))
+    if (about := file["about"]).dtype.kind != "U":
+        raise ValueError("its description is not text")
+    return json.loads(about.item()), file
+
+
+def _try_out(recogniser: "Recogniser") -> None:
+    """Raise an exception unless every part runs, and all agree on the vocabulary."""
+    words = recogniser.words
+    if not (conforms(words, list[str]) and words and words == sorted(set(words))):
+        raise ValueError("its words are not a sorted list")
+    if not (0 <= recogniser.threshold <= 1 and all(0 < margin < math.inf for margin in recogniser.margins)):
+        raise ValueError("its threshold or margins are out of range")
+    for fitted in recogniser.chains:
+        [frames] = fitted.transform([fitted.chain.front_end.probe()])
+        check_frames(frames)
+        [heard] = fitted.match([frames])
+        check_hypothesis(heard)
+        named = {*heard.words, *(word for word, _ in heard.costs)}
+        if not named <= set(words) or (heard.all_costs is not None and len(heard.all_costs) != len(words)):
+            raise ValueError("a model has other words than the recogniser")
+    if not 0 <= (recogniser.recognise(probe_sound(RATE)).score or 0) <= 1:
+        raise ValueError("its score is no probability")
 
 
 def with_threshold(data: bytes, threshold: float) -> bytes:
@@ -107,29 +150,34 @@ def _pack_chain(fitted: FittedChain, packer: Packer) -> dict[str, Any]:
     }
 
 
-def _read_2(about: Mapping[str, Any], file: Any) -> Contents:
-    system, seed, chains = System.parse(*about["system"]), int(about["seed"]), []
-    system = system.for_strings() if about["strings"] else system
+def _read(about: Mapping[str, Any], file: Unpacker) -> Contents:
+    system, seed, chains = _system(about), int(about["seed"]), []
     for chain, packed in zip(system.chains, about["chains"], strict=True):
-        statics = chain.front_end.probe()
-        _require_unchanged(system, statics.values, unpack(packed["probe"], file, chain.front_end))
+        _require_unchanged(system, chain.front_end.probe().values, file.array(packed["probe"]["array"]))
         transforms = [
-            Transform(unpack(own["apply"], file, step), own["facts"]) if own else chain.untrained(step, seed)
+            Transform(file.unpack(own["apply"], step), dict(own["facts"]))
+            if own or step.learns
+            else chain.untrained(step, seed)
             for step, own in zip(chain.steps, packed["steps"], strict=True)
         ]
-        chains.append(FittedChain(chain, transforms, unpack(packed["model"], file, chain.matcher)))
-        chains[-1].match(chains[-1].transform([statics]))  # Arrays that do not fit together fail here.
-    verifier = unpack(about["verifier"], file, _verifier_owner(system))
+        chains.append(FittedChain(chain, transforms, file.unpack(packed["model"], chain.matcher)))
+    verifier = file.unpack(about["verifier"], _verifier_owner(system))
     margins = [float(margin) for margin, _ in zip(about["margins"], chains, strict=True)]
-    return Contents(
-        system, chains, list(map(str, about["words"])), margins, seed, verifier, float(about["threshold"])
-    )
+    return Contents(system, chains, about["words"], margins, seed, verifier, float(about["threshold"]))
 
 
-def _read_1(about: Mapping[str, Any], file: Any) -> Contents:
-    system = System.parse(*about["system"])
+def _system(about: Mapping[str, Any]) -> System:
+    features, matcher, endpoints = map(str, about["system"])
+    system = System.parse(features, matcher, endpoints)
+    return system.for_strings() if about.get("strings") else system
+
+
+def _read_1(about: Mapping[str, Any], file: Unpacker) -> Contents:
+    system = _system(about)
     [chain] = system.chains
-    statistics = (file[f"statistics{number}"] for number in range(len(chain.steps)))
+    if system.learns:
+        raise ValueError("format 1 held only templates")
+    statistics = (file.array(f"statistics{number}") for number in range(len(chain.steps)))
     transforms = [
         Transform(_normalisation_1(step.name, next(statistics)))
         if step.per_speaker
@@ -137,11 +185,9 @@ def _read_1(about: Mapping[str, Any], file: Any) -> Contents:
         for step in chain.steps
     ]
     frames = _through(transforms, chain.front_end.probe())
-    _require_unchanged(system, frames.values, file["probe"])
-    arrays = [
-        unpack({"array": name}, file, chain.matcher) for name in ("lengths", "values", "times", "energy")
-    ]
-    templates = split_examples([[str(word)] for word in about["words"]], frames.names, *arrays)
+    _require_unchanged(system, frames.values, file.array("probe"))
+    arrays = map(file.array, ("lengths", "values", "times", "energy"))
+    templates = split_examples([(word,) for word in about["words"]], frames.names, *arrays)
     fitted = FittedChain(chain, transforms, chain.matcher.fit(templates))
     words = sorted({template.words[0] for template in templates})
     return Contents(
@@ -159,7 +205,7 @@ def _through(transforms: Sequence[Transform], frames: Frames) -> Frames:
     return frames
 
 
-_READERS = {1: _read_1, 2: _read_2}
+_READERS = {1: _read_1, 2: _read, 3: _read}
 
 
 def _require_unchanged(system: System, now: Matrix, then: Matrix) -> None:

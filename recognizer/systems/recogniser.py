@@ -163,7 +163,7 @@ class Recogniser:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """Read what `to_bytes` gave, in this or any earlier release."""
-        return cls(*model_file.read(data))
+        return model_file.read(data, cls)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the file of `to_bytes` to `path`."""

@@ -22,7 +22,7 @@ PRIOR_RIVALS = 2
 """With this many other words, their cost counts half, and the prior counts the other half."""
 
 
-@saveable
+@saveable("calibration")
 @dataclass(frozen=True)
 class Calibration:
     """The logistic model from evidence to probability, for one kind of frames and of training set."""
@@ -37,7 +37,7 @@ class Calibration:
     """The recogniser's default."""
 
 
-@saveable
+@saveable("verifier")
 @dataclass(eq=False)
 class Verifier:
     templates: EncodedTemplates | SpectralTemplates
@@ -97,7 +97,7 @@ class Verifier:
         return np.column_stack(np.broadcast_arrays(*columns))
 
 
-@saveable
+@saveable("cost-ratio-verifier")
 @dataclass(frozen=True)
 class CostRatioVerifier:
     """The rule of template sets in format 1, which hold nothing for a `Verifier`.

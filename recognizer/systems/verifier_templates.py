@@ -35,7 +35,7 @@ FAINTEST_NOISE, LOUDEST_NOISE = 1e-4, 0.1
 """As shares of the power of the loudest frame. More noise would hide enough to make any sound a word."""
 
 
-@saveable
+@saveable("encoded-templates")
 @dataclass(eq=False)
 class EncodedTemplates:
     """A pretrained encoder's frames. They have too many dimensions to whiten, and do not need it."""
@@ -79,7 +79,7 @@ class SpectraWithMargins(FrontEnd):
         return found
 
 
-@saveable
+@saveable("spectral-templates")
 @dataclass(eq=False)
 class SpectralTemplates:
     """Mel powers, which are compared as whitened cepstra.

@@ -99,7 +99,7 @@ def spoilt(data, part, change):
         (lambda data: spoilt(data, "lengths", lambda old: old + 1), "damaged"),
         (lambda data: spoilt(data, "values", lambda old: old[:, 1:]), "damaged"),
         (lambda data: spoilt(data, "values", lambda old: old.astype(object)), "damaged"),
-        (lambda data: rewritten(data, about=lambda old: '{"version": 3}'), "format 3"),
+        (lambda data: rewritten(data, about=lambda old: '{"version": 99}'), "format 99"),
         (lambda data: spoilt(data, "probe", lambda old: old * 1.1), "mfcc has changed"),
     ],
 )

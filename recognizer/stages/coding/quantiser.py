@@ -10,12 +10,13 @@ from recognizer.quantities import Matrix
 from recognizer.registry import saveable
 
 MAX_BLOCK = 8
+MAX_ENTRIES = 2**16
 
 Codes = NDArray[np.int64]
 """Shape (blocks, codebooks + 1): an entry of each codebook, then the voice flag."""
 
 
-@saveable
+@saveable("quantiser")
 @dataclass(frozen=True, eq=False)
 class Quantiser:
     mean: Matrix
@@ -27,6 +28,10 @@ class Quantiser:
     """Each covers the next few components, and has a power of two of entries."""
     synthesis: Matrix
     """From the quantised components of a block and its neighbours back to the block's centred frames."""
+
+    def __post_init__(self) -> None:
+        if not (0 < self.block <= MAX_BLOCK and all(len(book) <= MAX_ENTRIES for book in self.codebooks)):
+            raise ValueError("the quantiser's block or a codebook is too large")
 
     @cached_property
     def widths(self) -> tuple[int, ...]:

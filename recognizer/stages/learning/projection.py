@@ -13,7 +13,7 @@ from recognizer.registry import option, saveable
 from recognizer.stages import Stage, Training, Transform
 
 
-@saveable
+@saveable("projection")
 @dataclass(frozen=True, eq=False)
 class Projection:
     matrix: Matrix
