@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pytest
 import soxr
 from PIL import Image
 from playwright.sync_api import expect
@@ -8,24 +9,43 @@ from scipy.signal import correlate
 
 from recognizer.audio.decode import decode
 from tests.browser.studio_steps import PATIENCE, PHONE, ROOM_RATE, enter_room, invite, join, start, stored
+from tests.studio.streams import read
 from tests.support.browser import assert_accessible, chromium
 from tests.support.studies import SAMPLE
 
 WORDS = {"0": "zero", "4": "four", "6": "six"}
 PROMPT_VOICE = "synth-b"
+FAINTEST_HEARD = 40  # dB under the word; the room's own hiss is at about 55
 
 
-def foreign_sound(take, word):
+def low_band(samples, rate):
+    """What lies under 2 kHz, the band that a browser's resampling keeps exactly, at 8 kHz.
+
+    A short filter can delay sound by a fraction of a sample only if it lies well under half the rate.
+    """
+    return soxr.resample(soxr.resample(samples, rate, 4000, "VHQ"), 4000, 8000, "VHQ")
+
+
+def foreign_sound(take, rate, word):
     """The level of the loudest 30 ms of a take once the word is taken out of it, in dB under the word's."""
-    audio = decode(take)
-    heard = soxr.resample(audio.samples[0], audio.rate, 4000, "VHQ")  # the band that resampling keeps exactly
-    said = soxr.resample(word, ROOM_RATE, 4000, "VHQ")
+    heard = np.pad(low_band(take, rate), 400)
+    said = low_band(np.pad(word, ROOM_RATE // 50), ROOM_RATE)  # with room for the filter's ringing
     at = correlate(heard, said, "valid").argmax()
     # A few neighbouring delays together make up any fraction of a sample.
     shifts = np.stack([np.roll(np.pad(said, (at, len(heard) - len(said) - at)), k) for k in range(-8, 9)], 1)
     rest = heard - shifts @ np.linalg.lstsq(shifts, heard)[0]
-    loudest = [np.convolve(each**2, np.ones(120)).max() for each in (said, rest)]
+    loudest = [np.convolve(each**2, np.ones(240)).max() for each in (said, rest)]
     return 10 * np.log10(loudest[0] / loudest[1])
+
+
+@pytest.mark.parametrize("delay", range(12))
+def test_the_measure_finds_a_faint_prompt_and_nothing_else_wherever_the_word_begins(delay):
+    word, prompt = (read(SAMPLE / f"6_{voice}_0.flac", ROOM_RATE) for voice in ("synth-a", PROMPT_VOICE))
+    take = np.pad(soxr.resample(word, ROOM_RATE, 48_000, "VHQ"), (24_000 + delay, 24_000))
+    assert foreign_sound(take, 48_000, word) > 60
+    echo = soxr.resample(prompt, ROOM_RATE, 48_000) * word.std() / prompt.std()
+    take[: len(echo)] += echo * 10 ** (-35 / 20)
+    assert foreign_sound(take, 48_000, word) < FAINTEST_HEARD
 
 
 def test_a_visit_by_spoken_prompts_through_a_loudspeaker_gives_exactly_the_contributors_words(site):
@@ -71,7 +91,9 @@ def test_a_visit_by_spoken_prompts_through_a_loudspeaker_gives_exactly_the_contr
     takes = stored(site)
     assert [take["transcript"] for take in takes] == prompted
     for take in takes:
-        assert max(foreign_sound(take["data"], clip) for clip in clips[take["transcript"]]) > 30, take["id"]
+        audio = decode(take["data"])
+        levels = [foreign_sound(audio.samples[0], audio.rate, clip) for clip in clips[take["transcript"]]]
+        assert max(levels) > FAINTEST_HEARD, take["id"]
     assert {(take["prompt"], take["prompted_by"]) for take in takes} == {
         ("zero", "text speech"),
         ("four", "text picture speech"),
