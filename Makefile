@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint requirements
+.PHONY: run test lint pins requirements
 
 # make run ARGS="--https --port 8443"
 run: .venv/installed
@@ -18,6 +18,9 @@ lint: .venv/installed-dev node_modules
 	$(BIN)/lint-imports
 	npx eslint .
 
+pins: .venv/installed-dev
+	$(BIN)/python scripts/check_pins.py
+
 # Pin the dependencies again after a change to pyproject.toml.
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 requirements: $(BIN)/pip
@@ -25,8 +28,14 @@ requirements: $(BIN)/pip
 	$(COMPILE) -o requirements.txt
 	$(COMPILE) --extra s3 --extra dev -c requirements.txt -o requirements-dev.txt
 
+# Older Macs lack wheels for the newest Pythons.
+TOO_NEW := import platform, sys; mac, _, chip = platform.mac_ver(); \
+  newest = 13 if chip == "x86_64" else 14 if mac.startswith("13.") else 99; \
+  sys.exit(sys.version_info[:2] > (3, newest) and f"On this Mac, SpeechLab needs Python 3.11 to 3.{newest}: make run PYTHON=python3.13" or 0)
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "SpeechLab needs Python 3.11 or later." or 0)'
+	@$(PYTHON) -c '$(TOO_NEW)'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/pip

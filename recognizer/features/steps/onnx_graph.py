@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
+from recognizer.errors import SpecError
 from recognizer.imports import IMPORT_LOCK
 
 OPERATOR_SET, FILE_VERSION = 20, 9
@@ -62,8 +63,14 @@ def session(model: ModelProto) -> Any:
     """Return an ONNX Runtime session that uses one thread. Threads may share it."""
     # Unless this is set before its import, the runtime reports its use to its makers.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    with IMPORT_LOCK:
-        import onnxruntime
+    try:
+        with IMPORT_LOCK:
+            import onnxruntime
+    except ModuleNotFoundError:
+        raise SpecError(
+            "This needs the package onnxruntime, which is not installed. It has no release for Python 3.15, "
+            "nor for Python 3.14 on macOS 13, so use Python 3.13 there."
+        ) from None
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # Evaluations already use one thread or process for each core.
