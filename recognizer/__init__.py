@@ -10,7 +10,7 @@ _HOMES = {
     "Recording": "data.recording",
     "RecognizerError": "errors",
     "Report": "evaluation.report",
-    "TemplateSet": "systems.template_set",
+    "TemplateSet": "systems.fitting",
     "dtw_matrix": "dtw.warping",
     "dtw_path": "dtw.warping",
     "evaluate": "evaluation.evaluate",

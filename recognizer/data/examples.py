@@ -23,7 +23,7 @@ class Example:
     words: Words
     speaker: str
     copy: int = 0
-    """Above 0, which altered copy it is. Each set of copies follows the originals, in their order."""
+    """Above 0, which augmented copy it is. Each set of copies follows the originals, in their order."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ class ExclusionMask:
         return np.logical_and.reduce([mine[:, None] != theirs for mine, theirs in pairs])
 
     def repeated(self, times: int) -> Self:
-        """Return the mask for examples that are followed by altered copies of themselves."""
+        """Return the mask for examples that are followed by augmented copies of themselves."""
         return type(self)(self.tests, np.tile(self.examples, (times, 1)))
 
 

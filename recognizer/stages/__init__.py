@@ -79,12 +79,12 @@ class Stage(Part):
 
 @dataclass(frozen=True)
 class Augmentation(Stage):
-    """A stage that adds altered copies of the training audio. It may stand anywhere in a feature."""
+    """A stage that adds augmented copies of the training audio. It may stand anywhere in a feature."""
 
-    copies: int = option(2, "Altered copies of each training recording", low=1, high=20)
+    copies: int = option(2, "Augmented copies of each training recording", low=1, high=20)
 
     def alter(self, clip: Clip, copy: int, random: np.random.Generator) -> Clip:
-        """Return altered copy number `copy`, from 1. The generator depends on the audio, copy and seed."""
+        """Return augmented copy number `copy`, from 1. The generator depends on the audio, copy and seed."""
         raise NotImplementedError
 
     def fit(self, training: Training) -> Transform:

@@ -1,4 +1,4 @@
-"""Training on altered copies of each recording, as if from other voices, microphones and rooms."""
+"""Training on augmented copies of each recording, as if from other voices, microphones and rooms."""
 
 from dataclasses import dataclass
 

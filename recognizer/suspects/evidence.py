@@ -35,22 +35,22 @@ class Costs:
         return cls(cost, trust)
 
 
-def word_margins(labels: Indices, *witnesses: Costs) -> Matrix:
+def word_margins(labels: Indices, *votes: Costs) -> Matrix:
     """By how much each word fits better than the label, as a log ratio of distances.
 
-    A witness counts only as far as it knows both words. So a speaker with one take of each word is judged
-    by the panel alone, and the only speaker of a study by their own takes alone.
+    A vote counts only as far as it knows both words. So a speaker with one take of each word is judged
+    by the cohort alone, and the only speaker of a study by their own takes alone.
     """
     rows = np.arange(len(labels))
-    total, weight = np.zeros((2, *witnesses[0].cost.shape))
-    for witness in witnesses:
-        trust = np.minimum(witness.trust, witness.trust[rows, labels, None])
-        total += trust * (witness.cost[rows, labels, None] - witness.cost)
+    total, weight = np.zeros((2, *votes[0].cost.shape))
+    for vote in votes:
+        trust = np.minimum(vote.trust, vote.trust[rows, labels, None])
+        total += trust * (vote.cost[rows, labels, None] - vote.cost)
         weight += trust
     return total / weight.clip(1)
 
 
-def best_rival(labels: Indices, margins: Matrix) -> Matrix:
+def best_competitor(labels: Indices, margins: Matrix) -> Matrix:
     """Return the margin of the best word other than the label. It is negative if the label fits best."""
     return margins.max(axis=1, where=np.arange(margins.shape[1]) != labels[:, None], initial=-np.inf)
 

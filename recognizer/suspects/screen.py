@@ -1,4 +1,4 @@
-"""Checks one speaker at a time against their own takes and a panel of other speakers."""
+"""Checks one speaker at a time against their own takes and a cohort of other speakers."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,9 +18,9 @@ from recognizer.systems.system import System
 from recognizer.systems.workspace import FeatureStore, Workspace
 
 FEATURES, MATCHER = "mfcc", "dtw"
-PANEL_SPEAKERS, PANEL_RECORDINGS = 40, 10_000
-PANEL_TEMPLATES, OWN_TEMPLATES, SECOND_OPINION_TEMPLATES = 400, 600, 200
-PANEL_NEIGHBOURS, OWN_NEIGHBOURS = 5, 3
+COHORT_SPEAKERS, COHORT_RECORDINGS = 40, 10_000
+COHORT_TEMPLATES, OWN_TEMPLATES, SECOND_OPINION_TEMPLATES = 400, 600, 200
+COHORT_NEIGHBOURS, OWN_NEIGHBOURS = 5, 3
 
 # Log ratios of distances.
 CLEARLY_RIGHT = -0.1
@@ -33,12 +33,12 @@ SPEAKER_SEVERITY, UNLIKE_SEVERITY, DUPLICATE_SEVERITY = 0.45, 0.2, 0.55
 ODDNESS_SEVERITY = 0.2
 
 
-def choose_panel(sizes: Mapping[str, tuple[int, int]]) -> list[str]:
-    """From each speaker's number of different words and of recordings, the names of the panel."""
+def choose_cohort(sizes: Mapping[str, tuple[int, int]]) -> list[str]:
+    """From each speaker's number of different words and of recordings, the names of the cohort."""
     chosen: list[str] = []
     total = 0
-    for name in sorted(sizes, key=lambda name: (-sizes[name][0], name))[:PANEL_SPEAKERS]:
-        if total < PANEL_RECORDINGS or len(chosen) < 2:
+    for name in sorted(sizes, key=lambda name: (-sizes[name][0], name))[:COHORT_SPEAKERS]:
+        if total < COHORT_RECORDINGS or len(chosen) < 2:
             chosen.append(name)
             total += sizes[name][1]
     return chosen
@@ -49,7 +49,7 @@ class Screen:
 
     def __init__(
         self,
-        panel: Sequence[Speaker],
+        cohort: Sequence[Speaker],
         source: AudioSource,
         store: FeatureStore | None = None,
         *,
@@ -59,16 +59,16 @@ class Screen:
         self._chain = System.parse(FEATURES, MATCHER).chains[0]
         assert isinstance(self._chain.matcher, TemplateMatcher)
         self._distances = self._chain.matcher.distances
-        self._panel = [recording for speaker in panel for recording in speaker.recordings]
-        self._signatures = np.concatenate([self._workspace.signatures(speaker) for speaker in panel])
-        frames = [f for speaker in panel for f in self._workspace.prepared(speaker, self._chain)]
-        ranks = [rank for speaker in panel for rank in speaker.ranks]
+        self._cohort = [recording for speaker in cohort for recording in speaker.recordings]
+        self._signatures = np.concatenate([self._workspace.signatures(speaker) for speaker in cohort])
+        frames = [f for speaker in cohort for f in self._workspace.prepared(speaker, self._chain)]
+        ranks = [rank for speaker in cohort for rank in speaker.ranks]
         in_turn = sorted(range(len(ranks)), key=ranks.__getitem__)
-        chosen = _templates(self._panel, in_turn, PANEL_TEMPLATES, PANEL_NEIGHBOURS)
-        self._templates = [self._panel[index] for index in chosen]
+        chosen = _templates(self._cohort, in_turn, COHORT_TEMPLATES, COHORT_NEIGHBOURS)
+        self._templates = [self._cohort[index] for index in chosen]
         self._frames = [frames[index] for index in chosen]
-        few = _templates(self._panel, in_turn, SECOND_OPINION_TEMPLATES, PANEL_NEIGHBOURS)
-        self._second = SecondOpinion([self._panel[index] for index in few] if pretrained else [], source)
+        few = _templates(self._cohort, in_turn, SECOND_OPINION_TEMPLATES, COHORT_NEIGHBOURS)
+        self._second = SecondOpinion([self._cohort[index] for index in few] if pretrained else [], source)
 
     def check(self, speaker: Speaker, twins: Mapping[str, Sequence[str]]) -> dict[str, list[Reason]]:
         """Reasons by recording id. `twins` has the ids that share each content that is stored twice."""
@@ -79,8 +79,8 @@ class Screen:
         return found
 
     def _near_copies(self, speaker: Speaker) -> dict[str, str]:
-        others = [index for index, other in enumerate(self._panel) if other.speaker != speaker.name]
-        pool = [*speaker.recordings, *(self._panel[index] for index in others)]
+        others = [index for index, other in enumerate(self._cohort) if other.speaker != speaker.name]
+        pool = [*speaker.recordings, *(self._cohort[index] for index in others)]
         signatures = np.concatenate([self._workspace.signatures(speaker), self._signatures[others]])
         pairs = near_copies(
             signatures, range(len(speaker.recordings)), lambda i: self._source.audio([pool[i]])[0]
@@ -96,30 +96,30 @@ class Screen:
             return
         takes, frames = map(list, zip(*single, strict=True))
         words = sorted({recording.words[0] for recording in takes + self._templates})
-        labels, panel_labels = _labels(takes, words), _labels(self._templates, words)
+        labels, cohort_labels = _labels(takes, words), _labels(self._templates, words)
         shuffled = np.random.default_rng(0).permutation(len(takes)).tolist()
         own = _templates(takes, shuffled, OWN_TEMPLATES, OWN_NEIGHBOURS + 1)
 
         to_own = self._distances(frames, [frames[index] for index in own])
-        to_panel = self._distances(frames, self._frames)
+        to_cohort = self._distances(frames, self._frames)
         # A take must not vouch for itself, nor for a copy of itself.
         utterances = np.array([_first_copy(take.id, originals) for take in takes])
         to_own[utterances[:, None] == utterances[own]] = np.inf
-        to_panel[utterances[:, None] == np.array([other.id for other in self._templates], str)] = np.inf
-        to_panel[:, [other.speaker == speaker.name for other in self._templates]] = np.inf
+        to_cohort[utterances[:, None] == np.array([other.id for other in self._templates], str)] = np.inf
+        to_cohort[:, [other.speaker == speaker.name for other in self._templates]] = np.inf
 
         own_costs = Costs.of(to_own, labels[own], len(words), OWN_NEIGHBOURS)
-        panel_costs = Costs.of(to_panel, panel_labels, len(words), PANEL_NEIGHBOURS)
-        margins = evidence.word_margins(labels, own_costs, panel_costs)
-        unclear = evidence.best_rival(labels, margins) > CLEARLY_RIGHT
+        cohort_costs = Costs.of(to_cohort, cohort_labels, len(words), COHORT_NEIGHBOURS)
+        margins = evidence.word_margins(labels, own_costs, cohort_costs)
+        unclear = evidence.best_competitor(labels, margins) > CLEARLY_RIGHT
         second_costs = self._second.costs(takes, unclear & (utterances == [t.id for t in takes]), words)
-        margins = evidence.word_margins(labels, own_costs, panel_costs, second_costs)
+        margins = evidence.word_margins(labels, own_costs, cohort_costs, second_costs)
         for row, odd in enumerate(evidence.oddness(labels, own_costs).tolist()):
             if (margin := float(margins[row].max())) >= DOUBTFUL_WORD:
                 severity = margin / (margin + EVEN_ODDS_WORD)
                 yield takes[row], Reason(reasons.WORD, severity, word=words[margins[row].argmax()])
             elif odd >= ODD_VOICE:
-                strangers = np.where(panel_labels == labels[row], to_panel[row], np.inf)
+                strangers = np.where(cohort_labels == labels[row], to_cohort[row], np.inf)
                 extra = ODDNESS_SEVERITY * min(odd, 1)
                 if strangers.min(initial=np.inf) < to_own[row, labels[own] == labels[row]].min():
                     nearest = self._templates[strangers.argmin()]
@@ -147,7 +147,7 @@ def find_suspects(
     if not speakers:
         return {}
     sizes = {name: (s.ranks.count(0), len(s.recordings)) for name, s in speakers.items()}
-    screen = Screen([speakers[name] for name in choose_panel(sizes)], source, pretrained=pretrained)
+    screen = Screen([speakers[name] for name in choose_cohort(sizes)], source, pretrained=pretrained)
     twins = defaultdict(list)
     for speaker in speakers.values():
         for recording in speaker.recordings:

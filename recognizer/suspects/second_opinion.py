@@ -17,7 +17,7 @@ from recognizer.systems.workspace import Workspace
 
 NEIGHBOURS = 5
 WEIGHT = 3
-"""How many witnesses on cepstra it counts for."""
+"""How many votes on cepstra it counts for."""
 
 
 class SecondOpinion:

@@ -84,7 +84,7 @@ class Chain:
 
     @property
     def copies(self) -> int:
-        """How many altered copies of each training recording it also trains on."""
+        """How many augmented copies of each training recording it also trains on."""
         return self.augmentation.copies if self.augmentation else 0
 
     @property

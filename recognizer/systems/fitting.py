@@ -18,6 +18,7 @@ from recognizer.systems.calibration import calibrated
 from recognizer.systems.conditions import plan_conditions
 from recognizer.systems.given import GivenFeature, named_features, named_matchers
 from recognizer.systems.pool import Pool
+from recognizer.systems.recipes import DEFAULT_ENDPOINTS, DEFAULT_FEATURE, DEFAULT_MATCHER
 from recognizer.systems.recogniser import Recogniser
 from recognizer.systems.system import System, resolve
 from recognizer.systems.training import train
@@ -46,13 +47,30 @@ def fit(
         preset: A named recipe, such as `pretrained` or `system-a`.
         endpoints: An endpointer, in place of the recipe's own.
         training_noise: Noise files or generated noises to train in, as well as on clean speech.
-        seed: Decides the noise, the altered copies and any other random choice.
+        seed: Decides the noise, the augmented copies and any other random choice.
     """
     corpus = load_corpus(corpus) if isinstance(corpus, str | PathLike) else corpus
     system = system_for(corpus.recordings, features, matcher, preset=preset, endpoints=endpoints)
     noises = [training_noise] if isinstance(training_noise, str | PathLike) else training_noise
     conditions = plan_conditions(corpus.recordings, corpus, training_noise=noises, seed=seed)
     return fit_pool(system, Pool(by_speaker(corpus.recordings), Workspace(corpus), conditions, seed))
+
+
+class TemplateSet(Recogniser):
+    """The name under which the first releases made and loaded one speaker's recogniser."""
+
+    @staticmethod
+    def build(
+        recordings: Sequence[Recording],
+        corpus: Corpus,
+        features: str = DEFAULT_FEATURE,
+        matcher: str = DEFAULT_MATCHER,
+        endpoints: str = DEFAULT_ENDPOINTS,
+    ) -> Recogniser:
+        """Fit a recogniser of single words to one speaker's recordings, which are among the corpus's."""
+        if len(speakers := by_speaker(recordings)) > 1:
+            raise CorpusError(f"a template set is one speaker's, and these are {len(speakers)} speakers'")
+        return fit_pool(System.parse(features, matcher, endpoints), Pool(speakers, Workspace(corpus)))
 
 
 def system_for(

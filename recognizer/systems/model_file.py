@@ -8,8 +8,8 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from recognizer.stages.cmvn import Normalisation
 from recognizer.systems.arrays import Packer, Unpacker, conforms, split_examples
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.system import System
-from recognizer.systems.verification import CostRatioVerifier, Verifier
+from recognizer.systems.verification import CostRatioVerifier
 
 if TYPE_CHECKING:
     from recognizer.systems.recogniser import Recogniser
@@ -36,37 +36,25 @@ PROBE_TOLERANCE = 0.01
 Loaded = TypeVar("Loaded", bound="Recogniser")
 
 
-class Contents(NamedTuple):
-    """The first fields of a `Recogniser`."""
-
-    system: System
-    chains: Sequence[FittedChain]
-    words: list[str]
-    margins: Sequence[float]
-    seed: int
-    verifier: Verifier | CostRatioVerifier | None
-    threshold: float
-
-
-def write(contents: Contents) -> bytes:
-    packer, system = Packer(), contents.system
+def write(recogniser: "Recogniser") -> bytes:
+    packer, system = Packer(), recogniser.system
     about = {
         "version": FORMAT_VERSION,
         "system": [system.features, system.matcher, system.endpoints],
         "strings": system.strings,
-        "words": contents.words,
-        "margins": list(contents.margins),
-        "seed": contents.seed,
-        "threshold": float(contents.threshold),
-        "verifier": packer.pack(contents.verifier, _verifier_owner(system)),
-        "chains": [_pack_chain(fitted, packer) for fitted in contents.chains],
+        "words": recogniser.words,
+        "margins": list(recogniser.margins),
+        "seed": recogniser.seed,
+        "threshold": float(recogniser.threshold),
+        "verifier": packer.pack(recogniser.verifier, _verifier_owner(system)),
+        "chains": [_pack_chain(fitted, packer) for fitted in recogniser.chains],
     }
     np.savez(file := io.BytesIO(), allow_pickle=False, about=json.dumps(about), **packer.arrays)
     return file.getvalue()
 
 
-def read(data: bytes, build: Callable[..., Loaded]) -> Loaded:
-    """Return the recogniser that `build` makes of a file's `Contents`, once it has recognised a sound.
+def read(data: bytes, cls: type[Loaded]) -> Loaded:
+    """Return the recogniser in a file, once it has recognised a sound.
 
     Anyone may have made or edited the file. Whatever is wrong with it raises RecognizerError here.
     """
@@ -77,8 +65,7 @@ def read(data: bytes, build: Callable[..., Loaded]) -> Loaded:
                 f"the file has format {version!r:.20}; this release reads up to {FORMAT_VERSION}"
             )
         with np.errstate(all="ignore"):
-            contents = _READERS[version](about, Unpacker(file))
-            _try_out(recogniser := build(*contents))
+            _try_out(recogniser := _READERS[version](cls, about, Unpacker(file)))
         return recogniser
     except RecognizerError:
         raise
@@ -150,7 +137,7 @@ def _pack_chain(fitted: FittedChain, packer: Packer) -> dict[str, Any]:
     }
 
 
-def _read(about: Mapping[str, Any], file: Unpacker) -> Contents:
+def _read(cls: type[Loaded], about: Mapping[str, Any], file: Unpacker) -> Loaded:
     system, seed, chains = _system(about), int(about["seed"]), []
     for chain, packed in zip(system.chains, about["chains"], strict=True):
         _require_unchanged(system, chain.front_end.probe().values, file.array(packed["probe"]["array"]))
@@ -163,7 +150,7 @@ def _read(about: Mapping[str, Any], file: Unpacker) -> Contents:
         chains.append(FittedChain(chain, transforms, file.unpack(packed["model"], chain.matcher)))
     verifier = file.unpack(about["verifier"], _verifier_owner(system))
     margins = [float(margin) for margin, _ in zip(about["margins"], chains, strict=True)]
-    return Contents(system, chains, about["words"], margins, seed, verifier, float(about["threshold"]))
+    return cls(system, chains, about["words"], margins, seed, verifier, float(about["threshold"]))
 
 
 def _system(about: Mapping[str, Any]) -> System:
@@ -172,7 +159,7 @@ def _system(about: Mapping[str, Any]) -> System:
     return system.for_strings() if about.get("strings") else system
 
 
-def _read_1(about: Mapping[str, Any], file: Unpacker) -> Contents:
+def _read_1(cls: type[Loaded], about: Mapping[str, Any], file: Unpacker) -> Loaded:
     system = _system(about)
     [chain] = system.chains
     if system.learns:
@@ -190,9 +177,7 @@ def _read_1(about: Mapping[str, Any], file: Unpacker) -> Contents:
     templates = split_examples([(word,) for word in about["words"]], frames.names, *arrays)
     fitted = FittedChain(chain, transforms, chain.matcher.fit(templates))
     words = sorted({template.words[0] for template in templates})
-    return Contents(
-        system, [fitted], words, [1.0], 0, CostRatioVerifier(*map(float, about["rejection"])), 0.5
-    )
+    return cls(system, [fitted], words, [1.0], 0, CostRatioVerifier(*map(float, about["rejection"])), 0.5)
 
 
 def _normalisation_1(stage: str, statistics: Matrix) -> Normalisation:

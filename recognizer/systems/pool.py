@@ -38,7 +38,7 @@ class Pool:
     def training(self, chain: Chain, copy: int = 0) -> list[Frames]:
         """Return every recording in the training condition, after the chain's fixed steps.
 
-        A `copy` above 0 is one of the altered copies that the chain's augmentation asks for.
+        A `copy` above 0 is one of the augmented copies that the chain's augmentation asks for.
         """
         if chain not in self._training:
             condition, prepared = self.conditions.training, self.workspace.prepared
@@ -64,9 +64,9 @@ class Pool:
         return values
 
     def utterances(self, sought: Indices) -> Indices:
-        """Return a number for each recording, which a sought one shares with every copy of it."""
+        """Return a group id for each recording. Copies share one, if any of them is among those `sought`."""
         key = tuple(speaker.digest for speaker in self.speakers), sought.tobytes()
-        return self.workspace.utterances.get(key, lambda: [self._find_utterances(sought)])[0]
+        return self.workspace.utterances(key, lambda: [self._find_utterances(sought)])[0]
 
     def _find_utterances(self, sought: Indices) -> Indices:
         numbers = codes([recording.content for recording in self.recordings])

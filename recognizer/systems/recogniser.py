@@ -158,7 +158,7 @@ class Recogniser:
 
         Raises SpecError with the reason if a part has no array form.
         """
-        return model_file.write(model_file.Contents(*(getattr(self, n) for n in model_file.Contents._fields)))
+        return model_file.write(self)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

@@ -21,7 +21,7 @@ from recognizer.systems.system import System
 MARGIN_TRIALS = 31
 """How many training recordings are recognised to find the scale of each fused system's costs."""
 
-Batch = dict[int, Frames]
+ByIndex = dict[int, Frames]
 """Recordings by their index in the pool, in ascending order."""
 
 
@@ -55,8 +55,8 @@ def _train_chain(chain: Chain, pool: Pool, learn: Indices, examples: Indices) ->
         return FittedChain(chain, transforms, chain.matcher.fit(_examples(pool, examples, batches)))
 
 
-def _examples(pool: Pool, indices: Indices, batches: Sequence[Batch]) -> list[Example]:
-    """Return the recordings as they are, followed by each set of their altered copies."""
+def _examples(pool: Pool, indices: Indices, batches: Sequence[ByIndex]) -> list[Example]:
+    """Return the recordings as they are, followed by each set of their augmented copies."""
     rows = [(index, pool.recordings[index]) for index in indices.tolist()]
     return [
         Example(batch[index], r.words, r.speaker, copy)
@@ -65,8 +65,8 @@ def _examples(pool: Pool, indices: Indices, batches: Sequence[Batch]) -> list[Ex
     ]
 
 
-def _transformed(pool: Pool, step: Stage, transform: Transform, batch: Batch) -> Batch:
-    transformed: Batch = {}
+def _transformed(pool: Pool, step: Stage, transform: Transform, batch: ByIndex) -> ByIndex:
+    transformed: ByIndex = {}
     for run in pool.by_speaker(batch):
         with naming(pool.recordings[index].id for index in run):
             transformed.update(
@@ -83,7 +83,7 @@ def _noisy_examples(
     snr: Decibels,
     chosen: Sequence[int],
 ) -> list[Example]:
-    indices = learn[np.asarray(chosen, np.intp) % len(learn)]  # An altered copy stands for its original.
+    indices = learn[np.asarray(chosen, np.intp) % len(learn)]  # An augmented copy stands for its original.
     batch = pool.prepared(np.unique(indices).tolist(), chain, pool.conditions.noisy(snr))
     for step, transform in zip(chain.fitted, so_far, strict=False):
         batch = _transformed(pool, step, transform, batch)

@@ -1,11 +1,11 @@
 """Computes each speaker's clips and features once, however many units ask for them."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from recognizer.audio import copies
 from recognizer.audio.endpoints import Adaptive, Endpointer
@@ -39,29 +39,15 @@ class FeatureStore(Protocol):
         """Keep features. `kind` names them and their endpointer, so that older versions can be found."""
 
 
-class Memo:
-    """The most recently used lists, up to a size in bytes. Threads wait for one another's work."""
+def _memo(limit: int, size: Callable[[Any], int]) -> Callable[[Hashable, Callable[[], list[T]]], list[T]]:
+    """Return a function that computes a list once for each key. Threads wait for one another's work.
 
-    def __init__(self, limit: int, size: Callable[[Any], int]) -> None:
-        self._limit, self._size, self._held = limit, size, 0
-        self._values: OrderedDict[Hashable, tuple[list[Any], int]] = OrderedDict()
-        self._lock = threading.Lock()
-        self._computing: dict[Hashable, threading.Lock] = {}
-
-    def get(self, key: Hashable, compute: Callable[[], list[T]]) -> list[T]:
-        with self._computing.setdefault(key, threading.Lock()):
-            with self._lock:
-                if key in self._values:
-                    self._values.move_to_end(key)
-                    return self._values[key][0]
-            value = compute()
-            size = sum(map(self._size, value))
-            with self._lock:
-                self._values[key] = value, size
-                self._held += size
-                while self._held > self._limit and len(self._values) > 1:
-                    self._held -= self._values.popitem(last=False)[1][1]
-            return value
+    It keeps the most recently used lists, up to `limit` bytes, and always the last.
+    """
+    cache = LRUCache[Hashable, list[T]](limit, lambda values: min(sum(map(size, values)), limit))
+    return cached(cache, key=lambda key, _: key, condition=threading.Condition())(
+        lambda _, compute: compute()
+    )
 
 
 class Workspace:
@@ -69,10 +55,10 @@ class Workspace:
         self.source, self._store = source, store
         self._mixers: Mixers = {}
         self._widths: dict[FrontEnd, int] = {}
-        self._clips = Memo(CLIP_BYTES, lambda clip: clip.samples.nbytes)
-        self._statics = Memo(STATIC_BYTES, lambda frames: frames.values.nbytes)
-        self._prepared = Memo(PREPARED_BYTES, lambda frames: frames.values.nbytes)
-        self.utterances = Memo(UTTERANCE_BYTES, lambda numbers: numbers.nbytes)
+        self._clips = _memo(CLIP_BYTES, lambda clip: clip.samples.nbytes)
+        self._statics = _memo(STATIC_BYTES, lambda frames: frames.values.nbytes)
+        self._prepared = _memo(PREPARED_BYTES, lambda frames: frames.values.nbytes)
+        self.utterances = _memo(UTTERANCE_BYTES, lambda numbers: numbers.nbytes)
         """Which recordings are copies of each other. Every system on the same speakers asks the same."""
 
     def clips(
@@ -96,12 +82,12 @@ class Workspace:
             return [clip_at(rate, samples, (clip.start, clip.end)) for samples, clip in pairs]
 
         key = speaker.digest, condition, endpointer, rate
-        return self._clips.get(key, telephone if rate == RATE else wideband)
+        return self._clips(key, telephone if rate == RATE else wideband)
 
     def statics(
         self, speaker: Speaker, chain: Chain, condition: Condition = CLEAN, seed: int = 0, copy: int = 0
     ) -> list[Frames]:
-        """Return the front end's output. A `copy` above 0 is altered by the chain's augmentation first."""
+        """Return the front end's output. A `copy` above 0 is augmented first."""
         augmentation = chain.augmentation if copy else None
 
         def compute() -> list[Frames]:
@@ -115,8 +101,8 @@ class Workspace:
         name, parts = chain.front_end.spec, (chain.endpointer.identity, chain.front_end.identity)
         if augmentation:
             name += f"+{augmentation.spec}, copy {copy}"
-        altered = augmentation and (augmentation.identity, seed, copy)
-        return self._kept(speaker, condition, (parts, altered), (name, chain.endpointer.spec), compute)
+        augmented = augmentation and (augmentation.identity, seed, copy)
+        return self._kept(speaker, condition, (parts, augmented), (name, chain.endpointer.spec), compute)
 
     def _of_one_width(self, front_end: FrontEnd, statics: list[Frames]) -> list[Frames]:
         for position, frames in enumerate(statics):
@@ -132,10 +118,10 @@ class Workspace:
         self, speaker: Speaker, chain: Chain, condition: Condition = CLEAN, seed: int = 0, copy: int = 0
     ) -> list[Frames]:
         """Return the speaker's recordings after the chain's fixed steps."""
-        altered = copy and (chain.augmentation, copy)
-        key = (speaker.digest, condition, chain.endpointer, chain.front_end, chain.fixed, seed, altered)
+        augmented = copy and (chain.augmentation, copy)
+        key = (speaker.digest, condition, chain.endpointer, chain.front_end, chain.fixed, seed, augmented)
         with naming(recording.id for recording in speaker.recordings):
-            return self._prepared.get(
+            return self._prepared(
                 key, lambda: chain.prepare(self.statics(speaker, chain, condition, seed, copy), seed)
             )
 
@@ -146,7 +132,7 @@ class Workspace:
             samples = noise.sound("test", "", self.source, seed, wideband=True)
             return [Clip(samples, 0, len(samples), WIDEBAND_RATE)]
 
-        return self._clips.get((noise, seed), compute)[0].samples
+        return self._clips((noise, seed), compute)[0].samples
 
     def signatures(self, speaker: Speaker) -> Matrix:
         """Return the `copies.signatures` of the speaker's recordings. They are kept as one run of frames."""
@@ -176,4 +162,4 @@ class Workspace:
                 self._store.save(key, speaker, kind, frames := compute())
             return frames
 
-        return self._statics.get((speaker.digest, condition, identity), fetch)
+        return self._statics((speaker.digest, condition, identity), fetch)

@@ -1,9 +1,9 @@
 """Distributed recognition: a client fetches a codec, and sends features in place of audio."""
 
 import threading
-from collections import OrderedDict
 from typing import TYPE_CHECKING, Any
 
+from cachetools import LRUCache
 from django.http import HttpRequest
 from ninja import Query, Router, Schema
 from ninja.errors import HttpError
@@ -30,8 +30,8 @@ RECEIVERS_KEPT = 4
 TRAININGS_A_MINUTE = 10
 
 router = Router(tags=["streams"])
-_receivers: OrderedDict[tuple[Any, ...], "Receiver"] = OrderedDict()
-_training = threading.Lock()
+_receivers: LRUCache[tuple[Any, ...], "Receiver"] = LRUCache(RECEIVERS_KEPT)
+_lock, _training = threading.Lock(), threading.Lock()
 
 
 class Choice(Schema):
@@ -74,20 +74,23 @@ def _receiver(request: Any, slug: str, choice: Choice) -> "Receiver":
     study = study_for(request.auth, slug, Role.VIEWER)
     refusing = tuple(study.speakers.filter(consent_release=False).order_by("pk").values_list("pk", flat=True))
     key = study.folder, study.revision, refusing, choice.features, choice.matcher, choice.endpoints
-    if known := _receivers.get(key):
-        return known
+    with _lock:
+        if known := _receivers.get(key):
+            return known
     require_default_models([System.parse(**choice.dict())])
     limit("new codecs", request.auth.pk, TRAININGS_A_MINUTE)
     with _training:
-        if key not in _receivers:
-            # The codebooks leave the site, and are made from voices.
-            earliest = publication.publishable(study.recordings.analysable()).order_by(
-                "take", "fingerprint", "pk"
-            )
-            recordings = as_curated(earliest[:MOST_RECORDINGS])
-            _receivers[key] = Receiver.train(recordings, Workspace(StudyAudio(study)), **choice.dict())
+        with _lock:
+            if known := _receivers.get(key):
+                return known
+        # The codebooks leave the site, and are made from voices.
+        earliest = publication.publishable(study.recordings.analysable()).order_by(
+            "take", "fingerprint", "pk"
+        )
+        recordings = as_curated(earliest[:MOST_RECORDINGS])
+        receiver = Receiver.train(recordings, Workspace(StudyAudio(study)), **choice.dict())
+        with _lock:
             for old in [k for k in _receivers if k[0] == study.folder and k[1] < study.revision]:
                 del _receivers[old]  # It may hold a voice that has been withdrawn.
-            if len(_receivers) > RECEIVERS_KEPT:
-                _receivers.popitem(last=False)
-        return _receivers[key]
+            _receivers[key] = receiver
+        return receiver

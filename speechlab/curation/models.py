@@ -65,7 +65,7 @@ class Screening(models.Model):
     speaker = models.OneToOneField(Speaker, models.CASCADE, primary_key=True, related_name="screening")
     asked = models.PositiveBigIntegerField(default=0)
     answered = models.PositiveBigIntegerField(default=0)
-    panel = models.PositiveIntegerField(default=0, help_text="How many speakers the panel had.")
+    cohort = models.PositiveIntegerField(default=0, help_text="How many speakers the cohort had.")
 
     def __str__(self) -> str:
         return f"screening of speaker {self.pk}"

@@ -42,7 +42,7 @@ def _enqueue(study: Study, delay: float) -> None:
 
 @task()
 def screen_study(study_id: int) -> None:
-    from recognizer.suspects.screen import Screen, choose_panel
+    from recognizer.suspects.screen import Screen, choose_cohort
     from speechlab.experiments.feature_sets import StoredFeatures
 
     study = Study.objects.filter(pk=study_id).first()
@@ -50,16 +50,16 @@ def screen_study(study_id: int) -> None:
         return
     analysed = study.recordings.analysable()
     counts = analysed.values_list("speaker__name").annotate(Count("transcript", distinct=True), Count("pk"))
-    names = choose_panel({name: (words, size) for name, words, size in counts})
-    # Those who came first were judged against few others, so they are judged again as the panel doubles.
-    outgrown = Screening.objects.filter(speaker__study=study, panel__gt=0, panel__lte=len(names) // 2)
-    outgrown.update(asked=F("asked") + 1, panel=0)
+    names = choose_cohort({name: (words, size) for name, words, size in counts})
+    # Those who came first were judged against few others, so they are judged again as the cohort doubles.
+    outgrown = Screening.objects.filter(speaker__study=study, cohort__gt=0, cohort__lte=len(names) // 2)
+    outgrown.update(asked=F("asked") + 1, cohort=0)
     batch = list(waiting(study).select_related("speaker").order_by("answered", "pk"))
-    panel = {takes.name: takes for takes in by_speaker(as_curated(analysed.filter(speaker__name__in=names)))}
+    cohort = {takes.name: takes for takes in by_speaker(as_curated(analysed.filter(speaker__name__in=names)))}
     screen = None
-    if panel:
+    if cohort:
         screen = Screen(
-            [panel[name] for name in names if name in panel], StudyAudio(study), StoredFeatures(study)
+            [cohort[name] for name in names if name in cohort], StudyAudio(study), StoredFeatures(study)
         )
     twins, done = _twins(analysed), 0
     for screening in batch:
@@ -67,7 +67,7 @@ def screen_study(study_id: int) -> None:
             _enqueue(study, 0)
             return
         found, size = _check(screening.speaker, screen, twins)
-        _store(study, screening, found, len(panel))
+        _store(study, screening, found, len(cohort))
         done += size
 
 
@@ -95,11 +95,11 @@ def _check(
     return reasons.with_flags(takes.recordings, found, flags), len(takes.recordings)
 
 
-def _store(study: Study, screening: Screening, found: dict[str, list[Reason]], panel: int) -> None:
+def _store(study: Study, screening: Screening, found: dict[str, list[Reason]], cohort: int) -> None:
     """A rejected recording keeps its reasons, so that undoing puts it straight back in the queue."""
     with events.locked(study):
         unanswered = Screening.objects.filter(pk=screening.pk, answered__lt=screening.asked)
-        if not unanswered.update(answered=screening.asked, panel=panel):
+        if not unanswered.update(answered=screening.asked, cohort=cohort):
             return
         named = {*found, *(reason.like for each in found.values() for reason in each if reason.like)}
         chunks = Recording.objects.in_chunks(map(int, named))

@@ -1,9 +1,9 @@
 """Recognises a word at once, against a speaker's accepted recordings as they are now."""
 
 import threading
-from collections import OrderedDict
 from typing import TYPE_CHECKING, Any
 
+from cachetools import LRUCache
 from django.conf import settings
 from django.dispatch import receiver
 
@@ -12,17 +12,16 @@ from recognizer.systems.recipes import DEFAULT_FEATURE
 from recognizer.systems.system import resolve
 from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Speaker
-from speechlab.corpus.source import StudyAudio, as_curated
+from speechlab.corpus.source import as_curated
+from speechlab.experiments import recognisers
 from speechlab.experiments.compiling import load_kernel
-from speechlab.experiments.feature_sets import StoredFeatures
 
 if TYPE_CHECKING:
-    from recognizer.systems.recogniser import Recognition
-    from recognizer.systems.template_set import TemplateSet
+    from recognizer.systems.recogniser import Recogniser, Recognition
 
 SPEAKERS_KEPT = 32
 
-_kept: OrderedDict[int, tuple[object, dict[str, "TemplateSet"]]] = OrderedDict()
+_kept: LRUCache[int, tuple[object, dict[str, "Recogniser"]]] = LRUCache(SPEAKERS_KEPT)
 """For each speaker, their recordings and the set that each preset has made of them."""
 _lock = threading.Lock()
 
@@ -31,40 +30,34 @@ class NoTemplates(RecognizerError):
     """There is nothing to match against."""
 
 
-def template_set(speaker: Speaker, preset: str | None = None) -> "TemplateSet":
+def template_set(speaker: Speaker, preset: str | None = None) -> "Recogniser":
     """Return the speaker's recogniser or, after a merge, that of the speaker whom they became.
 
     It is `mfcc` with `dtw`, which needs no training, unless `preset` names a recipe for one speaker.
     Any process may change a recording, so each call reads the rows and compares them with those that the
     kept set was built from.
     """
-    from recognizer.systems.template_set import TemplateSet
+    from recognizer.systems.pool import QUIET
 
     system = resolve(() if preset else [DEFAULT_FEATURE], preset=preset, protocol="takes")[0]
-    name = system.preset
     owner = Speaker.objects.filter(pk=speaker.pk).values_list("merged_into", flat=True).first() or speaker.pk
     rows = Recording.objects.analysable().filter(speaker=owner)
     recordings = as_curated(rows.order_by("pk"))
     with _lock:
         if owner not in _kept or _kept[owner][0] != recordings:
             _kept[owner] = recordings, {}
-        _kept.move_to_end(owner)
         by_preset = _kept[owner][1]
-        if len(_kept) > SPEAKERS_KEPT:
-            _kept.popitem(last=False)
-    if name in by_preset:
-        return by_preset[name]
+    if system.preset in by_preset:
+        return by_preset[system.preset]
     if not any(len(recording.words) == 1 for recording in recordings):
         raise NoTemplates(f"{speaker} has no accepted recording of a single word that may be analysed.")
-    texts = {"features": system.features, "matcher": system.matcher, "endpoints": system.endpoints}
     try:
-        study = speaker.study
-        built = TemplateSet.build(recordings, StudyAudio(study), **texts, store=StoredFeatures(study))
+        built = recognisers.fit(speaker.study, system, recordings, QUIET, seed=0)
     except FileNotFoundError:
         if as_curated(rows.order_by("pk")) == recordings:
             raise
         return template_set(speaker, preset)  # A take was erased meanwhile.
-    by_preset[name] = built
+    by_preset[system.preset] = built
     return built
 
 
@@ -83,10 +76,11 @@ def _forget(speaker_ids: set[int], **_: Any) -> None:
 def warm_up() -> None:
     """Load the decoder and the kernels, so that the first recognition waits for neither. Uses no database."""
     from recognizer.corpora.corpus import load_corpus
-    from recognizer.systems.template_set import TemplateSet
+    from recognizer.systems.fitting import fit
 
     load_kernel()
     folder = settings.PACKAGE / "sample"
     sample = load_corpus(folder)
-    own = [recording for recording in sample.recordings if recording.speaker == sample.recordings[0].speaker]
-    TemplateSet.build(own, sample).recognise(folder / own[0].path)
+    first = sample.recordings[0]
+    own = sample.select(lambda recording: recording.speaker == first.speaker)
+    fit(own, DEFAULT_FEATURE).recognise(folder / first.path)

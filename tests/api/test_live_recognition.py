@@ -1,4 +1,5 @@
 import pytest
+from cachetools import LRUCache
 
 from recognizer.errors import AudioError
 from speechlab.corpus import erasure
@@ -63,8 +64,7 @@ def test_a_merged_speaker_meets_the_templates_of_the_one_they_became(speaker):
 
 
 def test_only_the_latest_speakers_are_kept(speaker, monkeypatch):
-    monkeypatch.setattr(live, "SPEAKERS_KEPT", 1)
-    live._kept.clear()
+    monkeypatch.setattr(live, "_kept", LRUCache(1))
     live.template_set(speaker)
     live.template_set(other := add_speaker(speaker.study, "synth-b"))
     assert list(live._kept) == [other.pk]

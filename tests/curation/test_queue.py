@@ -60,7 +60,7 @@ def test_only_the_speaker_who_changed_is_checked_again(study, wrong, curator, ch
     assert not Suspicion.objects.filter(kinds__contains="another-word").exists()
 
 
-def test_early_speakers_are_checked_again_once_the_panel_has_doubled(study, wrong, checked, monkeypatch):
+def test_early_speakers_are_checked_again_once_the_cohort_has_doubled(study, wrong, checked, monkeypatch):
     monkeypatch.setattr(screening, "RECORDINGS_PER_JOB", 10)
     add_speaker(study, "synth-c")
     screen(study)

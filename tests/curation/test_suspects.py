@@ -101,7 +101,7 @@ def test_strings_and_lone_recordings_are_no_trouble(sample):
 
 def test_the_work_for_a_speaker_does_not_grow_with_their_number(sample, monkeypatch):
     pairs, distances = [], TemplateMatcher.distances
-    monkeypatch.setattr(screen, "PANEL_SPEAKERS", 4)
+    monkeypatch.setattr(screen, "COHORT_SPEAKERS", 4)
     monkeypatch.setattr(
         TemplateMatcher,
         "distances",

@@ -16,7 +16,7 @@ MOST_RECORDINGS = 1000
 def drawn(training: Training, most: int = MOST_RECORDINGS) -> list[int]:
     """Return the ascending places of at most `most` examples, drawn from each speaker in turn.
 
-    Altered copies are left out. A speaker's draw does not depend on who else is there, so folds share the
+    Augmented copies are left out. A speaker's draw does not depend on who else is there, so folds share the
     features of its noisy copies.
     """
     examples, spoken = training.examples, defaultdict(list)

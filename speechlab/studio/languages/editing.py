@@ -24,7 +24,7 @@ _BRACED = re.compile(r"\{(\w+)\}")
 
 
 @dataclass
-class Entry:
+class TranslatedText:
     """One form of a text. It writes `{count}`, which is easier to type right to left than `%(count)s`."""
 
     message: Message
@@ -69,7 +69,7 @@ def _messages(study: Study) -> Iterator[Message]:
     yield from general.values()
 
 
-def entries(study: Study, catalogue: Catalogue) -> list[Entry]:
+def entries(study: Study, catalogue: Catalogue) -> list[TranslatedText]:
     """Return every entry with its present translation, in the order of a visit."""
     found = []
     for message in _messages(study):
@@ -77,12 +77,14 @@ def entries(study: Study, catalogue: Catalogue) -> list[Entry]:
             english = message.plural if examples and examples != [1] else message.singular
             text = catalogue.translated(message.singular, form)
             numbers = ", ".join(map(str, examples)) + (", …" if len(examples) > 2 else "")
-            found.append(Entry(message, form, numbers, _braced(message, english), _braced(message, text)))
+            found.append(
+                TranslatedText(message, form, numbers, _braced(message, english), _braced(message, text))
+            )
     order = [OWN, *SECTIONS, OTHER]
     return sorted(found, key=lambda entry: order.index(entry.section))
 
 
-def _problem(entry: Entry) -> str:
+def _problem(entry: TranslatedText) -> str:
     message, longest = entry.message, MAX_TEXT_LENGTH if entry.message.files else MAX_OWN_TEXT_LENGTH
     if len(entry.text) > longest:
         return f"This may have {longest:,} characters."
@@ -96,7 +98,7 @@ def _problem(entry: Entry) -> str:
     return ""
 
 
-def apply(listed: list[Entry], answers: Mapping[str, str]) -> bool:
+def apply(listed: list[TranslatedText], answers: Mapping[str, str]) -> bool:
     """Put the texts that are given by key into the entries. Return whether every entry is then valid."""
     for entry in listed:
         entry.text = tidy(answers.get(entry.key, entry.text)).strip()
@@ -104,7 +106,7 @@ def apply(listed: list[Entry], answers: Mapping[str, str]) -> bool:
     return not any(entry.error for entry in listed)
 
 
-def own_texts(listed: list[Entry], tag: str) -> shipped.Texts:
+def own_texts(listed: list[TranslatedText], tag: str) -> shipped.Texts:
     """Return what differs from the shipped translation, so that the rest follows its later corrections."""
     base, texts = Catalogue(tag), dict[str, list[str]]()
     for entry in listed:

@@ -4,12 +4,12 @@ from recognizer.corpora.readers.spreadsheets import read_rows
 from recognizer.corpora.readers.text import unescape_cell
 from recognizer.errors import CorpusError
 from speechlab.common.figures.table_files import csv_text
-from speechlab.studio.languages.editing import Entry
+from speechlab.studio.languages.editing import TranslatedText
 
 KEY, TRANSLATION = "key", "translation"
 
 
-def write_table(entries: list[Entry]) -> str:
+def write_table(entries: list[TranslatedText]) -> str:
     rows = [(entry.key, entry.section, entry.numbers, entry.english, entry.text) for entry in entries]
     return csv_text([(KEY, "page", "for the numbers", "english", TRANSLATION), *rows])
 

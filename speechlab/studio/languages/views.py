@@ -48,7 +48,7 @@ def catalogue_at(study: Study, tag: str) -> Catalogue:
     return choosing.catalogue_of(study, known.get(tag.lower(), tag))
 
 
-def _lacking(catalogue: Catalogue, listed: list[editing.Entry]) -> int:
+def _lacking(catalogue: Catalogue, listed: list[editing.TranslatedText]) -> int:
     """Return how many of SpeechLab's texts would be shown in English."""
     is_english = primary(catalogue.tag) == ENGLISH
     return 0 if is_english else sum(not entry.text for entry in listed if entry.message.files)
@@ -69,7 +69,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     return render(request, "studio/owner/languages.html", context)
 
 
-def _uploaded(request: HttpRequest, listed: list[editing.Entry]) -> dict[str, str]:
+def _uploaded(request: HttpRequest, listed: list[editing.TranslatedText]) -> dict[str, str]:
     file: Any = request.FILES["table"]
     answers = table.read_table(file.read())
     unknown = answers.keys() - {entry.key for entry in listed}
@@ -82,7 +82,7 @@ def _uploaded(request: HttpRequest, listed: list[editing.Entry]) -> dict[str, st
     return answers
 
 
-def _save(study: Study, translation: Translation, listed: list[editing.Entry]) -> bool:
+def _save(study: Study, translation: Translation, listed: list[editing.TranslatedText]) -> bool:
     translation.texts = editing.own_texts(listed, translation.language)
     with events.locked(study):
         others = study.translations.exclude(language=translation.language)
