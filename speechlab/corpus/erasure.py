@@ -74,8 +74,7 @@ def withdraw(speaker: Speaker) -> None:
     study = speaker.study
     with _erasing(study):
         speaker = study.speakers.filter(person=speaker.person).first() or speaker
-        if speaker.merged_into_id:
-            consent.keep_strictest(_with_merged(speaker))
+        consent.keep_strictest(_with_merged(speaker))
         gone, recordings = list(_with_merged(speaker)), recordings_of(speaker)
         marks = _marks_by_person(study, recordings)
         withdrawals = [

@@ -44,6 +44,30 @@ def test_a_stored_instance_opens_whole(backup, instance):
     assert json.loads(instance.manage("audit", "--json").stdout)["checked"] == 32
 
 
+PEOPLE = """
+from speechlab.corpus import admission, publication
+from speechlab.corpus.erasure import withdraw
+study = Study.objects.get()
+def out():
+    print(sorted(publication.publishable(study.recordings.all()).values_list("speaker__name", flat=True)))
+print(sorted(study.recordings.values_list("sitting__speaker__name", "speaker__name")))
+print(admission.find_speaker(study, "Renamed"), sorted(admission.withdrawn_names(study, ["early", "late"])))
+out()
+withdraw(study.speakers.get(name="refusing"))
+out()
+"""
+
+
+def test_the_people_of_version_2_keep_their_answers_names_and_merges(instance):
+    """After the backup, `renamed` refused, and `late` was undone, came with another take, and withdrew."""
+    instance.manage("restore", STORED / "people-0.2.0.zip", "--erasures", STORED / "people-0.2.0.jsonl")
+    filed = [(name, name) for name in ("merged", "new name", "unlicensed", "willing")] + [
+        ("refusing", "merged")
+    ]
+    expected = [str(sorted(filed)), "new name ['early', 'late']", "['willing']", "['willing']"]
+    assert instance.python(PEOPLE).splitlines() == expected
+
+
 def test_a_log_of_version_1_still_erases(instance, tmp_path):
     line = {"study_folder": "65777e65-7493-43b9-bad5-3f172d19f37a", "pseudonym": "s67mhwfy", "sha256": ""}
     (log := tmp_path / "erasures.jsonl").write_text(json.dumps(line | {"when": "2027-01-01 00:00:00+00:00"}))
