@@ -49,8 +49,8 @@ def pages(run: Run) -> Iterator[tuple[str, str]]:
     yield "Chart: compare", f"{compare}&figure=by-speaker.svg"
     with transaction.atomic():
         # As if another protocol had left takes out, so that recordings must be matched one by one.
-        run.results.filter(pk=worst.pk).update(protocol="takes:3")
-        worst.scores.update(untested=1)
+        run.results.filter(pk=worst.pk).update(protocol_spec="takes:3")
+        worst.scores.update(tested=99)
         yield "Compare across protocols", compare
         run.results.filter(pk=best.pk).update(counts=best.counts | {"speaker_confusion": who_spoke(run)})
         yield "Speakers under pooled", f"{at('speakers', run.pk)}?result={best.position}"

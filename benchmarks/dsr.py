@@ -4,7 +4,7 @@ import argparse
 
 import recognizer
 from benchmarks.harness import public_audio
-from recognizer.reduction import scored, summarise, systems
+from recognizer.reduction import summarise, systems
 from recognizer.systems.conditions import MEAN_LEVELS
 
 PROTOCOLS = {"fsdd": "split:15", "arabic": "loso:folds=5", "an4-digits": "loso:folds=5"}
@@ -39,7 +39,7 @@ def main() -> None:
         training_noise=noises if options.multi_condition else None,
         threads=options.threads,
     )
-    summary = summarise(scored(report.results))
+    summary = summarise(report.results)
     print(summary, *summary.against_truncation, sep="\n")
     for features, facts in {result.system.features: result.facts for result in report.results}.items():
         if dropped := [" ".join(fold["dropped"]) for fold in facts if "dropped" in fold]:

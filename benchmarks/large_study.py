@@ -25,8 +25,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.test import Client
 
+from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.planning import Share, Unit
-from recognizer.evaluation.runner import Outcome, run_unit
+from recognizer.evaluation.runner import run_unit
 from recognizer.evaluation.settings import CORE
 from recognizer.systems.workspace import Workspace
 from speechlab.common.commands import migrate

@@ -20,7 +20,7 @@ def row(corpus: recognizer.Corpus, preset: str, words: int, takes: int) -> list[
     [result] = recognizer.evaluate(corpus, protocol=protocol, preset=preset, noise=noise, snr=[None]).results
     found = result.detection
     point = found.at(found.default_threshold)
-    shares = point.kept, point.other_words_accepted, point.noise_accepted
+    shares = point.true_accept_rate, point.false_accept_rate, point.noise_accept_rate
     tried = found.enrolled, found.other_words, found.noise
     return [f"{100 * share:.1f} of {len(scores):,}" for share, scores in zip(shares, tried, strict=True)]
 

@@ -10,11 +10,13 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from recognizer.corpora.corpus import Corpus, load_corpus
-from recognizer.data.scoring import tally_speakers
+from recognizer.data.speakers import Speaker, by_speaker
+from recognizer.evaluation.outcome import MemoryResult, Outcome
 from recognizer.evaluation.planning import Plan, Unit, batches, plan
+from recognizer.evaluation.provenance import Acoustics
 from recognizer.evaluation.report import Report
 from recognizer.evaluation.result import Result
-from recognizer.evaluation.runner import Outcome, join_shares, run_unit
+from recognizer.evaluation.runner import join_shares, run_unit
 from recognizer.evaluation.settings import Settings, Setup
 from recognizer.quantities import Decibels
 from recognizer.systems.given import GivenFeature, named_features, named_matchers
@@ -66,7 +68,9 @@ def evaluate(
     }
     settings = Settings(protocol=protocol, endpoints=endpoints, channel=channel, seed=seed, **given)  # type: ignore[arg-type]
     planned = plan(corpus.recordings, corpus, settings)
-    results = _results(planned, _run(planned, Workspace(corpus), threads, progress))
+    results = _results(
+        planned, _run(planned, Workspace(corpus), threads, progress), by_speaker(corpus.recordings)
+    )
     return Report.of(results, planned.asked, planned, corpus)
 
 
@@ -92,22 +96,18 @@ def _run(
     return by_setup
 
 
-def _results(planned: Plan, outcomes: dict[Setup, list[list[Outcome]]]) -> list[Result]:
+def _results(
+    planned: Plan, outcomes: dict[Setup, list[list[Outcome]]], speakers: list[Speaker]
+) -> list[Result]:
     nothing = [Outcome()] * len(planned.conditions.tests)
+    trained_in = tuple(sorted(noise.label for noise in planned.conditions.training.noises))
     return [
-        Result(
+        MemoryResult(
+            outcome,
             system,
             protocol,
-            condition.noise,
-            condition.snr,
-            tally_speakers(outcome.predictions),
-            outcome.predictions,
-            outcome.notes,
-            outcome.facts,
-            outcome.seconds,
-            adapted=system.adapts,
-            channel=condition.channel,
-            training_noise=sorted(noise.label for noise in planned.conditions.training.noises),
+            Acoustics(condition.noise, condition.snr, condition.channel, trained_in),
+            speakers,
         )
         for system, protocol in planned.setups
         for condition, outcome in zip(

@@ -1,9 +1,9 @@
 """Open-set results: how many wrong sounds a threshold accepts, against how many right words it misses."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 from statistics import median
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,16 +19,26 @@ class OperatingPoint:
     """Shares from 0 to 1. One is None if nothing of its kind was tried."""
 
     threshold: float
-    kept: float | None
+    true_accept_rate: float | None
     """Of the enrolled words, those that were recognised rightly and accepted. The rest are misses."""
-    other_words_accepted: float | None
-    noise_accepted: float | None
+    false_accept_rate: float | None
+    """Of the words that were not enrolled."""
+    noise_accept_rate: float | None
+
+    @property
+    def miss_rate(self) -> float | None:
+        return None if self.true_accept_rate is None else 1 - self.true_accept_rate
+
+    def to_dict(self) -> dict[str, float | None]:
+        keys = "threshold", "kept", "other_words_accepted", "noise_accepted"
+        return dict(zip(keys, astuple(self), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Detection:
     """The scores of one result's tests."""
 
+    key: ClassVar[str] = "open_set"
     default_threshold: float
     enrolled: Matrix
     """A take whose best guess was wrong has the score -1, since no threshold keeps it."""
@@ -63,19 +73,22 @@ class Detection:
             "other_words": len(self.other_words),
             "noise": len(self.noise),
         }
-        return asdict(self.at(self.default_threshold)) | {
+        return self.at(self.default_threshold).to_dict() | {
             "tried": tried,
-            "curve": list(map(asdict, self.curve())),
+            "curve": [point.to_dict() for point in self.curve()],
         }
 
     def __str__(self) -> str:
-        point = self.at(self.default_threshold)
+        return self.sentence(self.default_threshold)
+
+    def sentence(self, threshold: float) -> str:
+        point, which = self.at(threshold), "the default" if threshold == self.default_threshold else "a"
         kept, others, noise = (
             "none" if share is None else f"{share:.1%}"
-            for share in (point.kept, point.other_words_accepted, point.noise_accepted)
+            for share in (point.true_accept_rate, point.false_accept_rate, point.noise_accept_rate)
         )
         return (
-            f"At the default threshold of {point.threshold:g}, it keeps {kept} of the right words, and "
+            f"At {which} threshold of {threshold:g}, it keeps {kept} of the right words, and "
             f"accepts {others} of other words and {noise} of noise clips."
         )
 

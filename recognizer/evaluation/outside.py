@@ -16,7 +16,7 @@ NOTE = "Its transcripts came from outside, so it may have been trained on these 
 
 
 @dataclass
-class Scored:
+class ScoredTranscripts:
     predictions: list[Prediction] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     """The ids of the recordings that have no row. All of their words count as deleted."""
@@ -41,7 +41,7 @@ def score_transcripts(
     recordings: Iterable[Recording],
     find: Callable[[str], object],
     normaliser: Normaliser,
-) -> Scored:
+) -> ScoredTranscripts:
     """Return a prediction for every recording, so that no fault of the file can lower the WER.
 
     Args:
@@ -50,7 +50,7 @@ def score_transcripts(
         find: Gives the id of the recording that a row's key names, or None.
         normaliser: Turns a row's text into labels.
     """
-    by_id, scored, words_of = {r.id: r for r in recordings}, Scored(), cache(normaliser.words)
+    by_id, scored, words_of = {r.id: r for r in recordings}, ScoredTranscripts(), cache(normaliser.words)
     heard: defaultdict[str, list[Words]] = defaultdict(list)
     for key, text in transcripts:
         if (found := str(find(key))) in by_id:

@@ -15,7 +15,6 @@ from recognizer.digests import digest
 from recognizer.errors import SpecError
 from recognizer.evaluation.wording import counted
 from recognizer.registry import Part, Registry, option
-from recognizer.systems.system import OUTSIDE
 
 DEFAULT_PROTOCOL = "loo"
 
@@ -72,7 +71,7 @@ class Protocol(Part):
     @lru_cache(maxsize=256)
     def stored(text: str) -> "Protocol":
         """Return the protocol of a stored result. It has a title even if it has since been removed."""
-        return Outside() if text == OUTSIDE else PROTOCOLS.recall(text)
+        return PROTOCOLS.recall(text)
 
     @property
     def recipe(self) -> str:
@@ -85,12 +84,6 @@ class Protocol(Part):
     def cut(self, scope: Scope) -> Iterator[Fold]:
         each_alone = np.arange(len(scope.recordings))
         yield Fold(scope.spoken_by(scope.tested), scope.spoken_by(scope.known), each_alone)
-
-
-@dataclass(frozen=True)
-class Outside(Protocol):
-    name = OUTSIDE
-    title = "transcripts from outside, with unknown training"
 
 
 PROTOCOLS: Registry[Protocol] = Registry("protocol", __name__, Protocol)

@@ -1,5 +1,6 @@
 """The results of an evaluation, for programs, terminals and notebooks."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,16 +9,17 @@ from typing import TYPE_CHECKING, Any, Self
 from recognizer.data.recording import AudioSource, Recording
 from recognizer.data.scoring import Tally
 from recognizer.errors import RecognizerError
-from recognizer.evaluation import comparison
+from recognizer.evaluation.comparison import Comparison
 from recognizer.evaluation.figures import notebook
 from recognizer.evaluation.figures.charts import Caption, Chart
 from recognizer.evaluation.figures.confusions import ConfusionMatrix
 from recognizer.evaluation.figures.speakers import wer_by_speaker
 from recognizer.evaluation.noise_scores import mean_over_noises
 from recognizer.evaluation.planning import Plan
+from recognizer.evaluation.provenance import Acoustics
 from recognizer.evaluation.result import Result
 from recognizer.evaluation.schedule import STRING
-from recognizer.evaluation.settings import Setup, setup_fields
+from recognizer.evaluation.settings import Setup
 from recognizer.quantities import Words
 from recognizer.statistics import Interval, wer_interval
 from recognizer.systems.workspace import Workspace
@@ -41,9 +43,16 @@ class Report:
         source: AudioSource | None = None,
     ) -> Self:
         """Return the report on the systems asked for. Any other result is the counterpart of one."""
-        by_cell: dict[object, Result] = {(*r.setup, r.noise, r.snr): r for r in results}
-        for r in (result for result in results if result.adapted):
-            r.unadapted = by_cell.get((r.system.unadapted(), r.protocol, r.noise, r.snr))
+        by_acoustics: defaultdict[Acoustics, list[Result]] = defaultdict(list)
+        by_setup: defaultdict[Setup, list[Result]] = defaultdict(list)
+        by_cell: dict[object, Result] = {(*result.setup, result.acoustics): result for result in results}
+        for position, result in enumerate(results):
+            system, protocol = result.setup
+            result.position = position
+            result.unadapted = by_cell.get((system.unadapted(), protocol, result.acoustics))
+            result.siblings, result.across_conditions = by_acoustics[result.acoustics], by_setup[result.setup]
+            by_acoustics[result.acoustics].append(result)
+            by_setup[result.setup].append(result)
         return cls([result for result in results if result.setup in asked], plan, source)
 
     def explain(
@@ -62,22 +71,24 @@ class Report:
             raise RecognizerError("only a report from `evaluate` has the audio that an explanation needs")
         chosen = self._chosen(result)
         wanted = recording if isinstance(recording, str) else recording.id
-        [condition] = (
-            c for c in self._plan.conditions.tests if (c.noise, c.snr) == (chosen.noise, chosen.snr)
-        )
+        noise = chosen.acoustics.noise, chosen.acoustics.snr
+        [condition] = (c for c in self._plan.conditions.tests if (c.noise, c.snr) == noise)
         for unit in (unit for unit in self._plan.units if unit.setup == chosen.setup):
             if any(r.id == wanted for speaker in unit.scope.tested for r in speaker.recordings):
                 return explain(unit, condition, wanted, Workspace(self._source), against=against)
         raise RecognizerError(f"the corpus has no recording {wanted!r}")
 
-    def compare(self, first: int | Result = 0, second: int | Result = 1) -> comparison.Comparison[str]:
+    def compare(self, first: int | Result = 0, second: int | Result = 1) -> Comparison:
         """Say whether one result beats another, on these speakers and for other people.
+
+        Across protocols or noises it compares those conditions, and names no better system.
 
         Args:
             first: One of `results`, its position, or a result of another report on the same corpus.
             second: Likewise.
         """
-        return comparison.compare(self._chosen(first), self._chosen(second), self.results)
+        a, b = self._chosen(first), self._chosen(second)
+        return Comparison(a, b, ["A", "B"] if str(a) == str(b) else [str(a), str(b)])
 
     def confusion_matrix(self, result: int | Result = 0, *, speaker: str | None = None) -> Chart:
         """Return the picture of what was said against what was recognised.
@@ -138,10 +149,10 @@ class Report:
         own = [
             r
             for r in self.results
-            if features in (None, r.system.features) and matcher in (None, r.system.matcher)
+            if features in (None, r.setup[0].features) and matcher in (None, r.setup[0].matcher)
         ]
         if len({result.setup for result in own}) != 1:
-            systems = ", ".join(dict.fromkeys(str(result.system) for result in self.results))
+            systems = ", ".join(dict.fromkeys(map(str, self.results)))
             raise RecognizerError(f"name the features and matcher of one of these systems: {systems}")
         return mean_over_noises(own)
 
@@ -163,10 +174,10 @@ class Report:
         remarks = []
         for result in self.results:
             system, total = result.system, result.total
-            name = system.preset if system.preset and system.fuses else system
-            remarks += [f"{name}: {note}" for note in [*result.notes, *filter(None, [result.detection])]]
+            name = system.preset if system and system.preset and system.fuses else result
+            remarks += [f"{name}: {note}" for note in [*result.notes, *filter(None, [result.details])]]
             remarks += [f"{count} untested: {why}." for why, count in total.untested_reasons.items()]
-            if not total.words and STRING not in total.untested_reasons:
+            if result.protocol and not total.words and STRING not in total.untested_reasons:
                 remarks.append(f"Nothing was tested: {result.protocol} needs {result.protocol.needs}.")
         return list(dict.fromkeys(remarks))
 
@@ -177,13 +188,11 @@ class Report:
             wer = "-" if total.wer is None else f"{total.wer:.2%}"
             if (plain := result.unadapted) and plain.wer is not None:
                 wer += f" adapted, {plain.wer:.2%} unadapted"
-            parts = (
-                (system.preset, "fused")
-                if system.preset and system.fuses
-                else (system.features, system.matcher)
-            )
+            fields = result.setup_fields()
+            fused = system and system.preset and system.fuses
+            parts = (fields["recipe"], "fused") if fused else (fields["features"], fields["matcher"])
             counts = map(str, (total.errors, total.words, total.untested))
-            rows.append([*parts, str(result.protocol), result.condition, wer, *counts])
+            rows.append([*parts, fields["protocol"], str(result.acoustics), wer, *counts])
         return rows
 
     def __repr__(self) -> str:
@@ -200,13 +209,13 @@ def _row(result: Result, speaker: str | None) -> dict[str, Any]:
     def part(of: Result) -> dict[str, Tally]:
         return of.speakers if speaker is None else {speaker: of.speakers[speaker]}
 
-    fields, tallies = setup_fields(*result.setup), [tally for tally in part(result).values() if tally.words]
+    fields, tallies = result.setup_fields(), [tally for tally in part(result).values() if tally.words]
     total = Tally.total(part(result).values())
     interval = wer_interval([tally.errors for tally in tallies], [tally.words for tally in tallies])
     return {
         **{name: fields[name] for name in ("recipe", "features", "matcher", "protocol")},
-        "noise": result.noise,
-        "snr": result.snr,
+        "noise": result.acoustics.noise,
+        "snr": result.acoustics.snr,
         **({} if speaker is None else {"speaker": speaker}),
         **total.headline(),
         "low": interval and interval.low,
@@ -219,14 +228,12 @@ def _row(result: Result, speaker: str | None) -> dict[str, Any]:
 
 def _captioned(chart: Chart | None, result: Result, speaker: str | None = None) -> Chart:
     if not chart:
-        raise RecognizerError(
-            f"there is nothing to draw for {result.system}: it tested nothing, or has no error"
-        )
-    system = result.system
+        raise RecognizerError(f"there is nothing to draw for {result}: it tested nothing, or has no error")
+    fields = result.setup_fields()
     traits = [
-        system.preset or str(system),
-        str(result.protocol),
-        result.condition,
+        fields["recipe"] or str(result),
+        fields["protocol"],
+        str(result.acoustics),
         result.adapted and "adapted",
         speaker,
     ]

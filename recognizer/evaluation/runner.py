@@ -2,21 +2,20 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, Self
+from typing import Any
 
 from recognizer.data.checks import naming
 from recognizer.data.examples import Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.data.scoring import Prediction
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
+from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.planning import WHOLE, Share, Unit
 from recognizer.evaluation.rejecting import NoiseClips, verified
 from recognizer.evaluation.schedule import REFITS, Round, Schedule
 from recognizer.matchers import Matcher, may_hold_tests
-from recognizer.quantities import Seconds
 from recognizer.systems.calibration import calibrated
 from recognizer.systems.chain import Chain
 from recognizer.systems.conditions import Condition
@@ -31,27 +30,6 @@ NO_SPEAKER_NOTE = "Who speaks in some recordings is not known, so this is not a 
 
 _loaded: set[Matcher] = set()
 """The template matchers that have run once, untimed: loading a kernel is no part of the time per word."""
-
-
-@dataclass
-class Outcome:
-    """A unit's predictions under one condition."""
-
-    predictions: list[Prediction] = field(default_factory=list)
-    seconds: Seconds = 0.0
-    """CPU time spent matching, without features or fitting."""
-    notes: list[str] = field(default_factory=list)
-    facts: list[dict[str, Any]] = field(default_factory=list)
-    """What the stages said about each fit."""
-
-    @classmethod
-    def total(cls, outcomes: Sequence[Self]) -> Self:
-        return cls(
-            [prediction for outcome in outcomes for prediction in outcome.predictions],
-            sum(outcome.seconds for outcome in outcomes),
-            sorted({note for outcome in outcomes for note in outcome.notes}),
-            [facts for outcome in outcomes for facts in outcome.facts],
-        )
 
 
 class UnitRunner:

@@ -10,6 +10,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def interval_text(interval: Interval) -> str:
     return f"{100 * interval.low:.2f}–{100 * interval.high:.2f}%"
 

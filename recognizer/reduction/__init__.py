@@ -4,18 +4,15 @@ It is one ordinary evaluation of many features (`systems`) and a reading of its 
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from recognizer.evaluation.noise_scores import Counts, Scored
 from recognizer.quantities import Decibels
 from recognizer.reduction import systems
 from recognizer.reduction.summary import Summary, summarise
 
 if TYPE_CHECKING:
     from recognizer.corpora.corpus import Corpus
-    from recognizer.evaluation.result import Result
 
 
 def study(
@@ -57,23 +54,4 @@ def study(
         threads=threads,
         progress=progress,
     )
-    return summarise(scored(report.results))
-
-
-def scored(results: Sequence["Result"]) -> list[Scored]:
-    """Return a report's results in the form that `summarise` reads."""
-    return [
-        Scored(
-            result.system.features,
-            result.noise,
-            result.snr,
-            {name: Counts(tally.words, tally.errors) for name, tally in result.speakers.items()},
-            cache(partial(_mistakes, result)),
-            result.facts,
-        )
-        for result in results
-    ]
-
-
-def _mistakes(result: "Result") -> dict[str, int]:
-    return {p.recording: p.errors for p in result.predictions if p.words != p.reference and not p.untested}
+    return summarise(report.results)

@@ -8,7 +8,8 @@ from statistics import fmean
 from typing import Any
 
 from recognizer.evaluation import noise_scores
-from recognizer.evaluation.noise_scores import Rise, Scored, in_mean
+from recognizer.evaluation.noise_scores import Rise, in_mean
+from recognizer.evaluation.result import Result
 from recognizer.quantities import Decibels
 from recognizer.reduction import systems
 from recognizer.statistics import Interval
@@ -110,12 +111,12 @@ def change(rise: Interval | None) -> str:
     return f"errors change by {rise:+.1%}" if rise else "there is too little data to compare"
 
 
-def summarise(results: Sequence[Scored]) -> Summary:
+def summarise(results: Sequence[Result]) -> Summary:
     """Summarise one evaluation of any of `systems.FEATURES` with one matcher."""
-    tested: defaultdict[str, list[Scored]] = defaultdict(list)
+    tested: defaultdict[str, list[Result]] = defaultdict(list)
     for result in results:
-        if result.wer is not None and noise_scores.on_ladder(result):
-            tested[result.features].append(result)
+        if result.words and not result.partial and result.acoustics.on_ladder:
+            tested[result.setup[0].features].append(result)
     means = {name: mean for name, own in tested.items() if (mean := noise_scores.mean_over_noises(own))}
 
     def rise(features: str, baseline: str) -> Rise | None:
@@ -139,7 +140,7 @@ def summarise(results: Sequence[Scored]) -> Summary:
     return Summary(
         means,
         verdicts(systems.CLAIMS),
-        [(result.noise, result.snr) for result in full],
+        [(result.acoustics.noise, result.acoustics.snr) for result in full],
         [
             _removal(coefficient, tested[name], full, rise(name, systems.ADVANCED))
             for coefficient, name in systems.REMOVALS.items()
@@ -174,18 +175,18 @@ def _judge(rise: Interval | None, limit: float) -> str:
     return "unsupported" if rise.low > limit else "inconclusive"
 
 
-def _removal(coefficient: str, without: list[Scored], full: list[Scored], rise: Rise | None) -> Removal:
+def _removal(coefficient: str, without: list[Result], full: list[Result], rise: Rise | None) -> Removal:
     costs = [(a.wer or 0) - (b.wer or 0) for a, b in zip(without, full, strict=True)]
     here = rise.these_speakers if rise else None
-    return Removal(coefficient, without[0].features, costs, here, _judge(here, 0) == "unsupported")
+    return Removal(coefficient, without[0].setup[0].features, costs, here, _judge(here, 0) == "unsupported")
 
 
-def _best(candidates: list[list[Scored]], full: list[Scored]) -> list[Best]:
-    def wer(results: list[Scored], snr: Decibels | None) -> float:
-        return fmean(result.wer or 0 for result in results if result.snr == snr)
+def _best(candidates: list[list[Result]], full: list[Result]) -> list[Best]:
+    def wer(results: list[Result], snr: Decibels | None) -> float:
+        return fmean(result.wer or 0 for result in results if result.acoustics.snr == snr)
 
     best = []
-    for snr in dict.fromkeys(result.snr for result in full) if candidates else ():
-        lowest, features = min((wer(own, snr), own[0].features) for own in candidates)
+    for snr in dict.fromkeys(result.acoustics.snr for result in full) if candidates else ():
+        lowest, features = min((wer(own, snr), own[0].setup[0].features) for own in candidates)
         best.append(Best(snr, features, lowest, wer(full, snr)))
     return best

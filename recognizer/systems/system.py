@@ -29,7 +29,6 @@ from recognizer.systems.recipes import (
 MAX_CHAINS = 8
 MAX_STAGES = 8
 MAX_SYSTEMS = 500
-OUTSIDE = "outside"
 
 Feature = tuple[FrontEnd, tuple[Stage, ...]]
 """A front end and its stages, in the order in which they were written."""
@@ -68,8 +67,6 @@ class System:
         cls, features: str, matcher: str, endpoints: str = DEFAULT_ENDPOINTS, preset: str = ""
     ) -> Self:
         """Return the system of a stored result. It has its titles even if a part has since been removed."""
-        if preset == OUTSIDE:
-            return cls(features, "", "", OUTSIDE, ENDPOINTERS.recall(""), (), ())
         return cls._read(features, matcher, endpoints, preset, Registry.recall)
 
     @classmethod
@@ -95,21 +92,14 @@ class System:
         return self
 
     def __str__(self) -> str:
-        return self.features if self.is_outside else f"{self.features} × {self.matcher}"
+        return f"{self.features} × {self.matcher}"
 
     def __repr__(self) -> str:
         return f"<System: {self}>"
 
     @property
-    def is_outside(self) -> bool:
-        """Whether it ran elsewhere, so that only its name and its transcripts are known."""
-        return self.preset == OUTSIDE
-
-    @property
     def title(self) -> str:
         """What pages call it: its preset if it has one, and otherwise its features and matcher."""
-        if self.is_outside:
-            return f"{self.features} (outside)"
         if not (preset := PRESETS.get(self.preset)):
             return self.parts_title
         return f"{preset.title} with {self.features_title}" if preset.has_variants else preset.title

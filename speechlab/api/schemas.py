@@ -188,6 +188,10 @@ class RunOut(Schema):
     created: datetime
     finished: datetime | None
 
+    @staticmethod
+    def resolve_outside(run: Any) -> bool:
+        return bool(run.origin.training)
+
 
 class Runs(Schema):
     count: int

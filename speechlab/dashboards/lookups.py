@@ -10,7 +10,8 @@ from django.urls import reverse
 from speechlab.common.figures.serving import is_download
 from speechlab.corpus.models import Study
 from speechlab.experiments.models import Result, Run
-from speechlab.experiments.results import results_of, speaker_names
+from speechlab.experiments.models.results import results_of
+from speechlab.experiments.results import speaker_names
 from speechlab.experiments.summaries import note_opened
 
 MAX_DIGITS = 9
@@ -24,7 +25,11 @@ def run_of(study: Study, pk: int) -> Run:
 
 
 def result_of(study: Study, pk: int, position: int) -> Result:
-    for result in results_of(run_of(study, pk), confusions=True, position=position):
+    return result_in(run_of(study, pk), position)
+
+
+def result_in(run: Run, position: int) -> Result:
+    for result in results_of(run, confusions=True, position=position):
         return result
     raise Http404("This run has no such result.")
 

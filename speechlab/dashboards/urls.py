@@ -26,6 +26,7 @@ study_pages: list[URLPattern | URLResolver] = [
     path("compare/", compare.compare_page, name="compare"),
     path("how-much-data/", sweeps.growth, name="growth"),
     path("sweeps/<int:pk>/", sweeps.sweep_page, name="sweep"),
+    path("sweeps/<int:pk>/cancel/", sweeps.cancel_sweep, name="cancel_sweep"),
     path("runs/", runs.run_list, name="runs"),
     path("runs/new/", runs.new_run, name="new_run"),
     path("runs/import/", importing.import_results, name="import_results"),

@@ -1,5 +1,6 @@
-"""Stores what a worker has found. A unit's shares wait until the last, and then become its scores."""
+"""Stores predictions as scores: a unit's once its last share is there, and others' as a finished run."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import groupby
 from operator import attrgetter
@@ -9,9 +10,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from recognizer.data.scoring import Prediction, tally_speakers
+from recognizer.data.speakers import Speaker
 from recognizer.evaluation import planning
-from recognizer.evaluation.runner import Outcome, join_shares
+from recognizer.evaluation.outcome import Outcome
+from recognizer.evaluation.result import Result
+from recognizer.evaluation.runner import join_shares
 from speechlab.corpus import events
+from speechlab.experiments import freezing, summaries
 from speechlab.experiments.models import Run, Score, Share, Step, Unit
 
 _FIELDS = attrgetter(*(field.name for field in fields(Prediction)))
@@ -52,17 +57,58 @@ def finish(
     names = list({prediction.speaker for prediction in outcomes[0].predictions})
     frozen = wanted.filter(**{"snapshots__name": names[0]} if len(names) == 1 else {})
     ids = dict(frozen.values_list("snapshots__name", "snapshots__speaker"))
-    scores, speaker = [], attrgetter("speaker")
-    for condition, outcome in enumerate(outcomes):
-        tallies = tally_speakers(outcome.predictions)
-        for name, predictions in groupby(sorted(outcome.predictions, key=speaker), speaker):
-            if not scores_speaker:
-                tallies[name].speaker_confusion.clear()
-            scores.append(Score(unit=unit, condition=condition, speaker_id=ids.get(name, 0), name=name))
-            scores[-1].write(list(predictions), tallies[name])
+    scores = [
+        score
+        for condition, outcome in enumerate(outcomes)
+        for score in _scores(outcome.predictions, ids, scores_speaker, unit=unit, condition=condition)
+    ]
     details = [{"notes": o.notes, "facts": o.facts, "seconds": o.seconds} for o in outcomes]
     with events.locked(unit.study):
         unfinished = Unit.objects.filter(pk=unit.pk, finished=None)
         if wanted.exists() and unfinished.update(finished=timezone.now(), outcomes=details):
             Score.objects.bulk_create(scores)
             Share.objects.filter(step__unit=unit).only("pk").delete()
+
+
+def store_finished(run: Run, speakers: Sequence[Speaker], results: Sequence[Result]) -> None:
+    """Save a new run whose results no unit computed. The caller holds the study's lock.
+
+    Args:
+        run: The run, with its origin and the revision at which `speakers` were read.
+        speakers: The recordings that were to be tested.
+        results: One for each name and acoustic condition.
+    """
+    run.status, run.started = Run.Status.RUNNING, timezone.now()
+    run.recordings = sum(len(speaker.recordings) for speaker in speakers)
+    run.excluded = freezing.excluded_from(freezing.collected_speakers(run), speakers)
+    run.save()
+    run.snapshots.set(freezing.snapshots_of(run.study, speakers))
+    ids = dict(run.snapshots.values_list("name", "speaker"))
+    names = list(dict.fromkeys(result.name for result in results))
+    conditions = list(dict.fromkeys(result.acoustics for result in results))
+    for position, result in enumerate(results):
+        stored = run.results.create(
+            position=position,
+            row=names.index(result.name),
+            condition=conditions.index(result.acoustics),
+            noise=result.acoustics.noise or "",
+            snr=result.acoustics.snr,
+            **{name: getattr(result, name) for name in ("name", "adapted", "notes", "facts", "seconds")},
+        )
+        Score.objects.bulk_create(
+            _scores(result.predictions, ids, False, result=stored, condition=stored.condition)
+        )
+    summaries.finish_if_complete(run)
+
+
+def _scores(
+    predictions: Iterable[Prediction], ids: Mapping[str, int], scores_speaker: bool, **owner: Any
+) -> list[Score]:
+    ordered, scores = sorted(predictions, key=(speaker := attrgetter("speaker"))), []
+    tallies = tally_speakers(ordered)
+    for name, own in groupby(ordered, speaker):
+        if not scores_speaker:
+            tallies[name].speaker_confusion.clear()
+        scores.append(Score(speaker_id=ids.get(name, 0), name=name, **owner))
+        scores[-1].write(list(own), tallies[name])
+    return scores

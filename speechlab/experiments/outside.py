@@ -3,23 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
-from uuid import uuid4
-
-from django.utils import timezone
 
 from recognizer.corpora.readers.transcripts import read_transcripts
 from recognizer.data.normalising import Normaliser
-from recognizer.data.speakers import Speaker, by_speaker
+from recognizer.data.speakers import by_speaker
 from recognizer.errors import CorpusError
-from recognizer.evaluation.outside import Scored, score_transcripts
-from recognizer.evaluation.runner import Outcome
+from recognizer.evaluation.outcome import MemoryResult, Outcome
+from recognizer.evaluation.outside import score_transcripts
+from recognizer.evaluation.provenance import OUTSIDE
 from recognizer.evaluation.settings import Settings
-from recognizer.systems.system import OUTSIDE
 from speechlab.corpus import events
 from speechlab.corpus.identifiers import RecordingFinder, recording_ids
 from speechlab.corpus.models import Release, Study
-from speechlab.experiments import freezing, outcomes, runs, summaries
-from speechlab.experiments.models import Run, Unit
+from speechlab.experiments import freezing, outcomes, runs
+from speechlab.experiments.models import Run
 
 LONGEST_NAME = 100
 MOST_NAMED = 10
@@ -74,7 +71,12 @@ def import_results(
     transcripts = read_transcripts(data, file_name)
     chosen = {"speaker_ids": list(speaker_ids), "release": release}
     run = Run(
-        study=study, title=name, outside=True, settings_json=asdict(Settings()), author=author, **chosen
+        study=study,
+        title=name,
+        origin_name=OUTSIDE.name,
+        settings_json=asdict(Settings()),
+        author=author,
+        **chosen,
     )
     while True:
         erasures = events.erasure_count(study)
@@ -87,9 +89,10 @@ def import_results(
                 f"No row names an accepted recording of {study}, by its id in an export or by the path that "
                 f"was imported. The first row names {transcripts[0].key[:80]!r}."
             )
+        result = MemoryResult(Outcome(scored.predictions, notes=scored.notes), origin=OUTSIDE, name=name)
         with events.locked(study):
             if events.erasure_count(study) == erasures:
-                _store(run, by_speaker(recordings), scored)
+                outcomes.store_finished(run, by_speaker(recordings), [result])
                 break
     run.refresh_from_db()
     irregular = scored.missing or scored.repeated
@@ -99,23 +102,3 @@ def import_results(
         kind: [paths[pk] or ids[int(pk)] for pk in getattr(scored, kind)] for kind in ("missing", "repeated")
     }
     return ImportedResult(run, named | {"unknown": scored.unknown})
-
-
-def _store(run: Run, speakers: Sequence[Speaker], scored: Scored) -> None:
-    run.status, run.started, run.recordings = Run.Status.RUNNING, timezone.now(), len(scored.predictions)
-    run.excluded = freezing.excluded_from(freezing.collected_speakers(run), speakers)
-    run.save()
-    run.snapshots.set(freezing.snapshots_of(run.study, speakers))
-    run.results.create(
-        position=0,
-        system=0,
-        condition=0,
-        uses_speaker=False,
-        features=run.title,
-        protocol=OUTSIDE,
-        recipe=OUTSIDE,
-    )
-    unit = Unit.objects.create(study=run.study, key=uuid4().hex, size=0, recordings=run.recordings)
-    run.steps.create(unit=unit, position=0, system=0)
-    outcomes.finish(Run.objects.filter(pk=run.pk), unit, [Outcome(scored.predictions, notes=scored.notes)])
-    summaries.finish_if_complete(run)

@@ -10,7 +10,7 @@ from speechlab.corpus import events, inventory
 from speechlab.corpus.models import Speaker, Study
 from speechlab.experiments import feature_sets, recognisers, runs, summaries, tasks
 from speechlab.experiments.models import FeatureSet, Run, Score, Share, Snapshot
-from speechlab.experiments.results import WITHDRAWN
+from speechlab.experiments.models.results import WITHDRAWN
 
 
 @receiver(events.dataset_changed)
@@ -33,8 +33,8 @@ def erase(
     _forget_names(study, set(Speaker.objects.filter(pk__in=withdrawn_ids).values_list("name", flat=True)))
     for run in Run.objects.filter(pk__in=affected):
         run.generation += 1
-        if run.status in (Run.Status.DONE, Run.Status.CANCELLED):
-            summaries.save_results(summaries.summed_results(run))
+        if run.is_summed:
+            summaries.save_results(summaries.sum_up(run))
         else:
             run.steps.all().delete()
             run.results.all().delete()
@@ -73,7 +73,7 @@ def _erase_from_scores(speaker_ids: set[int], gone: set[str]) -> None:
 
 def _forget_names(study: Study, names: set[str]) -> None:
     """Other speakers' results under `pooled` name whose templates won."""
-    naming = Score.objects.filter(unit__study=study, counts__has_key="speaker_confusion").only("counts")
+    naming = Score.objects.filter(speaker__study=study, counts__has_key="speaker_confusion").only("counts")
     for score in naming.iterator(200) if names else ():
         for row in score.counts["speaker_confusion"].values():
             if mistaken := sum(row.pop(name, 0) for name in names):

@@ -20,7 +20,6 @@ from speechlab.experiments import plugin_versions
 from speechlab.experiments.compiling import load_kernel
 from speechlab.experiments.feature_sets import StoredFeatures
 from speechlab.experiments.models import RecogniserFile, Result
-from speechlab.experiments.reproducing import require_computed
 from speechlab.jobs.models import Job
 from speechlab.jobs.queueing import GiveUp, task
 
@@ -58,9 +57,11 @@ def speakers_offered(result: Result) -> dict[int, str] | None:
 
     Raises RecognizerError with the reason if the result has none to offer.
     """
-    require_computed(result.run)
-    result.parsed_system.checked()
-    if not result.parsed_protocol.per_speaker:
+    if not result.origin.downloadable:
+        raise RecognizerError(f"{result.run} {result.origin.limit}")
+    system, protocol = result.setup
+    system.checked()
+    if not protocol.per_speaker:
         return None
     agreed = result.run.snapshots.filter(speaker__consent_release=True, speaker__consent_analysis=True)
     if not (speakers := dict(agreed.order_by("name").values_list("speaker", "speaker__name"))):
@@ -99,7 +100,7 @@ class Offer:
     def key(self) -> str:
         """It covers the recordings, so a file made before someone refused is never found again."""
         run, speakers = self.result.run, [speaker.digest for speaker in by_speaker(self.recordings)]
-        system = self.result.system, self.result.parsed_system.identity
+        system = self.result.row, self.result.setup[0].identity
         return digest(code_version(), self.study.folder, run.created, system, speakers)
 
     @property
@@ -122,7 +123,7 @@ class Offer:
                 priority=BEFORE_RUNS,
                 result_id=self.result.pk,
                 speaker_id=self.speaker_id,
-                plugins=plugin_versions.used_by([(self.result.parsed_system, self.result.parsed_protocol)]),
+                plugins=plugin_versions.used_by([self.result.setup]),
             )
 
     def read(self, threshold: float | None = None) -> bytes | None:
@@ -139,7 +140,7 @@ class Offer:
         return data if threshold is None else with_threshold(data, threshold)
 
     def fit(self) -> "Recogniser":
-        settings, system = self.result.run.settings, self.result.parsed_system
+        settings, (system, _) = self.result.run.settings, self.result.setup
         strings = any(len(recording.words) > 1 for recording in self.recordings)
         trained_in: dict[str, Any] = {"training_noise": settings.training_noise, "channel": settings.channel}
         training = plan_conditions(self.recordings, StudyAudio(self.study), seed=settings.seed, **trained_in)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from recognizer.evaluation.settings import Settings
-from recognizer.reduction import Summary, summarise, systems
+from recognizer.reduction import systems
 from speechlab.corpus.models import Study
 from speechlab.experiments import runs
 from speechlab.experiments.models import Run
-from speechlab.experiments.noise_scores import SystemScores
 
 
 def start(
@@ -45,7 +44,3 @@ def is_reduction_study(run: Run) -> bool:
         and len(settings.matchers) == 1
         and {systems.ADVANCED, *systems.REMOVALS.values()} <= set(settings.features)
     )
-
-
-def summary(scores: Sequence[SystemScores]) -> Summary:
-    return summarise([result for system in scores for result in system.scored])

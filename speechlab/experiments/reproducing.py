@@ -47,9 +47,9 @@ class Agreement:
         return f"Everything was computed again, and {verdict}{changes}"
 
 
-def require_computed(run: Run) -> None:
-    if run.outside:
-        raise SpecError(f"{run} holds imported transcripts, and the recogniser that made them is not here")
+def require_repeatable(run: Run) -> None:
+    if not run.origin.repeatable:
+        raise SpecError(f"{run} {run.origin.limit}")
 
 
 @transaction.atomic
@@ -58,7 +58,7 @@ def reproduce(run: Run, *, author: Any = None) -> Run:
 
     Speakers who have since refused analysis are left out.
     """
-    require_computed(run)
+    require_repeatable(run)
     plugins = plugin_versions.used_by(run.setups)
     events.lock(run.study)
     everything = run.study.recordings.all()
@@ -81,7 +81,7 @@ def reproduce(run: Run, *, author: Any = None) -> Run:
         )
         copy.snapshots.set(sizes)
         tasks.submit(copy)
-    return copy.uncurated_of or copy
+    return copy.listed
 
 
 def agreement(run: Run) -> Agreement | None:
@@ -96,10 +96,8 @@ def agreement(run: Run) -> Agreement | None:
 
 def _compare(original: Run, copy: Run) -> Agreement:
     compared = different = missing = 0
-    again = {
-        result.position: result for result in copy.results.only("run", "position", "system", "condition")
-    }
-    for result in original.results.only("run", "position", "system", "condition"):
+    again = {result.position: result for result in copy.results.brief()}
+    for result in original.results.brief():
         then, now = _words(result), _words(again[result.position]) if result.position in again else {}
         compared += len(then)
         different += sum(now.get(pk, words) != words for pk, words in then.items())
@@ -114,5 +112,4 @@ def _compare(original: Run, copy: Run) -> Agreement:
 
 
 def _words(result: Result) -> dict[str, tuple[str, ...]]:
-    scores = result.scores.only("name", "rows").iterator(20)
-    return {p.recording: p.words for score in scores for p in score.read() if not p.untested}
+    return {p.recording: p.words for p in result.predictions if not p.untested}

@@ -1,8 +1,7 @@
 """What pages, commands and the API do with runs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from functools import cache
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from django.conf import settings as django_settings
@@ -10,19 +9,18 @@ from django.db import transaction
 from django.db.models import Count
 from django.utils import timezone
 
-from recognizer.data.scoring import Prediction, Tally
 from recognizer.data.speakers import by_speaker
 from recognizer.errors import SpecError
 from recognizer.evaluation.report import Report
-from recognizer.evaluation.result import Result as LibraryResult
 from recognizer.evaluation.settings import CORE, Settings
 from recognizer.systems.system import System
 from speechlab.corpus import events
-from speechlab.corpus.identifiers import recording_ids
 from speechlab.corpus.models import Release, Study
 from speechlab.corpus.source import as_curated
 from speechlab.experiments import plugin_versions, sizing, summaries, tasks
-from speechlab.experiments.models import Result, Run, Snapshot
+from speechlab.experiments.models import Run, Snapshot
+from speechlab.experiments.models.results import results_of
+from speechlab.experiments.results import public_renaming
 from speechlab.jobs.queueing import task
 
 MOST_TAKES_UNASKED = 600
@@ -72,7 +70,7 @@ def cancel(run: Run) -> None:
     events.lock(run.study)
     for each in Run.objects.filter(pk__in=[run.pk, run.as_collected.pk], status__in=Run.ACTIVE):
         Run.objects.filter(pk=each.pk).update(status=Run.Status.CANCELLED, finished=timezone.now())
-        summaries.save_results(summaries.summed_results(each))
+        summaries.save_results(summaries.sum_up(each))
 
 
 @transaction.atomic
@@ -124,44 +122,9 @@ def _too_large_to_update(study: Study, latest: Run) -> bool:
     return any(s.digest not in evaluated for s in by_speaker(as_curated(rows.filter(speaker__in=large))))
 
 
-@dataclass(frozen=True)
-class _Predictions:
-    """Reads a result's predictions a speaker at a time, each time that it is iterated."""
-
-    result: Result
-
-    def __iter__(self) -> Iterator[Prediction]:
-        for score in self.result.scores.only("name", "rows").order_by("name").iterator(20):
-            yield from score.read()
-
-
-def _line_ids(run: Run) -> Callable[[], dict[str, str]]:
-    """Return a function that gives the ids which exports use, and reads them only once."""
-    return cache(lambda: {str(pk): name for pk, name in recording_ids(run.study, run.release).items()})
-
-
-def library_result(result: Result, line_ids: Callable[[], dict[str, str]] | None = None) -> LibraryResult:
-    """Return the result as the library gives it, for `to_dict` and `trn`."""
-    return LibraryResult(
-        result.parsed_system,
-        result.parsed_protocol,
-        result.noise or None,
-        int(result.snr) if result.snr is not None and result.snr.is_integer() else result.snr,
-        {name: Tally.from_dict(counts) for name, counts in result.scores.values_list("name", "counts")},
-        _Predictions(result),
-        result.notes,
-        result.facts,
-        result.seconds,
-        result.uses_speaker,
-        channel=result.run.settings.channel,
-        training_noise=sorted(result.run.settings.training_noise),
-        line_ids=line_ids or _line_ids(result.run),
-    )
-
-
-def library_report(run: Run) -> Report:
-    results, line_ids = list(run.results.all()), _line_ids(run)
-    converted = {result.position: library_result(result, line_ids) for result in results}
+def library_report(run: Run, *, public: bool = False) -> Report:
+    """Return the results that were asked for. In a `public` one, whoever refused release has a pseudonym."""
+    results, renaming = results_of(run, confusions=True, facts=True), public_renaming(run) if public else None
     for result in results:
-        converted[result.position].unadapted = converted.get(result.unadapted)  # type: ignore[arg-type]
-    return Report([converted[result.position] for result in results if result.asked])
+        result.renaming = renaming
+    return Report([result for result in results if result.asked])

@@ -1,24 +1,20 @@
 """Adds a run's scores up into its results, and ends the run."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db.models import F, Q, Sum
 from django.utils import timezone
 
-from recognizer.data.scoring import Tally
 from speechlab.corpus import events
 from speechlab.corpus.models import Study
 from speechlab.experiments.models import Milestone, Result, Run, Share, Snapshot
+from speechlab.experiments.models.results import SUMMED, summed_results
 
 AUTOMATIC_RUNS_KEPT = 3
 KEPT_AFTER_OPENING = timedelta(days=7)
 """An older automatic run stays for this long after someone last opened it, who may be working through it."""
 _OPENING_NOTED_EVERY = timedelta(hours=1)
-_COUNTS = ("words", "errors", "untested", "tested")
-_SUMMED = [*_COUNTS, "seconds", "notes", "facts", "counts", "speakers"]
 
 
 @dataclass(frozen=True)
@@ -52,42 +48,13 @@ def progress(run: Run) -> Progress:
     return Progress(sums["done"] + shares["done"], sums["total"], share, left)
 
 
-def summed_results(
-    run: Run, results: Iterable[Result] | None = None, *, confusions: bool = True
-) -> list[Result]:
-    """Return some or all of a run's results with the counts so far, unsaved.
-
-    Without `confusions` it also leaves out times, notes and facts, and is quick enough to poll.
-    """
-    results = list(run.results.all() if results is None else results)
-    for result in results:
-        rows = list(result.scores.values_list("speaker", *_COUNTS))
-        result.speakers = {str(speaker): counts[:3] for speaker, *counts in rows}
-        for column, name in enumerate(_COUNTS, start=1):
-            setattr(result, name, sum(row[column] for row in rows))
-    if confusions:
-        _add_details(run, results)
-    return results
-
-
-def _add_details(run: Run, results: list[Result]) -> None:
-    outcomes = defaultdict(list)
-    finished = run.steps.filter(system__in={result.system for result in results}).exclude(unit__finished=None)
-    for system, each in finished.order_by("position").values_list("system", "unit__outcomes"):
-        outcomes[system].append(each)
-    for result in results:
-        parts = [each[result.condition] for each in outcomes[result.system]]
-        result.seconds = sum(part["seconds"] for part in parts)
-        result.notes = sorted({note for part in parts for note in part["notes"]})
-        result.facts = [facts for part in parts for facts in part["facts"]]
-        result.counts = vars(
-            Tally.total(map(Tally.from_dict, result.scores.values_list("counts", flat=True)))
-        )
+def sum_up(run: Run) -> list[Result]:
+    return summed_results(run, list(run.results.all()))
 
 
 def save_results(results: list[Result]) -> None:
     for result in results:
-        result.save(update_fields=_SUMMED)
+        result.save(update_fields=SUMMED)
 
 
 def finish_if_complete(run: Run) -> None:
@@ -95,7 +62,7 @@ def finish_if_complete(run: Run) -> None:
     unended = planned.filter(status__in=[Run.Status.RUNNING, Run.Status.FAILED])
     if not unended.exists() or run.steps.filter(unit__finished=None).exists():
         return
-    results = summed_results(run)
+    results = sum_up(run)
     with events.locked(run.study):
         if not unended.update(status=Run.Status.DONE, error="", finished=timezone.now()):
             return
@@ -103,14 +70,13 @@ def finish_if_complete(run: Run) -> None:
         if run.automatic:
             totals = [[r.features, r.matcher, r.words, r.errors] for r in results]
             size = {"recordings": run.recordings, "speakers": run.snapshots.count()}
-            Milestone.objects.filter(study=run.study, **size).delete()
             Milestone.objects.create(study=run.study, totals=totals, **size)
             _prune(run.study)
 
 
 def note_opened(run: Run) -> None:
     """Keep an automatic run from being pruned while someone uses its pages."""
-    now, listed = timezone.now(), run.uncurated_of or run
+    now, listed = timezone.now(), run.listed
     if listed.automatic and (not listed.opened or listed.opened < now - _OPENING_NOTED_EVERY):
         Run.objects.filter(pk=listed.pk).update(opened=now)
 

@@ -111,14 +111,18 @@ def _record_results(run: Run, plan: planning.Plan) -> None:
         Result(
             run=run,
             position=row * width + column,
-            system=row,
+            row=row,
             condition=column,
             noise=condition.noise or "",
             snr=condition.snr,
-            uses_speaker=system.adapts,
+            adapted=system.adapts,
             asked=run.planned_systems[row]["asked"],
-            unadapted=None if counterpart is None else counterpart * width + column,
-            **setup_fields(system, protocol),
+            unadapted_position=None if counterpart is None else counterpart * width + column,
+            features=system.features,
+            matcher=system.matcher,
+            endpoints=system.endpoints,
+            recipe=system.preset,
+            protocol_spec=str(protocol),
         )
         for row, ((system, protocol), counterpart) in enumerate(zip(plan.setups, counterparts, strict=True))
         for column, condition in enumerate(plan.conditions.tests)

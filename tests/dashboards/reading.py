@@ -5,7 +5,7 @@ import re
 from urllib.parse import urljoin
 
 from speechlab.experiments import runs
-from speechlab.experiments.models import Run
+from speechlab.experiments.models import Run, Score
 
 MFCC = "Mel cepstra × time warping"
 PLP = "Perceptual linear prediction × time warping"
@@ -26,7 +26,8 @@ def cancelled_early(run, position, speakers):
     """The run as if it had been cancelled when one result had finished only these speakers."""
     Run.objects.filter(pk=run.pk).update(status=Run.Status.RUNNING)
     missing = run.results.get(position=position).scores.exclude(name__in=speakers)
-    run.study.units.filter(pk__in=list(missing.values_list("unit", flat=True))).update(finished=None)
-    missing.delete()
+    units = list(missing.values_list("unit", flat=True))
+    run.study.units.filter(pk__in=units).update(finished=None)
+    Score.objects.filter(unit__in=units).delete()
     runs.cancel(run)
     return Run.objects.get(pk=run.pk)

@@ -9,7 +9,7 @@ from unittest.mock import patch
 from django.urls import reverse
 
 from recognizer.data.scoring import Prediction
-from recognizer.evaluation.runner import Outcome
+from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.schedule import Schedule
 from recognizer.evaluation.settings import Settings
 from speechlab.corpus.models import Recording, Sitting, Speaker, Study

@@ -11,7 +11,7 @@ import pytest
 
 from speechlab.corpus.models import Role
 from speechlab.dashboards.compare import figures as comparison
-from speechlab.experiments.comparison import compare
+from speechlab.dashboards.compare.figures import compare
 from speechlab.experiments.runs import library_report
 from tests.dashboards.staging import stage_run, stage_study, table, text_of, url
 from tests.support.needs import need

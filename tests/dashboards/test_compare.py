@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from recognizer.evaluation import comparison
-from speechlab.experiments.comparison import compare
-from speechlab.experiments.ranking import rank
-from speechlab.experiments.runs import library_report
+from recognizer import Report
+from recognizer.evaluation.outcome import MemoryResult, Outcome
+from recognizer.evaluation.ranking import rank, weigh
+from speechlab.dashboards.compare.figures import compare
 from tests.dashboards.reading import LPCC, MFCC
 from tests.dashboards.staging import ERRORS, planted, played, stage_run, text_of
 
@@ -36,15 +36,20 @@ def test_both_questions_are_answered_in_plain_words(curator, study):
 def test_p_is_scipys_and_the_page_the_ranking_and_the_library_agree_either_way_round(study):
     errors = ERRORS | {"plp": [9, 1, 3, 8, 2, 5]}
     run = stage_run(study, partial(planted, errors=errors), list(errors))
-    results, in_library = list(run.results.all()), library_report(run).results
-    raw = compare(*results[:2]).shared.evidence
+    results = list(run.results.all())
+    in_memory = [MemoryResult(Outcome(list(result.predictions)), *result.setup) for result in results]
+    report = Report.of(in_memory, run.setups)
+    raw = compare(*results[:2]).family[0]
     assert raw.other_people == pytest.approx(stats.ttest_rel(errors["mfcc"], errors["plp"]).pvalue)
     assert raw.these_speakers == pytest.approx(stats.binomtest(0, 27).pvalue)
-    for entry in rank(run, results).groups[0][1:]:
-        stored = compare(results[0], entry.result)
-        direct = comparison.compare(in_library[0], in_library[entry.result.position], in_library)
+    for standing in rank(results).groups[0][1:]:
+        stored = compare(results[0], standing.result)
+        direct = report.compare(0, standing.result.position)
         assert (
-            stored.evidence == compare(entry.result, results[0]).evidence == entry.evidence == direct.evidence
+            stored.evidence
+            == compare(standing.result, results[0]).evidence
+            == standing.evidence
+            == direct.evidence
         )
         assert (stored.interval, len(stored.broken)) == (direct.interval, len(direct.broken))
 
@@ -52,8 +57,8 @@ def test_p_is_scipys_and_the_page_the_ranking_and_the_library_agree_either_way_r
 @given(st.lists(st.lists(st.integers(-3, 3), min_size=1, max_size=12), min_size=1, max_size=8))
 def test_nothing_holds_for_other_people_that_is_not_clear_on_these_speakers(differences):
     by_recording, by_speaker = np.concatenate(differences), np.array(list(map(sum, differences)))
-    evidence = comparison.weigh(by_recording, by_speaker)
-    assert evidence == comparison.weigh(-by_recording, -by_speaker)
+    evidence = weigh(by_recording, by_speaker)
+    assert evidence == weigh(-by_recording, -by_speaker)
     assert 0 < evidence.these_speakers <= evidence.other_people <= 1
     assert by_recording.sum() or not evidence.clear
 

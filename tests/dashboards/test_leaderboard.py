@@ -55,7 +55,7 @@ def test_results_are_ranked_and_starred_only_among_those_of_their_protocol(curat
     run = stage_run(study, partial(planted, errors=errors), ["system-a", "system-b", "system-c"], ())
     page = curator.get(url("run", run))
     assert "There is no overall winner" in text_of(page)
-    boards = [[(e.result.features, e.best) for e in board.entries] for board in page.context["boards"]]
+    boards = [[(e.result.features, e.best) for e in board.standings] for board in page.context["boards"]]
     assert boards == [[("ar16", False)], [("bark17", True), ("linear17", False)], [("etsi-afe", False)]]
     rows = table(curator, url("run", run), "leaderboard")
     assert [row["Features"] for row in rows.values()] == ["ar16", "bark17", "linear17", "etsi-afe"]
@@ -68,7 +68,7 @@ def test_a_partial_result_is_marked_everywhere_and_never_ranked(curator, study):
     rows = table(curator, url("run", run), "leaderboard")
     assert [(name, row["WER %"], row["On these speakers"]) for name, row in rows.items()][::2] == [
         (MFCC, "1.38889", "best"),
-        (f"{LPCC} (partial: 24 recordings tested)", "0", "partial, not ranked"),
+        (f"{LPCC} (2 of 6 speakers; partial: 24 recordings tested)", "0", "partial, not ranked"),
     ]
     assert [p.x for p in curator.get(url("run", run)).context["boards"][0].chart.points] == [MFCC, PLP]
     assert "1.39% WER" in text_of(curator.get(reverse("dashboards:runs", args=[study.slug])))
@@ -102,7 +102,7 @@ def test_an_adapted_figure_has_the_unadapted_one_beside_it(curator, study):
         return "9" if recording.take < (1 if system.adapts else 3) else None
 
     run = stage_run(study, hear, ["adapted"], (), protocol="loso")
-    adapted = run.results.get(uses_speaker=True).position
+    adapted = run.results.get(adapted=True).position
     row = next(iter(table(curator, url("run", run), "leaderboard").values()))
     assert (row["WER %"], row["Unadapted %"]) == ("8.33333", "25")
     pages = [
@@ -145,7 +145,7 @@ def test_noise_conditions_get_a_table_and_a_leaderboard_each(curator, study):
     ]
     assert float(row["Mean of 10, 0 dB"]) == pytest.approx(100 * 41 / 72, abs=0.01)
     page = curator.get(url("run", run), {"condition": 2})
-    assert [entry.result.snr for entry in page.context["boards"][0].entries] == [0, 0]
+    assert [entry.result.snr for entry in page.context["boards"][0].standings] == [0, 0]
     assert links(page, "/lab/runs/")
 
 
@@ -161,7 +161,7 @@ def test_progress_is_polled_until_the_run_ends(curator, study):
 def test_an_unfinished_run_shows_what_it_has(curator, study):
     run = stage_run(study, planted, ["lpcc"])
     study.runs.update(status="running")
-    run.results.update(words=0, errors=0, counts={}, speakers={})
+    run.results.update(words=0, errors=0, counts={}, by_speaker={})
     study.units.filter(scores__name="s0").update(finished=None)
     run.results.get().scores.filter(name="s0").delete()
     text = text_of(curator.get(url("run", run)))

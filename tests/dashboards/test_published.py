@@ -28,10 +28,10 @@ def test_one_click_ranks_the_three_systems_under_a_protocol_that_the_data_allows
     address = click(client, study).request["PATH_INFO"]
     finish()
     (board,) = client.get(address).context["boards"]
-    assert {(entry.result.protocol, entry.result.tested) for entry in board.entries} == {
+    assert {(str(standing.result.protocol), standing.result.tested) for standing in board.standings} == {
         (protocol, study.recordings.count())
     }
-    assert {entry.label[:8] for entry in board.entries} == {"System A", "System B", "System C"}
+    assert {standing.label[:8] for standing in board.standings} == {"System A", "System B", "System C"}
 
 
 def test_a_class_shares_one_run_until_the_recordings_change(client, study):

@@ -5,26 +5,27 @@ import pytest
 from scipy.stats import bootstrap
 
 from recognizer import reduction
-from recognizer.data.scoring import Prediction, tally_speakers
+from recognizer.data.scoring import Prediction
 from recognizer.evaluation.noise_scores import mean_over_noises
-from recognizer.evaluation.protocols import Split
-from recognizer.evaluation.result import Result
-from recognizer.reduction import scored, summarise, systems
+from recognizer.evaluation.outcome import MemoryResult, Outcome
+from recognizer.evaluation.protocols import PROTOCOLS
+from recognizer.evaluation.provenance import Acoustics
+from recognizer.reduction import summarise, systems
 from recognizer.systems.conditions import LADDER
 from recognizer.systems.system import System
 
 
 def results(features, wrong, speakers=2, levels=LADDER):
     """400 recordings at each level, of which `wrong(snr)` are misheard."""
-    system, made = System.parse(features, "dtw", "none"), []
+    system, protocol, made = System.parse(features, "dtw", "none"), PROTOCOLS.parse("split:5"), []
     for snr in levels:
         heard = [
             Prediction(str(i), str(i % speakers), ("1",), (str(1 + (i in wrong(snr))),)) for i in range(400)
         ]
         made.append(
-            Result(system, Split(), None if snr is None else "car", snr, tally_speakers(heard), heard)
+            MemoryResult(Outcome(heard), system, protocol, Acoustics(None if snr is None else "car", snr))
         )
-    return scored(made)
+    return made
 
 
 def test_the_mean_leaves_out_clean_and_minus_five():

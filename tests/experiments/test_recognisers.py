@@ -67,8 +67,13 @@ def test_a_withdrawal_deletes_the_waiting_file(study, client, django_capture_on_
 
 
 def test_a_threshold_chosen_on_the_open_set_page_is_in_one_speakers_file(study, client):
-    thresholds = client.get(page_of(study, "open-set:takes=2", "thresholds"))
-    [link] = re.findall(r'href="([^"]*threshold=0\.93)"', thresholds.text)
+    curve = page_of(study, "open-set:takes=2", "thresholds")
+    plot = re.search(r'(?s)<svg class="trade-off".*</svg>', client.get(curve).text)[0]
+    assert re.search(r'aria-current="true">.*?>[\d.]+ \(default\)</text>', plot)
+    [point] = re.findall(r'href="(\?threshold=0\.93)"', plot)
+    chosen = client.get(curve + point).text
+    assert "At a threshold of 0.93" in chosen
+    [link] = re.findall(r'href="(/[^"]*threshold=0\.93)"', chosen)
     assert client.get(link).context["form"].cleaned_data["threshold"] == 0.93
     own, refusing = (study.speakers.get(name=name) for name in ("synth-c", "synth-a"))
     consent.restrict(refusing, release=False)
@@ -80,6 +85,17 @@ def test_a_threshold_chosen_on_the_open_set_page_is_in_one_speakers_file(study, 
         9,
         ("2",),
     )
+
+
+def test_words_that_were_not_enrolled_are_not_called_relabelled(study, client):
+    tested = page_of(study, "open-set:takes=2", "thresholds").replace("threshold/", "recordings/?only=tested")
+    page_of(study, "loo")
+    open_set, closed = (run.pk for run in study.runs.order_by("pk"))
+    listed = client.get(tested).text
+    assert "&lt;other&gt;" in listed and "now labelled" not in listed
+    assert "the cheapest word wins" in listed
+    compared = client.get(f"/s/digits/compare/?a={open_set}.0&b={closed}.0").text
+    assert "had not enrolled" in compared and "another label" not in compared
 
 
 def test_train_learns_only_from_those_who_agreed_to_release(study, tmp_path):

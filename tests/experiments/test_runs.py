@@ -81,7 +81,7 @@ def test_the_command_writes_transcripts_and_names_what_is_wrong(tmp_path):
 def test_twelve_combinations_run_unasked_and_only_for_speakers_who_changed():
     study = make_study()
     work()
-    assert study.runs.get().results.filter(words=18, protocol="loo").count() == 12
+    assert study.runs.get().results.filter(words=18, protocol_spec="loo").count() == 12
     before = set(Unit.objects.values_list("pk", "finished"))
     built = set(FeatureSet.objects.values_list("speaker__name", "key"))
     add_speaker(study, "synth-c")
@@ -244,7 +244,7 @@ def test_an_update_for_a_large_speaker_is_offered_and_not_started(monkeypatch):
 def test_an_adapted_result_gets_its_unadapted_counterpart():
     run = finished(make_study(), Settings("adapted", protocol="loso"))
     adapted, plain = run.results.all()
-    assert (adapted.unadapted, adapted.recipe, plain.asked, plain.uses_speaker) == (
+    assert (adapted.unadapted_position, adapted.recipe, plain.asked, plain.adapted) == (
         1,
         "adapted",
         False,

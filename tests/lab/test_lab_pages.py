@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from recognizer.audio.telephone import from_pcm, to_wav
 from recognizer.evaluation.settings import Settings
-from recognizer.reduction import scored, summarise, systems
+from recognizer.reduction import summarise, systems
 from speechlab.corpus import files
 from speechlab.corpus.models import Role
 from speechlab.experiments import runs
@@ -109,7 +109,7 @@ def test_the_command_and_the_page_give_the_librarys_findings(client, study, monk
     arguments = "--study digits --noise white --snr 0 --matcher dtw --protocol split:1 --json"
     call_command("reduction_study", *arguments.split(), stdout=(out := io.StringIO()), stderr=io.StringIO())
     run = study.runs.get(automatic=False)
-    expected = summarise(scored(runs.library_report(run).results))
+    expected = summarise(runs.library_report(run).results)
     assert json.loads(out.getvalue()) == json.loads(json.dumps(expected.to_dict()))
     page = client.get(url("reduction", run.pk))
     assert page.context["summary"] == expected

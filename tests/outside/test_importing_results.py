@@ -18,8 +18,8 @@ from recognizer.evaluation.settings import Settings
 from speechlab.corpus import erasure
 from speechlab.corpus.identifiers import RecordingFinder, recording_ids
 from speechlab.corpus.models import Role
+from speechlab.dashboards.compare.figures import compare
 from speechlab.experiments import runs
-from speechlab.experiments.comparison import compare
 from speechlab.experiments.models import Run
 from speechlab.experiments.outside import import_results
 from tests.api.callers import audio_file, caller
@@ -103,7 +103,7 @@ def test_our_own_trn_file_comes_back_as_the_same_result():
     [ours] = runs.library_report(run).results
     imported = import_results(study, "".join(ours.trn("words")).encode(), "hyp.trn", "Again")
     assert ours.total.errors and not any(imported.rows.values())
-    assert imported.run.results.get().tally.confusion == ours.total.confusion
+    assert imported.run.results.get().total.confusion == ours.total.confusion
     compared = compare(run.results.get(), imported.run.results.get())
     assert (compared.shared.recordings, compared.fixed, compared.broken) == (18, [], [])
 
@@ -116,7 +116,7 @@ def test_the_page_makes_a_result_whose_every_link_works_and_says_that_it_is_from
     page = client.post("/s/digits/runs/import/", form, follow=True)
     assert "Unknown: lost." in page.text and "it may have been trained on" in page.text
     assert "&lt;b&gt;Wh+is &amp; 2*per" in client.get("/s/digits/").text
-    run = Run.objects.get(outside=True)
+    run = Run.objects.get(origin_name="outside")
     waiting, kinds, own = [page.request["PATH_INFO"]], set(), re.compile(rf"/runs/{run.pk}/|b={run.pk}\.0")
     while waiting:
         parts = urlsplit(address := waiting.pop())

@@ -91,5 +91,7 @@ def test_open_set_reports_what_the_saved_recogniser_does(sample):
         )
         assert report.explain(prediction.recording).prediction == prediction
     curve = result.detection.curve()
-    assert (result.total.words, result.detection.at(0).other_words_accepted) == (4, 1)
-    assert (np.diff([[point.kept, point.other_words_accepted] for point in curve], axis=0) <= 0).all()
+    assert (result.total.words, result.detection.at(0).false_accept_rate) == (4, 1)
+    assert (
+        np.diff([[point.true_accept_rate, point.false_accept_rate] for point in curve], axis=0) <= 0
+    ).all()

@@ -31,7 +31,9 @@ def change_by_speaker(differences: Mapping[str, float]) -> Chart | None:
     changes = sorted((100 * change, name) for name, change in differences.items())
     gain, loss = sum(change < 0 for change, _ in changes), sum(change > 0 for change, _ in changes)
     level, axis = len(changes) - gain - loss, "WER of B less that of A (points)"
-    title = f"B is better for {counted(gain, 'speaker')}, worse for {loss:,} and level for {level:,}"
+    title = (
+        f"B makes fewer errors for {counted(gain, 'speaker')}, more for {loss:,} and as many for {level:,}"
+    )
     if len(changes) <= MOST_BARS:
         return Bars("by-speaker", title, axis, [Point(name, change) for change, name in changes])
     curve = [Point(rank, change) for rank, (change, _) in enumerate(changes, start=1)]

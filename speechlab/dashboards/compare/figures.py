@@ -5,34 +5,35 @@ from dataclasses import replace
 
 from recognizer import statistics
 from recognizer.evaluation.comparison import OTHER_PEOPLE, THESE_SPEAKERS, Comparison
+from recognizer.evaluation.description import Description, describe_together, labels
 from recognizer.evaluation.wording import counted
 from speechlab.common.figures.serving import Figure, figures_in
 from speechlab.common.figures.tables import Cell, Table, Value, p_cell
 from speechlab.dashboards import lookups
 from speechlab.dashboards.result.confusions import Confusions
-from speechlab.experiments.descriptions import Description, describe_together
 from speechlab.experiments.models import Result
-from speechlab.experiments.results import interval_of, unadapted_of
 
 
-def figures(
-    comparison: Comparison[int], first: Result, second: Result, names: Mapping[int, str]
-) -> list[Figure]:
+def compare(first: Result, second: Result) -> Comparison:
+    return Comparison(first, second, labels([first, second]))
+
+
+def figures(comparison: Comparison, first: Result, second: Result, names: Mapping[int, str]) -> list[Figure]:
     if not comparison.shared.recordings:
         return []
     rates, change = _rates(comparison, first, second), _change(comparison, first, second)
     return list(figures_in([rates, tests(comparison), comparison.chart(names), change]))
 
 
-def description(comparison: Comparison[int], first: Result, second: Result) -> Description:
+def about(comparison: Comparison) -> Description:
     """Say which results A and B stand for, and what they have in common."""
     a, b = comparison.names
-    return replace(describe_together([first, second]), system=f"A: {a}; B: {b}")
+    return replace(describe_together(comparison.results), system=f"A: {a}; B: {b}")
 
 
-def tests(comparison: Comparison[int]) -> Table:
+def tests(comparison: Comparison) -> Table:
     """List the tests on which the two answers rest, then two that papers often give."""
-    raw, evidence = comparison.shared.evidence, comparison.evidence
+    raw, evidence = comparison.family[0], comparison.evidence
     changed = f"{len(comparison.fixed):,} fixed, {len(comparison.broken):,} broken"
     rows: list[list[Value | Cell]] = [
         ["Sign test", THESE_SPEAKERS, changed, p_cell(raw.these_speakers), p_cell(evidence.these_speakers)]
@@ -49,12 +50,12 @@ def tests(comparison: Comparison[int]) -> Table:
     over = f"{counted(len(differences), 'recording')} with an error"
     rows.append(["Matched pairs", THESE_SPEAKERS, over, p_cell(statistics.matched_pairs(differences)), None])
     title = "Significance tests"
-    if comparison.rivals:
-        title += f", with Holm's correction for {len(comparison.rivals) + 1} comparisons"
+    if len(comparison.family) > 1:
+        title += f", with Holm's correction for {len(comparison.family)} comparisons"
     return Table("tests", title, ["Test", "Question", "Over", "p", "p of the answer"], rows)
 
 
-def _rates(comparison: Comparison[int], first: Result, second: Result) -> Table:
+def _rates(comparison: Comparison, first: Result, second: Result) -> Table:
     found = [statistics.wer_interval(errors, comparison.words) for errors in comparison.errors]
     names = f"A: {comparison.names[0]}", f"B: {comparison.names[1]}", "B less A"
     links = lookups.address("result", first), lookups.address("result", second), ""
@@ -65,14 +66,14 @@ def _rates(comparison: Comparison[int], first: Result, second: Result) -> Table:
         if wer
     ]
     for side, result in (("A", first), ("B", second)):
-        if (plain := unadapted_of(result)) and plain not in (first, second) and (wer := interval_of(plain)):
+        if (plain := result.unadapted) and plain not in (first, second) and (wer := plain.interval):
             name = Cell(f"{side} unadapted, on all that it tested", lookups.address("result", plain))
             rows.append([name, plain.errors, 100 * wer.value, 100 * wer.low, 100 * wer.high])
     header = ["Result", "Errors", "WER %", "95% low", "95% high"]
     return Table("shared", "WER on the shared recordings", header, rows)
 
 
-def _change(comparison: Comparison[int], first: Result, second: Result) -> Table | None:
+def _change(comparison: Comparison, first: Result, second: Result) -> Table | None:
     change, pages = comparison.shared.change, [lookups.address("cell", result) for result in (first, second)]
 
     def link(said: str, heard: str | None) -> str:

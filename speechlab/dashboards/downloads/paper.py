@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from recognizer.evaluation.comparison import Answer
+from recognizer.evaluation.description import Description, describe, describe_together, labels
+from recognizer.evaluation.ranking import rank
 from recognizer.evaluation.wording import counted
 from speechlab.common.figures.serving import Figure, figures_in
 from speechlab.dashboards.compare import figures as comparison
@@ -13,11 +15,9 @@ from speechlab.dashboards.leaderboard import boards as leaderboard
 from speechlab.dashboards.result import confusions
 from speechlab.dashboards.speakers import figures as speakers
 from speechlab.dashboards.sweeps import curves
-from speechlab.experiments.comparison import compare
-from speechlab.experiments.descriptions import Description, describe, describe_together, labels
 from speechlab.experiments.models import Result, Run
-from speechlab.experiments.ranking import rank
-from speechlab.experiments.results import results_of, speaker_names
+from speechlab.experiments.models.results import results_of
+from speechlab.experiments.results import speaker_names
 
 MOST_MATRICES = 12
 
@@ -35,23 +35,25 @@ class Section:
 def sections(run: Run) -> list[Section]:
     """Report on the first noise condition, and give one table of all the conditions."""
     results = results_of(run, confusions=True, condition=0)
-    ranking, names = rank(run, results), speaker_names(run, public=True)
+    ranking, names = rank(results, under_way=run.active), speaker_names(run, public=True)
     if not ranking.leader:
         return [Section("Results", None, ["Nothing was tested."])]
     found: list[Section] = []
     for board in (board for board in leaderboard.boards(ranking) if board.ranked):
         heading = "Which method wins" if len(ranking.groups) == 1 else f"Which wins in group {len(found) + 1}"
-        basis = [_basis(board.entries[0].result)]
+        basis = [_basis(board.standings[0].result)]
         found.append(Section(heading, board.about, basis, _shown(board.table, board.chart), board.answers))
-    everything = _shown(leaderboard.ranking_table(ranking), curves.sweeps(results), noise_table(run))
+    everything = _shown(
+        leaderboard.ranking_table(ranking), curves.sweeps(results), noise_table(results_of(run))
+    )
     found.append(Section("Every result", describe_together(results), figures=everything))
-    tested = [entry.result for group in ranking.groups for entry in group]
+    tested = [standing.result for group in ranking.groups for standing in group]
     found.append(_speakers(tested, names))
-    best, *rivals = (entry.result for entry in ranking.groups[0])
-    if rivals:
-        compared = compare(rivals[0], best)
-        about = comparison.description(compared, rivals[0], best)
-        shown = comparison.figures(compared, rivals[0], best, names)
+    best, *others = (standing.result for standing in ranking.groups[0])
+    for runner_up in others[:1]:
+        compared = comparison.compare(runner_up, best)
+        about = comparison.about(compared)
+        shown = comparison.figures(compared, runner_up, best, names)
         found.append(Section("The best against the runner-up", about, (), shown, compared.answers()))
     return found + list(map(_confusions, tested[:MOST_MATRICES], labels(tested)))
 
@@ -81,7 +83,7 @@ def _speakers(results: list[Result], names: dict[int, str]) -> Section:
 
 
 def _confusions(result: Result, label: str) -> Section:
-    words, counts = confusions.of_words(result, result.tally), result.tally.to_dict()
+    words, counts = confusions.of_words(result, result.total), result.total.to_dict()
     kinds = ", ".join(counted(counts[f"{kind}s"], kind) for kind in ("substitution", "deletion", "insertion"))
     sentences = [f"{kinds} in {counted(result.words, 'word')}.", *result.notes]
     return Section(

@@ -7,14 +7,15 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
+from recognizer.evaluation.description import describe
 from recognizer.evaluation.figures.charts import Chart
 from recognizer.evaluation.figures.points import NARROW, WIDE
+from recognizer.evaluation.ranking import best_of
 from speechlab.common.figures.serving import Figure
 from speechlab.dashboards.downloads import paper
-from speechlab.experiments.descriptions import describe
 from speechlab.experiments.downloads import heard_errors
 from speechlab.experiments.models import Run
-from speechlab.experiments.results import best_of, results_of
+from speechlab.experiments.models.results import results_of
 
 STYLE_SHEETS = ("css/base.css", "css/components.css", "dashboards/figures.css", "dashboards/report.css")
 

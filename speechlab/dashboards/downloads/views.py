@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from recognizer.evaluation.description import describe, describe_together
 from speechlab.common.attachments import attachment
 from speechlab.common.figures.table_files import csv_text
 from speechlab.common.figures.tables import Value
@@ -16,17 +17,17 @@ from speechlab.corpus.access import study_view
 from speechlab.corpus.identifiers import recording_ids
 from speechlab.corpus.models import Role, Study
 from speechlab.dashboards import lookups
-from speechlab.dashboards.downloads.public import public_report, public_result
 from speechlab.dashboards.downloads.report import render_report
-from speechlab.experiments.descriptions import describe, describe_each, describe_together
 from speechlab.experiments.downloads import template_set_file
 from speechlab.experiments.live import NoTemplates
 from speechlab.experiments.models import Result, Run
+from speechlab.experiments.results import public_renaming
+from speechlab.experiments.runs import library_report
 
 DOWNLOADS_A_MINUTE = 60
 MAX_ZIPPED_PREDICTIONS = 2_000_000
 CSV = "text/csv; charset=utf-8"
-SYSTEM_COLUMNS = ("features", "matcher", "protocol", "endpoints", "noise", "snr")
+INDEX_COLUMNS = ("features", "matcher", "protocol", "endpoints", "noise", "snr", "description")
 COST_COLUMNS = ("cost", "runner_up", "runner_up_cost")
 
 
@@ -39,18 +40,21 @@ def _finished(request: HttpRequest, study: Study, pk: int) -> Run:
 
 
 def _result(request: HttpRequest, study: Study, pk: int, position: int) -> Result:
-    return get_object_or_404(_finished(request, study, pk).results, position=position)
+    """Return the result as it may leave the site: whoever refused release goes by a pseudonym."""
+    result = get_object_or_404(_finished(request, study, pk).results, position=position)
+    result.renaming = public_renaming(result.run)
+    return result
 
 
 def _name(run: Run, ending: str) -> str:
-    results = list(run.results.defer("counts", "speakers", "facts", "notes"))
+    results = list(run.results.brief())
     return describe_together(results).caption.stem + ending
 
 
 def _report(request: HttpRequest, study: Study, pk: int, *, audio: bool) -> HttpResponse:
     """Send the report, and keep its run for good, since the report's command reproduces it."""
     run = _finished(request, study, pk)
-    study.runs.filter(pk=run.uncurated_of_id or run.pk).update(automatic=False)
+    study.runs.filter(pk=run.listed.pk).update(automatic=False)
     run.automatic = False
     name = _name(run, "-audio.html" if audio else ".html")
     return attachment(name, render_report(run, audio=audio), "text/html; charset=utf-8")
@@ -69,23 +73,26 @@ def report_with_audio(request: HttpRequest, study: Study, pk: int) -> HttpRespon
 @study_view()
 def results_json(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     run = _finished(request, study, pk)
-    return attachment(_name(run, ".json"), json.dumps(public_report(run).to_dict()), "application/json")
+    return attachment(
+        _name(run, ".json"), json.dumps(library_report(run, public=True).to_dict()), "application/json"
+    )
 
 
 @study_view()
 def transcripts(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     """Send what `evaluate --trn` writes, with a table of which number is which system."""
     run = _finished(request, study, pk)
-    results = list(run.results.filter(asked=True).defer("counts", "speakers", "facts", "notes"))
+    results = list(run.results.filter(asked=True).brief())
     if run.recordings * len(results) > MAX_ZIPPED_PREDICTIONS:
         cause = f"One archive holds at most {MAX_ZIPPED_PREDICTIONS:,} predictions."
         return refusal(request, 413, f"{cause} Take each result's transcripts from its own page.")
-    settings = attrgetter(*SYSTEM_COLUMNS)
-    described = zip(results, describe_each(results), strict=True)
-    rows = ((n, *settings(result), str(about)) for n, (result, about) in enumerate(described, start=1))
-    index = csv_text([("number", *SYSTEM_COLUMNS, "description"), *rows])
+    named = (
+        {**r.setup_fields(), "noise": r.noise, "snr": r.snr, "description": str(describe(r))} for r in results
+    )
+    rows = ((n, *(fields[name] for name in INDEX_COLUMNS)) for n, fields in enumerate(named, start=1))
+    index = csv_text([("number", *INDEX_COLUMNS), *rows])
     with TemporaryDirectory() as scratch:
-        public_report(run).write_trn(folder := Path(scratch, "trn"))
+        library_report(run, public=True).write_trn(folder := Path(scratch, "trn"))
         (folder / "systems.csv").write_bytes(index.encode())
         archive = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
     return attachment(_name(run, "-trn.zip"), archive, "application/zip")
@@ -96,7 +103,7 @@ def transcript(
     request: HttpRequest, study: Study, pk: int, position: int, name: str, side: str
 ) -> HttpResponse:
     result = _result(request, study, pk, position)
-    lines = public_result(result).trn(side)
+    lines = result.trn(side)
     return attachment(f"{describe(result).caption.stem}-{name}", "".join(lines), "text/plain; charset=utf-8")
 
 
@@ -107,7 +114,7 @@ def predictions(request: HttpRequest, study: Study, pk: int, position: int) -> H
     rows: list[tuple[Value, ...]] = [
         ("recording", "speaker", "said", "heard", "errors", "untested", "template", *COST_COLUMNS)
     ]
-    for p in public_result(result).predictions:
+    for p in result.predictions:
         said, heard, template = " ".join(p.reference), " ".join(p.words), ids.get(p.template or "")
         rows.append((ids.get(p.recording), p.speaker, said, heard, p.errors, p.untested, template, *costs(p)))
     return attachment(f"{describe(result).caption.stem}-predictions.csv", csv_text(rows), CSV)

@@ -8,7 +8,7 @@ from django.http import Http404
 from recognizer.data.scoring import Prediction
 from recognizer.data.speakers import Speaker
 from recognizer.evaluation.planning import Unit
-from recognizer.evaluation.protocols import Scope
+from recognizer.evaluation.protocols import Protocol, Scope
 from recognizer.systems.conditions import CLEAN, Condition, Conditions
 from recognizer.systems.system import System
 from speechlab.corpus.models import Recording
@@ -39,12 +39,16 @@ class Case:
 
     @property
     def system(self) -> System:
-        return self.result.parsed_system
+        return self.result.setup[0]
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.result.setup[1]
 
     def planned_unit(self) -> tuple[Unit, Condition]:
         """Return the run's own unit. Planning reads every frozen recording, so this is for a job."""
         plan = plan_of(self.result.run)
-        own = (unit for unit in plan.units if unit.setup == (self.system, self.result.parsed_protocol))
+        own = (unit for unit in plan.units if unit.setup == self.result.setup)
         unit = next(unit for unit in own if any(s.name == self.score.name for s in unit.scope.tested))
         return unit, plan.conditions.tests[self.result.condition]
 
@@ -54,7 +58,7 @@ class Case:
             return None
         sizes = dict(self.result.run.snapshots.values_list("name", "size"))
         names = [Speaker(name, ()) for name in sorted(sizes)]
-        scopes = self.result.parsed_protocol.scopes(names, self.result.run.settings.seed)
+        scopes = self.protocol.scopes(names, self.result.run.settings.seed)
         known = next(s.known for s in scopes if any(tested.name == self.score.name for tested in s.tested))
         if sum(sizes[speaker.name] for speaker in known) > MOST_AT_ONCE:
             return None
@@ -76,7 +80,7 @@ class Case:
         settings, parts = self.result.run.settings, self.system
         acoustics = self.result.noise or settings.training_noise or settings.channel != "none"
         pretrained = parts.pretrained_front_end
-        calibrated = self.result.parsed_protocol.rejects
+        calibrated = self.protocol.rejects
         return not (acoustics or parts.learns or parts.decodes_strings or pretrained or calibrated)
 
     def _unit(self, known: set[str]) -> Unit:
@@ -84,6 +88,4 @@ class Case:
         snapshots = run.snapshots.filter(name__in=[*known, self.score.name])
         speakers = {snapshot.name: Speaker(snapshot.name, tuple(snapshot.read())) for snapshot in snapshots}
         scope = Scope((speakers[self.score.name],), tuple(speakers[name] for name in sorted(known)))
-        return Unit(
-            self.system, self.result.parsed_protocol, scope, Conditions(CLEAN, (CLEAN,)), run.settings.seed
-        )
+        return Unit(self.system, self.protocol, scope, Conditions(CLEAN, (CLEAN,)), run.settings.seed)

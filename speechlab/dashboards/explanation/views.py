@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 
 from recognizer.data.scoring import OTHER, align
 from recognizer.errors import RecognizerError
+from recognizer.evaluation.description import describe
 from recognizer.systems.conditions import CLEAN
 from speechlab.common.throttle import limit
 from speechlab.corpus.access import study_view
@@ -16,7 +17,6 @@ from speechlab.corpus.playback import ranged
 from speechlab.dashboards import lookups
 from speechlab.dashboards.explanation import jobs
 from speechlab.dashboards.explanation.cases import Case
-from speechlab.experiments.descriptions import describe
 from speechlab.jobs.models import Job
 
 EXPLANATIONS_A_MINUTE = 120
@@ -24,9 +24,7 @@ NOTHING_NEW = 204
 
 
 def _case(study: Study, pk: int, position: int, recording_id: int) -> Case:
-    result = get_object_or_404(
-        lookups.run_of(study, pk).results.defer("facts", "counts", "speakers"), position=position
-    )
+    result = get_object_or_404(lookups.run_of(study, pk).results.brief(), position=position)
     return Case.find(result, get_object_or_404(study.recordings.select_related("sitting"), pk=recording_id))
 
 
@@ -84,7 +82,7 @@ def working(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
     from speechlab.dashboards.explanation.working import render_working, repeat
 
     case, asking_again = _case(study, **address), "again" in request.GET
-    if case.prediction.untested or case.result.run.outside:
+    if case.prediction.untested or not case.result.origin.explainable:
         raise Http404("This recording was not tested here.")
     job = jobs.job_of(case)
     if job and job.result:

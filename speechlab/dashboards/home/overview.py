@@ -4,15 +4,17 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 
+from recognizer.evaluation.description import describe
+from recognizer.evaluation.provenance import COMPUTED
+from recognizer.evaluation.ranking import rank
 from recognizer.evaluation.settings import CORE
 from speechlab.corpus.models import Study
 from speechlab.dashboards.leaderboard import boards as leaderboard
 from speechlab.dashboards.result import confusions
 from speechlab.dashboards.speakers import figures as speakers
-from speechlab.experiments.descriptions import describe
 from speechlab.experiments.models import Result, Run
-from speechlab.experiments.ranking import rank
-from speechlab.experiments.results import listed_runs, results_of, speaker_counts
+from speechlab.experiments.models.results import results_of
+from speechlab.experiments.results import listed_runs
 
 MOST_OUTSIDE = 20
 
@@ -22,7 +24,7 @@ def headline_run(study: Study) -> Run | None:
 
     Other runs are someone's experiments. One stands in only while the grid has tested nothing.
     """
-    done = listed_runs(study).filter(status=Run.Status.DONE, outside=False)
+    done = listed_runs(study).filter(status=Run.Status.DONE, origin_name=COMPUTED.name)
     telling = done.filter(Exists(Result.objects.filter(run=OuterRef("pk"), words__gt=0)))
     like_the_grid = Q(settings_json__features=list(CORE.features), speaker_ids=[], release=None)
     for run in telling.filter(like_the_grid).order_by("-revision", "-pk").iterator(5):
@@ -32,18 +34,22 @@ def headline_run(study: Study) -> Run | None:
 
 
 def outside_results(study: Study) -> list[Result]:
-    """Return the latest results that were imported as transcripts, best first."""
-    latest = Result.objects.filter(run__study=study, run__outside=True, words__gt=0).order_by("-run")
-    listed = latest.select_related("run__study").defer("counts", "speakers", "facts")[:MOST_OUTSIDE]
+    """Return the latest results that were not computed here, best first."""
+    latest = (
+        Result.objects.filter(run__study=study, words__gt=0)
+        .exclude(run__origin_name=COMPUTED.name)
+        .order_by("-run")
+    )
+    listed = latest.select_related("run__study").brief()[:MOST_OUTSIDE]
     return sorted(listed, key=lambda result: result.errors / result.words)
 
 
 def context(run: Run, names: dict[int, str]) -> dict[str, Any]:
     """Return what `overview.html` shows of a finished run, whose speakers go by `names`."""
     results = results_of(run, condition=0)
-    ranking = rank(run, results)
+    ranking = rank(results, under_way=run.active)
     if not (top := ranking.leader):
-        reasons = results[0].tally.untested_reasons.most_common() if results else []
+        reasons = results[0].total.untested_reasons.most_common() if results else []
         return {"run": run, "reasons": reasons, "speaker_count": len(names)}
     best, board = top.result, leaderboard.boards(ranking)[0]
     hardest = speakers.hardest_first(best, names)[0]
@@ -53,10 +59,10 @@ def context(run: Run, names: dict[int, str]) -> dict[str, Any]:
         "results": results,
         "about": describe(best),
         "board": board,
-        "weakest": board.entries[-1].result,
+        "weakest": board.standings[-1].result,
         "grid_table": board.table,
-        "matrix": confusions.of_words(best, best.tally).readable(),
+        "matrix": confusions.of_words(best, best.total).readable(),
         "by_speaker": speakers.chart(best, names),
-        "hardest": (hardest, names[hardest]) if len(names) > 1 and speaker_counts(best, hardest)[1] else None,
+        "hardest": (hardest, names[hardest]) if len(names) > 1 and best.counts_of(hardest).errors else None,
         "speaker_count": len(names),
     }

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from recognizer.evaluation.ranking import best_of
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import studies_of, study_for, study_view
 from speechlab.corpus.models import Recording, Role, Study
@@ -12,7 +13,7 @@ from speechlab.dashboards import lookups
 from speechlab.dashboards.home import overview
 from speechlab.dashboards.leaderboard.views import results_so_far
 from speechlab.experiments.models import Run
-from speechlab.experiments.results import best_of, listed_runs
+from speechlab.experiments.results import listed_runs
 from speechlab.jobs.models import Job
 
 SAMPLE = "sample"
@@ -58,7 +59,7 @@ def home(request: HttpRequest) -> HttpResponse:
     cards = []
     for study in studies:
         run = overview.headline_run(study)
-        results = run.results.filter(condition=0).defer("counts", "speakers", "facts") if run else []
+        results = run.results.filter(condition=0).brief() if run else []
         cards.append((study, *counts.get(study.pk, (0, 0)), best_of(list(results))))
     return render(request, "dashboards/home.html", {"cards": cards})
 

@@ -8,18 +8,17 @@ from django.urls import reverse
 from django.utils.text import capfirst
 
 from recognizer.evaluation.comparison import OTHER_PEOPLE, THESE_SPEAKERS
+from recognizer.evaluation.description import Description
 from recognizer.evaluation.figures.charts import Caption, Lines
 from recognizer.evaluation.figures.points import Point
 from recognizer.reduction import Summary, systems
 from recognizer.reduction.summary import Verdict, change
 from recognizer.stages import STAGES
 from speechlab.common.figures.tables import Cell, Table, percent, shade
-from speechlab.dashboards.lab.noise_figures import describe_systems, mean_name, noises_of
+from speechlab.dashboards.lab.noise_figures import Series, describe_systems, mean_name
 from speechlab.dashboards.lab.noises import level_name
 from speechlab.dashboards.lookups import address
-from speechlab.experiments.descriptions import Description
 from speechlab.experiments.models import Run
-from speechlab.experiments.noise_scores import SystemScores
 
 MEAN = "Mean WER (%)"
 
@@ -36,7 +35,7 @@ def _answers(verdict: Verdict) -> list[tuple[str, str, str]]:
 
 
 class ReductionFigures:
-    def __init__(self, run: Run, scores: Sequence[SystemScores], summary: Summary) -> None:
+    def __init__(self, run: Run, scores: Sequence[Series], summary: Summary) -> None:
         self.run, self.scores, self.summary = run, scores, summary
         self.results = {system.results[0].features: system.results for system in scores}
 
@@ -57,16 +56,16 @@ class ReductionFigures:
 
     def _describe(self, noise: str) -> Description:
         """Describe the study's figures, whose systems differ in their features and share a matcher."""
-        matcher = capfirst(self.scores[0].results[0].parsed_system.matcher_title)
+        matcher = capfirst(self.scores[0].first.setup[0].matcher_title)
         return replace(describe_systems(self.scores, noise), system=matcher)
 
     def _of_each_condition(self) -> Caption:
-        noises = " and ".join(noises_of(self.scores[0]))
+        noises = " and ".join(self.scores[0].noises)
         return self._describe(f"{noises} noise").caption
 
     def _address(self, features: str) -> str:
         page = reverse("lab:run", args=[self.run.study.slug, self.run.pk])
-        return f"{page}?system={self.results[features][0].system}"
+        return f"{page}?system={self.results[features][0].row}"
 
     def _removals(self) -> Table:
         """Give each condition a row, so that the table is no wider for more noises."""

@@ -5,8 +5,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import RecognizerError
-from recognizer.reduction import systems
-from recognizer.statistics import Interval
+from recognizer.evaluation.noise_scores import ranked_series
+from recognizer.reduction import summarise, systems
 from recognizer.systems.conditions import LADDER
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
@@ -17,8 +17,8 @@ from speechlab.dashboards.lab.forms import ReductionForm
 from speechlab.dashboards.lab.reduction_figures import ReductionFigures
 from speechlab.dashboards.lookups import run_of
 from speechlab.experiments import reduction as reduction_study
-from speechlab.experiments.models import Run
-from speechlab.experiments.noise_scores import SystemScores, finished_systems
+from speechlab.experiments.models import Result, Run
+from speechlab.experiments.models.results import results_of
 from speechlab.experiments.results import listed_runs
 
 RUNS_LISTED = 20
@@ -58,6 +58,14 @@ def start_reduction(request: HttpRequest, study: Study) -> HttpResponse:
     return _index(request, study, form)
 
 
+def _results(run: Run) -> list[Result]:
+    """Return all of a run's results or, while it is under way, those of the systems that have finished."""
+    if not run.active:
+        return results_of(run, facts=True)
+    rows = run.results.exclude(row__in=run.unfinished_rows).values("row")
+    return results_of(run, facts=True, row__in=rows)
+
+
 @study_view()
 def run(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     shown = run_of(study, pk)
@@ -66,28 +74,26 @@ def run(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "run": shown,
         "reduction": reduction_study.is_reduction_study(shown),
     }
-    if groups := noise_figures.ranked(finished_systems(shown)):
+    if groups := ranked_series(_results(shown)):
         context |= _findings(request, shown, groups, 2 if context["reduction"] else MOST_CURVES)
     return show(request, "lab/run.html", context)
 
 
 def _findings(
-    request: HttpRequest, run: Run, groups: list[list[tuple[SystemScores, Interval]]], most_curves: int
+    request: HttpRequest, run: Run, groups: list[list[noise_figures.Series]], most_curves: int
 ) -> dict[str, Any]:
-    means, asked = [pair for group in groups for pair in group], request.GET.get("system")
-    chosen, mean = next((pair for pair in means if str(pair[0].results[0].system) == asked), means[0])
-    first = chosen.results[0]
-    unadapted = [pair for pair in means if pair[0].results[0].position == first.unadapted]
-    others = [system for system, _ in unadapted + [pair for pair in means if pair not in unadapted]]
-    drawn = [chosen, *(system for system in others if system is not chosen)][:most_curves]
-    names, levels = noise_figures.noises_of(chosen), noise_figures.levels(chosen.results)
+    means, asked = [system for group in groups for system in group], request.GET.get("system")
+    chosen = next((system for system in means if str(system.first.row) == asked), means[0])
+    unadapted = [system for system in means if system.first == chosen.first.unadapted]
+    drawn = list(dict.fromkeys([chosen, *unadapted, *means]))[:most_curves]
+    names, levels = chosen.noises, chosen.levels
     channel, seed = run.settings.channel, run.settings.seed
     return {
         "about": noise_figures.describe_systems([chosen], noise_figures.mean_name(chosen)),
-        "results": [system.results[0] for system, _ in means],
-        "best": len(groups) == 1 and len(means) > 1 and chosen is means[0][0],
-        "mean": mean,
-        "unadapted": unadapted[0][1] if unadapted else None,
+        "results": [system.first for system in means],
+        "best": len(groups) == 1 and len(means) > 1 and chosen is means[0],
+        "mean": chosen.mean,
+        "unadapted": unadapted[0].mean if unadapted else None,
         "means": noise_figures.means_table(means),
         "curves": noise_figures.curves(drawn, names),
         "conditions": noise_figures.conditions_table(chosen, names) if names else None,
@@ -102,6 +108,7 @@ def reduction(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     shown = run_of(study, pk)
     if not reduction_study.is_reduction_study(shown):
         raise Http404(f"{shown} is not a reduction study.")
-    scores = finished_systems(shown)
-    figures = ReductionFigures(shown, scores, reduction_study.summary(scores))
+    whole = [result for result in _results(shown) if not result.partial]
+    series = [system for group in ranked_series(whole) for system in group]
+    figures = ReductionFigures(shown, series, summarise(whole))
     return show(request, "lab/reduction.html", {"study": study, "run": shown} | figures.context())

@@ -2,60 +2,59 @@
 
 from collections.abc import Sequence
 
-from recognizer.evaluation.comparison import OTHER_PEOPLE, THESE_SPEAKERS, Answer
+from recognizer.evaluation.comparison import OTHER_PEOPLE, THESE_SPEAKERS, Answer, why_unknown_for_others
 from recognizer.evaluation.protocols import LeaveOneSpeakerOut
+from recognizer.evaluation.ranking import Standing
 from recognizer.evaluation.wording import counted, interval_text
-from speechlab.experiments.ranking import Entry
-from speechlab.experiments.results import per_speaker
+from speechlab.experiments.models import Result
 
 
-def answers(group: Sequence[Entry]) -> list[Answer]:
+def answers(group: Sequence[Standing[Result]]) -> list[Answer]:
     """Say which is best on these speakers, and whether that is likely to hold for other people."""
-    speakers = per_speaker(group[0].result).shape[1]
+    speakers = group[0].result.speakers_tested
     return [
         Answer(THESE_SPEAKERS, " ".join(_on_these_speakers(group, speakers))),
         Answer(OTHER_PEOPLE, " ".join(_for_other_people(group, speakers))),
     ]
 
 
-def _on_these_speakers(group: Sequence[Entry], speakers: int) -> list[str]:
+def _on_these_speakers(group: Sequence[Standing[Result]], speakers: int) -> list[str]:
     leader, *others = group
     result = leader.result
     figures = (
         f"{counted(result.errors, 'error')} in {counted(result.words, 'word')} from "
         f"{counted(speakers, 'speaker')}, a word error rate (WER) of {result.wer:.2%}"
     )
-    if level := [entry for entry in others if entry.best]:
+    if level := [standing for standing in others if standing.best]:
         rivals = level[0].label if len(level) == 1 else f"{len(level)} other systems"
         sentences = [f"{leader.label} shares first place with {rivals}: {figures}."]
     else:
         sentences = [f"{leader.label} is best: {figures}." if others else f"{leader.label} makes {figures}."]
-    if result.uses_speaker:
-        plain = leader.unadapted and leader.unadapted.wer
+    if result.adapted:
+        plain = result.unadapted and result.unadapted.wer
         without = "" if plain is None else f"; without that, its WER is {plain:.2%}"
         sentences.append(f"It adapts to each test speaker's other recordings{without}.")
-    if beaten := [entry for entry in others if not (entry.best or entry.close)]:
+    if beaten := [standing for standing in others if not (standing.best or standing.close)]:
         sentences.append(f"It is clearly better than {_some(beaten, others)}.")
-    if close := [entry for entry in others if entry.close]:
+    if close := [standing for standing in others if standing.close]:
         sentences.append(f"Its lead over {_some(close, others)} is small enough to be luck.")
     return sentences
 
 
-def _for_other_people(group: Sequence[Entry], speakers: int) -> list[str]:
+def _for_other_people(group: Sequence[Standing[Result]], speakers: int) -> list[str]:
     leader, *others = group
-    if speakers == 1 or not leader.wer:
-        return ["Unknown: only one speaker was tested."]
-    if leader.result.run.outside:
-        return ["Unknown: it may have been trained on these speakers."]
-    strangers = isinstance(leader.result.parsed_protocol, LeaveOneSpeakerOut)
+    if unknown := why_unknown_for_others([leader.result], speakers):
+        return [unknown]
+    assert leader.result.interval
+    strangers = isinstance(leader.result.protocol, LeaveOneSpeakerOut)
     who = (
         "Speakers whom it has never heard"
         if strangers
         else "People who first record their own takes like this"
     )
-    expected = f"{who} can expect an average WER of {interval_text(leader.wer)}."
-    behind = [entry for entry in others if not entry.best]
-    holding = [entry for entry in behind if entry.evidence and entry.evidence.general]
+    expected = f"{who} can expect an average WER of {interval_text(leader.result.interval)}."
+    behind = [standing for standing in others if not standing.best]
+    holding = [standing for standing in behind if standing.evidence and standing.evidence.general]
     unsure = f"{counted(speakers, 'speaker')} are too few to tell"
     if not behind:
         return [expected]
@@ -65,7 +64,7 @@ def _for_other_people(group: Sequence[Entry], speakers: int) -> list[str]:
     return [f"It is likely to stay ahead of {_some(holding, others)}{rest}.", expected]
 
 
-def _some(chosen: Sequence[Entry], others: Sequence[Entry]) -> str:
+def _some(chosen: Sequence[Standing[Result]], others: Sequence[Standing[Result]]) -> str:
     if len(chosen) == 1:
         return chosen[0].label
     if len(chosen) == len(others) == 2:

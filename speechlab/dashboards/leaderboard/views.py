@@ -3,6 +3,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from recognizer.evaluation import description
+from recognizer.evaluation.ranking import rank
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
@@ -11,27 +13,24 @@ from speechlab.dashboards.lab.noise_figures import noise_table
 from speechlab.dashboards.leaderboard import boards as leaderboard
 from speechlab.dashboards.runs import published
 from speechlab.dashboards.sweeps import curves
-from speechlab.experiments import descriptions
 from speechlab.experiments.models import Run
-from speechlab.experiments.ranking import rank
-from speechlab.experiments.results import results_of
+from speechlab.experiments.models.results import results_of
 
 
 def results_so_far(run: Run) -> leaderboard.Board | None:
     """Return the results of a run that is under way, under its first noise condition."""
-    return next(iter(leaderboard.boards(rank(run, results_of(run, condition=0)))), None)
+    return next(iter(leaderboard.boards(rank(results_of(run, condition=0), under_way=True))), None)
 
 
 def _context(run: Run, condition: int) -> dict[str, Any]:
     if not (results := results_of(run, condition=condition)):
         return {}
-    ranking = rank(run, results)
-    boards, top = leaderboard.boards(ranking), ranking.entries[0]
-    context = {"about": descriptions.describe_together(results), "results": results, "result": top.result}
+    ranking = rank(results, under_way=run.active)
+    boards, top = leaderboard.boards(ranking), ranking.standings[0]
+    context = {"about": description.describe_together(results), "results": results, "result": top.result}
     if run.active:
         return context | {"so_far": boards[0]}
-    of_one_system = run.results.filter(system=0).only("run", "condition", "noise", "snr")
-    conditions = [(result.condition, descriptions.noise_name(result)) for result in of_one_system]
+    conditions = top.result.across_conditions
     tested = any(result.words for result in results)
     return context | {
         "top": top,
@@ -40,10 +39,10 @@ def _context(run: Run, condition: int) -> dict[str, Any]:
         "several_groups": len(ranking.groups) > 1,
         "published": any(result.recipe in published.SYSTEMS for result in results),
         "conditions": conditions,
-        "reasons": [] if tested else results[0].tally.untested_reasons.most_common(),
+        "reasons": [] if tested else results[0].total.untested_reasons.most_common(),
         "ranking": leaderboard.ranking_table(ranking),
-        "sweeps": curves.sweeps([entry.result for group in ranking.groups for entry in group]),
-        "noise": noise_table(run) if len(conditions) > 1 else None,
+        "sweeps": curves.sweeps([standing.result for group in ranking.groups for standing in group]),
+        "noise": noise_table(results_of(run)) if len(conditions) > 1 else None,
         "lab": bool(run.settings.noise) or run.results.filter(facts__0__has_key="bit_rate").exists(),
     }
 

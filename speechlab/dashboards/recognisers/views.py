@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from recognizer.errors import RecognizerError
+from recognizer.evaluation import description
 from recognizer.evaluation.open_set import Detection
 from speechlab.common.attachments import attachment
 from speechlab.common.figures.serving import show
@@ -15,7 +16,6 @@ from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.dashboards import lookups
 from speechlab.dashboards.recognisers import figures
-from speechlab.experiments import descriptions, runs
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.recognisers import Offer, speakers_offered
 from speechlab.jobs.models import Job
@@ -49,28 +49,32 @@ def _address(page: str, result: Result, **query: Any) -> str:
 
 
 def _context(study: Study, result: Result) -> dict[str, Any]:
-    return {"study": study, "run": result.run, "result": result, "about": descriptions.describe(result)}
+    return {"study": study, "run": result.run, "result": result, "about": description.describe(result)}
 
 
 @lru_cache(maxsize=8)
-def _detection(result: Result, version: object) -> Detection | None:
-    """Kept, because the page and its chart both ask."""
-    return runs.library_result(result).detection
+def _detection(result: Result, identity: object) -> Detection | None:
+    """Kept, because each choice of a threshold asks again."""
+    return result.detection
 
 
 @study_view()
 def thresholds(request: HttpRequest, study: Study, pk: int, position: int) -> HttpResponse:
     result = lookups.result_of(study, pk, position)
-    run = result.run
-    if run.status != Run.Status.DONE or not (detection := _detection(result, (run.created, run.generation))):
+    if result.run.status != Run.Status.DONE or not (detection := _detection(result, result.identity)):
         raise Http404("Only a finished result of the open-set protocol has false accepts and misses.")
+    offered = {figures.text_of(point.threshold): point.threshold for point in detection.curve()}
+    chosen = offered.get(request.GET.get("threshold", ""), detection.default_threshold)
     context = {
         "detection": detection,
-        "chart": figures.trade_off(detection),
-        "table": figures.by_threshold(
-            detection,
-            lambda threshold: _address("offer", result, threshold=threshold) if study.can_curate else "",
+        "sentence": detection.sentence(chosen),
+        "chosen": figures.text_of(chosen),
+        "download": _address(
+            "offer", result, threshold=None if chosen == detection.default_threshold else chosen
         ),
+        "plot": figures.plot(detection, chosen),
+        "chart": figures.trade_off(detection),
+        "table": figures.by_threshold(detection, chosen),
     }
     return show(request, "dashboards/recognisers/thresholds.html", _context(study, result) | context)
 

@@ -9,7 +9,7 @@ from speechlab.common.figures.tables import Cell, Table, Value, shade
 from speechlab.dashboards import lookups
 from speechlab.experiments.models import Result
 
-MOST_PAIRS, MOST_RIVALS = 10, 4
+MOST_PAIRS, MOST_COMPETING = 10, 4
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ class Confusions(ConfusionMatrix):
         spoken = [label for label in self.labels if self.row(label).total()]
         body = []
         for said in sorted(spoken, key=lambda s: self.row(s)[s] / self.row(s).total()):
-            rivals = [(heard, n) for heard, n in self.row(said).most_common() if heard != said]
-            text = ", ".join(f"{column_heading(heard)} ({n:,})" for heard, n in rivals[:MOST_RIVALS])
-            if len(rivals) > MOST_RIVALS:
+            competing = [(heard, n) for heard, n in self.row(said).most_common() if heard != said]
+            text = ", ".join(f"{column_heading(heard)} ({n:,})" for heard, n in competing[:MOST_COMPETING])
+            if len(competing) > MOST_COMPETING:
                 text += ", …"
             body.append([said, *self._summary(said), Cell(text, self.link(said, None) if text else "")])
         terms = self.terms

@@ -9,8 +9,10 @@ from typing import Any
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from recognizer.data.scoring import NONE, Prediction, align
-from speechlab.corpus.models import Recording, Study
+from recognizer.data.scoring import NONE, OTHER, Prediction, align
+from recognizer.evaluation.wording import counted
+from recognizer.quantities import Words
+from speechlab.corpus.models import Recording
 from speechlab.experiments.models import Result, Score
 from speechlab.experiments.results import speaker_names
 
@@ -50,6 +52,8 @@ class Selection:
     sizes: dict[int, int]
     """How much each score holds of the selection, by its id, in the order shown."""
     times: Callable[[Prediction], int]
+    summary: str
+    """Says how much it holds. Links to it may count words, where it lists recordings."""
 
     def __len__(self) -> int:
         return sum(self.sizes.values())
@@ -77,13 +81,16 @@ def _scores(result: Result, speaker: int | None) -> QuerySet[Score]:
 
 def of_kind(result: Result, kind: str, speaker: int | None = None) -> Selection:
     """The recordings that are `errors`, `untested` or `tested`."""
-    scores = _scores(result, speaker)
+    scores, counts = _scores(result, speaker), result.counts_of(speaker)
     if kind == "errors":
         sizes = {pk: len(own) for pk, own in scores.filter(errors__gt=0).values_list("pk", "mistakes")}
-        return Selection(result, sizes, lambda p: not p.untested and p.words != p.reference)
-    return Selection(
-        result, dict(scores.values_list("pk", kind)), lambda p: bool(p.untested) == (kind == "untested")
-    )
+        summary = f"{counted(counts.errors, 'error')} in {counted(sum(sizes.values()), 'recording')}"
+        return Selection(result, sizes, lambda p: not p.untested and p.words != p.reference, summary)
+    sizes = dict(scores.values_list("pk", kind))
+    summary = counted(sum(sizes.values()), "recording")
+    if kind == "tested":
+        summary = f"{counted(counts.words, 'word')} in {summary}"
+    return Selection(result, sizes, lambda p: bool(p.untested) == (kind == "untested"), summary)
 
 
 def confused(result: Result, wanted: Callable[[str, str], bool], speaker: int | None = None) -> Selection:
@@ -97,7 +104,10 @@ def confused(result: Result, wanted: Callable[[str, str], bool], speaker: int | 
         return 0 if p.untested else sum(wanted(*pair) for pair in align(p.reference, p.words))
 
     sizes = {pk: size(counts) for pk, counts in _scores(result, speaker).values_list("pk", "counts")}
-    return Selection(result, sizes, times)
+    summary = counted(sum(sizes.values()), "word")
+    if result.words > result.tested or NONE in result.total.confusion:
+        summary += " (a recording with several is listed once)"
+    return Selection(result, sizes, times, summary)
 
 
 KINDS_OF_ERROR: dict[str, Callable[[str, str], bool]] = {
@@ -117,7 +127,8 @@ def taken_for(result: Result, speaker: int, other: str | None) -> Selection:
         return p.template is not None and (p.template in templates) == (other is not None)
 
     scores = _scores(result, speaker).only("name", "rows")
-    return Selection(result, {score.pk: sum(map(times, score.read())) for score in scores}, times)
+    sizes = {score.pk: sum(map(times, score.read())) for score in scores}
+    return Selection(result, sizes, times, counted(sum(sizes.values()), "recording"))
 
 
 def named(result: Result, recordings: Iterable[tuple[int, str]]) -> dict[str, Shown]:
@@ -133,7 +144,23 @@ def named(result: Result, recordings: Iterable[tuple[int, str]]) -> dict[str, Sh
     }
 
 
-def with_curation(study: Study, shown: list[Shown]) -> list[tuple[Shown, Recording | None]]:
-    """Each beside its recording as it is now, so that a list can say what has been dealt with."""
-    now = study.recordings.in_bulk([int(each.prediction.recording) for each in shown])
-    return [(each, now.get(int(each.prediction.recording))) for each in shown]
+def with_curation(result: Result, shown: list[Shown]) -> list[tuple[Shown, Recording | None, Words]]:
+    """Give each its recording as it is now and its label in the run, so that a list can say what has changed.
+
+    A word that was not enrolled is scored as `OTHER`, so its label comes from what the run froze.
+    """
+    now = result.run.study.recordings.in_bulk([int(each.prediction.recording) for each in shown])
+    speakers = {each.speaker_id for each in shown if each.prediction.reference == (OTHER,)}
+    frozen = {
+        r.id: r.words
+        for snapshot in result.run.snapshots.filter(speaker__in=speakers)
+        for r in snapshot.read()
+    }
+    return [
+        (
+            each,
+            now.get(int(each.prediction.recording)),
+            frozen.get(each.prediction.recording, each.prediction.reference),
+        )
+        for each in shown
+    ]

@@ -6,15 +6,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from recognizer.data.scoring import NONE, Tally
+from recognizer.evaluation import description
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups
 from speechlab.dashboards.result import confusions, predictions
-from speechlab.dashboards.speakers import figures as speakers
-from speechlab.experiments import descriptions
-from speechlab.experiments.models import Result, Run
-from speechlab.experiments.results import interval_of, unadapted_of
+from speechlab.experiments.models import Result
 
 
 def _context(request: HttpRequest, study: Study, pk: int, position: int) -> dict[str, Any]:
@@ -27,23 +25,10 @@ def _context(request: HttpRequest, study: Study, pk: int, position: int) -> dict
         "run": result.run,
         "result": result,
         "results": [result],
-        "about": descriptions.describe(result, whose),
+        "about": description.describe(result, whose),
         "speaker": speaker,
         "score": score,
     }
-
-
-def _collected(result: Result) -> Result | None:
-    finished = result.run.as_collected.results.filter(position=result.position, run__status=Run.Status.DONE)
-    return finished.defer("counts", "speakers").first()
-
-
-def _part(result: Result | None, speaker: int | None) -> dict[str, Any] | None:
-    """Return the WER and the address of a related result, or of one speaker's part of it."""
-    counted = result.scores.filter(speaker=speaker).defer("rows").first() if result and speaker else result
-    if not (result and counted and counted.words):
-        return None
-    return {"wer": counted.errors / counted.words, "address": lookups.address("result", result, speaker)}
 
 
 @study_view()
@@ -56,29 +41,25 @@ def result_page(request: HttpRequest, study: Study, pk: int, position: int) -> H
     context = _context(request, study, pk, position)
     result, speaker = context["result"], context["speaker"]
     counted = context["score"] or result
-    tally: Tally = counted.tally
+    tally: Tally = context["score"].tally if context["score"] else result.total
     words, view = confusions.of_words(result, tally, speaker), request.GET.get("view", "")
     view = view if view in ("counts", "rates", "list") else "list" if words.large else "counts"
-    siblings = list(
-        result.run.results.filter(condition=result.condition).defer("counts", "speakers", "facts")
-    )
+    siblings = list(result.run.results.filter(condition=result.condition).brief())
     return show(
         request,
         "dashboards/result.html",
         context
         | {
             "counted": counted,
-            "unadapted": _part(unadapted_of(result), speaker),
             "counts": tally.to_dict(),
-            "wer": speakers.group_wer(result, [speaker]) if speaker else interval_of(result),
-            "collected": _part(_collected(result), speaker),
+            "wer": result.interval_of([speaker]) if speaker else result.interval,
             "cell": lookups.address("cell", result, speaker=speaker) + ("&" if speaker else "?"),
             "view": view,
             "large": words.large,
             "matrix": words.listing() if view == "list" else words.matrix(rates=view == "rates"),
             "pairs": words.pairs(),
             "picture": words.picture(rates=view == "rates"),
-            "siblings": zip(siblings, descriptions.labels(siblings), strict=True)
+            "siblings": zip(siblings, description.labels(siblings), strict=True)
             if len(siblings) > 1
             else None,
             "names": list(result.scores.order_by("name").values_list("speaker", "name")),
@@ -112,5 +93,10 @@ def cell(request: HttpRequest, study: Study, pk: int, position: int) -> HttpResp
     context = _context(request, study, pk, position)
     heading, selection = _selection(request, context["result"], context["speaker"])
     page = Paginator(selection, predictions.PER_PAGE).get_page(request.GET.get("page"))
-    context |= {"heading": heading, "page": page, "shown": predictions.with_curation(study, list(page))}
+    context |= {
+        "heading": heading,
+        "page": page,
+        "summary": selection.summary,
+        "shown": predictions.with_curation(context["result"], list(page)),
+    }
     return render(request, "dashboards/cell.html", context)

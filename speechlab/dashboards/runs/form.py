@@ -13,6 +13,7 @@ from django import forms
 
 from recognizer.audio.endpoints import ENDPOINTERS
 from recognizer.errors import RecognizerError, SpecError
+from recognizer.evaluation.description import CHANNEL_NAMES
 from recognizer.evaluation.protocols import DEFAULT_PROTOCOL, PROTOCOLS
 from recognizer.evaluation.settings import CORE, Settings
 from recognizer.features import FRONT_ENDS
@@ -24,7 +25,6 @@ from recognizer.systems.recipes import DEFAULT_FEATURE, DEFAULT_MATCHER, PRESETS
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import noise_names
 from speechlab.dashboards.runs import options
-from speechlab.experiments.descriptions import CHANNEL_NAMES
 from speechlab.experiments.models import Run
 from speechlab.experiments.sizing import Size, size_of
 

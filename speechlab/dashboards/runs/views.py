@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.protocols import Protocol
+from recognizer.evaluation.ranking import best_of
 from speechlab.corpus.access import require_own, study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.dashboards import lookups
@@ -16,14 +17,14 @@ from speechlab.dashboards.runs.form import RunForm, initial_like
 from speechlab.experiments import reproducing, runs
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.reduction import is_reduction_study
-from speechlab.experiments.results import best_of, listed_runs
+from speechlab.experiments.results import listed_runs
 
 PER_PAGE = 25
 
 
 @study_view()
 def run_list(request: HttpRequest, study: Study) -> HttpResponse:
-    first = Result.objects.filter(condition=0).defer("counts", "speakers", "facts", "notes")
+    first = Result.objects.filter(condition=0).brief()
     listed = listed_runs(study).select_related("author")
     listed = listed.prefetch_related(Prefetch("results", first, to_attr="systems"), "sweeps")
     page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
@@ -66,7 +67,7 @@ def _varied(run: Run) -> str:
 
 
 def _start_like(request: HttpRequest, run: Run, title: str) -> Run:
-    reproducing.require_computed(run)
+    reproducing.require_repeatable(run)
     chosen = {"speaker_ids": run.speaker_ids, "release": run.release}
     return runs.start(run.study, run.settings, author=request.user, title=title, **chosen)
 
@@ -98,7 +99,7 @@ def size(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Role.STUDENT)
 def act(request: HttpRequest, study: Study, pk: int, action: str) -> HttpResponse:
     run = lookups.run_of(study, pk)
-    run = run.uncurated_of or run
+    run = run.listed
     if action in ("cancel", "keep", "delete"):
         require_own(study, request.user, run.author_id)
     try:

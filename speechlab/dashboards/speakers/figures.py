@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from recognizer.evaluation import description
 from recognizer.evaluation.figures.charts import Chart, HeatMap
 from recognizer.evaluation.figures.confusions import SPEAKERS
 from recognizer.evaluation.figures.speakers import wer_by_speaker
@@ -12,9 +13,9 @@ from speechlab.common.figures.tables import DARKEST_WER, Cell, Table, Value, per
 from speechlab.corpus.models import Sitting, Speaker
 from speechlab.dashboards import lookups
 from speechlab.dashboards.result.confusions import Confusions
-from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
-from speechlab.experiments.results import renamed_confusion, speaker_counts, speaker_names
+from speechlab.experiments.models.results import renamed_confusion
+from speechlab.experiments.results import speaker_names
 
 MOST_GROUPS = 12
 MOST_PICTURED = 40
@@ -28,7 +29,7 @@ Groups = dict[str, dict[str, list[int]]]
 
 
 def _wer(result: Result, speaker: int) -> float | None:
-    words, errors = speaker_counts(result, speaker)
+    words, errors, _ = result.counts_of(speaker)
     return 100 * errors / words if words else None
 
 
@@ -45,7 +46,7 @@ def heat_table(
     worst = max((wer for row in rates for wer in row if wer), default=0)
     rows: list[list[Value | Cell]] = []
     for pk, own in zip(ids, rates, strict=True):
-        words, _, untested, *_ = chosen.speakers.get(str(pk), (0, 0, 0))
+        words, _, untested = chosen.counts_of(pk)
         cells = [
             None
             if wer is None
@@ -57,8 +58,8 @@ def heat_table(
         rows.append(
             [Cell(names[pk], lookups.address("speaker", chosen, pk), "nowrap"), words, untested, *cells]
         )
-    header = ["Speaker", "Words", "Untested", *descriptions.labels(results)]
-    caption = descriptions.describe_together(results).caption
+    header = ["Speaker", "Words", "Untested", *description.labels(results)]
+    caption = description.describe_together(results).caption
     return Table("speakers", "WER (%) by speaker and system", header, rows, "matrix", caption=caption)
 
 
@@ -71,19 +72,15 @@ def heat_picture(results: Sequence[Result], ids: Sequence[int], names: Mapping[i
         title += f", the {MOST_PICTURED} hardest speakers"
     values = [[_wer(result, pk) for pk in shown] for result in results]
     columns = [names[pk] for pk in shown]
-    labels, caption = descriptions.labels(results), descriptions.describe_together(results).caption
+    labels, caption = description.labels(results), description.describe_together(results).caption
     return HeatMap(
         "speakers-picture", title, "", "Speaker", "WER (%)", labels, columns, values, caption=caption
     )
 
 
 def chart(result: Result, names: Mapping[int, str]) -> Chart | None:
-    return wer_by_speaker((name, *speaker_counts(result, pk)) for pk, name in names.items())
-
-
-def group_wer(result: Result, ids: Iterable[int]) -> Interval | None:
-    counts = [result.speakers[key] for key in map(str, ids) if key in result.speakers]
-    return wer_interval([own[1] for own in counts], [own[0] for own in counts])
+    counts = ((name, result.counts_of(pk)) for pk, name in names.items())
+    return wer_by_speaker((name, own.words, own.errors) for name, own in counts)
 
 
 def groups(run: Run, ids: Iterable[int]) -> Groups:
@@ -124,8 +121,8 @@ def breakdowns(result: Result, found: Groups) -> list[Table]:
     for trait, members in found.items():
         rows: list[list[Value | Cell]] = []
         for name, ids in members.items():
-            if wer := group_wer(result, ids):
-                words = [n for pk in ids if (n := result.speakers.get(str(pk), [0])[0])]
+            if wer := result.interval_of(ids):
+                words = [n for pk in ids if (n := result.counts_of(pk).words)]
                 link = lookups.address("speakers", result, by=trait, group=name) + "#everyone"
                 rate = Cell(percent(wer.value), style="total")
                 rows.append([Cell(name, link), len(words), sum(words), rate, 100 * wer.low, 100 * wer.high])
@@ -151,7 +148,7 @@ def verdict(result: Result, ids: Sequence[int], names: Mapping[int, str]) -> lis
 
 def who_spoke(result: Result, names: Mapping[int, str]) -> Confusions | None:
     """Count whose template won, under a protocol that scores it. Speakers go by `names`."""
-    if not (tally := result.tally).speaker_confusion:
+    if not (tally := result.total).speaker_confusion:
         return None
     counts = renamed_confusion(tally, {name: names[pk] for pk, name in speaker_names(result.run).items()})
     ids, cell = {name: pk for pk, name in names.items()}, lookups.address("cell", result)
@@ -174,9 +171,9 @@ def recognition_verdict(who: Confusions | None) -> list[str]:
 def systems_table(results: Sequence[Result], speaker: int, name: str) -> Table:
     """Show one speaker under every system, beside everyone."""
     rows: list[list[Value | Cell]] = []
-    for result, label in zip(results, descriptions.labels(results), strict=True):
-        words, errors, untested, *_ = result.speakers.get(str(speaker), (0, 0, 0))
-        wer, cell = group_wer(result, [speaker]), lookups.address("cell", result, speaker=speaker)
+    for result, label in zip(results, description.labels(results), strict=True):
+        words, errors, untested = result.counts_of(speaker)
+        wer, cell = result.interval_of([speaker]), lookups.address("cell", result, speaker=speaker)
         rows.append(
             [
                 Cell(label, lookups.address("result", result, speaker=speaker), "system"),
@@ -189,5 +186,5 @@ def systems_table(results: Sequence[Result], speaker: int, name: str) -> Table:
             ]
         )
     header = ["System", "WER %", "95% low", "95% high", "Everyone %", "Errors", "Words", "Untested"]
-    caption = descriptions.describe_together(results, (speaker, name)).caption
+    caption = description.describe_together(results, (speaker, name)).caption
     return Table("systems", "This speaker under every system", header, rows, caption=caption)

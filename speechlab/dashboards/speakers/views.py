@@ -4,15 +4,16 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from recognizer.evaluation import description
+from recognizer.evaluation.ranking import in_order_of_merit
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups
 from speechlab.dashboards.result import confusions, predictions
 from speechlab.dashboards.speakers import figures
-from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result, Run
-from speechlab.experiments.results import in_order_of_merit, results_of, unadapted_of
+from speechlab.experiments.models.results import results_of
 
 PER_PAGE = 30
 MOST_COLUMNS = 24
@@ -43,14 +44,14 @@ def overview(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if sought := request.GET.get("q", "").strip().casefold():
         listed = [pk for pk in listed if sought in names[pk].casefold()]
     page = Paginator(listed, PER_PAGE).get_page(request.GET.get("page"))
-    columns = list(dict.fromkeys([chosen, unadapted_of(chosen) or chosen, *results]))
+    columns = list(dict.fromkeys([chosen, chosen.unadapted or chosen, *results]))
     whole = request.GET.get("figure", "").startswith("speakers.")  # a download is not cut into pages
     rows, shown = (listed, columns) if whole else (list(page), columns[:MOST_COLUMNS])
     who = figures.who_spoke(chosen, names)
     context |= {
-        "about": descriptions.describe(chosen),
+        "about": description.describe(chosen),
         "results": results,
-        "choices": list(zip(results, descriptions.labels(results), strict=True)),
+        "choices": list(zip(results, description.labels(results), strict=True)),
         "verdict": figures.verdict(chosen, ids, names) + figures.recognition_verdict(who),
         "page": page,
         "several_pages": len(ids) > PER_PAGE,
@@ -79,16 +80,16 @@ def speaker_page(request: HttpRequest, study: Study, pk: int, speaker_id: int) -
         "study": study,
         "run": run,
         "result": chosen,
-        "about": descriptions.describe(chosen, (speaker_id, name)),
-        "choices": list(zip(results, descriptions.labels(results), strict=True)),
+        "about": description.describe(chosen, (speaker_id, name)),
+        "choices": list(zip(results, description.labels(results), strict=True)),
         "name": name,
         "speaker": snapshot.speaker,
         "details": [(trait, next(iter(own))) for trait, own in figures.groups(run, [speaker_id]).items()],
         "score": score,
-        "wer": figures.group_wer(chosen, [speaker_id]),
+        "wer": chosen.interval_of([speaker_id]),
         "systems": figures.systems_table(results, speaker_id, name),
         "matrix": words and words.readable(),
-        "shown": predictions.with_curation(study, errors[0:ERRORS_SHOWN]),
+        "shown": predictions.with_curation(chosen, errors[0:ERRORS_SHOWN]),
         "more": len(errors) > ERRORS_SHOWN and lookups.address("cell", chosen, speaker=speaker_id),
     }
     return show(request, "dashboards/speaker.html", context)

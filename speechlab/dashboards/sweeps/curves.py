@@ -2,25 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from statistics import fmean
 from typing import NamedTuple
 
 from django.utils import timezone
 
 from recognizer.audio.endpoints import ENDPOINTERS
+from recognizer.evaluation import description
 from recognizer.evaluation.figures.charts import Lines
 from recognizer.evaluation.figures.points import Point
 from recognizer.evaluation.protocols import DEFAULT_PROTOCOL, Protocol
+from recognizer.evaluation.provenance import AS_CURATED
 from recognizer.evaluation.wording import counted
 from recognizer.registry import Option, Value, spelt
+from recognizer.systems.conditions import NO_NOISE
 from recognizer.systems.system import System
 from speechlab.common.figures.serving import Figure
 from speechlab.common.figures.tables import Cell, Table
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups
-from speechlab.experiments import descriptions
 from speechlab.experiments.models import Result
-from speechlab.experiments.results import interval_of
 
 MOST_SERIES = 6
 MOST_OPTIONS = 4
@@ -53,7 +55,7 @@ class Line(NamedTuple):
 def sweeps(results: Sequence[Result]) -> list[Lines]:
     """Draw a chart for each option that differs between results that are otherwise the same."""
     lines: defaultdict[Axis, defaultdict[Line, dict[Value, Result]]] = defaultdict(lambda: defaultdict(dict))
-    for result in (result for result in results if result.words):
+    for result in (result for result in results if result.words and result.system):
         for axis, line, value in _places(result):
             lines[axis][line][value] = result
     varied = {
@@ -64,8 +66,9 @@ def sweeps(results: Sequence[Result]) -> list[Lines]:
 
 def _places(result: Result) -> Iterator[tuple[Axis, Line, Value]]:
     """Yield each option of the result's parts, with the rest of the settings and the option's value."""
-    settings = result.features, result.matcher, result.protocol, result.endpoints
-    for part in (*result.parsed_system.parts, result.parsed_protocol):
+    system, tested_under = result.setup
+    settings = system.features, system.matcher, str(tested_under), system.endpoints
+    for part in (*system.parts, tested_under):
         for option in part.options():
             changed = part.spec.partition(":")[2].split(",")
             others = ",".join(each for each in changed if each.partition("=")[0] != option.name)
@@ -78,7 +81,7 @@ def _places(result: Result) -> Iterator[tuple[Axis, Line, Value]]:
 def _chart(axis: Axis, found: dict[Line, dict[Value, Result]]) -> Lines:
     best = sorted(found, key=lambda line: fmean(result.wer or 0 for result in found[line].values()))
     drawn = best[:MOST_SERIES]
-    counterparts = {(r.run_id, r.unadapted) for line in drawn for r in found[line].values()}
+    counterparts = {(r.run_id, r.unadapted_position) for line in drawn for r in found[line].values()}
     drawn += [
         line
         for line in best[MOST_SERIES:]
@@ -96,18 +99,18 @@ def _chart(axis: Axis, found: dict[Line, dict[Value, Result]]) -> Lines:
     title = f"WER against {varied}, with 95% intervals"
     if len(found) > len(drawn):
         title += f", best {len(drawn)} of {len(found)}"
-    caption = descriptions.describe_together([r for line in drawn for r in found[line].values()]).caption
+    caption = description.describe_together([r for line in drawn for r in found[line].values()]).caption
     return Lines(name, title, varied, "WER (%)", series, _spans_decades(series), caption=caption)
 
 
 def _adapts(results: dict[Value, Result]) -> bool:
-    return all(result.uses_speaker for result in results.values())
+    return all(result.adapted for result in results.values())
 
 
 def _line_name(line: Line, results: dict[Value, Result]) -> str:
     first = next(iter(results.values()))
     one_system = len({str(result) for result in results.values()}) == 1
-    name = descriptions.system_name(first) if one_system else System.stored(line.features, line.matcher).title
+    name = first.title if one_system else System.stored(line.features, line.matcher).title
     return f"{name} (adapted)" if _adapts(results) and line.recipe != "adapted" else name
 
 
@@ -131,7 +134,7 @@ def _points(option: Option, results: dict[Value, Result]) -> list[Point]:
     }
     if zero and 0 in results:
         places[0] = zero
-    return [Point.percent(x, wer) for value, x in places.items() if (wer := interval_of(results[value]))]
+    return [Point.percent(x, wer) for value, x in places.items() if (wer := results[value].interval)]
 
 
 def _spans_decades(series: dict[str, list[Point]]) -> bool:
@@ -182,8 +185,8 @@ def sweep_table(results: Sequence[Result]) -> Table:
             Cell(100 * wer.value, style="total"),
             *(100 * wer.low, 100 * wer.high, result.errors, result.words, result.untested),
         ]
-        for result, label in zip(results, descriptions.labels(results), strict=True)
-        if (wer := interval_of(result))
+        for result, label in zip(results, description.labels(results), strict=True)
+        if (wer := result.interval)
     ]
     header = ["System", "WER %", "95% low", "95% high", "Errors", "Words", "Untested"]
     return Table("sweep", "Every result", header, rows, "long")
@@ -211,10 +214,10 @@ def growth(study: Study) -> list[Figure]:
         ]
         for each, own in zip(milestones, rates, strict=True)
     ]
-    about = descriptions.Description(
+    about = description.Description(
         protocol=Protocol.stored(DEFAULT_PROTOCOL).full_title,
-        noise=descriptions.NO_NOISE,
-        dataset=descriptions.AS_CURATED,
+        noise=NO_NOISE,
+        dataset=AS_CURATED,
         source=study.slug,
     )
     caption = about.caption
@@ -222,13 +225,17 @@ def growth(study: Study) -> list[Figure]:
     table = Table(
         "growth", "WER (%) of the automatic runs", header, rows[::-1], "matrix dated", caption=caption
     )
-    by_size = {each.recordings: own for each, own in zip(milestones, rates, strict=True) if own}
-    if len(by_size) < 2:
+    tested = [(each.recordings, own) for each, own in zip(milestones, rates, strict=True) if own]
+    if len(tested) < 2:
         return [table]
+    # Edits alone start a run too, and points at one size would hide each other.
+    grew = len({size for size, _ in tested}) > 1
+    placed = (
+        sorted(tested, key=itemgetter(0)) if grew else list(enumerate((own for _, own in tested), start=1))
+    )
     series = {
-        name: [Point(size, by_size[size][name]) for size in sorted(by_size) if name in by_size[size]]
-        for name in systems[:MOST_SERIES]
+        name: [Point(x, own[name]) for x, own in placed if name in own] for name in systems[:MOST_SERIES]
     }
-    title = f"WER as the dataset grew, best {len(series)} systems"
-    log_x = _spans_decades(series)
-    return [Lines("growth-chart", title, "Recordings", "WER (%)", series, log_x, caption=caption), table]
+    title = f"WER as the dataset {'grew' if grew else 'was edited'}, best {len(series)} systems"
+    axis, log_x = "Recordings" if grew else "Automatic runs, in order", grew and _spans_decades(series)
+    return [Lines("growth-chart", title, axis, "WER (%)", series, log_x, caption=caption), table]

@@ -1,29 +1,43 @@
 from statistics import median_high
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
 
+from recognizer.evaluation.description import describe_together
 from speechlab.common.figures.serving import show
-from speechlab.corpus.access import study_view
-from speechlab.corpus.models import Study
+from speechlab.corpus.access import require_own, study_view
+from speechlab.corpus.models import Role, Study
+from speechlab.dashboards import lookups
+from speechlab.dashboards.lab.noise_figures import noise_table
 from speechlab.dashboards.models import Sweep
 from speechlab.dashboards.sweeps import curves
-from speechlab.experiments.descriptions import describe_together
-from speechlab.experiments.models import Result, Run
+from speechlab.experiments.models import Result
+from speechlab.experiments.runs import cancel
 
 TEMPLATE_COUNTS = (1, 2, 3, 4, 6, 9, 14, 24, 49)
 
 
-def _sweep_context(sweep: Sweep) -> dict[str, Any]:
-    runs = list(sweep.runs.order_by("pk"))
-    done = Result.objects.filter(run__in=[run for run in runs if run.status == Run.Status.DONE], condition=0)
-    results = list(done.select_related("run__study").defer("counts", "facts").order_by("system", "run"))
-    charts, next_run = curves.sweeps(results), next((run for run in runs if run.active), None)
-    context = {"sweep": sweep, "sweep_runs": runs, "next_run": next_run}
-    if not results:
+def _sweep_context(request: HttpRequest, sweep: Sweep) -> dict[str, Any]:
+    runs = {
+        run.pk: run for run in sweep.study.runs.filter(sweeps=sweep).select_related("release").order_by("pk")
+    }
+    next_run = next((run for run in runs.values() if run.active), None)
+    context: dict[str, Any] = {"sweep": sweep, "sweep_runs": list(runs.values()), "next_run": next_run}
+    summed = Result.objects.filter(run__in=[pk for pk, run in runs.items() if run.is_summed])
+    every = list(summed.defer("counts", "facts").order_by("row", "run", "condition"))
+    for result in every:
+        result.run = runs[result.run_id]
+    every, condition = (
+        [result for result in every if not result.partial],
+        lookups.number(request, "condition"),
+    )
+    if not (results := [result for result in every if result.condition == (condition or 0)]):
         return context
+    charts = curves.sweeps(results)
     if charts and not next_run:
         against_takes = next((chart for chart in charts if chart.name == curves.TAKES_CHART), None)
         context["verdict"] = (
@@ -32,7 +46,8 @@ def _sweep_context(sweep: Sweep) -> dict[str, Any]:
     return context | {
         "about": describe_together(results),
         "results": results,
-        "sweep_figures": [*charts, curves.sweep_table(results)],
+        "conditions": results[0].across_conditions,
+        "sweep_figures": [*charts, curves.sweep_table(results), noise_table(every)],
     }
 
 
@@ -50,10 +65,22 @@ def growth(request: HttpRequest, study: Study) -> HttpResponse:
     sweeps = study.sweeps.filter(templates=True).order_by("pk")
     sweep = sweeps.filter(runs__settings_json__noise=[], runs__speaker_ids=[]).last() or sweeps.last()
     context = {"study": study, "counts": _template_counts(study), "growth": curves.growth(study)}
-    return show(request, "dashboards/growth.html", context | (_sweep_context(sweep) if sweep else {}))
+    return show(
+        request, "dashboards/growth.html", context | (_sweep_context(request, sweep) if sweep else {})
+    )
 
 
 @study_view()
 def sweep_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     sweep = get_object_or_404(study.sweeps, pk=pk)
-    return show(request, "dashboards/sweep.html", {"study": study} | _sweep_context(sweep))
+    return show(request, "dashboards/sweep.html", {"study": study} | _sweep_context(request, sweep))
+
+
+@require_POST
+@study_view(Role.STUDENT)
+@transaction.atomic
+def cancel_sweep(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    for run in get_object_or_404(study.sweeps, pk=pk).runs.all():
+        require_own(study, request.user, run.author_id)
+        cancel(run)
+    return redirect("dashboards:sweep", study.slug, pk)

@@ -6,11 +6,13 @@ from typing import Any
 
 from django import template
 
+from recognizer.evaluation import description
 from recognizer.evaluation.protocols import Protocol
+from recognizer.evaluation.result import Counts
 from recognizer.evaluation.wording import interval_text
 from speechlab.dashboards import lookups
 from speechlab.dashboards.runs.folds import folds_instead, offered_folds
-from speechlab.experiments import descriptions, summaries
+from speechlab.experiments import summaries
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.reproducing import agreement
 
@@ -19,7 +21,7 @@ RECORDINGS_PER_SECOND_OF_PAUSE, LONGEST_PAUSE = 20_000, 10
 register = template.Library()
 register.filter("progress", summaries.progress)
 register.filter("interval", interval_text)
-register.filter("described", descriptions.describe)
+register.filter("described", description.describe)
 register.filter(agreement)
 register.filter("key", lookups.key_of)
 register.filter(offered_folds)
@@ -32,27 +34,27 @@ def protocol_name(text: str) -> str:
     return Protocol.stored(text).full_title
 
 
-@register.filter
-def protocol_summary(result: Result) -> str:
-    return result.parsed_protocol.summary() if result.parsed_protocol.kind else ""
-
-
-@register.filter
-def is_open_set(result: Result) -> bool:
-    """Return whether the result's tests included sounds that had to be rejected."""
-    return result.parsed_protocol.rejects
+@register.inclusion_tag("dashboards/counterparts.html")
+def counterparts(result: Result, speaker: int | None = None) -> dict[str, Any]:
+    """Give the WER of each counterpart of a result, for everyone or for one speaker."""
+    found = []
+    for name, other in result.counterparts.items():
+        words, errors, _ = other.counts_of(speaker) if other else Counts()
+        link = lookups.address("result", other, speaker) if isinstance(other, Result) and words else ""
+        found.append((name, link, errors / words if words else None))
+    return {"counterparts": found, "pending": result.run.as_collected.active}
 
 
 @register.inclusion_tag("dashboards/glossary.html")
 def glossary(results: Iterable[Result]) -> dict[str, Any]:
     """Explain the recipes, features, stages, matchers and protocols of these results."""
     recipes, parts = {}, {}
-    for result in (result for result in results if not result.run.outside):
+    for result in (result for result in results if result.system):
+        system, protocol = result.setup
         if result.recipe:
-            meaning = result.parsed_system.parts_title
-            recipes[descriptions.system_name(result), str(result)] = f"{meaning}."
-        system = result.parsed_system
-        for part in (*system.parts, result.parsed_protocol):
+            meaning = system.parts_title
+            recipes[result.title, str(result)] = f"{meaning}."
+        for part in (*system.parts, protocol):
             if part is not system.endpointer and not part.is_missing and part.summary():
                 parts[part.kind, part.title, part.name] = part.summary()
     terms = [(*term, meaning) for term, meaning in recipes.items()]

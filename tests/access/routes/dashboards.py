@@ -9,7 +9,7 @@ ROUTES = [
         STUDENT,
         "new_run compare_published run_size again_run reproduce_run cancel_run keep_run delete_run",
     ),
-    (STUDENT, "import_results"),
+    (STUDENT, "import_results cancel_sweep"),
     (CURATOR, "report_with_audio template_set"),
 ]
 EMPTY_HERE = "explain_heard"

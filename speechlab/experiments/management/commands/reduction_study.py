@@ -2,12 +2,12 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from recognizer.reduction import systems
+from recognizer.reduction import summarise, systems
 from recognizer.systems.conditions import GENERATED
 from speechlab.corpus.commands import find_study
 from speechlab.experiments import reduction
 from speechlab.experiments.commands import RunCommand, stored_noise
-from speechlab.experiments.noise_scores import finished_systems
+from speechlab.experiments.models.results import results_of
 
 
 class Command(RunCommand):
@@ -37,5 +37,5 @@ class Command(RunCommand):
             training_noise=training_noise,
         )
         self.finish(run)
-        summary = reduction.summary(finished_systems(run))
+        summary = summarise(results_of(run, facts=True))
         self.stdout.write(json.dumps(summary.to_dict()) if options["json"] else str(summary))

@@ -1,5 +1,6 @@
+"""Runs, the recordings that they freeze, and the work that they are cut into."""
+
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 from django.conf import settings
@@ -7,10 +8,9 @@ from django.db import models
 from django.utils import timezone
 
 import recognizer.data.recording
-from recognizer.data.scoring import Prediction, Tally
-from recognizer.evaluation.protocols import Protocol
+from recognizer.evaluation.provenance import AS_COLLECTED, AS_CURATED, COMPUTED, ORIGINS, Dataset, Origin
 from recognizer.evaluation.settings import Settings, Setup, stored_setup
-from recognizer.systems.system import System
+from speechlab.corpus.identifiers import recording_ids
 from speechlab.corpus.models import Release, Speaker, Study
 
 
@@ -84,7 +84,7 @@ class Run(models.Model):
         related_name="uncurated",
         help_text="Set on the hidden run that repeats another on the dataset as collected.",
     )
-    outside = models.BooleanField(default=False, help_text="Its transcripts were imported, not computed.")
+    origin_name = models.CharField("origin", max_length=20, default=COMPUTED.name)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     error = models.TextField(blank=True)
@@ -106,6 +106,15 @@ class Run(models.Model):
     def __str__(self) -> str:
         return self.title or f"Run {self.pk}"
 
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        for name in ("dataset", "unfinished_rows", "line_ids", "results_read"):
+            vars(self).pop(name, None)
+        super().refresh_from_db(*args, **kwargs)
+
+    @property
+    def origin(self) -> Origin:
+        return ORIGINS[self.origin_name]
+
     @property
     def settings(self) -> Settings:
         return Settings(**self.settings_json)
@@ -124,13 +133,59 @@ class Run(models.Model):
         return self.status in self.ACTIVE
 
     @property
+    def state(self) -> str:
+        """Its status as pages give it. They stay open while a queued run starts, so the two are one."""
+        return "under way" if self.active else self.status
+
+    @property
+    def is_summed(self) -> bool:
+        """Whether its results hold their counts."""
+        return self.status in (self.Status.DONE, self.Status.CANCELLED)
+
+    @property
     def out_of_date(self) -> bool:
-        return not self.release_id and self.revision not in (None, self.study.revision)
+        return self.revision not in (None, self.study.revision) and not self.listed.release_id
 
     @property
     def as_collected(self) -> "Run":
         """The same evaluation before curation, with results at the same positions. Often this very run."""
         return getattr(self, "uncurated", self)
+
+    @property
+    def listed(self) -> "Run":
+        """The run that someone asked for: this one, unless it repeats that on the dataset as collected."""
+        return self.uncurated_of or self
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        if self.uncurated_of_id:
+            name = AS_COLLECTED
+        else:
+            name = f"release {self.release}" if self.release else AS_CURATED
+        study, chosen = self.study, bool(self.listed.speaker_ids)
+        return Dataset(
+            self.snapshots.count(), name, chosen, study.synthetic, self.out_of_date, study.slug, self.pk
+        )
+
+    @cached_property
+    def unfinished_rows(self) -> set[int]:
+        """The rows of its results that lack some of their tests."""
+        if self.status == self.Status.DONE:
+            return set()
+        missing = models.Q(unit__finished=None)
+        if self.status == self.Status.CANCELLED:  # Another run may have finished a shared unit since.
+            missing |= models.Q(unit__finished__gt=self.finished)
+        return set(self.steps.filter(missing).values_list("system", flat=True).distinct())
+
+    @cached_property
+    def line_ids(self) -> dict[str, str]:
+        """The ids that exports give its recordings."""
+        return {str(pk): name for pk, name in recording_ids(self.study, self.release).items()}
+
+    @cached_property
+    def results_read(self) -> dict[object, Any]:
+        """Where its results share what they have read, such as their counterparts."""
+        return {}
 
 
 class Unit(models.Model):
@@ -179,112 +234,6 @@ class Share(models.Model):
 
     def __str__(self) -> str:
         return f"share {self.number}"
-
-
-class Score(models.Model):
-    """What a unit made of one speaker under one noise condition. Use `defer` for the large fields."""
-
-    unit = models.ForeignKey(Unit, models.CASCADE, related_name="scores", db_index=False)
-    condition = models.PositiveIntegerField()
-    speaker = models.ForeignKey(Speaker, models.CASCADE, related_name="scores")
-    name = models.CharField(max_length=200)
-    words = models.PositiveIntegerField()
-    errors = models.PositiveIntegerField()
-    tested = models.PositiveIntegerField(help_text="Recordings, like `untested`.")
-    untested = models.PositiveIntegerField()
-    counts = models.JSONField(help_text="The speaker's tally, with the confusion matrix.")
-    mistakes = models.JSONField(help_text="Errors by recording id, for the recordings that have any.")
-    rows = models.JSONField(help_text="A prediction per recording.")
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["unit", "condition", "speaker"], name="one_score_each")
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.errors} errors in {self.words} words of {self.name}"
-
-    @property
-    def tally(self) -> Tally:
-        return Tally.from_dict(self.counts)
-
-    def read(self) -> list[Prediction]:
-        return [
-            Prediction(
-                pk, self.name, tuple(said.split()), tuple(heard.split()), untested, template, None, *costs
-            )
-            for pk, said, heard, untested, template, *costs in self.rows
-        ]
-
-    def write(self, predictions: list[Prediction], tally: Tally) -> None:
-        self.words, self.errors, self.untested = tally.words, tally.errors, tally.untested
-        self.tested = len(predictions) - tally.untested
-        self.counts = {name: counts for name, counts in vars(tally).items() if counts}
-        wrong = (p for p in predictions if p.words != p.reference and not p.untested)
-        self.mistakes = {p.recording: p.errors for p in wrong}
-        details = attrgetter("untested", "template", "cost", "runner_up", "runner_up_cost", "score")
-        self.rows = [
-            [p.recording, " ".join(p.reference), " ".join(p.words), *details(p)] for p in predictions
-        ]
-
-
-class Result(models.Model):
-    """One system under one noise condition. Its counts are filled when the run finishes or is cancelled."""
-
-    run = models.ForeignKey(Run, models.CASCADE, related_name="results")
-    position = models.PositiveIntegerField()
-    system = models.PositiveIntegerField()
-    condition = models.PositiveIntegerField()
-    features = models.TextField()
-    matcher = models.TextField()
-    protocol = models.TextField()
-    endpoints = models.TextField()
-    recipe = models.TextField(blank=True, help_text="The preset that the feature and matcher came from.")
-    asked = models.BooleanField(default=True, help_text="False if it only stands beside an adapted result.")
-    unadapted = models.PositiveIntegerField(null=True, help_text="The position of its unadapted counterpart.")
-    noise = models.TextField(blank=True)
-    snr = models.FloatField(null=True, blank=True)
-    uses_speaker = models.BooleanField(help_text="Whether it normalises by the test speaker's audio.")
-    words = models.PositiveIntegerField(default=0)
-    errors = models.PositiveIntegerField(default=0)
-    tested = models.PositiveIntegerField(default=0, help_text="Recordings, like `untested`.")
-    untested = models.PositiveIntegerField(default=0)
-    seconds = models.FloatField(default=0, help_text="CPU time spent matching.")
-    notes = models.JSONField(default=list)
-    facts = models.JSONField(default=list)
-    counts = models.JSONField(default=dict, help_text="The tally over all speakers.")
-    speakers = models.JSONField(default=dict, help_text="Words, errors and untested, by speaker id.")
-
-    class Meta:
-        ordering = ["run_id", "position"]
-        constraints = [models.UniqueConstraint(fields=["run", "position"], name="one_result_per_position")]
-
-    def __str__(self) -> str:
-        return str(self.parsed_system)
-
-    @cached_property
-    def parsed_system(self) -> System:
-        return System.stored(self.features, self.matcher, self.endpoints, self.recipe)
-
-    @property
-    def parsed_protocol(self) -> Protocol:
-        return Protocol.stored(self.protocol)
-
-    @property
-    def wer(self) -> float | None:
-        return self.errors / self.words if self.words else None
-
-    @property
-    def tally(self) -> Tally:
-        return Tally.from_dict(self.counts)
-
-    @property
-    def scores(self) -> models.QuerySet[Score]:
-        """One per speaker; while the run is under way, those that are there so far."""
-        steps = Step.objects.filter(run=self.run_id, system=self.system)
-        # Another run may finish a shared unit after this one was cancelled.
-        steps = steps.exclude(run__status=Run.Status.CANCELLED, unit__finished__gt=models.F("run__finished"))
-        return Score.objects.filter(unit__in=steps.values("unit"), condition=self.condition)
 
 
 class RecogniserFile(models.Model):
