@@ -14,7 +14,7 @@ from recognizer.errors import RecognizerError
 from recognizer.quantities import RATE
 from recognizer.reduction import systems
 from recognizer.reduction.codec import Codec
-from recognizer.systems.chain import DEFAULT_ENDPOINTS
+from recognizer.systems.recipes import DEFAULT_ENDPOINTS
 from recognizer.systems.system import System
 from speechlab.common.commands import PlainCommand
 
