@@ -89,9 +89,9 @@ def withdraw(speaker: Speaker) -> None:
 def erase_takes(study: Study, recordings: QuerySet[Recording]) -> None:
     """Erase single recordings. A take that one of them had replaced counts again."""
     with _erasing(study):
-        marks = _marks_by_person(study, recordings)
-        record.append([_line(study, Kind.ERASURE, person, takes) for person, takes in marks.items()])
-        _erase(study, _ids(recordings), set())
+        if marks := _marks_by_person(study, recordings):
+            record.append([_line(study, Kind.ERASURE, person, takes) for person, takes in marks.items()])
+            _erase(study, _ids(recordings), set())
 
 
 def delete_study(study: Study, *, recorded: bool = False) -> None:
@@ -110,6 +110,7 @@ def erase_recorded(study: Study, recording_ids: set[int], speaker_ids: set[int],
     A merge or a move into those speakers may have been undone since, so what it brought goes back.
     """
     with _erasing(study):
+        speaker_ids = speaker_ids & _ids(study.speakers.all())
         events.unmerging.send(Study, speaker_ids=speaker_ids)
         among_them = Q(speaker__in=speaker_ids, sitting__speaker__in=speaker_ids)
         recording_ids = recording_ids | _ids(study.recordings.filter(spoken_by(speaker_ids) | among_them))

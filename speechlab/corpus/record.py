@@ -182,7 +182,9 @@ def unsaved_lines(study: Study) -> list[Line]:
 
 def missing(lines: Iterable[Line]) -> list[Line]:
     """Return the lines that the database lacks, once each and oldest first, without those that are void."""
-    by_key = {line.key: line for line in sorted(lines, key=lambda line: line.decision.kind == Kind.VOID)}
+    # An upgraded log has each line of version 0.1 in both forms, and only the first says where it came from.
+    ranked = sorted(lines, key=lambda line: line.decision.kind == Kind.VOID or line.from_first_version)
+    by_key = {line.key: line for line in ranked}
     persons = list({person for _, person, _ in by_key})
     folders = {folder for folder, _, _ in by_key}
     for first in range(0, len(persons), IDS_PER_QUERY):

@@ -85,6 +85,8 @@ def _carry_out(study: Study, lines: Sequence[Line]) -> int:
     for line, takes in zip(erasing, _listed_takes(study, erasing), strict=True):
         withdrawal |= line.decision.kind == Kind.WITHDRAWAL
         gone = people.withdrawn_by(line) if line.decision.kind == Kind.WITHDRAWAL else []
+        if gone and line.from_first_version:  # Only the restored merges can say whom it took along.
+            erasure.withdraw(gone[0])
         recording_ids |= takes
         speaker_ids |= {speaker.pk for speaker in gone}
         applied += bool(takes or gone)
@@ -96,8 +98,8 @@ def _carry_out(study: Study, lines: Sequence[Line]) -> int:
 def _listed_takes(study: Study, lines: Sequence[Line]) -> list[set[int]]:
     """Return the ids of the takes that each line lists.
 
-    An imported take is known by its audio, whoever has it. An upload is erased only by a line about its own
-    speaker, so that nobody can erase another's take by sending the same bytes.
+    An imported take is known by its audio, whoever has it. An upload is known by its id, since another may
+    have the same bytes. Version 0.1 listed no ids, only one checksum to a line.
     """
     listing = defaultdict(list)
     for index, line in enumerate(lines):
@@ -106,10 +108,14 @@ def _listed_takes(study: Study, lines: Sequence[Line]) -> list[set[int]]:
     takes = [set[int]() for _ in lines]
     rows = study.recordings.values_list("pk", "client_id", "sitting__speaker__person", *TakeAudio._fields)
     for pk, client_id, person, *audio in rows.iterator() if lines else ():
-        for mark in TakeAudio(*audio).barred_by(study.folder):
-            for index in listing.get(mark, ()):
-                if not client_id or lines[index].decision.person == person:
-                    takes[index].add(pk)
+        copies = {
+            index for mark in TakeAudio(*audio).barred_by(study.folder) for index in listing.get(mark, ())
+        }
+        if client_id:
+            copies = {i for i in copies if len(lines[i].marks) == 1 and lines[i].decision.person == person}
+            copies.update(listing.get(identity.digest(study.folder, "upload", client_id), ()))
+        for index in copies:
+            takes[index].add(pk)
     return takes
 
 
@@ -156,8 +162,7 @@ class _People:
     def withdrawn_by(self, line: Line) -> list[Speaker]:
         if not (speaker := self.by_key.get(line.decision.person)):
             return self._namesakes(set(line.marks) - {self.nobody})
-        # The restored merges are all that is known of whom such a line took with it.
-        return [speaker, *speaker.merged.all()] if line.from_first_version else [speaker]
+        return [speaker]
 
     def _namesakes(self, marks: Iterable[str]) -> list[Speaker]:
         return list({speaker for mark in marks for speaker in self.by_name.get(mark, ())})

@@ -11,7 +11,7 @@ from django.utils import timezone
 from recognizer.suspects.reasons import BY_RECOGNITION, FLAG_SEVERITY
 from speechlab.corpus.models import Recording, Study
 from speechlab.curation.models import Edit
-from speechlab.curation.wording import KINDS
+from speechlab.curation.sentences import KINDS
 
 State, Status = Recording.State, Recording.Status
 LARGEST_ID = 2**63 - 1

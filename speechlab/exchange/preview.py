@@ -6,6 +6,7 @@ from math import inf
 from typing import Any
 
 from recognizer.corpora.readers.listing import Entry, UnclearLayoutError
+from recognizer.corpora.readers.tables import reader_for
 from recognizer.errors import CorpusError
 from speechlab.corpus import record
 from speechlab.corpus.importing.intake import Intake
@@ -22,7 +23,7 @@ def make(upload: Upload, report: Callable[[int, int], object]) -> dict[str, Any]
     preview: dict[str, Any] = {"basis": _basis(upload.study)}
     try:
         with staging.opened(upload) as files:
-            preview["single"] = len(files.names) == 1
+            preview["single"] = len(files.names) == 1 and not reader_for(files.names[0])
             intake = Intake(upload.study, staging.list_upload(upload, files))
             entries = intake.check(lambda handled: report(handled, intake.total))
     except UnclearLayoutError as error:

@@ -1,5 +1,6 @@
 """No curator's action changes a person's answer, and an erasure takes exactly what it named."""
 
+import json
 import shutil
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import transaction
+from django.utils import timezone
 
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_wav
@@ -14,6 +16,7 @@ from speechlab.corpus import consent, publication, record
 from speechlab.corpus.models import Import, Recording, Speaker, Study
 from speechlab.curation.models import Change
 from tests.api.callers import audio_file, caller
+from tests.studio.visitors import Visitor
 from tests.support.corpora import make_folder, make_zip, sound
 
 YES, NO_RELEASE, NEITHER = "yes,yes", "yes,no", "no,no"
@@ -285,6 +288,36 @@ def test_a_restore_does_not_erase_someone_for_a_name_that_they_gave_up(restorabl
     scene.restore()
     assert (len(scene.filed()), scene.bring("bob", "c"), scene.bring("ann", "d")) == (1, 0, 1)
     assert Speaker.objects.count() == 1
+
+
+def test_a_restore_erases_one_upload_and_not_another_with_the_same_bytes(restorable):
+    invitation = Study.objects.create(slug="s").invitations.create()
+    first, second = (Visitor(invitation, own_device="on") for _ in range(2))
+    for visitor in (first, first, second):
+        assert visitor.upload("3", sound("same")).status_code == 201
+    restorable.back_up()
+    erased, *kept = Recording.objects.order_by("pk")
+    first.post(f"takes/{erased.pk}/delete/")
+    restorable.restore()
+    assert list(Recording.objects.order_by("pk")) == kept
+
+
+def test_a_withdrawal_of_version_1_still_takes_along_whoever_was_merged_in(restorable):
+    scene = restorable
+    for name in ("ann", "bob", "cy"):
+        scene.bring(name, name)
+    scene.merge("ann", "bob")
+    scene.back_up()
+    bob = Speaker.objects.get(name="bob")
+    line = {
+        "study_folder": bob.study.folder,
+        "pseudonym": bob.pseudonym,
+        "sha256": "",
+        "when": timezone.now(),
+    }
+    record.log_path().write_text(json.dumps(line, default=str) + "\n")
+    scene.restore()
+    assert (scene.filed(), scene.bring("ann", "a")) == (["cy"], 0)
 
 
 def long_recording(seed, speakers, shift=0.0):

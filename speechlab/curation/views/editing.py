@@ -20,7 +20,7 @@ from recognizer.suspects.reasons import SPEAKER
 from speechlab.corpus import publication
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Recording, Role, Study
-from speechlab.curation import edits, wording
+from speechlab.curation import edits, sentences
 from speechlab.curation.changes import Conflict, Refused
 from speechlab.curation.models import Change
 from speechlab.curation.selection import Selection
@@ -51,7 +51,7 @@ def edit(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         change = _decide(recording, request.user, EditForm(request.POST))
     except Refused as refusal:
         return _refuse(request, study, refusal)
-    text = wording.describe(change, before=change.edits.get().before) + "." if change else UNCHANGED
+    text = sentences.describe(change, before=change.edits.get().before) + "." if change else UNCHANGED
     if _wants_json(request):
         undo_url = reverse("curation:undo", args=[study.slug, change.pk]) if change else None
         return JsonResponse({"message": text, "undo": undo_url, "clip": present(study, pk)})
@@ -94,13 +94,12 @@ def undo(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         left = edits.undo(change, request.user)
     except Refused as refusal:
         return _refuse(request, study, refusal)
-    text = f"Undone: {wording.describe(change, change.edits.count())}."
+    text = f"Undone: {sentences.describe(change, change.edits.count())}."
     if left:
         text += f" {left:,} that {pluralize(left, 'was,were')} changed again since stayed as they are."
     if names := _now_publishable(study, withheld):
-        text += (
-            f" Takes of {', '.join(map(wording.isolated, names))} may now be released, by their own consent."
-        )
+        listed = ", ".join(map(sentences.isolated, names))
+        text += f" Takes of {listed} may now be released, by their own consent."
     if _wants_json(request):
         return JsonResponse({"message": text})
     messages.success(request, text)
@@ -121,9 +120,8 @@ def bulk(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         try:
             change = _change_all(request, selection, chosen)
-            report(
-                request, wording.describe(change, change.edits.count()) + "." if change else UNCHANGED, change
-            )
+            text = sentences.describe(change, change.edits.count()) + "." if change else UNCHANGED
+            report(request, text, change)
             return redirect(f"{reverse('curation:recordings', args=[study.slug])}?{selection.query}")
         except Refused as refusal:
             messages.error(request, str(refusal))
@@ -139,7 +137,7 @@ def bulk(request: HttpRequest, study: Study) -> HttpResponse:
         "speaker": study.speakers.filter(pk=selection.chosen.get("speaker", 0)).first(),
         "speakers": chosen.values("speaker").distinct().count(),
         "speaker_options": speaker_options(study),
-        "reasons": wording.KINDS.values(),
+        "reasons": sentences.KINDS.values(),
     }
     return render(request, "curation/bulk.html", context, status=status)
 

@@ -10,7 +10,7 @@ from django.utils.html import format_html_join
 
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Recording, Speaker, Study
-from speechlab.curation import screening, wording
+from speechlab.curation import screening, sentences
 from speechlab.curation.models import Edit
 from speechlab.curation.selection import DETAILS, Selection
 
@@ -51,7 +51,7 @@ def recordings(request: HttpRequest, study: Study) -> HttpResponse:
     selection = Selection(study, request.GET)
     context = _listing(request, selection, selection.recordings())
     for row in context["rows"]:
-        row.flag_names = [wording.KINDS[kind] for kind in wording.kinds_of(row)]
+        row.flag_names = [sentences.KINDS[kind] for kind in sentences.kinds_of(row)]
     return render(request, "curation/recordings.html", context)
 
 
@@ -64,7 +64,7 @@ def queue(request: HttpRequest, study: Study) -> HttpResponse:
     selection = Selection(study, request.GET)
     context = _listing(request, selection, selection.queue())
     for row in context["rows"]:
-        row.reasons = wording.reasons_of(row)
+        row.reasons = sentences.reasons_of(row)
     context |= {"checking": checking, "has_recordings": study.recordings.exists()}
     return render(request, "curation/queue.html", context)
 
@@ -80,5 +80,5 @@ def log(request: HttpRequest, study: Study) -> HttpResponse:
     for change in page:
         change.size, edit = counts.get(change.pk, [0])[0], only.get(change.pk)
         change.recording = edit and edit.recording
-        change.description = wording.describe(change, change.size, edit.before if edit else None)
+        change.description = sentences.describe(change, change.size, edit.before if edit else None)
     return render(request, "curation/log.html", {"study": study, "page": page})

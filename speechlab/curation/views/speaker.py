@@ -10,7 +10,7 @@ from recognizer.data.speaker_names import speaker_key
 from speechlab.corpus import admission, consent, erasure, events, word_requests
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Sitting, Speaker, Study
-from speechlab.curation import speakers, wording
+from speechlab.curation import sentences, speakers
 from speechlab.curation.changes import Refused
 from speechlab.curation.views.coverage import count_takes, target_of
 from speechlab.curation.views.editing import UNCHANGED, report
@@ -84,7 +84,7 @@ def ask(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def rename(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     try:
         change = speakers.rename(_unmerged(study, pk), request.user, request.POST.get("name", ""))
-        report(request, wording.describe(change) + "." if change else UNCHANGED, change)
+        report(request, sentences.describe(change) + "." if change else UNCHANGED, change)
     except Refused as refusal:
         messages.error(request, f"Nothing changed. {refusal}")
     return redirect("curation:speaker", study.slug, pk)
@@ -103,7 +103,7 @@ def state_consent(request: HttpRequest, study: Study) -> HttpResponse:
                 speakers.edit(person, request.user, {f"consent_{use}": answer[use] for use in answer})
             else:
                 consent.state(person, **answer)
-            messages.success(request, f"The answer of {wording.isolated(person)} is recorded.")
+            messages.success(request, f"The answer of {sentences.isolated(person)} is recorded.")
         except Refused as refusal:
             messages.error(request, f"Nothing was recorded. {refusal}")
     if person.pk:
@@ -129,7 +129,7 @@ def merge(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if request.method == "POST":
         try:
             change = speakers.merge(source, target, request.user)
-            report(request, wording.describe(change) + ".", change)
+            report(request, sentences.describe(change) + ".", change)
         except Refused as refusal:
             messages.error(request, str(refusal))
         return redirect("curation:speaker", study.slug, target.pk)

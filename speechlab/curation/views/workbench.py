@@ -14,7 +14,7 @@ from recognizer.data.vocabulary import PRESETS, Word
 from recognizer.quantities import RATE
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Recording, Study
-from speechlab.curation import edits, wording
+from speechlab.curation import edits, sentences
 from speechlab.curation.selection import DETAILS, Selection
 
 STRETCH = 1000
@@ -43,7 +43,7 @@ def workbench(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "shortest": edits.SHORTEST_CROP / RATE,
     }
     context = {"study": study, "setup": setup, "in_queue": in_queue, "back": f"{back}?{selection.query}"}
-    return render(request, "curation/workbench.html", context | {"reasons": wording.KINDS.values()})
+    return render(request, "curation/workbench.html", context | {"reasons": sentences.KINDS.values()})
 
 
 def digit_labels(study: Study) -> dict[str, str]:
@@ -66,7 +66,7 @@ def clip(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def present(study: Study, pk: int) -> dict[str, Any]:
     """Times are in seconds."""
     recording = get_object_or_404(study.recordings.select_related("sitting__speaker", *DETAILS), pk=pk)
-    kinds, suggestion = wording.kinds_of(recording), wording.suggestion_for(recording)
+    kinds, suggestion = sentences.kinds_of(recording), sentences.suggestion_for(recording)
     good = known_good(recording, recording.transcript)
     history = recording.edits.select_related(
         *(f"change__{key}" for key in ("user", "undone_by", "speaker", "target"))
@@ -75,12 +75,12 @@ def present(study: Study, pk: int) -> dict[str, Any]:
         "study": study,
         "recording": recording,
         "prompt": next((w["prompt"] for w in study.words if w["label"] == recording.transcript), ""),
-        "reasons": wording.reasons_of(recording),
+        "reasons": sentences.reasons_of(recording),
         "good": good,
         "suggested": known_good(recording, suggestion) if suggestion else None,
         "like": recording.suspicion.like if hasattr(recording, "suspicion") else None,
         "history": [
-            (edit.change, wording.describe(edit.change, before=edit.before))
+            (edit.change, sentences.describe(edit.change, before=edit.before))
             for edit in history.order_by("-change")[:HISTORY]
         ],
     }
@@ -93,7 +93,7 @@ def present(study: Study, pk: int) -> dict[str, Any]:
         "automatic": [recording.start / RATE, recording.end / RATE],
         "span": [position / RATE for position in recording.span],
         "suggestion": suggestion,
-        "reason": recording.reject_reason or (wording.KINDS[kinds[0]] if kinds else ""),
+        "reason": recording.reject_reason or (sentences.KINDS[kinds[0]] if kinds else ""),
         "parts": {
             part: render_to_string(f"curation/clip/{part}.html", context)
             for part in ("heading", "comparisons", "facts")
