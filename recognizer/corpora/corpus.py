@@ -116,7 +116,7 @@ def load_corpus(
                 else _OriginalFile(listing.files, entry.path, sha256(data).digest())
             )
             about = entry.speaker, entry.words, entry.take, content, entry.name, entry.sitting
-            corpus.recordings.append(Recording(entry.name, *about, speech=speech))
+            corpus.recordings.append(Recording(entry.name, *about, speech=speech, split=entry.split))
     corpus.refused.sort()
     if not corpus.recordings:
         raise CorpusError("No file holds usable audio. {}: {}.".format(*corpus.refused[0]))

@@ -23,6 +23,8 @@ class Recording:
     """Endpoints set by a person, which replace the endpointer's."""
     speech: Span | None = None
     """What the adaptive endpointer finds, if that is known already."""
+    split: str = ""
+    """`train`, `dev` or `test`, if its corpus or its release has them."""
 
 
 class AudioSource(Protocol):

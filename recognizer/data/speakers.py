@@ -18,7 +18,8 @@ class Speaker:
     @cached_property
     def digest(self) -> str:
         """Changes whenever anything that could affect this speaker's results does."""
-        return digest(self.name, [(r.id, r.words, r.content, r.sitting, r.crop) for r in self.recordings])
+        rows = [(r.id, r.words, r.content, r.sitting, r.crop) for r in self.recordings]
+        return digest(self.name, rows, *((r.id, r.split) for r in self.recordings if r.split))
 
     @cached_property
     def ranks(self) -> list[int]:

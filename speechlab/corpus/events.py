@@ -32,6 +32,9 @@ decoder_changed = Signal()
 listing_files = Signal()
 """Sent with `study`. An app that stores files of its own returns an `inventory.Listing` of their folder."""
 
+listing_baselines = Signal()
+"""Sent with `release`. An app that has results on its test split returns a list of `Baseline`."""
+
 
 def lock(study: Study) -> None:
     """Wait for any other transaction that is changing the study. SQLite has only one at a time anyway."""

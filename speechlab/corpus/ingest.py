@@ -107,6 +107,7 @@ class Incoming:
     source_sha256: str = ""
     source_start: Seconds = 0
     """These two place a piece in the long recording that it was cut from."""
+    split: str = ""
 
 
 def add_batch(
@@ -126,6 +127,7 @@ def add_batch(
             source_path=item.path,
             source_sha256=item.source_sha256,
             source_start=item.source_start,
+            split=item.split,
             imported_with=imported_with,
             sha256=files.sha256(item.data),
             size=len(item.data),

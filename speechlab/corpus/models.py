@@ -262,6 +262,7 @@ class Recording(models.Model):
     original_transcript = models.CharField(max_length=1000, editable=False)
     take = models.PositiveBigIntegerField()
     source_path = models.TextField(blank=True, editable=False)
+    split = models.CharField(max_length=5, blank=True, editable=False, help_text="As its corpus gave it.")
     imported_with = models.ForeignKey(
         Import, models.SET_NULL, null=True, editable=False, related_name="recordings"
     )
@@ -386,6 +387,7 @@ class ReleaseItem(models.Model):
     crop_start = models.PositiveIntegerField(null=True, blank=True)
     crop_end = models.PositiveIntegerField(null=True, blank=True)
     reviewed = models.BooleanField(default=False, help_text="A curator had accepted it.")
+    split = models.CharField(max_length=5, default="train", help_text="Train, dev or test.")
 
     def __str__(self) -> str:
         return f"{self.transcript}, take {self.take}"

@@ -116,3 +116,16 @@ class ReleaseForm(forms.Form):
     notes = forms.CharField(
         max_length=2000, required=False, widget=forms.Textarea({"rows": 2, "dir": "auto"})
     )
+    test = forms.MultipleChoiceField(
+        label="Test speakers",
+        required=False,
+        help_text="Choose nobody to keep imported splits, or else to hold out a tenth for test and for dev.",
+    )
+    dev = forms.MultipleChoiceField(
+        label="Dev speakers", required=False, help_text="Those who are chosen for neither split train."
+    )
+
+    def __init__(self, study: Study, data: Any = None) -> None:
+        super().__init__(data)
+        names = study.speakers.filter(merged_into=None).order_by("name").values_list("name", "name")
+        self.fields["test"].choices = self.fields["dev"].choices = list(names)  # type: ignore[attr-defined]

@@ -13,7 +13,7 @@ from recognizer.corpora.writers.export import export_files
 from recognizer.corpora.writers.output import zip_chunks
 from recognizer.errors import CorpusError
 from speechlab.corpus.access import study_view
-from speechlab.corpus.exporting.releases import make_release
+from speechlab.corpus.exporting.releases import describe_splits, make_release
 from speechlab.corpus.exporting.selection import dataset, exportable
 from speechlab.corpus.models import Role, Study
 from speechlab.exchange.forms import ExportForm, ReleaseForm
@@ -51,12 +51,12 @@ def export(request: HttpRequest, study: Study) -> HttpResponseBase:
 @study_view(Role.CURATOR)
 @require_POST
 def release(request: HttpRequest, study: Study) -> HttpResponse:
-    form = ReleaseForm(request.POST)
+    form = ReleaseForm(study, request.POST)
     if form.is_valid():
         try:
             made = make_release(study, **form.cleaned_data)
         except CorpusError as error:
-            form.add_error("name", str(error))
+            form.add_error(None, str(error))
         else:
             messages.success(request, f"Release {made} is frozen. Runs and exports can now name it.")
             return redirect("exchange:index", study.slug)
@@ -73,9 +73,9 @@ def _page(request: HttpRequest, study: Study, status: int = 200, **forms: object
         "imports": _imports(study, request.GET.get("page")),
         "exportable": rows.count(),
         "withheld": withheld,
-        "releases": study.releases.annotate(size=Count("items")).order_by("-pk"),
+        "releases": [(each, describe_splits(each)) for each in study.releases.order_by("-pk")],
         "export_form": ExportForm(study),
-        "release_form": ReleaseForm(),
+        "release_form": ReleaseForm(study),
     }
     return render(request, "exchange/index.html", context | forms, status=status)
 

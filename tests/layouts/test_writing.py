@@ -16,7 +16,7 @@ from recognizer.corpora.writers.formats import FORMATS
 from recognizer.corpora.writers.names import distinct_takes, fsdd_name
 from recognizer.corpora.writers.output import write_folder, zip_chunks
 from recognizer.corpora.writers.sound import converted, lossless_copy, mono_file
-from recognizer.corpora.writers.splits import split_speakers
+from recognizer.data.splits import SPLITS, split_speakers
 from recognizer.data.vocabulary import Word
 from recognizer.errors import CorpusError
 from tests.support.corpora import sound
@@ -36,6 +36,7 @@ CLIPS = [
         "1",
         {"age": "27", "gender": "F"},
         reviewed=text == "7",
+        split=SPLITS[SPEAKERS.index(speaker)],
     )
     for key, (speaker, text) in enumerate(ROWS)
 ]
@@ -55,10 +56,12 @@ def exported(request, tmp_path):
 
 
 def heard(listing):
-    return {listing.files.read(entry.path): (entry.speaker, entry.words) for entry in listing.entries}
+    return {
+        listing.files.read(entry.path): (entry.speaker, entry.words, entry.split) for entry in listing.entries
+    }
 
 
-SAID = {clip.load().data: (clip.speaker, tuple(clip.text.split())) for clip in CLIPS}
+SAID = {clip.load().data: (clip.speaker, tuple(clip.text.split()), clip.split) for clip in CLIPS}
 
 
 def test_an_export_reads_back_whole_after_it_is_moved(exported):

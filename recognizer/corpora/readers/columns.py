@@ -35,6 +35,7 @@ COLUMNS = {
     "speaker": "speaker speakerid clientid speakername spkid spk talker participant participantid subject",
     "take": "take takenumber takeno repetition rep",
     "sitting": "sitting session sessionid",
+    "split": "split subset partition set",
     "start": _timed(_STARTS, _SECONDS),
     "start_ms": _timed(_STARTS, _MILLISECONDS),
     "end": _timed(_ENDS, _SECONDS),

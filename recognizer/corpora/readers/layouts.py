@@ -29,6 +29,7 @@ from recognizer.corpora.readers.manifests import KALDI_FILES
 from recognizer.corpora.readers.matching import Matches, match_paths
 from recognizer.corpora.readers.names import list_by_names
 from recognizer.corpora.readers.pattern import Pattern
+from recognizer.corpora.readers.stated_splits import find_splits
 from recognizer.corpora.readers.tables import Tables, find_tables, reader_for
 from recognizer.corpora.readers.text import read_text
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
@@ -144,6 +145,7 @@ class _Layout:
         if not listing.entries and not self.tables.facts.names_speakers:
             raise _nothing_usable(listing)
         self.tables.facts.apply(listing)
+        find_splits(listing, self.tables.listed)
         _show_encodings(listing, self.clues, names_matter=not self.tables.has_words)
         listing.about = _about(files)
         return listing

@@ -54,6 +54,8 @@ class Entry:
     details: dict[str, str] = field(default_factory=dict)
     """What the corpus says of the speaker, under the names in `DETAILS`."""
     segment: Segment | None = None
+    split: str = ""
+    """`train`, `dev` or `test`, if the corpus says."""
 
     @property
     def name(self) -> str:

@@ -25,6 +25,7 @@ from recognizer.corpora.readers.listing import (
 from recognizer.corpora.readers.locating import Locator, why_missing
 from recognizer.corpora.readers.manifests import read_json_lines, read_kaldi, read_table, rows_of_text
 from recognizer.corpora.readers.pattern import MAX_TAKE_DIGITS
+from recognizer.corpora.readers.stated_splits import split_named
 from recognizer.corpora.readers.text import numbered_lines, read_text
 from recognizer.corpora.readers.times import Gaps, to_seconds, to_segment
 from recognizer.corpora.readers.workbooks import read_workbook
@@ -107,6 +108,8 @@ class Tables:
         """By file, from tables that have no words."""
         self.without_words = ""
         """The name of such a table."""
+        self.listed: dict[str, list[Entry]] = {}
+        """The entries of each table."""
         self.has_words = self.has_transcripts = False
         self._files, self._gaps, self._rows, self._titles = files, Gaps(vocabulary), 0, list[str]()
 
@@ -158,6 +161,7 @@ class Tables:
         cut = {
             row["file"] for _, row in rows if "file" in row and (row.get("offset") or row.get("offset_ms"))
         }
+        first = len(self.listing.entries)
         for place, row in rows:
             path = paths.get(row.get("file", ""))
             self.facts.add(row, path, place)
@@ -172,6 +176,7 @@ class Tables:
             except CorpusError as error:
                 shown = path or " ".join(row["file"][:MAX_PATH_LENGTH].split()) or name
                 self.listing.refuse(shown, f"{error} ({name}, {place})")
+        self.listed[name] = self.listing.entries[first:]
         if not rows or any(names_recordings(row) for _, row in rows):
             self.has_words = True
             self._titles.append(f"{_TITLES.get(reader, 'Table')}: {name}")
@@ -191,10 +196,9 @@ class Tables:
             raise CorpusError(f"the take {row['take'][:20]!r} is not a whole number")
         self.has_transcripts |= bool(text)
         words, number = tuple(text.split()) or spoken(word), int(take[1]) if take else NO_TAKE
+        speaker, sitting, split = row.get("speaker", ""), row.get("sitting", ""), row.get("split", "")
         self.listing.entries.append(
-            Entry(
-                path, row.get("speaker", ""), words, number, row.get("sitting", ""), details_of(row), segment
-            )
+            Entry(path, speaker, words, number, sitting, details_of(row), segment, split_named(split))
         )
 
 

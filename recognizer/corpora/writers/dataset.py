@@ -6,6 +6,7 @@ from datetime import date
 
 from recognizer.data.vocabulary import Word
 from recognizer.quantities import Seconds
+from recognizer.statistics import Interval
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,18 @@ class Clip:
     """Whether a curator accepted the clip, and did not merely leave it in."""
     speaker_known: bool = True
     """False if the pseudonym stands for all the recordings whose speaker nobody named."""
+    split: str = "train"
+
+
+@dataclass(frozen=True, slots=True)
+class Baseline:
+    """A system's result on the test split."""
+
+    system: str
+    wer: Interval
+    words: int
+    options: str
+    """What `evaluate` takes to compute it, quoted for a shell. Empty if it ran elsewhere."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +67,9 @@ class Dataset:
     version: str = ""
     notes: Sequence[str] = ()
     """Paragraphs for the dataset card, on consent and erasures."""
+    collection: Sequence[str] = ()
+    """Paragraphs on how the takes were prompted and checked."""
+    baselines: Sequence[Baseline] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +78,6 @@ class ExportedClip:
 
     clip: Clip
     take: int
-    split: str
     path: str
     duration: Seconds
     rate: int

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from hashlib import sha256
 
 from recognizer.corpora.readers.listing import CROISSANT, INDEX, WORD_LIST
-from recognizer.corpora.writers.card import croissant, dataset_card
+from recognizer.corpora.writers.card import dataset_card
+from recognizer.corpora.writers.croissant import croissant
 from recognizer.corpora.writers.dataset import Dataset, ExportedClip
 from recognizer.corpora.writers.formats import FORMATS, RECORDS, Format, index, records
 from recognizer.corpora.writers.names import fsdd_name
 from recognizer.corpora.writers.output import NamedFiles
-from recognizer.corpora.writers.splits import split_speakers
 from recognizer.data.vocabulary import write_word_list
 from recognizer.errors import CorpusError
 
@@ -28,14 +28,13 @@ def export_files(dataset: Dataset, format: str, root: str = "") -> Iterator[tupl
 
 
 def _files(dataset: Dataset, layout: Format, root: str) -> Iterator[tuple[str, bytes]]:
-    splits = split_speakers(clip.speaker for clip in dataset.clips)
     rows = []
     for clip in sorted(dataset.clips, key=lambda clip: (clip.speaker, clip.text, clip.take)):
-        audio, split = clip.load(), splits[clip.speaker]
+        audio = clip.load()
         take = clip.fsdd_take if layout.take_in_name else clip.take
         name = fsdd_name(clip.text, clip.speaker, take) if layout.take_in_name else clip.id
-        path = f"{layout.folder.format(speaker=clip.speaker, split=split)}/{name}.{audio.extension}"
-        rows.append(ExportedClip(clip, take, split, path, audio.duration, audio.rate))
+        path = f"{layout.folder.format(speaker=clip.speaker, split=clip.split)}/{name}.{audio.extension}"
+        rows.append(ExportedClip(clip, take, path, audio.duration, audio.rate))
         yield path, audio.data
     for name, text in layout.manifests(rows, dataset, root):
         yield name, text.encode()

@@ -13,8 +13,8 @@ from typing import TypeAlias
 from recognizer.corpora.readers.listing import DETAILS
 from recognizer.corpora.readers.text import escape_cell
 from recognizer.corpora.writers.dataset import Clip, Dataset, ExportedClip
-from recognizer.corpora.writers.splits import SPLITS
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
+from recognizer.data.splits import SPLITS
 
 RECORDS = "index.json"
 """The index again, for programs. From a CSV they guess types: 7 a number, the German "null" a gap."""
@@ -64,7 +64,7 @@ def records(rows: Sequence[ExportedClip]) -> list[dict[str, object]]:
             "text": row.clip.text,
             "take": row.take,
             "sitting": row.clip.sitting,
-            "split": row.split,
+            "split": row.clip.split,
             "duration": round(row.duration, 6),
             **{key: row.clip.details.get(key, "") for key in DETAILS},
             "id": row.clip.id,
@@ -81,7 +81,7 @@ def index(rows: Sequence[ExportedClip]) -> str:
 
 
 def by_split(rows: Sequence[ExportedClip]) -> dict[str, list[ExportedClip]]:
-    return {split: part for split in SPLITS if (part := [row for row in rows if row.split == split])}
+    return {split: part for split in SPLITS if (part := [row for row in rows if row.clip.split == split])}
 
 
 def _table(header: Sequence[str], rows: Iterable[Iterable[object]], delimiter: str = ",") -> str:
@@ -162,7 +162,7 @@ def _common_voice(rows: Sequence[ExportedClip], dataset: Dataset, root: str) -> 
         "validated": [row for row in rows if row.clip.reviewed],
         "other": [row for row in rows if not row.clip.reviewed],
         "invalidated": [],
-        **{split: [row for row in rows if row.split == split] for split in SPLITS},
+        **{split: [row for row in rows if row.clip.split == split] for split in SPLITS},
     }
     for name, part in tables.items():
         yield f"{name}.tsv", _table(_COMMON_VOICE_COLUMNS, map(cells, part), "\t")

@@ -4,15 +4,17 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from django.conf import settings
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from recognizer.corpora.writers.dataset import Clip, Dataset
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
+from recognizer.data.splits import assign_splits
 from recognizer.errors import CorpusError
-from speechlab.corpus import publication
+from speechlab.corpus import events, publication
 from speechlab.corpus.exporting.audio import AudioFormat
-from speechlab.corpus.exporting.releases import REVIEWED
+from speechlab.corpus.exporting.provenance import provenance
+from speechlab.corpus.exporting.releases import IMPORTED_SPLIT, REVIEWED
 from speechlab.corpus.identifiers import fsdd_takes, recording_id
 from speechlab.corpus.models import Release, Speaker, Study
 
@@ -51,8 +53,10 @@ def dataset(study: Study, options: ExportOptions) -> Dataset:
     if options.accepted_only and not (found := [row for row in found if row["reviewed"]]):
         raise CorpusError("No curator has accepted any of the recordings that may be exported.")
     speakers = {speaker.pk: (speaker, _details(speaker)) for speaker in study.speakers.all()}
+    placed = [(speakers[row["speaker"]][0].pseudonym, row["own_split"]) for row in found]
+    splits = [split for _, split in placed] if release else assign_splits(placed, dict(placed))
     takes, clips = fsdd_takes(study, release), []
-    for row in found:
+    for row, split in zip(found, splits, strict=True):
         speaker, details = speakers[row["speaker"]]
         crop = (row["crop_start"], row["crop_end"]) if row["crop_end"] else None
         clip = Clip(
@@ -66,11 +70,14 @@ def dataset(study: Study, options: ExportOptions) -> Dataset:
             details,
             reviewed=row["reviewed"],
             speaker_known=speaker.name != UNKNOWN_SPEAKER,
+            split=split,
         )
         clips.append(clip)
     upsampled = (
         0 if options.audio.original else sum(row["own_rate"] < (options.audio.rate or 0) for row in found)
     )
+    reviewed = Q(reviewed=True) if release else REVIEWED
+    answers = events.listing_baselines.send(Release, release=release) if release else []
     return Dataset(
         study.title,
         clips,
@@ -87,6 +94,8 @@ def dataset(study: Study, options: ExportOptions) -> Dataset:
         credit=study.credit,
         version=release.name if release else "",
         notes=_notes(study, options, withheld),
+        collection=provenance(study, release, rows.filter(reviewed) if options.accepted_only else rows),
+        baselines=[each for _, listed in answers for each in listed],
     )
 
 
@@ -95,9 +104,10 @@ def _described(rows: QuerySet, release: Release | None) -> list[dict]:
     via = "recording__" if release else ""
     stored = {"key": "pk", "digest": "sha256", "content": "fingerprint", "own_rate": "rate"}
     fields = {name: F(via + path) for name, path in (stored | {"sitting_name": "sitting__name"}).items()}
+    rows = rows.annotate(own_split=F("split") if release else IMPORTED_SPLIT)
     if not release:
         rows = rows.annotate(reviewed=REVIEWED)
-    decided = ("speaker", "transcript", "take", "crop_start", "crop_end", "reviewed")
+    decided = ("speaker", "transcript", "take", "crop_start", "crop_end", "reviewed", "own_split")
     return list(rows.order_by(f"{via}source_path", f"{via}pk").values(*decided, **fields))
 
 

@@ -93,7 +93,9 @@ class Importer:
         filed_under = sitting.speaker.merged_into_id or sitting.speaker_id
         take = entry.take + self._first_takes.get((filed_under, " ".join(entry.words)), 0)
         source = item.audio.source_sha256, item.audio.source_start
-        return ingest.Incoming(item.data, item.found, sitting, entry.words, take, entry.name, *source)
+        return ingest.Incoming(
+            item.data, item.found, sitting, entry.words, take, entry.name, *source, split=entry.split
+        )
 
     def _sitting(self, entry: Entry) -> Sitting:
         key = entry.speaker, entry.sitting
