@@ -11,7 +11,8 @@ import numpy as np
 from recognizer.data.examples import Indices, codes
 from recognizer.data.recording import Recording
 from recognizer.data.speakers import Speaker
-from recognizer.digests import digest
+from recognizer.data.splits import completed_splits
+from recognizer.digests import digest, seeded
 from recognizer.errors import SpecError
 from recognizer.evaluation.wording import counted
 from recognizer.registry import Part, Registry, option
@@ -156,6 +157,16 @@ class LeaveOneSpeakerOut(Protocol):
         high=10_000,
         zero="one per speaker",
     )
+    speakers: int = option(
+        0, "Train on this many of the other speakers; 0 for all", low=0, high=100_000, zero="all"
+    )
+    takes: int = option(
+        0,
+        "Train on each speaker's first takes of a word, up to this many; 0 for all",
+        low=0,
+        high=1000,
+        zero="all",
+    )
     per_speaker = overlaps = False
     needs = "two speakers who have said the same word"
 
@@ -166,19 +177,51 @@ class LeaveOneSpeakerOut(Protocol):
 
     @property
     def full_title(self) -> str:
-        return f"leave speakers out in {self.folds} folds" if self.folds else self.title
+        title = f"leave speakers out in {self.folds} folds" if self.folds else self.title
+        limits = [counted(self.speakers, "speaker")] if self.speakers else []
+        limits += [f"{counted(self.takes, 'take')} of each word"] if self.takes else []
+        return f"{title}, training on {' and '.join(limits)}" if limits else title
 
     def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
         shuffled = sorted(speakers, key=lambda speaker: digest(seed, speaker.name))
         count = min(self.folds or len(speakers), len(speakers))
         held_out = [set(shuffled[first::count]) for first in range(count)]
-        return [
-            Scope(tuple(s for s in speakers if s in group), tuple(s for s in speakers if s not in group))
-            for group in held_out
-        ]
+        scopes = []
+        for number, group in enumerate(held_out):
+            others = [speaker for speaker in speakers if speaker not in group]
+            if self.speakers:  # Each fold has its own draw, and a larger one holds every smaller one.
+                drawn = seeded(seed, "training speakers", number).permutation(len(others))[: self.speakers]
+                others = [others[index] for index in sorted(drawn)]
+            scopes.append(Scope(tuple(s for s in speakers if s in group), tuple(others)))
+        return scopes
 
     def cut(self, scope: Scope) -> Iterator[Fold]:
-        yield Fold(scope.spoken_by(scope.tested), scope.spoken_by(scope.known))
+        train = scope.spoken_by(scope.known)
+        yield Fold(
+            scope.spoken_by(scope.tested), train[scope.ranks[train] < self.takes] if self.takes else train
+        )
+
+
+@PROTOCOLS.register("test-split", "the test split, after training on the train split")
+@dataclass(frozen=True)
+class TestSplit(Protocol):
+    """The test split of a release or an imported corpus against its train split. The dev split is unused."""
+
+    per_speaker = overlaps = False
+    needs = "a train and a test split: name a release, or import a corpus that comes with them"
+
+    @property
+    def recipe(self) -> str:
+        return LeaveOneSpeakerOut.name
+
+    def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
+        tested = [speaker for speaker in speakers if any(r.split == "test" for r in speaker.recordings)]
+        return [Scope(tuple(tested or speakers), tuple(speakers))]
+
+    def cut(self, scope: Scope) -> Iterator[Fold]:
+        splits = np.array(completed_splits([(r.speaker, r.split) for r in scope.recordings]))
+        tested = scope.spoken_by(scope.tested)
+        yield Fold(tested[splits[tested] == "test"], np.flatnonzero(splits == "train"))
 
 
 @PROTOCOLS.register("split", "fixed test set")

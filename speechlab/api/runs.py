@@ -75,7 +75,13 @@ def import_results(
     study = study_for(request.auth, slug, Role.STUDENT)
     limit("transcripts", request.auth.pk, outside.IMPORTS_A_MINUTE)
     imported = outside.import_results(
-        study, file.read(), file.name or "", about.name, author=request.auth, **_choice(study, about)
+        study,
+        file.read(),
+        file.name or "",
+        about.name,
+        author=request.auth,
+        split=about.split or "",
+        **_choice(study, about),
     )
     return JsonResponse({"run": imported.run.pk} | imported.to_dict(), status=201)
 

@@ -171,6 +171,7 @@ class Transcripts(Schema):
     name: Name = Field(description="What results call the system.")
     speakers: list[Name] = Field([], max_length=MAX_SPEAKERS_NAMED, description="Everyone if empty.")
     release: Name | None = None
+    split: Literal["train", "dev", "test"] | None = Field(None, description="Score only this split.")
 
 
 class RunOut(Schema):

@@ -1,11 +1,15 @@
 """Fixes which recordings a run uses, with their labels and crops."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from django.db.models import QuerySet
 
 from recognizer.data.speakers import Speaker, by_speaker
+from recognizer.data.splits import completed_splits
+from recognizer.evaluation.protocols import DEFAULT_PROTOCOL, PROTOCOLS, TestSplit
 from speechlab.corpus import events, publication, source
+from speechlab.corpus.exporting.releases import IMPORTED_SPLIT
 from speechlab.corpus.models import Study
 from speechlab.experiments.models import Run, Snapshot
 
@@ -21,7 +25,26 @@ def chosen_rows(run: Run) -> QuerySet:
 
 
 def chosen_recordings(run: Run) -> list[source.Plain]:
-    return (source.as_released if run.release else source.as_curated)(chosen_rows(run))
+    return _by_split(run, (source.as_released if run.release else source.as_curated)(chosen_rows(run)))
+
+
+def _by_split(run: Run, recordings: list[source.Plain]) -> list[source.Plain]:
+    """Give the recordings their splits if the run needs them, and keep only its own split if it has one.
+
+    Other runs go without, so that a release shares its features and results with the dataset as it is now.
+    """
+    if not run.split and not isinstance(
+        PROTOCOLS.parse(run.settings.protocol or DEFAULT_PROTOCOL), TestSplit
+    ):
+        return recordings
+    if run.release:
+        stated = dict(run.release.items.values_list("recording", "split"))
+    else:
+        stated = dict(run.study.recordings.exclude(split="").values_list("pk", IMPORTED_SPLIT))
+    splits = completed_splits([(r.speaker, stated.get(int(r.id), "")) for r in recordings])
+    return [
+        replace(r, split=own) for r, own in zip(recordings, splits, strict=True) if run.split in ("", own)
+    ]
 
 
 def freeze(run: Run, submit: Callable[[Run], None]) -> None:
@@ -68,7 +91,7 @@ def collected_speakers(run: Run) -> list[Speaker]:
     rows = _within(run, run.study.recordings.collected())
     if run.release:
         rows = rows.filter(created__lte=run.release.created)
-    return by_speaker(source.as_collected(rows))
+    return by_speaker(_by_split(run, source.as_collected(rows)))
 
 
 def snapshots_of(study: Study, speakers: Sequence[Speaker]) -> list[int]:

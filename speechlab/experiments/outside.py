@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from recognizer.corpora.readers.transcripts import read_transcripts
+from recognizer.corpora.readers.transcripts import Transcript, read_transcripts
 from recognizer.data.normalising import Normaliser
 from recognizer.data.speakers import by_speaker
 from recognizer.errors import CorpusError
@@ -15,6 +15,7 @@ from recognizer.evaluation.settings import Settings
 from speechlab.corpus import events
 from speechlab.corpus.identifiers import RecordingFinder, recording_ids
 from speechlab.corpus.models import Release, Study
+from speechlab.corpus.source import Plain
 from speechlab.experiments import freezing, outcomes, runs
 from speechlab.experiments.models import Run
 
@@ -53,6 +54,7 @@ def import_results(
     author: Any = None,
     speaker_ids: Sequence[int] = (),
     release: Release | None = None,
+    split: str = "",
 ) -> ImportedResult:
     """Score a file of transcripts against the dataset, or raise `CorpusError` with the cause.
 
@@ -64,12 +66,13 @@ def import_results(
         author: Who imports it.
         speaker_ids: Only these speakers were recognised.
         release: This release was recognised, in place of the dataset as it is now.
+        split: Only this split is scored. Rows for the others are passed over.
     """
     name = " ".join(name.split())
     if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
         raise CorpusError(f"The system needs a name of 1 to {LONGEST_NAME} printable characters.")
     transcripts = read_transcripts(data, file_name)
-    chosen = {"speaker_ids": list(speaker_ids), "release": release}
+    chosen = {"speaker_ids": list(speaker_ids), "release": release, "split": split}
     run = Run(
         study=study,
         title=name,
@@ -82,11 +85,15 @@ def import_results(
         erasures = events.erasure_count(study)
         run.revision = Study.objects.values_list("revision", flat=True).get(pk=study.pk)
         recordings, finder = freezing.chosen_recordings(run), RecordingFinder(study, release)
+        if split and not recordings:
+            raise CorpusError(f"There is no {split} split to score. Name a release that has one.")
         normaliser = Normaliser(study.vocabulary, study.language)
-        scored = score_transcripts(transcripts, recordings, finder.find, normaliser)
+        rows = _within_split(run, transcripts, recordings, finder) if split else transcripts
+        scored = score_transcripts(rows, recordings, finder.find, normaliser)
         if len(scored.missing) == len(recordings):
+            wanted = f"a recording of the {split} split" if split else "an accepted recording"
             raise CorpusError(
-                f"No row names an accepted recording of {study}, by its id in an export or by the path that "
+                f"No row names {wanted} of {study}, by its id in an export or by the path that "
                 f"was imported. The first row names {transcripts[0].key[:80]!r}."
             )
         result = MemoryResult(Outcome(scored.predictions, notes=scored.notes), origin=OUTSIDE, name=name)
@@ -102,3 +109,12 @@ def import_results(
         kind: [paths[pk] or ids[int(pk)] for pk in getattr(scored, kind)] for kind in ("missing", "repeated")
     }
     return ImportedResult(run, named | {"unknown": scored.unknown})
+
+
+def _within_split(
+    run: Run, transcripts: Sequence[Transcript], scored: Sequence[Plain], finder: RecordingFinder
+) -> list[Transcript]:
+    """Leave out the rows of the other splits, which are neither scored nor unknown."""
+    ids = freezing.chosen_rows(run).values_list("recording" if run.release else "pk", flat=True)
+    others = set(ids) - {int(recording.id) for recording in scored}
+    return [row for row in transcripts if finder.find(row.key) not in others]

@@ -86,7 +86,8 @@ class Offer:
         snapshots = self.result.run.snapshots.all()
         if self.speaker_id:
             snapshots = snapshots.filter(speaker=self.speaker_id)
-        return [recording for snapshot in snapshots.iterator(50) for recording in snapshot.read()]
+        frozen = (recording for snapshot in snapshots.iterator(50) for recording in snapshot.read())
+        return [recording for recording in frozen if recording.split in ("", "train")]
 
     @cached_property
     def recordings(self) -> list[Plain]:

@@ -28,13 +28,18 @@ def settings_command(run: Run, *, public: bool = False) -> str | None:
         return None
     if public and any(public_name(speaker) != speaker.name for speaker in chosen):
         return None
+    dataset = _option("speakers", sorted(names)) + _option("release", [run.release] if run.release else [])
+    return _evaluate(run, settings_options(run.settings) + dataset)
+
+
+def settings_options(chosen: Settings) -> list[str]:
+    """Return the arguments of `evaluate` that give these settings."""
     defaults, words = asdict(Settings()), []
-    for name, value in asdict(run.settings).items():
+    for name, value in asdict(chosen).items():
         if value != defaults[name]:
             values = value if isinstance(value, tuple) else [value]
             words += _option(name.replace("_", "-"), ["clean" if each is None else each for each in values])
-    words += _option("speakers", sorted(names)) + _option("release", [run.release] if run.release else [])
-    return _evaluate(run, words)
+    return words
 
 
 def _evaluate(run: Run, words: list[str]) -> str:

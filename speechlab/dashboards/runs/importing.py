@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from recognizer.corpora.readers.transcripts import MAX_BYTES
+from recognizer.data.splits import SPLITS
 from recognizer.errors import RecognizerError
 from speechlab.common.guards import accepts_up_to
 from speechlab.common.throttle import limit
@@ -22,6 +23,11 @@ class TranscriptsForm(forms.Form):
     release: Any = forms.ModelChoiceField(
         None, required=False, empty_label="The dataset as it is now", label="Scored against"
     )
+    split = forms.ChoiceField(
+        choices=[("", "Every recording"), *((name, f"Only the {name} split") for name in SPLITS)],
+        required=False,
+        label="Recordings",
+    )
     only_released = forms.BooleanField(
         required=False,
         label="Score only the speakers who agreed to release",
@@ -33,6 +39,8 @@ class TranscriptsForm(forms.Form):
         self.fields["release"].queryset = study.releases.all()  # type: ignore[attr-defined]
         if not study.releases.exists():
             del self.fields["release"]
+            if not study.recordings.exclude(split="").exists():
+                del self.fields["split"]
         if not study.speakers.filter(consent_release=False).exists():
             del self.fields["only_released"]
 
@@ -48,6 +56,7 @@ def import_results(request: HttpRequest, study: Study) -> HttpResponse:
         chosen: dict[str, Any] = {
             "speaker_ids": released if given.get("only_released") else (),
             "release": given.get("release"),
+            "split": given.get("split", ""),
         }
         try:
             imported = outside.import_results(

@@ -19,6 +19,7 @@ from recognizer.evaluation import result as interface
 from recognizer.evaluation.protocols import Protocol
 from recognizer.evaluation.provenance import COMPUTED, Acoustics, Dataset, Origin
 from recognizer.evaluation.result import Counts, SpeakerTests, TestedRows
+from recognizer.evaluation.settings import Settings
 from recognizer.systems.recipes import PRESETS
 from recognizer.systems.system import System
 from speechlab.corpus.models import Speaker
@@ -145,6 +146,15 @@ class Result(interface.Result, models.Model):  # noqa: DJ008
     @property
     def protocol(self) -> Protocol | None:
         return Protocol.stored(self.protocol_spec) if self.protocol_spec else None
+
+    @property
+    def own_settings(self) -> Settings:
+        """Its run's settings, narrowed to its own system and protocol."""
+        settings = replace(self.run.settings, protocol=self.protocol_spec)
+        if self.recipe and self.asked:
+            return replace(settings, preset=self.recipe, features=(), matchers=())
+        parts: dict[str, Any] = {"features": self.features, "matchers": self.matcher}
+        return replace(settings, preset=None, endpoints=self.endpoints, **parts)
 
     @cached_property
     def title(self) -> str:

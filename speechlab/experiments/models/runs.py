@@ -44,14 +44,22 @@ class Snapshot(models.Model):
     @staticmethod
     def row(recording: recognizer.data.recording.Recording) -> list[Any]:
         r = recording
-        return [r.id, " ".join(r.words), r.take, r.content, r.path, r.sitting, r.crop]
+        return [r.id, " ".join(r.words), r.take, r.content, r.path, r.sitting, r.crop, r.split]
 
     def read(self) -> list[recognizer.data.recording.Recording]:
         return [
             recognizer.data.recording.Recording(
-                pk, self.name, tuple(words.split(" ")), take, content, path, sitting, crop and tuple(crop)
+                pk,
+                self.name,
+                tuple(words.split(" ")),
+                take,
+                content,
+                path,
+                sitting,
+                crop and tuple(crop),
+                split="".join(split),  # Rows from 0.2.0 have none.
             )
-            for pk, words, take, content, path, sitting, crop in self.rows
+            for pk, words, take, content, path, sitting, crop, *split in self.rows
         ]
 
 
@@ -75,6 +83,7 @@ class Run(models.Model):
     settings_json = models.JSONField("settings")
     speaker_ids = models.JSONField(default=list, blank=True, help_text="Empty for every speaker.")
     release = models.ForeignKey(Release, models.SET_NULL, null=True, blank=True, related_name="runs")
+    split = models.CharField(max_length=5, blank=True, help_text="The only split that it holds, if any.")
     automatic = models.BooleanField(default=False, help_text="Pruned when later ones have finished.")
     uncurated_of = models.OneToOneField(
         "self",
@@ -162,6 +171,8 @@ class Run(models.Model):
             name = AS_COLLECTED
         else:
             name = f"release {self.release}" if self.release else AS_CURATED
+        if self.split:
+            name = f"{self.split} split of {name if self.release else f'the {name}'}"
         study, chosen = self.study, bool(self.listed.speaker_ids)
         return Dataset(
             self.snapshots.count(), name, chosen, study.synthetic, self.out_of_date, study.slug, self.pk

@@ -27,7 +27,7 @@ class Command(RunCommand):
         add(
             "--protocol",
             metavar="P",
-            help="loo (the default), takes:K, cross-sitting, pooled, loso or split:K",
+            help="loo (the default), takes:K, cross-sitting, pooled, loso, split:K or test-split",
         )
         add("--preset", choices=PRESETS, help="a named recipe, or a published system with its own protocol")
         add("--noise", **SEVERAL, help=f"files, noises of the study, or {', '.join(BUILT_IN)}")

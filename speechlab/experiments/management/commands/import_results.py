@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from recognizer.corpora.readers.transcripts import MAX_BYTES
+from recognizer.data.splits import SPLITS
 from speechlab.corpus.commands import find_study
 from speechlab.experiments import runs
 from speechlab.experiments.commands import RunCommand
@@ -18,13 +19,15 @@ class Command(RunCommand):
         add("file", type=Path, metavar="FILE", help="a CSV, JSON-lines, Kaldi text or .trn file")
         add("--name", required=True, help="what results call the system")
         self.add_dataset_arguments(parser)
+        add("--split", choices=SPLITS, default="", help="score only this split of the release or import")
         add("--json", action="store_true", help="print the whole report as JSON")
 
     def handle(self, **options: Any) -> None:
         study, path = find_study(options["study"]), options["file"]
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
-        imported = import_results(study, data, path.name, options["name"], **self.dataset(study, options))
+        chosen = self.dataset(study, options) | {"split": options["split"]}
+        imported = import_results(study, data, path.name, options["name"], **chosen)
         report = json.dumps(imported.to_dict()) if options["json"] else str(runs.library_report(imported.run))
         self.stdout.write(report)
         for sentence in [*imported.sentences(), f"It is run {imported.run.pk} of {study.slug}."]:
