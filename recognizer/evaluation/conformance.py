@@ -17,7 +17,7 @@ from recognizer.errors import SpecError
 from recognizer.evaluation.evaluate import evaluate
 from recognizer.features import FrontEnd
 from recognizer.matchers import Matcher
-from recognizer.quantities import Matrix
+from recognizer.quantities import RATE, Matrix
 from recognizer.registry import Part
 from recognizer.stages import Stage
 from recognizer.systems.fitted_chain import FittedChain
@@ -139,7 +139,7 @@ class _Checks:
             return
         audio = self.corpus.audio(self.corpus.recordings[:WORDS])
         before, after = (
-            [Hypothesis(one.words, one.candidates) for one in each.recognise_batch(audio)]
+            [Hypothesis(one.words, one.candidates) for one in each.recognise_batch(audio, rate=RATE)]
             for each in (model, Recogniser.from_bytes(data))
         )
         _require(_same_hypotheses(before, after), "the loaded recogniser gave other words or costs")

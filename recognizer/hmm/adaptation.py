@@ -33,6 +33,9 @@ class AdaptingModels:
     def recognise(self, tests: Sequence[Frames]) -> list[Hypothesis]:
         return self.adapted(tests).recognise(tests)
 
+    def recognise_counted(self, test: Frames, lengths: range) -> Hypothesis:
+        return self.models.recognise_counted(test, lengths)
+
     def adapted(self, tests: Sequence[Frames]) -> WordModels:
         models, original = self.models, self.models.gaussians
         for share in TRUSTED_SHARES if tests else ():

@@ -1,4 +1,4 @@
-"""How the states of words and silence join up, for a transcript, a choice of words or a loop of them."""
+"""How the states of words and silence join up, for a transcript, a choice of words or a string of them."""
 
 import math
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ STAY, ADVANCE, JUMP, MOVES = range(4)
 SILENCE_CHANCE, PAUSE_CHANCE = 0.5, 0.7
 MAX_STATES = 64
 _OUTSIDE, _HUB = -1, -2
+"""The sources of arcs that are no nodes. Hub `k` is `_HUB - k`."""
 
 Way = tuple[int, float]
 """A node from which a path may advance, and the log probability of the choices that it has made since."""
@@ -37,6 +38,12 @@ class Graph:
     """Shape (LINKS, nodes): the `state * MOVES + move` that each link makes, or -1 for none."""
     choices: Matrix
     """Shape (LINKS, nodes): the fixed part of each link's log probability."""
+    exits: NDArray[np.intp]
+    """Shape (exits, 2): each node at which a word may end, and the hub that leads on to the next word."""
+
+    @property
+    def hubs(self) -> int:
+        return int(self.exits[:, 1].max(initial=-1)) + 1
 
     def weights(self, transitions: Matrix) -> Matrix:
         """Shape (LINKS, nodes), from each state's probability of each move."""
@@ -91,11 +98,16 @@ class Topology:
         """One or more words in any order, each costing `penalty`."""
         builder = _Builder(self)
         openings = [*builder.optional_silence([(_OUTSIDE, 0.0)]), (_HUB, 0.0)]
-        for states in self.states.values():
-            ends = builder.chain(states, [(node, chance - penalty) for node, chance in openings])
-            builder.end(LEAVE, builder.optional_pause(ends))
-            builder.end(FINISH, ends)
-        builder.end(FINISH, [way for way in builder.optional_silence([(_HUB, 0.0)]) if way[0] != _HUB])
+        builder.any_word(openings, penalty, hub=0, may_finish=True)
+        return builder.graph()
+
+    def counted(self, lengths: range, penalty: float) -> Graph:
+        """Like `loop`, but of one of these numbers of words. Each place in the string has its own nodes."""
+        builder = _Builder(self)
+        openings = builder.optional_silence([(_OUTSIDE, 0.0)])
+        for place in range(lengths[-1]):
+            builder.any_word(openings, penalty, hub=place, may_finish=place + 1 in lengths)
+            openings = [(_HUB - place, 0.0)]
         return builder.graph()
 
 
@@ -105,6 +117,18 @@ class _Builder:
         self.states: list[int] = []
         self.degrees: list[int] = []
         self.links: list[tuple[int, int, int, int, float]] = []
+        self.exits: list[tuple[int, int]] = []
+
+    def any_word(self, ways: list[Way], penalty: float, *, hub: int, may_finish: bool) -> None:
+        """Add every word. Each leads to the hub and, if the string may finish here, to its end."""
+        for states in self.topology.states.values():
+            ends = self.chain(states, [(node, chance - penalty) for node, chance in ways])
+            self.end(LEAVE, leaving := self.optional_pause(ends))
+            self.exits += [(node, hub) for node, _ in sorted(leaving)]
+            if may_finish:
+                self.end(FINISH, ends)
+        if may_finish:
+            self.end(FINISH, [way for way in self.optional_silence([(_HUB - hub, 0.0)]) if way[0] >= 0])
 
     def chain(self, states: Sequence[int], ways: list[Way]) -> list[Way]:
         for state in states:
@@ -140,9 +164,10 @@ class _Builder:
         sources = np.zeros((LINKS, nodes), np.int32)
         moves, choices = np.full((LINKS, nodes), -1), np.full((LINKS, nodes), NEVER)
         link, node, source, move, chance = map(np.array, zip(*self.links, strict=True))
-        sources[link, node] = np.where(source == _HUB, nodes, source)
+        sources[link, node] = np.where(source <= _HUB, nodes + _HUB - source, source)
         moves[link, node], choices[link, node] = move, chance
-        return Graph(states, self.topology.mixture(states), sources[:ARCS], moves, choices)
+        exits = np.array(self.exits, np.intp).reshape(-1, 2)
+        return Graph(states, self.topology.mixture(states), sources[:ARCS], moves, choices, exits)
 
     def _optional(self, states: Sequence[int], chance: float, ways: list[Way]) -> list[Way]:
         if not self.topology.silence:
@@ -154,6 +179,6 @@ class _Builder:
         if source == _OUTSIDE:
             self.links.append((START, node, node, -1, chance))
             return
-        made = -1 if source == _HUB else self.states[source] * MOVES + move
+        made = -1 if source <= _HUB else self.states[source] * MOVES + move
         self.links.append((self.degrees[node], node, source, made, chance))
         self.degrees[node] += 1

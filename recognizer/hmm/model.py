@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 
 from recognizer.data.examples import Example, Hypothesis
 from recognizer.data.frames import Frames
+from recognizer.errors import RecognizerError
 from recognizer.hmm import trellis
 from recognizer.hmm.gaussians import Emissions, Gaussians, whole_lanes
 from recognizer.hmm.graphs import MOVES, Graph, Topology
-from recognizer.hmm.mixtures import NEVER
-from recognizer.hmm.trellis import LEAVE
-from recognizer.kernels.lanes import LANES, aligned_zeros
+from recognizer.kernels.lanes import aligned_zeros
 from recognizer.quantities import Matrix, Words
 from recognizer.registry import saveable
+
+MAX_COUNTED_CELLS = 50_000_000
+"""Frames times nodes, in the search for a string of an expected length. Each takes four bytes."""
 
 
 def by_transcript(transcripts: Sequence[Words]) -> dict[Words, list[int]]:
@@ -71,11 +73,24 @@ class WordModels:
             raise ValueError("the arrays of the word models do not fit together")
 
     def recognise(self, tests: Sequence[Frames]) -> list[Hypothesis]:
-        shortest = max(map(len, self.topology.states.values()))
-        decoded = self.decode(self._grammar, [self.standardise(frames, shortest) for frames in tests])
+        grammar = self._grammar
+        decoded = self.decode(grammar, [self.standardise(frames, self._longest_word) for frames in tests])
         return [
-            self._string(path) if self.loop else self._word(totals / -len(path)) for path, totals in decoded
+            self._string(grammar, path) if self.loop else self._word(totals / -len(path))
+            for path, totals in decoded
         ]
+
+    def recognise_counted(self, test: Frames, lengths: range) -> Hypothesis:
+        """Return the best string that has one of these numbers of words."""
+        rows = self.standardise(test, lengths[0] * self._longest_word)
+        if len(rows) * lengths[-1] * self.topology.count > MAX_COUNTED_CELLS:
+            raise RecognizerError(
+                f"with {len(self.topology.states):,} words, this recording is too long to search for a "
+                f"string of up to {lengths[-1]}; give no length, or a smaller one"
+            )
+        graph = self.topology.counted(lengths, self.penalty)
+        [(path, _)] = self.decode(graph, [rows])
+        return self._string(graph, path)
 
     def marginal(self, columns: Sequence[int]) -> "WordModels":
         """Return the models of only these coefficients, which is exact for diagonal Gaussians."""
@@ -109,13 +124,13 @@ class WordModels:
         emissions = Emissions(self.gaussians, longest)
         used, rows = emissions.select(graph.mixtures)
         weights = graph.weights(self.transitions)
-        exits = np.flatnonzero(weights[LEAVE] > NEVER / 2)
-        node_scores, backpointers = aligned_zeros((2, nodes + LANES)), aligned_zeros((longest * nodes,))
+        node_scores = aligned_zeros((2, nodes + whole_lanes(graph.hubs)))
+        scratch = aligned_zeros((longest * nodes,)), np.empty((longest, graph.hubs), np.int64)
         for frames in recordings:
             emissions.compute(frames, used)
             path = np.empty(len(frames), np.int64)
             trellis.viterbi(
-                emissions.scores, rows, graph.sources, weights, exits, node_scores, backpointers, path
+                emissions.scores, rows, graph.sources, weights, graph.exits, node_scores, *scratch, path
             )
             yield path, node_scores[0, :nodes].astype(np.float64)
 
@@ -126,9 +141,17 @@ class WordModels:
         return self.topology.transcripts([(word,) for word in self.topology.states])
 
     @cached_property
+    def _longest_word(self) -> int:
+        return max(self.topology.sizes.values())
+
+    @cached_property
+    def _first_states(self) -> dict[int, str]:
+        return {states[0]: word for word, states in self.topology.states.items()}
+
+    @cached_property
     def _beginnings(self) -> dict[int, str]:
         """The node at which each word begins, in order."""
-        words = {states[0]: word for word, states in self.topology.states.items()}
+        words = self._first_states
         return {
             node: words[state] for node, state in enumerate(self._grammar.states.tolist()) if state in words
         }
@@ -138,6 +161,8 @@ class WordModels:
         best = np.minimum.reduceat(costs, list(self._beginnings))
         return Hypothesis.of_costs(list(self._beginnings.values()), best)
 
-    def _string(self, path: NDArray[np.int64]) -> Hypothesis:
-        visited = path[np.diff(path, prepend=-1) != 0].tolist()
-        return Hypothesis(tuple(self._beginnings[node] for node in visited if node in self._beginnings))
+    def _string(self, graph: Graph, path: NDArray[np.int64]) -> Hypothesis:
+        visited = graph.states[path[np.diff(path, prepend=-1) != 0]].tolist()
+        return Hypothesis(
+            tuple(self._first_states[state] for state in visited if state in self._first_states)
+        )

@@ -2,7 +2,7 @@
 
 `sources[arc, node]` is where each arc into a node comes from, and `weights[link, node]` a log probability.
 `reach` is scratch, (2, nodes + LANES): the log probability of each node at this frame and the one before.
-The slot after the last node is the hub, through which any word may follow any other.
+The slots after the last node are hubs, through which any word may follow any other.
 """
 
 import math
@@ -13,7 +13,7 @@ from recognizer.kernels.compilation import inlined, kernel
 from recognizer.kernels.lanes import LANES, fill, gather, greatest, if_less, load, multiply_add, store
 
 ARCS = 3
-# Beside its arcs, a node has a row each for starting there, finishing there and leaving for the hub.
+# Beside its arcs, a node has a row each for starting there, finishing there and leaving for a hub.
 START, FINISH, LEAVE, LINKS = range(ARCS, ARCS + 4)
 NEGLIGIBLE = 1e-5
 """Occupancy below which a node or a Gaussian takes no part in a frame."""
@@ -129,21 +129,24 @@ def viterbi(
     exits: Any,
     node_scores: Any,
     backpointers: Any,
+    arrivals: Any,
     path: Any,
 ) -> None:
     """Fill `path` with the best node for each frame, and `node_scores[0]` with the best total at each.
 
-    The nodes `exits` lead to the hub.
+    Each row of `exits` is a node and the hub to which it leads. `arrivals` is scratch, (frames, hubs).
     """
     nodes, chunks, count = len(rows), len(rows) // LANES, len(path)
     for chunk in range(chunks):
         store(node_scores, chunk, load(weights, START * chunks + chunk) + gather(scores, rows, chunk))
     for t in range(1, count):
         before, now, frame = node_scores[(t - 1) & 1], node_scores[t & 1], scores[0, t:]
-        before[nodes], path[t] = NEVER, 0
-        for node in exits:
-            if before[node] + weights[LEAVE, node] > before[nodes]:
-                before[nodes], path[t] = before[node] + weights[LEAVE, node], node
+        for hub in range(arrivals.shape[1]):
+            before[nodes + hub], arrivals[t, hub] = NEVER, 0
+        for row in range(len(exits)):
+            node, hub = exits[row, 0], exits[row, 1]
+            if before[node] + weights[LEAVE, node] > before[nodes + hub]:
+                before[nodes + hub], arrivals[t, hub] = before[node] + weights[LEAVE, node], node
         for chunk in range(chunks):
             a, b, c = _arrivals(before, sources, weights, chunk, chunks)
             arc, best = if_less(a, b, fill(a, 1), fill(a, 0)), greatest(a, b)
@@ -156,5 +159,5 @@ def viterbi(
             node = end
     for t in range(count - 1, 0, -1):
         source = sources[int(backpointers[t * nodes + node]), node]
-        path[t], node = node, path[t] if source == nodes else source
+        path[t], node = node, arrivals[t, source - nodes] if source >= nodes else source
     path[0] = node

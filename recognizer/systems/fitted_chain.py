@@ -52,6 +52,16 @@ class FittedChain:
                 return self.model.recognise(tests)
             return self.model.recognise(tests, mask.repeated(1 + self.chain.copies))  # type: ignore[call-arg]
 
+    def match_counted(self, tests: Sequence[Frames], lengths: range) -> list[Hypothesis]:
+        """Like `match`, but search again for each string of another length, if the model can count words."""
+        hypotheses = self.match(tests)
+        if not (search := getattr(self.model, "recognise_counted", None)):
+            return hypotheses
+        return [
+            one if len(one.words) in lengths else search(test, lengths)
+            for one, test in zip(hypotheses, tests, strict=True)
+        ]
+
     def enrolled(self, statics: Sequence[Frames]) -> Self:
         """Return the chain with each speaker normalisation fixed to that of these recordings."""
         transforms = []

@@ -32,6 +32,7 @@ def fit(
     *,
     preset: str | None = None,
     endpoints: str | None = None,
+    strings: bool = False,
     training_noise: Sequence[str | Path] = (),
     seed: int = 0,
 ) -> Recogniser:
@@ -46,11 +47,14 @@ def fit(
         matcher: A matcher, such as `hmm`, or a scikit-learn classifier.
         preset: A named recipe, such as `pretrained` or `system-a`.
         endpoints: An endpointer, in place of the recipe's own.
+        strings: Whether to recognise strings of words, even if each recording holds a single word.
         training_noise: Noise files or generated noises to train in, as well as on clean speech.
         seed: Decides the noise, the augmented copies and any other random choice.
     """
     corpus = load_corpus(corpus) if isinstance(corpus, str | PathLike) else corpus
-    system = system_for(corpus.recordings, features, matcher, preset=preset, endpoints=endpoints)
+    system = system_for(
+        corpus.recordings, features, matcher, preset=preset, endpoints=endpoints, strings=strings
+    )
     noises = [training_noise] if isinstance(training_noise, str | PathLike) else training_noise
     conditions = plan_conditions(corpus.recordings, corpus, training_noise=noises, seed=seed)
     return fit_pool(system, Pool(by_speaker(corpus.recordings), Workspace(corpus), conditions, seed))
@@ -80,10 +84,11 @@ def system_for(
     *,
     preset: str | None = None,
     endpoints: str | None = None,
+    strings: bool = False,
 ) -> System:
     """Return the one system that `fit`, given these parameters, would use on the recordings."""
     recordings = list(recordings)
-    strings = any(len(recording.words) > 1 for recording in recordings)
+    takes_strings = strings or any(len(recording.words) > 1 for recording in recordings)
     protocol = "loso" if len({recording.speaker for recording in recordings}) > 1 else "takes"
     parts = named_features(features), named_matchers(matcher)
     if preset and parts[0]:
@@ -91,11 +96,17 @@ def system_for(
     for kind, given in zip(("feature", "matcher"), parts, strict=True):
         if len(given) > 1:
             raise SpecError(f"a recogniser has one {kind}, not {len(given)}; join them with & to fuse them")
-    system, *others = resolve(*parts, preset=preset, endpoints=endpoints, protocol=protocol, strings=strings)
+    system, *others = resolve(
+        *parts, preset=preset, endpoints=endpoints, protocol=protocol, strings=takes_strings
+    )
     if others:
         choices = " or ".join(each.features for each in (system, *others))
         raise SpecError(f"{system.preset} is several systems; choose the feature {choices}")
-    return system.for_strings() if strings else system
+    if strings and not system.decodes_strings:
+        raise SpecError(
+            f"{system.matcher} takes single words only; for strings, use the matcher hmm or one-pass"
+        )
+    return system.for_strings() if takes_strings else system
 
 
 def trainable(system: System, pool: Pool) -> Indices:

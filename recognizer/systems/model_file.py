@@ -104,7 +104,7 @@ def _try_out(recogniser: "Recogniser") -> None:
         named = {*heard.words, *(word for word, _ in heard.costs)}
         if not named <= set(words) or (heard.all_costs is not None and len(heard.all_costs) != len(words)):
             raise ValueError("a model has other words than the recogniser")
-    if not 0 <= (recogniser.recognise(probe_sound(RATE)).score or 0) <= 1:
+    if not 0 <= (recogniser.recognise(probe_sound(RATE), rate=RATE).score or 0) <= 1:
         raise ValueError("its score is no probability")
 
 

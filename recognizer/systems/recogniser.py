@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +13,7 @@ from recognizer.data.examples import ExclusionMask, Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.features import FrontEnd
-from recognizer.quantities import RATE, WIDEBAND_RATE, Seconds, Words
+from recognizer.quantities import Seconds, Words
 from recognizer.systems import fusion, model_file
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.sounds import Audio, Chunk, Sound, stream_samples
@@ -21,6 +22,9 @@ from recognizer.systems.verification import CostRatioVerifier, Verifier
 
 ByChain = Sequence[Sequence[Frames]]
 """For each chain, the same recordings of one speaker."""
+Length = int | tuple[int, int]
+"""How many words a string has: a number, or the least and the most."""
+MAX_LENGTH = 40
 
 
 @dataclass(frozen=True)
@@ -77,41 +81,62 @@ class Recogniser:
         return self.system.endpoints
 
     @property
+    def strings(self) -> bool:
+        """Whether it recognises strings of words, and not only single words."""
+        return self.chains[0].chain.matcher.loops
+
+    @property
     def facts(self) -> dict[str, Any]:
         """What the stages say about their fit, such as the coefficients that they chose."""
         return {name: fact for fitted in self.chains for name, fact in fitted.facts.items()}
 
-    def recognise(self, audio: Audio, *, rate: int = RATE) -> Recognition:
+    def recognise(
+        self, audio: Audio, *, rate: int | None = None, length: Length | None = None
+    ) -> Recognition:
         """Recognise one recording.
 
         Args:
             audio: The path of an audio file, a file's bytes, or mono samples of full scale ±1.
-            rate: The samples a second, where `audio` is samples.
+            rate: The samples a second, which is required where `audio` is samples.
+            length: How many words a string has, such as `4`, or `(3, 6)` for three to six.
         """
-        return self.recognise_batch([audio], rate=rate)[0]
+        return self.recognise_batch([audio], rate=rate, length=length)[0]
 
-    def recognise_batch(self, recordings: Iterable[Audio], *, rate: int = RATE) -> list[Recognition]:
+    def recognise_batch(
+        self, recordings: Iterable[Audio], *, rate: int | None = None, length: Length | None = None
+    ) -> list[Recognition]:
         """Recognise several recordings. Only an adapted system lets one affect another.
 
         Args:
             recordings: Each as for `recognise`. An adapted system takes them all to be one speaker's.
-            rate: The samples a second, where the recordings are samples.
+            rate: The samples a second, which is required where the recordings are samples.
+            length: As for `recognise`.
         """
+        lengths = self._lengths(length)
         statics = [self._statics(Sound(audio, rate)) for audio in recordings]
         if not statics:
             return []
-        heard = self.match([f.transform([own[f.chain.front_end] for own in statics]) for f in self.chains])
+        frames = [f.transform([own[f.chain.front_end] for own in statics]) for f in self.chains]
+        heard = self.chains[0].match_counted(frames[0], lengths) if lengths else self.match(frames)
         scores: list[float | None] = [None] * len(heard)
         if verifier := self.verifier:
             scores = verifier.scores(
                 heard, [own[verifier.front_end] for own in statics if verifier.front_end]
             )
         return [
-            Recognition(one.words, bool(one.words) and self.accepts(score), one.costs, one.template, score)
+            Recognition(
+                one.words,
+                bool(one.words) and (not lengths or len(one.words) in lengths) and self.accepts(score),
+                one.costs,
+                one.template,
+                score,
+            )
             for one, score in zip(heard, scores, strict=True)
         ]
 
-    def listen(self, chunks: Iterable[Chunk], rate: int = WIDEBAND_RATE) -> Iterator[Recognition]:
+    def listen(
+        self, chunks: Iterable[Chunk], rate: int, *, length: Length | None = None
+    ) -> Iterator[Recognition]:
         """Yield each word of a long or endless stream, with its `start` and `end`, once a pause follows it.
 
         Words need pauses of about 0.3 s between them. Sounds that it is not sure of are passed over.
@@ -119,10 +144,12 @@ class Recogniser:
         Args:
             chunks: Pieces of any size: mono samples of full scale ±1, or bytes of 16-bit little-endian PCM.
             rate: The samples a second.
+            length: As for `recognise`.
         """
-        for utterance in utterances(stream_samples(chunks, rate), rate, strings=self.system.strings):
+        self._lengths(length)
+        for utterance in utterances(stream_samples(chunks, rate), rate, strings=self.strings):
             with suppress(AudioError):  # It is too faint to leave anything in the telephone band.
-                if (heard := self.recognise(utterance.samples, rate=rate)).sure:
+                if (heard := self.recognise(utterance.samples, rate=rate, length=length)).sure:
                     yield replace(heard, start=round(utterance.start, 3), end=round(utterance.end, 3))
 
     def with_threshold(self, threshold: float) -> Self:
@@ -133,6 +160,24 @@ class Recogniser:
 
     def accepts(self, score: float | None) -> bool:
         return score is None or score >= self.threshold
+
+    def _lengths(self, length: Length | None) -> range | None:
+        """Return the numbers of words that a string may have, or None if there is nothing to enforce."""
+        match length:
+            case None:
+                return None
+            case (Integral() as least, Integral() as most) if 1 <= int(least) <= int(most) <= MAX_LENGTH:
+                lengths = range(least, int(most) + 1)
+            case Integral() if 1 <= int(length) <= MAX_LENGTH:
+                lengths = range(length, int(length) + 1)
+            case _:
+                raise RecognizerError(
+                    f"the length is a number of words from 1 to {MAX_LENGTH}, or the least and the most, "
+                    f"such as (3, 6); not {length!r:.40}"
+                )
+        if not self.strings and 1 not in lengths:
+            raise RecognizerError("this recogniser takes single words; fit one for strings to give a length")
+        return lengths if self.strings else None
 
     def _statics(self, sound: Sound) -> dict[FrontEnd, Frames]:
         speech = self.system.chains[0].endpointer.find(sound.telephone)

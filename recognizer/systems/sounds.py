@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from recognizer.audio.limits import MAX_RATE
 from recognizer.audio.preprocess import decode_take
-from recognizer.audio.telephone import to_telephone
+from recognizer.audio.telephone import FULL_SCALE, to_telephone
 from recognizer.audio.wideband import aligned, to_wideband
 from recognizer.data.frames import Clip
 from recognizer.errors import AudioError
@@ -27,7 +27,7 @@ Chunk: TypeAlias = bytes | ArrayLike
 
 
 class Sound:
-    def __init__(self, audio: Audio, rate: int = RATE) -> None:
+    def __init__(self, audio: Audio, rate: int | None = None) -> None:
         try:
             self._decoded = _decoded(audio, rate)
             self.telephone = to_telephone(self._decoded)
@@ -42,16 +42,19 @@ class Sound:
 
 
 def mono_samples(audio: ArrayLike, rate: int) -> Samples:
-    """Return checked samples of full scale ±1. Signed integers are taken to fill their type's range."""
+    """Return checked samples of full scale ±1, from floats of that scale or from 16-bit integers."""
     given = np.atleast_1d(np.asarray(audio).squeeze())
-    if given.dtype.kind not in "fi" or given.ndim != 1 or not np.isfinite(given).all():
+    if given.dtype.kind not in "fiu" or given.ndim != 1 or not np.isfinite(given).all():
         raise AudioError(
             f"samples must be one channel of finite numbers; these are {given.dtype} of shape {given.shape}"
         )
+    if given.dtype.kind != "f" and given.dtype.str[1:] != "i2":
+        raise AudioError(
+            f"the full scale of {given.dtype} samples is unclear; give int16, or floats of full scale ±1"
+        )
     if not RATE <= rate <= MAX_RATE:
         raise AudioError(f"the rate must be from {RATE} to {MAX_RATE} Hz, not {rate}")
-    scale = 1 / (np.iinfo(given.dtype).max + 1) if given.dtype in (np.int16, np.int32) else 1
-    return (given * scale).astype(np.float32)
+    return (given if given.dtype.kind == "f" else given / FULL_SCALE).astype(np.float32)
 
 
 def stream_samples(chunks: Iterable[Chunk], rate: int) -> Iterator[Samples]:
@@ -68,7 +71,7 @@ def stream_samples(chunks: Iterable[Chunk], rate: int) -> Iterator[Samples]:
         yield mono_samples(chunk, rate)
 
 
-def _decoded(audio: Audio, rate: int) -> "Decoded":
+def _decoded(audio: Audio, rate: int | None) -> "Decoded":
     with IMPORT_LOCK:
         from recognizer.audio.decode import Decoded
 
@@ -76,6 +79,8 @@ def _decoded(audio: Audio, rate: int) -> "Decoded":
         audio = Path(audio).read_bytes()
     if isinstance(audio, bytes):
         return decode_take(audio)
+    if rate is None:
+        raise AudioError("samples need their rate, such as rate=16000")
     if not (samples := mono_samples(audio, rate)).size:
         raise AudioError("there are no samples")
     return Decoded(samples[None], rate, container="", codec="")

@@ -107,6 +107,8 @@ def test_train_learns_only_from_those_who_agreed_to_release(study, tmp_path):
     consent.restrict(study.speakers.get(name="synth-b"), release=False)
     assert "lack of consent to release: 9" in train("--features", "mfcc")
     assert templates(recognizer.load(tmp_path / "model.npz")) == 18
+    train("--strings")
+    assert recognizer.load(tmp_path / "model.npz").strings
     for arguments, cause in (
         (["--speakers", "synth-a", "synth-b"], "synth-b has not agreed"),
         (["--features", "mfcc+pca:dims=30"], "cannot keep 30"),

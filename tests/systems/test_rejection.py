@@ -48,11 +48,11 @@ def test_words_enrolled_in_quiet_are_told_from_others_in_real_noise(shared):
 def test_any_matcher_gets_a_score_and_a_threshold_that_is_saved(few, matcher):
     model = recognizer.fit(few, "mfcc", matcher)
     sounds = SAMPLE / "7_synth-a_4.flac", SAMPLE / "2_synth-a_4.flac", noise(0.5, -20)
-    seven, two, hiss = model.recognise_batch(sounds)
+    seven, two, hiss = model.recognise_batch(sounds, rate=8000)
     assert seven.score > 0.9 > model.threshold > hiss.score
     assert (seven.word, hiss.word, two.score < 0.5) == ("7", None, True)
     lenient = recognizer.Recogniser.from_bytes(model.with_threshold(0).to_bytes())
-    assert [(one.sure, one.score) for one in lenient.recognise_batch(sounds)] == [
+    assert [(one.sure, one.score) for one in lenient.recognise_batch(sounds, rate=8000)] == [
         (True, one.score) for one in (seven, two, hiss)
     ]
     with pytest.raises(RecognizerError, match="from 0 to 1, not 80"):

@@ -57,7 +57,7 @@ def test_a_recogniser_of_strings_is_saved_whole(few, matcher):
     with_string = replace(few, recordings=[replace(few.recordings[0], words=("1", "1")), *few.recordings[1:]])
     model = recognizer.Recogniser.from_bytes(recognizer.fit(with_string, "mfcc", matcher).to_bytes())
     spoken = [next(r for r in few if r.words == (word,)) for word in "795"]
-    heard = model.recognise(np.concatenate(few.audio(spoken)))
+    heard = model.recognise(np.concatenate(few.audio(spoken)), rate=8000)
     assert (heard.words, heard.word, heard.score) == (("7", "9", "5"), "7 9 5", None)
 
 

@@ -69,8 +69,8 @@ def test_sets_of_any_size_accept_their_word_and_not_a_noise(corpus, words):
     known = enrol(corpus, words)
     burst = np.random.default_rng(0).normal(0, 0.1, 4000) * np.hanning(4000)
     assert known.recognise(SEVEN).word == "7"
-    assert known.recognise(burst).word is None
-    assert known.recognise(burst).candidates
+    assert known.recognise(burst, rate=8000).word is None
+    assert known.recognise(burst, rate=8000).candidates
 
 
 def test_a_word_without_templates_is_not_named(corpus):
@@ -130,4 +130,17 @@ def test_several_speakers_are_refused(corpus):
 @pytest.mark.parametrize("samples", [np.zeros(800), np.ones((800, 2)), [], [0.1, np.nan]])
 def test_unusable_samples_are_refused(digits, samples):
     with pytest.raises(RecognizerError):
-        digits.recognise(samples)
+        digits.recognise(samples, rate=8000)
+
+
+def test_samples_need_a_rate_and_a_clear_scale(digits):
+    decoded = decode(SEVEN.read_bytes())
+    whole = np.rint(decoded.samples[0] * 2**15)
+    assert digits.recognise(whole.astype(np.int16), rate=decoded.rate) == digits.recognise(SEVEN)
+    with pytest.raises(RecognizerError, match="samples need their rate"):
+        digits.recognise(decoded.samples[0])
+    with pytest.raises(TypeError, match="rate"):
+        digits.listen([decoded.samples[0]])
+    for kind in (np.int8, np.uint8, np.uint16, np.int32, np.int64):
+        with pytest.raises(RecognizerError, match=f"scale of {kind.__name__} samples is unclear"):
+            digits.recognise(whole.astype(np.int16).astype(kind), rate=decoded.rate)

@@ -23,6 +23,7 @@ class Command(RunCommand):
         add("--preset", choices=PRESETS, help="a named recipe; the default is the recommended one")
         add("--features", metavar="F", help="such as mfcc or etsi-afe+hlda:dims=9")
         add("--matcher", metavar="M", help="such as dtw or hmm")
+        add("--strings", action="store_true", help="recognise strings of words, even if taught single words")
         self.add_shared_arguments(parser)
 
     def handle(self, **options: Any) -> None:
@@ -39,7 +40,7 @@ class Command(RunCommand):
             raise CommandError(f"A recogniser holds voices, and {refusing[0]} has not agreed to release.")
         if not recordings:
             raise CommandError(f"{study} has no accepted recordings that may be analysed.")
-        named = {name: options[name] for name in ("features", "matcher", "preset", "endpoints")}
+        named = {name: options[name] for name in ("features", "matcher", "preset", "endpoints", "strings")}
         system = system_for(recordings, **named)
         noises = [stored_noise(study, name) for name in options["training_noise"]]
         conditions = plan_conditions(

@@ -27,7 +27,7 @@ class Command(RecognisingCommand):
     def handle(self, **options: Any) -> None:
         model = self.load(options)
         with _stream(options["file"], options["rate"]) as (chunks, rate):
-            for heard in model.listen(chunks, rate=rate):
+            for heard in model.listen(chunks, rate=rate, length=options["length"]):
                 fields = {"word": heard.word, "start": heard.start, "end": heard.end, "score": heard.score}
                 line = f"{heard.start:.2f}\t{heard.end:.2f}\t{heard.word}"
                 self.stdout.write(json.dumps(fields) if options["json"] else line)

@@ -16,7 +16,7 @@ class Command(RecognisingCommand):
 
     def handle(self, **options: Any) -> None:
         model, names = self.load(options), options["files"]
-        heard = model.recognise_batch(names)
+        heard = model.recognise_batch(names, length=options["length"])
         if options["json"]:
             rows = [
                 {
