@@ -18,7 +18,8 @@ from recognizer.quantities import RATE, Decibels, Samples, Seconds
 
 BLOCK: Seconds = 0.02
 # Durations in blocks.
-PAUSE, MARGIN, BACKGROUND = 13, 10, 150
+MARGIN, BACKGROUND = 10, 150
+PAUSE_AFTER_WORD, PAUSE_AFTER_STRING = 13, 40
 SHORTEST_SOUND = 3
 LONGEST_WORD, LONGEST_STRING = 200, 1500
 
@@ -48,7 +49,8 @@ def utterances(chunks: Iterable[Samples], rate: int, *, strings: bool = False) -
         rate: Their samples a second.
         strings: Whether an utterance may be a string of words, which is then not split at short pauses.
     """
-    size, longest = round(BLOCK * rate), LONGEST_STRING if strings else LONGEST_WORD
+    size = round(BLOCK * rate)
+    pause, longest = (PAUSE_AFTER_STRING, LONGEST_STRING) if strings else (PAUSE_AFTER_WORD, LONGEST_WORD)
     hertz, window = np.fft.rfftfreq(size, 1 / rate), np.hanning(size)
     band = (BAND_EDGES[0] <= hertz) & (hertz < BAND_EDGES[-1])
     recent: deque[Decibels] = deque(maxlen=BACKGROUND)
@@ -89,7 +91,7 @@ def utterances(chunks: Iterable[Samples], rate: int, *, strings: bool = False) -
             quiet += 1
         else:
             del held[:-MARGIN]
-        if quiet >= PAUSE:
+        if quiet >= pause:
             yield from finish(ended=True)
             sounding, quiet, peak = 0, 0, FAINTEST
         elif len(held) >= longest:

@@ -139,7 +139,8 @@ class Recogniser:
     ) -> Iterator[Recognition]:
         """Yield each word of a long or endless stream, with its `start` and `end`, once a pause follows it.
 
-        Words need pauses of about 0.3 s between them. Sounds that it is not sure of are passed over.
+        Words need pauses of about 0.3 s between them, and strings 0.8 s. Sounds that it is not sure of
+        are passed over.
 
         Args:
             chunks: Pieces of any size: mono samples of full scale ±1, or bytes of 16-bit little-endian PCM.
