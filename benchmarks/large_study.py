@@ -104,12 +104,12 @@ class _Repeater:
         self.known: dict[object, tuple[Unit, list[Outcome]]] = {}
 
     def __call__(self, unit: Unit, _: Workspace, share: Share) -> list[Outcome]:
-        recordings = unit.scope.recordings
+        recordings = unit.recordings
         key = unit.system, share, tuple(recording.content for recording in recordings)
         if key not in self.known:
             self.known[key] = unit, run_unit(unit, self.workspace, share)
         first, (outcome,) = self.known[key]
-        ids = {old.id: new.id for old, new in zip(first.scope.recordings, recordings, strict=True)}
+        ids = {old.id: new.id for old, new in zip(first.recordings, recordings, strict=True)}
         predictions = [
             replace(
                 p,

@@ -34,11 +34,11 @@ def error_counter(corpus: Corpus) -> ErrorCounter:
 
     def errors(speakers: Sequence[Speaker], size: int, seed: int) -> list[int]:
         counts = {}
-        for scope in LeaveOneSpeakerOut(speakers=size).scopes(speakers, seed):
-            tests, known = who == scope.tested[0].name, np.isin(who, [each.name for each in scope.known])
+        for [tested], others in LeaveOneSpeakerOut(speakers=size).sides(speakers, seed):
+            tests, known = who == tested.name, np.isin(who, [each.name for each in others])
             words, rows = np.unique(said[known]), distances[tests]
             costs = [np.sort(rows[:, known & (said == word)])[:, : matcher.k].mean(axis=1) for word in words]
-            counts[scope.tested[0]] = int((words[np.argmin(costs, axis=0)] != said[tests]).sum())
+            counts[tested] = int((words[np.argmin(costs, axis=0)] != said[tests]).sum())
         return [counts[speaker] for speaker in speakers]
 
     return errors

@@ -78,7 +78,7 @@ def _run(
     planned: Plan, workspace: Workspace, threads: int | None, progress: Callable[[int, int], object] | None
 ) -> dict[Setup, list[list[Outcome]]]:
     """Return the outcomes of each system's shares, in the order of the plan."""
-    shares = [(unit, batch.share) for batch in batches(planned.units) for unit in batch.units]
+    shares = [(unit, share) for share, units in batches(planned.units) for unit in units]
     done: dict[Unit, list[list[Outcome]]] = defaultdict(list)
     pool = ThreadPoolExecutor(threads or os.cpu_count())
     try:

@@ -18,9 +18,9 @@ from recognizer.errors import RecognizerError
 from recognizer.evaluation.figures import notebook
 from recognizer.evaluation.figures.charts import Bars, Chart, Lines
 from recognizer.evaluation.figures.points import Point
+from recognizer.evaluation.folds import NO_TEMPLATE, held_out
 from recognizer.evaluation.planning import Unit
 from recognizer.evaluation.runner import UnitRunner
-from recognizer.evaluation.schedule import NO_TEMPLATE
 from recognizer.hmm.adaptation import AdaptingModels
 from recognizer.hmm.gaussians import Emissions
 from recognizer.hmm.graphs import PAUSE
@@ -135,7 +135,7 @@ def explain(
     elif isinstance(model, WordModels):
         known = (w for w in _contenders(test, heard, against) if set(w) <= set(model.topology.states))
         matches = [_by_models(model, test.frames, words) for words in known]
-    fitted_on = len(trial.part.learn) if unit.system.learns else 0
+    fitted_on = len(trial.fold.learn) if unit.system.learns else 0
     return Explanation(
         test, heard, trial.prediction, costs, trial.fitted.chain, matches, distances, fitted_on
     )
@@ -145,24 +145,20 @@ class _Trial:
     """One recording, recognised again by the recogniser that tested it."""
 
     def __init__(self, runner: UnitRunner, condition: Condition, recording_id: str) -> None:
-        self.pool, schedule, recordings = runner.pool, runner.schedule, runner.pool.recordings
-        self.index = next((i for i in schedule.held_out if recordings[i].id == recording_id), -1)
-        part = next((part for part in schedule.rounds if self.index in part.test), None)
+        self.pool, recordings = runner.pool, runner.pool.recordings
+        self.index = next((i for i in held_out(runner.folds) if recordings[i].id == recording_id), -1)
+        fold = next((fold for fold in runner.folds if self.index in fold.test), None)
         # A word without a template is not scored, but what it is taken for can still be explained.
-        if (
-            not part
-            or not len(part.examples)
-            or schedule.untested.get(self.index, NO_TEMPLATE) != NO_TEMPLATE
-        ):
+        if not fold or not len(fold.train) or runner.untested.get(self.index, NO_TEMPLATE) != NO_TEMPLATE:
             raise RecognizerError(f"recording {recording_id} is not tested in this evaluation")
-        self.part, self.recogniser = part, runner.fit(part)
-        others = schedule.tests(part) if runner.unit.system.adapts else []
+        self.fold, self.recogniser = fold, runner.fit(fold)
+        others = runner.tests(fold) if runner.unit.system.adapts else []
         speaker = recordings[self.index].speaker
         tests = sorted({self.index, *(i for i in others if recordings[i].speaker == speaker)})
         frames = self.recogniser.transform(runner.prepared(tests, condition))
-        heard = self.recogniser.match(frames, part.mask(tests))
+        heard = self.recogniser.match(frames, fold.mask(tests))
         self.heard = heard[tests.index(self.index)]
-        self.prediction = runner.predictions(self.recogniser, part, tests, condition, heard)[
+        self.prediction = runner.predictions(self.recogniser, fold, tests, condition, heard)[
             tests.index(self.index)
         ]
         drawable = [isinstance(each.model, _DRAWABLE) for each in self.recogniser.chains]
@@ -186,21 +182,19 @@ def _by_templates(
     trial: _Trial, model: TemplateModel, contenders: list[Words]
 ) -> tuple[dict[str, list[tuple[Recording, float]]], list[Match]]:
     """Return the distances to the unaltered templates, and the path to each contender's nearest."""
-    test, part, chain = trial.test, trial.part, trial.fitted.chain
-    mask = part.mask([trial.index])
+    test, fold, chain = trial.test, trial.fold, trial.fitted.chain
+    mask = fold.mask([trial.index])
     [(_, block)] = model.templates.distances([test.frames], mask and mask.repeated(1 + chain.copies))
     places = [model.place(column) for column in range(len(model.examples))]
-    row = block[0, : sum(place < len(part.examples) for place in places)]
+    row = block[0, : sum(place < len(fold.train) for place in places)]
     distances: dict[str, list[tuple[Recording, float]]] = {}
     nearest: dict[Words, int] = {}
     for column in row.argsort(kind="stable")[: np.isfinite(row).sum()].tolist():
-        template = trial.pool.recordings[part.examples[places[column]]]
+        template = trial.pool.recordings[fold.train[places[column]]]
         distances.setdefault(template.words[0], []).append((template, float(row[column])))
         nearest.setdefault(template.words, column)
     templates = [
-        trial.sound(
-            part.examples[places[column]], model.examples[column].frames, trial.pool.conditions.training
-        )
+        trial.sound(fold.train[places[column]], model.examples[column].frames, trial.pool.conditions.training)
         for column in (nearest[words] for words in contenders if words in nearest)
     ]
     rows = np.arange(len(test.frames))

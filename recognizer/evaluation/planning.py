@@ -2,19 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
+from recognizer.data.examples import Indices
 from recognizer.data.recording import AudioSource, Recording
-from recognizer.data.speakers import by_speaker
+from recognizer.data.speakers import Speaker, by_speaker
 from recognizer.digests import code_version, digest
-from recognizer.evaluation.protocols import Protocol, Scope
+from recognizer.evaluation.protocols import Protocol
 from recognizer.evaluation.settings import Settings, Setup
 from recognizer.systems.conditions import Conditions, plan_conditions
 from recognizer.systems.system import System
 
-SHARES_PER_BATCH = 12
+UNITS_PER_BATCH = 12
 PAIRS_PER_BATCH = 12_000_000
 """About five seconds of warping."""
 FEWEST_BATCHES = 8
@@ -28,13 +31,33 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Unit:
-    """One system on one scope, under every noise condition."""
+    """One system on some speakers, under every noise condition. It depends on no other unit."""
 
     system: System
     protocol: Protocol
-    scope: Scope
+    tested: tuple[Speaker, ...]
+    known: tuple[Speaker, ...]
+    """Whom the system may be trained on. A person may be on both sides, even with other recordings."""
     conditions: Conditions
     seed: int
+
+    @cached_property
+    def speakers(self) -> list[Speaker]:
+        return sorted(dict.fromkeys([*self.known, *self.tested]), key=lambda speaker: speaker.name)
+
+    @cached_property
+    def recordings(self) -> list[Recording]:
+        """Those of both sides. Folds index this list."""
+        return [recording for speaker in self.speakers for recording in speaker.recordings]
+
+    @cached_property
+    def ranks(self) -> Indices:
+        return np.concatenate([speaker.ranks for speaker in self.speakers])
+
+    def spoken_by(self, speakers: Sequence[Speaker]) -> Indices:
+        wanted = set(speakers)
+        sizes = [len(speaker.recordings) for speaker in self.speakers]
+        return np.flatnonzero(np.repeat([speaker in wanted for speaker in self.speakers], sizes))
 
     @property
     def setup(self) -> Setup:
@@ -43,14 +66,14 @@ class Unit:
     @cached_property
     def key(self) -> str:
         """Units with equal keys give equal predictions, in whichever run they occur."""
-        speakers = [[speaker.digest for speaker in side] for side in (self.scope.tested, self.scope.known)]
+        speakers = [[speaker.digest for speaker in side] for side in (self.tested, self.known)]
         system = self.system.identity, self.protocol.identity
         return digest(code_version(), system, speakers, self.conditions, self.seed)
 
     @property
-    def recordings(self) -> int:
+    def test_count(self) -> int:
         """How many recordings its tested speakers have."""
-        return sum(len(speaker.recordings) for speaker in self.scope.tested)
+        return sum(len(speaker.recordings) for speaker in self.tested)
 
     @property
     def size(self) -> int:
@@ -67,7 +90,7 @@ class Unit:
 
     @property
     def _pairs(self) -> int:
-        return self.recordings * max(sum(len(speaker.recordings) for speaker in self.scope.known), 1)
+        return self.test_count * max(sum(len(speaker.recordings) for speaker in self.known), 1)
 
 
 class Share(NamedTuple):
@@ -81,18 +104,6 @@ class Share(NamedTuple):
 
 
 WHOLE = Share(0, 1)
-
-
-@dataclass(frozen=True)
-class Batch:
-    """The same share of some units that test the same recordings, so that they reuse audio and features."""
-
-    share: Share
-    units: list[Unit]
-
-    def has_room_for(self, unit: Unit) -> bool:
-        pairs = sum(each.divisible_pairs for each in [*self.units, unit]) // self.share.total
-        return len(self.units) < SHARES_PER_BATCH and pairs <= PAIRS_PER_BATCH
 
 
 @dataclass(frozen=True)
@@ -131,9 +142,10 @@ def plan(
     for named, protocol in every:
         protocol.require_present()
         system = named.for_strings() if strings and not protocol.rejects else named
-        for scope in protocol.scopes(speakers, settings.seed) if speakers else []:
-            own = _without_tests(conditions, protocol, scope)
-            units += [Unit(system, protocol, part, own, settings.seed) for part in _parts(scope, system)]
+        for tested, known in protocol.sides(speakers, settings.seed) if speakers else []:
+            unit = _without_tests_in_babble(Unit(system, protocol, tested, known, conditions, settings.seed))
+            # Each tested speaker has a unit of their own, unless that would repeat the training.
+            units += [unit] if system.learns else [replace(unit, tested=(speaker,)) for speaker in tested]
     return Plan(every, asked, conditions, units)
 
 
@@ -143,32 +155,35 @@ def with_counterparts(setups: Sequence[Setup]) -> list[Setup]:
     return list(dict.fromkeys([*setups, *plain]))
 
 
-def _without_tests(conditions: Conditions, protocol: Protocol, scope: Scope) -> Conditions:
-    """Return the conditions with no recording that the scope holds out left in the training babble."""
-    if not any(noise.voices for noise in conditions.training.noises):
-        return conditions
-    held_out = (index for fold in protocol.cut(scope) for index in fold.test.tolist())
-    contents = {scope.recordings[index].content for index in held_out}
-    return conditions.trained_without(contents, [speaker.name for speaker in scope.known], str(protocol))
+def _without_tests_in_babble(unit: Unit) -> Unit:
+    """Return the unit with no recording that it holds out left in the babble that it trains in."""
+    if not any(noise.voices for noise in unit.conditions.training.noises):
+        return unit
+    held_out = (index for fold in unit.protocol.cut(unit) for index in fold.test.tolist())
+    contents, known = {unit.recordings[index].content for index in held_out}, [s.name for s in unit.known]
+    return replace(unit, conditions=unit.conditions.trained_without(contents, known, str(unit.protocol)))
 
 
-def _parts(scope: Scope, system: System) -> list[Scope]:
-    """Return a scope per tested speaker, unless that would repeat the training."""
-    return [scope] if system.learns else [Scope((speaker,), scope.known) for speaker in scope.tested]
+def batches(units: Sequence[Unit]) -> list[tuple[Share, list[Unit]]]:
+    """Cut the work into batches that are few enough to repeat little, and enough to keep workers busy.
 
-
-def batches(units: Sequence[Unit]) -> list[Batch]:
-    """Cut the work into pieces that are few enough to repeat little, and enough to keep workers busy."""
+    A batch is one share of each of some units. They test the same speakers, so they reuse their features.
+    """
     even = sum(unit.divisible_pairs for unit in units) // FEWEST_BATCHES
     pairs_per_share = max(min(even, PAIRS_PER_BATCH), FEWEST_PAIRS_PER_SHARE)
-    groups: dict[object, list[Batch]] = defaultdict(list)
+    groups: dict[tuple[object, Share], list[list[Unit]]] = defaultdict(list)
     for unit in units:
         total = max(
-            min(unit.divisible_pairs // pairs_per_share, unit.recordings // FEWEST_TESTS_PER_SHARE), 1
+            min(unit.divisible_pairs // pairs_per_share, unit.test_count // FEWEST_TESTS_PER_SHARE), 1
         )
         for share in (Share(number, total) for number in range(total)):
-            group = groups[unit.scope.tested, share]
-            if not (group and group[-1].has_room_for(unit)):
-                group.append(Batch(share, []))
-            group[-1].units.append(unit)
-    return [batch for group in groups.values() for batch in group]
+            group = groups[unit.tested, share]
+            if not (group and _fit_one_batch([*group[-1], unit], share)):
+                group.append([])
+            group[-1].append(unit)
+    return [(share, own) for (_, share), group in groups.items() for own in group]
+
+
+def _fit_one_batch(units: Sequence[Unit], share: Share) -> bool:
+    pairs = sum(unit.divisible_pairs for unit in units) // share.total
+    return len(units) <= UNITS_PER_BATCH and pairs <= PAIRS_PER_BATCH

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import ClassVar
+from functools import lru_cache
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from recognizer.data.examples import Indices, codes
-from recognizer.data.recording import Recording
+from recognizer.data.examples import ExclusionMask, Indices, codes
 from recognizer.data.speakers import Speaker
 from recognizer.data.splits import completed_splits
 from recognizer.digests import digest, seeded
@@ -17,41 +16,44 @@ from recognizer.errors import SpecError
 from recognizer.evaluation.wording import counted
 from recognizer.registry import Part, Registry, option
 
+if TYPE_CHECKING:
+    from recognizer.evaluation.planning import Unit
+
 DEFAULT_PROTOCOL = "loo"
 
 
-@dataclass(frozen=True, eq=False)
-class Scope:
-    """The speakers whose recordings are tested together, and those who may supply templates."""
-
-    tested: tuple[Speaker, ...]
-    known: tuple[Speaker, ...]
-
-    @cached_property
-    def speakers(self) -> list[Speaker]:
-        return sorted({*self.tested, *self.known}, key=lambda speaker: speaker.name)
-
-    @cached_property
-    def recordings(self) -> list[Recording]:
-        """Every recording in the scope. Folds index this list."""
-        return [recording for speaker in self.speakers for recording in speaker.recordings]
-
-    @cached_property
-    def ranks(self) -> Indices:
-        return np.concatenate([speaker.ranks for speaker in self.speakers])
-
-    def spoken_by(self, speakers: Sequence[Speaker]) -> Indices:
-        wanted = set(speakers)
-        sizes = [len(speaker.recordings) for speaker in self.speakers]
-        return np.flatnonzero(np.repeat([speaker in wanted for speaker in self.speakers], sizes))
+Sides = tuple[tuple[Speaker, ...], tuple[Speaker, ...]]
+"""The speakers who are tested together, and those whom the system may be trained on."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
+    """Tests, and what they are tested against. Indices are into the recordings of a unit.
+
+    A protocol's folds may overlap. `folds.safe_folds` makes of them the only ones that are ever fitted.
+    """
+
     test: Indices
     train: Indices
     labels: Indices | None = None
-    """Where the two overlap, one number per recording of the scope: a test never meets its own number."""
+    """Where the two overlap, each recording's labels. A test never meets a recording that shares one."""
+    templates_only: Indices | None = None
+    """Those of `train` that a matcher may hold behind the `mask`, but that nothing may learn from."""
+    approximate: bool = False
+    """Whether the fit had to leave out more than the protocol does."""
+
+    @property
+    def learn(self) -> Indices:
+        return (
+            self.train
+            if self.templates_only is None
+            else self.train[~np.isin(self.train, self.templates_only)]
+        )
+
+    def mask(self, tests: Sequence[int]) -> ExclusionMask | None:
+        return (
+            None if self.labels is None else ExclusionMask(self.labels[list(tests)], self.labels[self.train])
+        )
 
 
 @dataclass(frozen=True)
@@ -79,12 +81,12 @@ class Protocol(Part):
         """The name under which presets keep their recipe for it."""
         return self.name
 
-    def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
-        return [Scope((speaker,), (speaker,)) for speaker in speakers]
+    def sides(self, speakers: Sequence[Speaker], seed: int) -> list[Sides]:
+        return [((speaker,), (speaker,)) for speaker in speakers]
 
-    def cut(self, scope: Scope) -> Iterator[Fold]:
-        each_alone = np.arange(len(scope.recordings))
-        yield Fold(scope.spoken_by(scope.tested), scope.spoken_by(scope.known), each_alone)
+    def cut(self, unit: "Unit") -> Iterator[Fold]:
+        each_alone = np.arange(len(unit.recordings))
+        yield Fold(unit.spoken_by(unit.tested), unit.spoken_by(unit.known), each_alone)
 
 
 PROTOCOLS: Registry[Protocol] = Registry("protocol", __name__, Protocol)
@@ -109,15 +111,15 @@ class Takes(Protocol):
     def full_title(self) -> str:
         return f"{counted(self.k, 'take')} of each word as templates"
 
-    def cut(self, scope: Scope) -> Iterator[Fold]:
+    def cut(self, unit: "Unit") -> Iterator[Fold]:
         size = self.k + 1
-        takes = Counter(recording.words for recording in scope.recordings)
-        full_groups = np.array([takes[recording.words] // size for recording in scope.recordings])
-        group = scope.ranks // size
+        takes = Counter(recording.words for recording in unit.recordings)
+        full_groups = np.array([takes[recording.words] // size for recording in unit.recordings])
+        group = unit.ranks // size
         for number in range(full_groups.max()):
             # A word with too few takes is not tested, but it still competes as a template.
             members = np.flatnonzero(group == number)
-            yield Fold(members[full_groups[members] > number], members, scope.ranks)
+            yield Fold(members[full_groups[members] > number], members, unit.ranks)
 
 
 @PROTOCOLS.register("cross-sitting", "against the speaker's other sittings")
@@ -127,9 +129,9 @@ class CrossSitting(Protocol):
 
     needs = "a speaker who has said a word in two sittings"
 
-    def cut(self, scope: Scope) -> Iterator[Fold]:
-        everything = np.arange(len(scope.recordings))
-        yield Fold(everything, everything, codes([recording.sitting for recording in scope.recordings]))
+    def cut(self, unit: "Unit") -> Iterator[Fold]:
+        everything = np.arange(len(unit.recordings))
+        yield Fold(everything, everything, codes([recording.sitting for recording in unit.recordings]))
 
 
 @PROTOCOLS.register("pooled", "all speakers pooled")
@@ -141,8 +143,8 @@ class Pooled(Protocol):
     per_speaker = False
     needs = "two recordings of a word"
 
-    def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
-        return [Scope(tuple(speakers), tuple(speakers))]
+    def sides(self, speakers: Sequence[Speaker], seed: int) -> list[Sides]:
+        return [(tuple(speakers), tuple(speakers))]
 
 
 @PROTOCOLS.register("loso", "leave one speaker out")
@@ -182,23 +184,23 @@ class LeaveOneSpeakerOut(Protocol):
         limits += [f"{counted(self.takes, 'take')} of each word"] if self.takes else []
         return f"{title}, training on {' and '.join(limits)}" if limits else title
 
-    def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
+    def sides(self, speakers: Sequence[Speaker], seed: int) -> list[Sides]:
         shuffled = sorted(speakers, key=lambda speaker: digest(seed, speaker.name))
         count = min(self.folds or len(speakers), len(speakers))
         held_out = [set(shuffled[first::count]) for first in range(count)]
-        scopes = []
+        sides = []
         for number, group in enumerate(held_out):
             others = [speaker for speaker in speakers if speaker not in group]
             if self.speakers:  # Each fold has its own draw, and a larger one holds every smaller one.
                 drawn = seeded(seed, "training speakers", number).permutation(len(others))[: self.speakers]
                 others = [others[index] for index in sorted(drawn)]
-            scopes.append(Scope(tuple(s for s in speakers if s in group), tuple(others)))
-        return scopes
+            sides.append((tuple(s for s in speakers if s in group), tuple(others)))
+        return sides
 
-    def cut(self, scope: Scope) -> Iterator[Fold]:
-        train = scope.spoken_by(scope.known)
+    def cut(self, unit: "Unit") -> Iterator[Fold]:
+        train = unit.spoken_by(unit.known)
         yield Fold(
-            scope.spoken_by(scope.tested), train[scope.ranks[train] < self.takes] if self.takes else train
+            unit.spoken_by(unit.tested), train[unit.ranks[train] < self.takes] if self.takes else train
         )
 
 
@@ -214,13 +216,13 @@ class TestSplit(Protocol):
     def recipe(self) -> str:
         return LeaveOneSpeakerOut.name
 
-    def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
+    def sides(self, speakers: Sequence[Speaker], seed: int) -> list[Sides]:
         tested = [speaker for speaker in speakers if any(r.split == "test" for r in speaker.recordings)]
-        return [Scope(tuple(tested or speakers), tuple(speakers))]
+        return [(tuple(tested or speakers), tuple(speakers))]
 
-    def cut(self, scope: Scope) -> Iterator[Fold]:
-        splits = np.array(completed_splits([(r.speaker, r.split) for r in scope.recordings]))
-        tested = scope.spoken_by(scope.tested)
+    def cut(self, unit: "Unit") -> Iterator[Fold]:
+        splits = np.array(completed_splits([(r.speaker, r.split) for r in unit.recordings]))
+        tested = unit.spoken_by(unit.tested)
         yield Fold(tested[splits[tested] == "test"], np.flatnonzero(splits == "train"))
 
 
@@ -237,12 +239,12 @@ class Split(Protocol):
     def full_title(self) -> str:
         return f"the first {'take' if self.k == 1 else f'{self.k} takes'} as the test set"
 
-    def scopes(self, speakers: Sequence[Speaker], seed: int) -> list[Scope]:
-        return [Scope(tuple(speakers), tuple(speakers))]
+    def sides(self, speakers: Sequence[Speaker], seed: int) -> list[Sides]:
+        return [(tuple(speakers), tuple(speakers))]
 
-    def cut(self, scope: Scope) -> Iterator[Fold]:
-        tested = scope.spoken_by(scope.tested)
-        yield Fold(tested[scope.ranks[tested] < self.k], np.flatnonzero(scope.ranks >= self.k))
+    def cut(self, unit: "Unit") -> Iterator[Fold]:
+        tested = unit.spoken_by(unit.tested)
+        yield Fold(tested[unit.ranks[tested] < self.k], np.flatnonzero(unit.ranks >= self.k))
 
 
 @PROTOCOLS.register("open-set", "open set, with sounds to reject")
@@ -267,10 +269,10 @@ class OpenSet(Protocol):
     def recipe(self) -> str:
         return Takes.name
 
-    def cut(self, scope: Scope) -> Iterator[Fold]:
+    def cut(self, unit: "Unit") -> Iterator[Fold]:
         """Yield a fold for each choice of words. A word's tests go in turn to folds with it and without."""
-        single = np.flatnonzero([len(recording.words) == 1 for recording in scope.recordings])
-        word, rank = codes([scope.recordings[index].words for index in single]), scope.ranks[single]
+        single = np.flatnonzero([len(recording.words) == 1 for recording in unit.recordings])
+        word, rank = codes([unit.recordings[index].words for index in single]), unit.ranks[single]
         if (count := word.max(initial=0) + 1) < 2:
             return
         size = min(self.words, count - 1)

@@ -34,7 +34,7 @@ def verified(
     A rejected guess becomes the runner-up.
     """
     chain = verifying_chain(recogniser.system)
-    speaker = next(s for s in pool.speakers if s.name == pool.recordings[tests[0]].speaker)
+    speaker = next(s for s in pool.speakers if pool.recordings[tests[0]] in s.recordings)
     statics = dict(zip(speaker.recordings, pool.workspace.statics(speaker, chain, condition), strict=True))
     assert recogniser.verifier
     scores = recogniser.verifier.scores(heard, [statics[pool.recordings[index]] for index in tests])

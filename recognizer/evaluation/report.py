@@ -14,11 +14,11 @@ from recognizer.evaluation.figures import notebook
 from recognizer.evaluation.figures.charts import Caption, Chart
 from recognizer.evaluation.figures.confusions import ConfusionMatrix
 from recognizer.evaluation.figures.speakers import wer_by_speaker
+from recognizer.evaluation.folds import STRING
 from recognizer.evaluation.noise_scores import mean_over_noises
 from recognizer.evaluation.planning import Plan
 from recognizer.evaluation.provenance import Acoustics
 from recognizer.evaluation.result import Result
-from recognizer.evaluation.schedule import STRING
 from recognizer.evaluation.settings import Setup
 from recognizer.quantities import Words
 from recognizer.statistics import Interval, wer_interval
@@ -74,7 +74,7 @@ class Report:
         noise = chosen.acoustics.noise, chosen.acoustics.snr
         [condition] = (c for c in self._plan.conditions.tests if (c.noise, c.snr) == noise)
         for unit in (unit for unit in self._plan.units if unit.setup == chosen.setup):
-            if any(r.id == wanted for speaker in unit.scope.tested for r in speaker.recordings):
+            if any(r.id == wanted for speaker in unit.tested for r in speaker.recordings):
                 return explain(unit, condition, wanted, Workspace(self._source), against=against)
         raise RecognizerError(f"the corpus has no recording {wanted!r}")
 

@@ -11,10 +11,11 @@ from recognizer.data.examples import Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.data.scoring import Prediction
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
+from recognizer.evaluation.folds import REFITS, held_out, safe_folds, untested_in
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.planning import WHOLE, Share, Unit
+from recognizer.evaluation.protocols import Fold
 from recognizer.evaluation.rejecting import NoiseClips, verified
-from recognizer.evaluation.schedule import REFITS, Round, Schedule
 from recognizer.matchers import Matcher, may_hold_tests
 from recognizer.systems.calibration import calibrated
 from recognizer.systems.chain import Chain
@@ -36,15 +37,19 @@ class UnitRunner:
     """Fits a unit's recognisers and gives them their tests. Explanations repeat a prediction with it."""
 
     def __init__(self, unit: Unit, workspace: Workspace) -> None:
-        self.unit, scope = unit, unit.scope
-        self.pool = Pool(scope.speakers, workspace, unit.conditions, unit.seed)
-        self.schedule = Schedule(unit, self.pool.utterances(scope.spoken_by(scope.tested)))
+        self.unit = unit
+        self.pool = Pool(unit.speakers, workspace, unit.conditions, unit.seed)
+        self.folds = safe_folds(unit, self.pool.utterances(unit.spoken_by(unit.tested)))
+        self.untested = untested_in(unit, self.folds)
         self._noise = NoiseClips(unit, self.pool) if unit.protocol.rejects else None
         self._prepared: dict[tuple[Chain, Condition, str], dict[int, Frames]] = {}
 
-    def fit(self, part: Round) -> Recogniser:
-        recogniser = train(self.unit.system, self.pool, part.learn, part.examples)
-        return calibrated(recogniser, self.pool, part.learn) if self._noise else recogniser
+    def tests(self, fold: Fold) -> list[int]:
+        return [index for index in fold.test.tolist() if index not in self.untested]
+
+    def fit(self, fold: Fold) -> Recogniser:
+        recogniser = train(self.unit.system, self.pool, fold.learn, fold.train)
+        return calibrated(recogniser, self.pool, fold.learn) if self._noise else recogniser
 
     def prepared(self, tests: Sequence[int], condition: Condition) -> ByChain:
         """Return some of one speaker's tests in a condition, after each chain's fixed steps."""
@@ -59,16 +64,16 @@ class UnitRunner:
             return self.pool.training(chain)
         recordings, speaker = self.pool.recordings, self.pool.recordings[test].speaker
         if (key := (chain, condition, speaker)) not in self._prepared:
-            own = (index for index in self.schedule.held_out if recordings[index].speaker == speaker)
+            own = (index for index in held_out(self.folds) if recordings[index].speaker == speaker)
             self._prepared[key] = self.pool.prepared(own, chain, condition)
         return self._prepared[key]
 
     def run(self, share: Share = WHOLE) -> list[Outcome]:
         notes = self._notes()
         outcomes = [Outcome(notes=notes) for _ in self.unit.conditions.tests]
-        for part, tests in self._work(share):
-            recogniser = self.fit(part)
-            facts = self._facts(recogniser, part) if tests[0] == self.schedule.tests(part)[0] else {}
+        for fold, tests in self._work(share):
+            recogniser = self.fit(fold)
+            facts = self._facts(recogniser, fold) if tests[0] == self.tests(fold)[0] else {}
             for outcome, condition in zip(outcomes, self.unit.conditions.tests, strict=True):
                 outcome.facts += [facts] if facts else []
                 for run in self.pool.by_speaker(tests):
@@ -76,10 +81,10 @@ class UnitRunner:
                         frames = recogniser.transform(self.prepared(run, condition))
                         _load_kernels(recogniser, frames)
                         started = time.thread_time()
-                        heard = recogniser.match(frames, part.mask(run))
+                        heard = recogniser.match(frames, fold.mask(run))
                     outcome.seconds += time.thread_time() - started
-                    outcome.predictions += self.predictions(recogniser, part, run, condition, heard)
-        for index, reason in sorted(self.schedule.untested.items()) if share.number == 0 else ():
+                    outcome.predictions += self.predictions(recogniser, fold, run, condition, heard)
+        for index, reason in sorted(self.untested.items()) if share.number == 0 else ():
             test = self.pool.recordings[index]
             for outcome in outcomes:
                 outcome.predictions.append(Prediction(test.id, test.speaker, test.words, (), untested=reason))
@@ -88,39 +93,39 @@ class UnitRunner:
     def predictions(
         self,
         recogniser: Recogniser,
-        part: Round,
+        fold: Fold,
         tests: Sequence[int],
         condition: Condition,
         heard: Sequence[Hypothesis],
     ) -> list[Prediction]:
         """Return what is scored, given the hypotheses for some of one speaker's tests."""
-        guesses = [self._prediction(*each, part) for each in zip(tests, heard, strict=True)]
+        guesses = [self._prediction(*each, fold) for each in zip(tests, heard, strict=True)]
         return verified(recogniser, self.pool, tests, condition, heard, guesses) if self._noise else guesses
 
-    def _facts(self, recogniser: Recogniser, part: Round) -> dict[str, Any]:
+    def _facts(self, recogniser: Recogniser, fold: Fold) -> dict[str, Any]:
         if not self._noise:
             return recogniser.facts
-        fold = [self.pool.recordings[index].content for index in part.learn]
-        noise = self._noise.scores(recogniser, fold)
+        learnt = [self.pool.recordings[index].content for index in fold.learn]
+        noise = self._noise.scores(recogniser, learnt)
         return recogniser.facts | {"threshold": recogniser.threshold, "noise_scores": noise}
 
     def _notes(self) -> list[str]:
         applies = {
             ADAPTED_NOTE: self.unit.system.adapts,
-            REFIT_NOTE: any(part.approximate for part in self.schedule.rounds),
+            REFIT_NOTE: any(fold.approximate for fold in self.folds),
             NO_SPEAKER_NOTE: any(speaker.name == UNKNOWN_SPEAKER for speaker in self.pool.speakers),
         }
         return [note for note, wanted in applies.items() if wanted]
 
-    def _work(self, share: Share) -> Iterator[tuple[Round, list[int]]]:
-        """Yield each round with those of its tests that belong to the share."""
-        work = [(part, index) for part in self.schedule.rounds for index in self.schedule.tests(part)]
-        return ((part, [index for _, index in own]) for part, own in groupby(share.of(work), itemgetter(0)))
+    def _work(self, share: Share) -> Iterator[tuple[Fold, list[int]]]:
+        """Yield each fold with those of its tests that belong to the share."""
+        work = [(fold, index) for fold in self.folds for index in self.tests(fold)]
+        return ((fold, [index for _, index in own]) for fold, own in groupby(share.of(work), itemgetter(0)))
 
-    def _prediction(self, index: int, heard: Hypothesis, part: Round) -> Prediction:
+    def _prediction(self, index: int, heard: Hypothesis, fold: Fold) -> Prediction:
         recordings, test = self.pool.recordings, self.pool.recordings[index]
         template = (
-            None if heard.template is None else recordings[part.examples[heard.template % len(part.examples)]]
+            None if heard.template is None else recordings[fold.train[heard.template % len(fold.train)]]
         )
         (_, cost), (runner_up, runner_up_cost) = [*heard.costs, (None, None), (None, None)][:2]
         return Prediction(

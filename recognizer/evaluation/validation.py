@@ -12,9 +12,9 @@ from itertools import accumulate
 from recognizer.data.recording import AudioSource, Recording
 from recognizer.data.speakers import Speaker
 from recognizer.errors import SpecError
+from recognizer.evaluation.folds import STRING, held_out, safe_folds, untested_in
 from recognizer.evaluation.planning import plan, with_counterparts
 from recognizer.evaluation.protocols import Protocol
-from recognizer.evaluation.schedule import STRING, Schedule
 from recognizer.evaluation.settings import Settings, Setup
 from recognizer.systems.system import System
 
@@ -96,9 +96,11 @@ def forecast(
     )
     _add_work(found, sizes)
     for (protocol, _), group in alike.items():
-        schedules = [Schedule(unit) for unit in planned.units if unit.setup == (group[0], protocol)]
-        tested = sum(len(schedule.tests(part)) for schedule in schedules for part in schedule.rounds)
-        untested = Counter(reason for schedule in schedules for reason in schedule.untested.values())
+        tested, untested = 0, Counter[str]()
+        for unit in (unit for unit in planned.units if unit.setup == (group[0], protocol)):
+            reasons = untested_in(unit, folds := safe_folds(unit))
+            tested += sum(index not in reasons for index in held_out(folds))
+            untested.update(reasons.values())
         found.coverage.append(Coverage(group, protocol, tested, untested))
     return found
 
@@ -107,13 +109,11 @@ def _add_work(found: Forecast, sizes: Sequence[int]) -> None:
     counts = {Speaker(str(number), ()): size for number, size in enumerate(sizes)}
     found.predictions, units = sum(sizes) * len(found.setups) * found.conditions, 0
     for protocol in {protocol for _, protocol in found.setups}:
-        scopes = protocol.scopes(list(counts), 0)
-        pairs = sum(
-            sum(counts[s] for s in scope.tested) * sum(counts[s] for s in scope.known) for scope in scopes
-        )
+        sides = protocol.sides(list(counts), 0)
+        pairs = sum(sum(counts[s] for s in tested) * sum(counts[s] for s in known) for tested, known in sides)
         for system in (system for system, own in found.setups if own == protocol):
             found.pairs += pairs * found.conditions
-            units += len(scopes) if system.learns else len(sizes)
+            units += len(sides) if system.learns else len(sizes)
     for what, size, limit in (
         ("predictions", found.predictions, MAX_PREDICTIONS),
         ("units", units, MAX_UNITS),

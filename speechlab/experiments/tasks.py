@@ -133,7 +133,7 @@ def _record_units(run: Run, plan: planning.Plan, keys: dict[planning.Unit, str])
     ids = dict(run.study.units.values_list("key", "pk"))
     done = set(run.study.units.exclude(finished=None).values_list("key", flat=True))
     new = {
-        key: Unit(study_id=run.study_id, key=key, size=unit.size, recordings=unit.recordings)
+        key: Unit(study_id=run.study_id, key=key, size=unit.size, recordings=unit.test_count)
         for unit, key in keys.items()
         if key not in ids
     }
@@ -146,8 +146,8 @@ def _record_units(run: Run, plan: planning.Plan, keys: dict[planning.Unit, str])
     )
     common = {"run_id": run.pk, "generation": run.generation}
     calls = (
-        common | {"positions": [positions[unit] for unit in batch.units], "share": batch.share}
-        for batch in planning.batches([unit for unit in plan.units if keys[unit] not in done])
+        common | {"positions": [positions[unit] for unit in units], "share": share}
+        for share, units in planning.batches([unit for unit in plan.units if keys[unit] not in done])
     )
     run_batch.enqueue_many(calls, **_place(run))
 

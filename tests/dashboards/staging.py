@@ -9,8 +9,8 @@ from unittest.mock import patch
 from django.urls import reverse
 
 from recognizer.data.scoring import Prediction
+from recognizer.evaluation.folds import held_out, safe_folds, untested_in
 from recognizer.evaluation.outcome import Outcome
-from recognizer.evaluation.schedule import Schedule
 from recognizer.evaluation.settings import Settings
 from speechlab.corpus.models import Recording, Sitting, Speaker, Study
 from speechlab.experiments import runs
@@ -42,13 +42,13 @@ def finish(hear=lambda system, recording: None, only_under=None):
     """Work through the queued runs. `hear` gives what a system recognises, or None for the right words."""
 
     def run_unit(unit, workspace, share):
-        schedule = Schedule(unit)
-        untested, predictions = schedule.untested, []
-        for index in share.of(sorted({*untested, *schedule.held_out})):
-            r = schedule.recordings[index]
+        folds = safe_folds(unit)
+        untested, predictions = untested_in(unit, folds), []
+        for index in share.of(sorted({*untested, *held_out(folds)})):
+            r = unit.recordings[index]
             text = hear(unit.system, r) if only_under in (None, unit.protocol.spec) else None
             heard = r.words if text is None else tuple(text.split())
-            winner = schedule.recordings[index - 1]
+            winner = unit.recordings[index - 1]
             why = untested.get(index)
             details = (None, None) if why else (winner.id, winner.speaker)
             predictions.append(Prediction(r.id, r.speaker, r.words, () if why else heard, why, *details))

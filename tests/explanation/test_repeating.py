@@ -91,7 +91,7 @@ def test_the_map_holds_just_the_templates_that_the_protocol_allows(corpus, works
 def test_an_error_is_set_against_the_best_correct_template(corpus, workspace):
     wrong = [replace(r, words=("1",)) if r.words == ("9",) and r.take == 3 else r for r in corpus.recordings]
     unit = plan(wrong, corpus, Settings()).units[0]
-    mislabelled = next(r for r in unit.scope.recordings if r not in corpus.recordings)
+    mislabelled = next(r for r in unit.recordings if r not in corpus.recordings)
     why = explain(unit, unit.conditions.training, mislabelled.id, workspace)
     assert [match.template.recording.words for match in why.matches] == [("9",), ("1",)]
     assert why.matches[1].template.recording == why.distances["1"][0][0] != mislabelled
@@ -120,4 +120,4 @@ def test_a_string_is_explained_as_far_as_its_matcher_allows(corpus, workspace, m
 def test_a_recording_that_was_not_tested_has_no_explanation(corpus, workspace):
     unit = plan(corpus.recordings, corpus, Settings(protocol="takes:2")).units[0]
     with pytest.raises(RecognizerError, match="is not tested"):
-        explain(unit, unit.conditions.training, unit.scope.recordings[3].id, workspace)
+        explain(unit, unit.conditions.training, unit.recordings[3].id, workspace)

@@ -22,18 +22,18 @@ def units(sizes, asked):
 
 
 def test_one_system_on_a_large_speaker_is_split_for_several_workers():
-    shares = [batch.share for batch in planning.batches(units([3000], Settings("mfcc", "dtw")))]
+    shares = [share for share, _ in planning.batches(units([3000], Settings("mfcc", "dtw")))]
     assert shares == [(number, 8) for number in range(8)]
 
 
 def test_a_grid_on_a_large_speaker_gives_each_system_a_batch_and_splits_none():
     batches = planning.batches(units([3000], Settings(CORE.features, CORE.matchers)))
-    assert [(batch.share, len(batch.units)) for batch in batches] == [(planning.WHOLE, 1)] * 12
+    assert [(share, len(own)) for share, own in batches] == [(planning.WHOLE, 1)] * 12
 
 
 def test_a_grid_on_small_speakers_gives_each_speaker_one_batch():
     batches = planning.batches(units([500] * 6, Settings(CORE.features, CORE.matchers)))
-    assert [(batch.share, len(batch.units)) for batch in batches] == [(planning.WHOLE, 12)] * 6
+    assert [(share, len(own)) for share, own in batches] == [(planning.WHOLE, 12)] * 6
 
 
 @settings(max_examples=15)
@@ -45,7 +45,7 @@ def test_a_grid_on_small_speakers_gives_each_speaker_one_batch():
 def test_the_batches_hold_every_test_of_every_unit_once(sizes, protocol, matchers):
     planned = units(sizes, Settings(("mfcc", "ar16"), tuple(matchers), protocol))
     tested = {unit: Counter() for unit in planned}
-    for batch in planning.batches(planned):
-        for unit in batch.units:
-            tested[unit].update(batch.share.of(range(unit.recordings)))
-    assert all(counts == Counter(range(unit.recordings)) for unit, counts in tested.items())
+    for share, own in planning.batches(planned):
+        for unit in own:
+            tested[unit].update(share.of(range(unit.test_count)))
+    assert all(counts == Counter(range(unit.test_count)) for unit, counts in tested.items())

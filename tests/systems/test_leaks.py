@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 
 import recognizer
 from recognizer.audio.telephone import fingerprint, to_pcm
+from recognizer.data.speakers import by_speaker
 from recognizer.errors import SpecError
-from recognizer.evaluation.planning import plan
+from recognizer.evaluation.folds import held_out, safe_folds
+from recognizer.evaluation.planning import Unit, plan
+from recognizer.evaluation.protocols import LeaveOneSpeakerOut
 from recognizer.evaluation.runner import run_unit
-from recognizer.evaluation.schedule import Schedule
 from recognizer.evaluation.settings import Settings
 from recognizer.systems.workspace import Workspace
 
@@ -31,7 +33,7 @@ MAY_MEET = {
 def predict(recordings, corpus, protocol, test, preset="recommended"):
     asked = Settings(preset, protocol=protocol)
     units = plan(recordings, corpus, asked, asked.setups()).units
-    [unit] = (unit for unit in units if any(speaker.name == test.speaker for speaker in unit.scope.tested))
+    [unit] = (unit for unit in units if any(speaker.name == test.speaker for speaker in unit.tested))
     return next(p for p in run_unit(unit, Workspace(corpus))[0].predictions if p.recording == test.id)
 
 
@@ -62,6 +64,19 @@ def test_other_tests_change_no_recommended_prediction(sample, protocol, seed):
     assert not first.untested
     assert (first.words, first.runner_up) == (second.words, second.runner_up)
     assert first.cost == pytest.approx(second.cost, rel=1e-4)
+
+
+@pytest.mark.parametrize("features", ["mfcc", "mfcc+lda:dims=4"])
+def test_a_unit_may_test_other_recordings_of_the_speakers_that_it_trains_on(few, features):
+    [whole, *others] = plan(few.recordings, few, Settings(features, "dtw", "split:1")).units
+    workspace = Workspace(few)
+    expected = [p for unit in (whole, *others) for p in run_unit(unit, workspace)[0].predictions]
+    sides = (tuple(by_speaker(r for r in few if (r.take == 0) == tested)) for tested in (True, False))
+    apart = Unit(whole.system, LeaveOneSpeakerOut(), *sides, whole.conditions, whole.seed)
+    found = run_unit(apart, workspace)[0].predictions
+    assert [(p.recording, p.words, p.template) for p in found] == [
+        (p.recording, p.words, p.template) for p in expected
+    ]
 
 
 def test_they_do_change_an_adapted_one(sample):
@@ -98,7 +113,7 @@ def test_training_babble_holds_no_recording_under_test(sample, protocol):
     for unit in units:
         [babble] = unit.conditions.training.noises
         assert babble.voices
-        assert not set(babble.voices) & {unit.scope.recordings[index] for index in Schedule(unit).held_out}
+        assert not set(babble.voices) & {unit.recordings[index] for index in held_out(safe_folds(unit))}
 
 
 def test_training_babble_is_refused_where_every_recording_is_a_test(sample):

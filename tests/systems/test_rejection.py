@@ -8,8 +8,8 @@ import pytest
 import recognizer
 from recognizer import RecognizerError
 from recognizer.data.scoring import OTHER
+from recognizer.evaluation.folds import safe_folds
 from recognizer.evaluation.planning import plan
-from recognizer.evaluation.schedule import Schedule
 from recognizer.evaluation.settings import Settings
 from tests.audio.sounds import SAMPLE, noise
 from tests.support.made_up import grid
@@ -64,12 +64,12 @@ def test_open_set_tests_each_later_take_once_as_often_enrolled_as_not(words, enr
     [unit] = plan(
         grid("a", "vwxyz", 6), None, Settings("mfcc", protocol=f"open-set:words={words},takes=2")
     ).units
-    recordings, tested, known = unit.scope.recordings, Counter(), Counter()
-    for part in Schedule(unit).rounds:
-        learnt = [recordings[index] for index in part.learn]
+    recordings, tested, known = unit.recordings, Counter(), Counter()
+    for fold in safe_folds(unit):
+        learnt = [recordings[index] for index in fold.learn]
         assert (len({r.words for r in learnt}), {r.take for r in learnt}) == (enrolled, {0, 1})
-        tested.update(recordings[index] for index in part.test)
-        known.update(recordings[index].words in {r.words for r in learnt} for index in part.test)
+        tested.update(recordings[index] for index in fold.test)
+        known.update(recordings[index].words in {r.words for r in learnt} for index in fold.test)
     assert tested == Counter(r for r in recordings if r.take >= 2)
     assert known == {True: 10, False: 10}
 

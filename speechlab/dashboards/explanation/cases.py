@@ -8,7 +8,7 @@ from django.http import Http404
 from recognizer.data.scoring import Prediction
 from recognizer.data.speakers import Speaker
 from recognizer.evaluation.planning import Unit
-from recognizer.evaluation.protocols import Protocol, Scope
+from recognizer.evaluation.protocols import Protocol
 from recognizer.systems.conditions import CLEAN, Condition, Conditions
 from recognizer.systems.system import System
 from speechlab.corpus.models import Recording
@@ -49,7 +49,7 @@ class Case:
         """Return the run's own unit. Planning reads every frozen recording, so this is for a job."""
         plan = plan_of(self.result.run)
         own = (unit for unit in plan.units if unit.setup == self.result.setup)
-        unit = next(unit for unit in own if any(s.name == self.score.name for s in unit.scope.tested))
+        unit = next(unit for unit in own if any(s.name == self.score.name for s in unit.tested))
         return unit, plan.conditions.tests[self.result.condition]
 
     def quick_unit(self) -> Unit | None:
@@ -58,8 +58,8 @@ class Case:
             return None
         sizes = dict(self.result.run.snapshots.values_list("name", "size"))
         names = [Speaker(name, ()) for name in sorted(sizes)]
-        scopes = self.protocol.scopes(names, self.result.run.settings.seed)
-        known = next(s.known for s in scopes if any(tested.name == self.score.name for tested in s.tested))
+        sides = self.protocol.sides(names, self.result.run.settings.seed)
+        known = next(known for tested, known in sides if any(s.name == self.score.name for s in tested))
         if sum(sizes[speaker.name] for speaker in known) > MOST_AT_ONCE:
             return None
         return self._unit({speaker.name for speaker in known})
@@ -87,5 +87,5 @@ class Case:
         run = self.result.run
         snapshots = run.snapshots.filter(name__in=[*known, self.score.name])
         speakers = {snapshot.name: Speaker(snapshot.name, tuple(snapshot.read())) for snapshot in snapshots}
-        scope = Scope((speakers[self.score.name],), tuple(speakers[name] for name in sorted(known)))
-        return Unit(self.system, self.protocol, scope, Conditions(CLEAN, (CLEAN,)), run.settings.seed)
+        sides = (speakers[self.score.name],), tuple(speakers[name] for name in sorted(known))
+        return Unit(self.system, self.protocol, *sides, Conditions(CLEAN, (CLEAN,)), run.settings.seed)

@@ -200,7 +200,7 @@ class Run(models.Model):
 
 
 class Unit(models.Model):
-    """One system on one scope: `recognizer.evaluation.planning.Unit`. Runs share it by its key."""
+    """One system on some speakers: `recognizer.evaluation.planning.Unit`. Runs share it by its key."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="units")
     key = models.CharField(max_length=64)
