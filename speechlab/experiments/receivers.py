@@ -26,11 +26,13 @@ def erase(
     feature_sets.discard(list(FeatureSet.objects.filter(speaker__in=speaker_ids)))
     recognisers.discard(study=study)
     gone = set(map(str, recording_ids))
+    names = _frozen_names(study)
     affected = _erase_from_snapshots(speaker_ids, gone, withdrawn_ids)
     Share.objects.filter(step__run__in=affected).only("pk").delete()
     Score.objects.filter(speaker__in=withdrawn_ids).delete()
     _erase_from_scores(speaker_ids, gone)
-    _forget_names(study, set(Speaker.objects.filter(pk__in=withdrawn_ids).values_list("name", flat=True)))
+    names |= set(Speaker.objects.filter(pk__in=withdrawn_ids).values_list("name", flat=True))
+    _forget_names(study, names - _frozen_names(study))
     for run in Run.objects.filter(pk__in=affected):
         run.generation += 1
         if run.is_summed:
@@ -69,6 +71,11 @@ def _erase_from_scores(speaker_ids: set[int], gone: set[str]) -> None:
             tally.speaker_confusion = score.tally.speaker_confusion
             score.write(kept, tally)
             score.save()
+
+
+def _frozen_names(study: Study) -> set[str]:
+    """Return the names under which runs know their speakers, who may have been renamed since."""
+    return set(Snapshot.objects.filter(speaker__study=study).values_list("name", flat=True))
 
 
 def _forget_names(study: Study, names: set[str]) -> None:

@@ -14,7 +14,7 @@ from recognizer.errors import RecognizerError
 from recognizer.systems.conditions import Conditions, plan_conditions
 from recognizer.systems.system import System
 from speechlab.corpus import erasure, events, files, publication
-from speechlab.corpus.models import Recording, Study
+from speechlab.corpus.models import Recording, Release, Study
 from speechlab.corpus.source import Plain, StudyAudio
 from speechlab.experiments import plugin_versions
 from speechlab.experiments.compiling import load_kernel
@@ -30,13 +30,14 @@ KEPT = timedelta(hours=1)
 BEFORE_RUNS = -1
 
 
-def releasable(study: Study, recordings: Sequence[Plain]) -> list[Plain]:
+def releasable(study: Study, recordings: Sequence[Plain], release: Release | None) -> list[Plain]:
     """Return those of the recordings that a recogniser may take off the site today.
 
-    A recording that has been rejected since stays behind, as it does in a report with audio.
+    A recording that has been rejected since stays behind, unless it is taken from a release, as in an export.
     """
-    rows = publication.analysable(publication.publishable(study.recordings.all()))
-    allowed = set(map(str, rows.exclude(status=Recording.Status.REJECTED).values_list("pk", flat=True)))
+    rows = release.items.all() if release else study.recordings.exclude(status=Recording.Status.REJECTED)
+    agreed = publication.analysable(publication.publishable(rows))
+    allowed = set(map(str, agreed.values_list("recording" if release else "pk", flat=True)))
     return [recording for recording in recordings if recording.id in allowed]
 
 
@@ -91,7 +92,7 @@ class Offer:
 
     @cached_property
     def recordings(self) -> list[Plain]:
-        return releasable(self.study, self.frozen)
+        return releasable(self.study, self.frozen, self.result.run.release)
 
     @property
     def left_out(self) -> int:

@@ -386,6 +386,13 @@ class History(RuleBasedStateMachine):
         _, (pk, _) = self.now.merges.popitem()
         self.post(f"changes/{pk}/undo")
 
+    @precondition(lambda self: len(self.unmerged) > 1)
+    @rule(first=CHOICE, second=CHOICE)
+    def back_up_a_mistaken_merge(self, first, second):
+        self.merge(first, second)
+        self.back_up()
+        self.undo_the_last_merge()
+
     @precondition(lambda self: self.now.spoke)
     @rule()
     def release(self):
@@ -430,7 +437,7 @@ class History(RuleBasedStateMachine):
     @rule(choice=CHOICE)
     def restore(self, choice):
         """It erases the takes that were erased, and those people's own. Whatever else they held goes back."""
-        path, stored = self.backups[choice % len(self.backups)]
+        path, stored = self.backups[-1 - choice % len(self.backups)]
         self.lose_the_instance()
         manage("restore", path, "--erasures", self.folder / "old.jsonl")
         self.sign_in()

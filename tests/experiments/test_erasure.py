@@ -4,6 +4,7 @@ from django.apps import apps
 from recognizer.evaluation.settings import Settings
 from speechlab.corpus import erasure, files
 from speechlab.corpus.models import Recording, Speaker
+from speechlab.curation import speakers
 from speechlab.experiments import runs
 from speechlab.experiments.models import Run
 from speechlab.jobs.models import Job
@@ -33,7 +34,8 @@ def test_withdrawal_leaves_nothing_of_the_speaker_in_files_or_rows():
     ]
     assert all(trace in whole_database() for trace in traces)
 
-    erasure.withdraw(Speaker.objects.get(name="synth-a"))
+    speakers.rename(Speaker.objects.get(name="synth-a"), None, "renamed")  # Results keep the former name.
+    erasure.withdraw(Speaker.objects.get(name="renamed"))
     work()
     Job.objects.all().delete()  # finished jobs name the files that they deleted, for a day
     stored = " ".join(files.walk(files.STUDIES))

@@ -11,6 +11,7 @@ from django.urls import reverse
 import recognizer
 from recognizer.evaluation.settings import Settings
 from speechlab.corpus import consent, erasure, files
+from speechlab.corpus.exporting.releases import make_release
 from speechlab.corpus.models import Role
 from speechlab.experiments import runs
 from speechlab.jobs.workers import work_once
@@ -116,3 +117,12 @@ def test_train_learns_only_from_those_who_agreed_to_release(study, tmp_path):
     ):
         with pytest.raises(CommandError, match=cause):
             train(*arguments)
+
+
+def test_a_recogniser_of_a_release_keeps_takes_that_were_rejected_afterwards(study, tmp_path):
+    make_release(study, "v1")
+    study.recordings.filter(take=0).update(status="rejected")
+    printed, options = io.StringIO(), ["--study", "digits", "--release", "v1", "--features", "mfcc"]
+    call_command("train", tmp_path / "model.npz", *options, stdout=printed, stderr=printed)
+    assert templates(recognizer.load(tmp_path / "model.npz")) == 27
+    assert "consent" not in printed.getvalue()

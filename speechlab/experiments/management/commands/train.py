@@ -32,8 +32,8 @@ class Command(RunCommand):
         study, out = find_study(options["study"]), options["out"]
         if out.is_dir() or not out.parent.is_dir():
             raise CommandError(f"Cannot write to {out}: name a file in a folder that exists.")
-        chosen = chosen_recordings(Run(study=study, **self.dataset(study, options)))
-        recordings = recognisers.releasable(study, chosen)
+        chosen = chosen_recordings(run := Run(study=study, **self.dataset(study, options)))
+        recordings = recognisers.releasable(study, chosen, run.release)
         speakers = {recording.speaker for recording in recordings}
         refusing = sorted({recording.speaker for recording in chosen} - speakers)
         if refusing and (options["speakers"] or not speakers):
@@ -48,7 +48,7 @@ class Command(RunCommand):
         )
         self.stderr.write(f"Fitting a recogniser to {len(recordings):,} recordings…", style_func=str)
         data = recognisers.fit(study, system, recordings, conditions, options["seed"]).to_bytes()
-        if len(recognisers.releasable(study, recordings)) < len(recordings):
+        if len(recognisers.releasable(study, recordings, run.release)) < len(recordings):
             raise CommandError("Someone refused meanwhile, so nothing was saved. Run it again.")
         out.write_bytes(data)
         self.stdout.write(f"Saved {out}. Recordings: {len(recordings):,}. Speakers: {len(speakers):,}.")
