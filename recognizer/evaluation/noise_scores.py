@@ -130,5 +130,5 @@ def _rise(errors: Mapping[Any, int], baseline: Mapping[Any, int], units: Iterabl
 def _errors_by_speaker(results: Sequence[Result]) -> Counter[Any]:
     errors: Counter[Any] = Counter()
     for result in results:
-        errors.update({key: counts.errors for key, counts in result.speaker_counts.items()})
+        errors.update({key: wrong for key, (_, wrong, _) in result.speaker_counts.items()})
     return errors

@@ -65,7 +65,7 @@ class MemoryResult(Result):
         self.total = total = Tally.total(self.speakers.values())
         self.words, self.errors, self.untested = total.words, total.errors, total.untested
         self.tested = len(outcome.predictions) - total.untested
-        self.speakers_tested = sum(bool(own.words) for own in self.speaker_counts.values())
+        self.speakers_tested = sum(bool(tally.words) for tally in self.speakers.values())
         self.dataset = Dataset(len(speakers or self.speakers))
         self.siblings = self.across_conditions = (self,)
         self.identity = object()
@@ -94,7 +94,7 @@ class MemoryResult(Result):
         for name, own in self._tested().items():
             given = self._given.get(name)
             whole = bool(given and len(given.recordings) == len(own))
-            words = self.speaker_counts[name].words
+            words = self.counts_of(name).words
             found[name] = SpeakerTests(
                 words, len(own), errors_by_recording(own), given and given.digest, whole
             )

@@ -84,8 +84,8 @@ class Result:
     """What the stages said about each fit."""
     total: Tally
     speakers: dict[str, Tally]
-    speaker_counts: Mapping[SpeakerKey, Counts]
-    """Quicker to read than `speakers`."""
+    speaker_counts: Mapping[SpeakerKey, Sequence[int]]
+    """The fields of each speaker's `Counts`, which are quicker to read than `speakers`."""
     predictions: Iterable[Prediction]
 
     unadapted: "Result | None"
@@ -151,15 +151,14 @@ class Result:
         """Return one speaker's counts, or with None everyone's."""
         if speaker is None:
             return Counts(self.words, self.errors, self.untested)
-        return self.speaker_counts.get(speaker, Counts())
+        return Counts(*self.speaker_counts.get(speaker, ()))
 
     @cached_property
     def tested_counts(self) -> tuple[tuple[SpeakerKey, ...], NDArray[np.int64], NDArray[np.int64]]:
         """The speakers who were tested, in order, then their words and their errors."""
-        counts = self.speaker_counts
-        keys = tuple(sorted(key for key, own in counts.items() if own.words))
-        words, errors = ([counts[key].words for key in keys], [counts[key].errors for key in keys])
-        return keys, np.array(words, dtype=np.int64), np.array(errors, dtype=np.int64)
+        tested = {key: own for key, own in sorted(self.speaker_counts.items()) if own[0]}
+        words, errors, _ = np.array(list(tested.values()), dtype=np.int64).reshape(-1, 3).T
+        return tuple(tested), words, errors
 
     @cached_property
     def interval(self) -> Interval | None:

@@ -67,7 +67,7 @@ def test_from_the_leaderboard_to_an_error_to_a_new_label_to_a_new_run(instance):
 
         follow(link("Speakers"), "For whom")
         follow(page.locator("#speakers").get_by_role("link", name="synth-a"), "How well")
-        follow(link("Compare"), "really better")
+        follow(link("Compare"), "What do the conditions change?")
         page.get_by_text("1 recording has another label").wait_for()
         follow(link("How much data?"), "How much data")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -18,7 +18,7 @@ from recognizer.data.scoring import Prediction, Tally
 from recognizer.evaluation import result as interface
 from recognizer.evaluation.protocols import Protocol
 from recognizer.evaluation.provenance import COMPUTED, Acoustics, Dataset, Origin
-from recognizer.evaluation.result import Counts, SpeakerTests, TestedRows
+from recognizer.evaluation.result import SpeakerTests, TestedRows
 from recognizer.evaluation.settings import Settings
 from recognizer.systems.recipes import PRESETS
 from recognizer.systems.system import System
@@ -213,8 +213,8 @@ class Result(interface.Result, models.Model):  # noqa: DJ008
         }
 
     @cached_property
-    def speaker_counts(self) -> dict[int, Counts]:
-        return {int(pk): Counts(*own) for pk, own in self.by_speaker.items()}
+    def speaker_counts(self) -> dict[int, list[int]]:
+        return dict(zip(map(int, self.by_speaker), self.by_speaker.values(), strict=True))
 
     @property
     def predictions(self) -> Iterator[Prediction]:
