@@ -68,6 +68,32 @@ def test_the_people_of_version_2_keep_their_answers_names_and_merges(instance):
     assert instance.python(PEOPLE).splitlines() == expected
 
 
+READ_RUNS = """
+import json
+from django.test import Client
+from speechlab.experiments.runs import library_report
+client = Client(headers={"host": "localhost"})
+client.force_login(User.objects.get())
+runs = Run.objects.order_by("pk")
+print(json.dumps({
+    "reports": {run.pk: library_report(run).to_dict() for run in runs},
+    "pages": {run.title: client.get(f"/s/digits/runs/{run.pk}/").text for run in runs},
+    "imported steps": runs.get(title="Theirs").steps.count(),
+}))
+"""
+
+
+def test_adapted_imported_and_cancelled_runs_open_whole(instance):
+    instance.manage("restore", STORED / "runs-0.2.0.zip", "--no-erasures")
+    found = json.loads(instance.python(READ_RUNS))
+    for pk, report in json.loads((STORED / "runs-0.2.0.json").read_text()).items():
+        for then, now in zip(report["results"], found["reports"][pk]["results"], strict=True):
+            assert {key: now[key] for key in then} == then
+    assert "1 of 2 speakers" in found["pages"]["Cancelled"]
+    assert "WER as collected" in found["pages"]["Adapted, in noise"]
+    assert "Theirs (outside) makes 4 errors" in found["pages"]["Theirs"] and not found["imported steps"]
+
+
 def test_a_log_of_version_1_still_erases(instance, tmp_path):
     line = {"study_folder": "65777e65-7493-43b9-bad5-3f172d19f37a", "pseudonym": "s67mhwfy", "sha256": ""}
     (log := tmp_path / "erasures.jsonl").write_text(json.dumps(line | {"when": "2027-01-01 00:00:00+00:00"}))
