@@ -38,7 +38,7 @@ _DRAWABLE = (TemplateModel, WordModels, AdaptingModels)
 
 
 @dataclass(frozen=True, eq=False)
-class Sound:
+class AnalysedRecording:
     """A recording as the recogniser met it."""
 
     recording: Recording
@@ -59,14 +59,14 @@ class Match:
     """Its rows are the test's frames; its columns the template's frames, or the models' states."""
     rows: NDArray[np.intp]
     """The test's frame for each row. Frames repeat when a recording is too short for a model."""
-    template: Sound | None = None
+    template: AnalysedRecording | None = None
     states: tuple[tuple[str, int], ...] = ()
     """For models, each word in turn with its number of states. Silence has no word."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    test: Sound
+    test: AnalysedRecording
     heard: Hypothesis
     prediction: Prediction
     """What is scored. It differs from `heard` where `open-set` has rejected the best guess."""
@@ -166,14 +166,14 @@ class _Trial:
         self.fitted, self.batch = self.recogniser.chains[drawn], frames[drawn]
         self.test = self.sound(self.index, self.batch[tests.index(self.index)], condition)
 
-    def sound(self, index: int, frames: Frames, condition: Condition) -> Sound:
+    def sound(self, index: int, frames: Frames, condition: Condition) -> AnalysedRecording:
         recording = self.pool.recordings[index]
         alone = Speaker(recording.speaker, (recording,))
         [clip] = self.pool.workspace.clips(alone, self.fitted.chain.endpointer, condition)
-        return Sound(recording, clip, frames, condition.lead_in)
+        return AnalysedRecording(recording, clip, frames, condition.lead_in)
 
 
-def _contenders(test: Sound, heard: Hypothesis, against: Words) -> list[Words]:
+def _contenders(test: AnalysedRecording, heard: Hypothesis, against: Words) -> list[Words]:
     ranked = [heard.words, test.recording.words, *((word,) for word, _ in heard.costs)]
     return [against] if against else list(dict.fromkeys(filter(None, ranked)))[:2]
 

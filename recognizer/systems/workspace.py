@@ -44,7 +44,7 @@ def _memo(limit: int, size: Callable[[Any], int]) -> Callable[[Hashable, Callabl
 
     It keeps the most recently used lists, up to `limit` bytes, and always the last.
     """
-    cache = LRUCache[Hashable, list[T]](limit, lambda values: min(sum(map(size, values)), limit))
+    cache: LRUCache[Hashable, list[Any]] = LRUCache(limit, lambda values: min(sum(map(size, values)), limit))
     return cached(cache, key=lambda key, _: key, condition=threading.Condition())(
         lambda _, compute: compute()
     )

@@ -18,7 +18,7 @@ class AudioFile:
 
 
 @dataclass(frozen=True, slots=True)
-class Clip:
+class ExportedClip:
     id: str
     """The speaker, a hyphen, and letters and digits that no other clip has."""
     speaker: str
@@ -53,7 +53,7 @@ class Baseline:
 @dataclass(frozen=True, slots=True)
 class Dataset:
     title: str
-    clips: Sequence[Clip]
+    clips: Sequence[ExportedClip]
     vocabulary: Sequence[Word]
     date: date
     audio: str
@@ -76,7 +76,7 @@ class Dataset:
 class ExportedClip:
     """A clip that has its place in the export."""
 
-    clip: Clip
+    clip: ExportedClip
     take: int
     path: str
     duration: Seconds

@@ -11,7 +11,7 @@ from recognizer.corpora.readers.listing import Entry
 from recognizer.errors import CorpusError
 from speechlab.corpus import admission, events, ingest
 from speechlab.corpus.importing.intake import Intake, Usable
-from speechlab.corpus.importing.outcome import Outcome
+from speechlab.corpus.importing.outcome import ImportOutcome
 from speechlab.corpus.importing.undoing import drop_unheard_words, undo
 from speechlab.corpus.importing.words import extended, new_words
 from speechlab.corpus.models import Import, Sitting, Study, words_as_json
@@ -37,7 +37,7 @@ class Importer:
             {} if self.listing.takes_given else {(who, said): take + 1 for who, said, take in latest}
         )
 
-    def run(self, workers: int = 1) -> Outcome:
+    def run(self, workers: int = 1) -> ImportOutcome:
         try:
             for name in self.intake.new_refusals():  # They count even if none of their files is stored.
                 admission.record_refusal(self.study, name, **self.intake.stated_consent(name))

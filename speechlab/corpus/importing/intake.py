@@ -14,7 +14,7 @@ from recognizer.corpora.readers.reading import process_files
 from speechlab.corpus import admission, consent, files
 from speechlab.corpus.identifiers import RecordingFinder
 from speechlab.corpus.identity import TakeAudio, name_key
-from speechlab.corpus.importing.outcome import Duplicate, Outcome
+from speechlab.corpus.importing.outcome import Duplicate, ImportOutcome
 from speechlab.corpus.models import PSEUDONYM_LETTERS, Recording, Study
 
 WITHDRAWN = "its speaker has withdrawn from this study; if this is someone else, give them another name"
@@ -41,7 +41,7 @@ class Intake:
         self.words_named = {word for entry in listing.entries for word in entry.words}
         remove_duplicates(listing)
         twins = [Duplicate(*pair) for pair in listing.twins.items()]
-        self.outcome = Outcome(duplicates=twins, refused=list(listing.refused))
+        self.outcome = ImportOutcome(duplicates=twins, refused=list(listing.refused))
         self.withdrawn: set[str] = set()
         """The names in the corpus whose bearers have withdrawn."""
         self.identify = cache(partial(admission.identify, study))

@@ -19,7 +19,7 @@ class Duplicate(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class ImportOutcome:
     imported: int = 0
     duplicates: list[Duplicate] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from recognizer.audio.spectra import decibels, frame, mean_square
-from recognizer.evaluation.explanation import Match, Sound
+from recognizer.evaluation.explanation import AnalysedRecording, Match
 from recognizer.quantities import RATE
 from speechlab.dashboards.explanation.pictures import MOST_PIXELS, Scale, points
 
@@ -16,7 +16,7 @@ ENVELOPE_RANGE, FOOT = 60, 6
 MOST_RUNGS = 150
 
 
-def sound_panel(sound: Sound, features: Scale) -> dict[str, Any]:
+def sound_panel(sound: AnalysedRecording, features: Scale) -> dict[str, Any]:
     """The energy envelope with the endpoints, over the features on the same time axis.
 
     Times count from the start of the recording, as a crop does, so a lead-in of noise lies before zero.
@@ -44,7 +44,9 @@ def sound_panel(sound: Sound, features: Scale) -> dict[str, Any]:
     }
 
 
-def match_panel(match: Match, test: Sound, features: Scale, local: Scale, total: Scale) -> dict[str, Any]:
+def match_panel(
+    match: Match, test: AnalysedRecording, features: Scale, local: Scale, total: Scale
+) -> dict[str, Any]:
     """The two cost matrices with the path, and the path again as rungs between the two sequences."""
     warping = match.warping
     width, height = warping.local.shape

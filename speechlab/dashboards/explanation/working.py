@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 
 from recognizer.data.recording import Recording
 from recognizer.dtw.rules import STEPS
-from recognizer.evaluation.explanation import Explanation, Match, Sound, explain
+from recognizer.evaluation.explanation import AnalysedRecording, Explanation, Match, explain
 from recognizer.evaluation.planning import Unit
 from recognizer.matchers.aligned import Aligned
 from recognizer.matchers.templates import TemplateMatcher
@@ -97,7 +97,9 @@ def render_working(
     return render_to_string("dashboards/explanation/working.html", context)
 
 
-def _paths(matches: list[Match], test: Sound, features: Scale, roles: dict[Words, str]) -> dict[str, Any]:
+def _paths(
+    matches: list[Match], test: AnalysedRecording, features: Scale, roles: dict[Words, str]
+) -> dict[str, Any]:
     # A state that fits very badly would otherwise leave no shades for the ones that matter.
     local = Scale.of(COSTS, (m.warping.local for m in matches), (0, 99 if matches[0].template else 90))
     total = Scale.of(COSTS, (m.warping.accumulated for m in matches))

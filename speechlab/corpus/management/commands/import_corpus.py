@@ -19,7 +19,7 @@ from speechlab.corpus.commands import check_slug
 from speechlab.corpus.importing import fsdd
 from speechlab.corpus.importing.importer import Importer
 from speechlab.corpus.importing.intake import Intake
-from speechlab.corpus.importing.outcome import Outcome
+from speechlab.corpus.importing.outcome import ImportOutcome
 from speechlab.corpus.importing.undoing import delete_if_unused
 from speechlab.corpus.importing.words import refuse_new_words
 from speechlab.corpus.models import Study
@@ -69,7 +69,7 @@ class Command(InstanceCommand):
         if files_listed and not (outcome.imported or outcome.duplicates):
             raise CommandError("Nothing was imported: every file was refused.")
 
-    def _import(self, study: Study, listing: Listing, *, dry_run: bool) -> Outcome:
+    def _import(self, study: Study, listing: Listing, *, dry_run: bool) -> ImportOutcome:
         """The files are on this host alone, so the work is not queued as jobs."""
         from tqdm import tqdm
 
@@ -128,7 +128,7 @@ def _as_read(listing: Listing) -> list[str]:
     return [f"Layout: {listing.layout}", words, speakers, *listing.notes]
 
 
-def _summary(outcome: Outcome, heading: str) -> str:
+def _summary(outcome: ImportOutcome, heading: str) -> str:
     lines = []
     for verb, left_out in (("Duplicate", outcome.duplicates), ("Refused", outcome.refused)):
         lines += [f"{verb} {file.path}: {file.reason}" for file in left_out[:FILES_SHOWN]]
