@@ -10,7 +10,7 @@ import pytest
 
 from recognizer.audio.decode import Decoded, decode
 from recognizer.corpora.readers.layouts import read_layout
-from recognizer.corpora.writers.dataset import AudioFile, Dataset, ExportedClip
+from recognizer.corpora.writers.dataset import AudioFile, ChosenRecording, Dataset
 from recognizer.corpora.writers.export import export_files
 from recognizer.corpora.writers.formats import FORMATS
 from recognizer.corpora.writers.names import distinct_takes, fsdd_name
@@ -26,7 +26,7 @@ SPEAKERS = ["s1", "s1b", "s10"]
 ROWS = [(speaker, text) for speaker in SPEAKERS for text in [*LABELS, "7 ? 7"]]
 TAKES = distinct_takes([(key, *row, 4) for key, row in enumerate(ROWS)])
 CLIPS = [
-    ExportedClip(
+    ChosenRecording(
         f"{speaker}-k{key}",
         speaker,
         text,

@@ -18,7 +18,7 @@ class AudioFile:
 
 
 @dataclass(frozen=True, slots=True)
-class ExportedClip:
+class ChosenRecording:
     id: str
     """The speaker, a hyphen, and letters and digits that no other clip has."""
     speaker: str
@@ -53,7 +53,7 @@ class Baseline:
 @dataclass(frozen=True, slots=True)
 class Dataset:
     title: str
-    clips: Sequence[ExportedClip]
+    clips: Sequence[ChosenRecording]
     vocabulary: Sequence[Word]
     date: date
     audio: str
@@ -76,7 +76,7 @@ class Dataset:
 class ExportedClip:
     """A clip that has its place in the export."""
 
-    clip: ExportedClip
+    clip: ChosenRecording
     take: int
     path: str
     duration: Seconds

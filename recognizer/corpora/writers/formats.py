@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from recognizer.corpora.readers.listing import DETAILS
 from recognizer.corpora.readers.text import escape_cell
-from recognizer.corpora.writers.dataset import Dataset, ExportedClip
+from recognizer.corpora.writers.dataset import ChosenRecording, Dataset, ExportedClip
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.data.splits import SPLITS
 
@@ -170,7 +170,7 @@ def _common_voice(rows: Sequence[ExportedClip], dataset: Dataset, root: str) -> 
     yield "clip_durations.tsv", _table(("clip", "duration[ms]"), durations, "\t")
 
 
-def _gender(clip: ExportedClip) -> str:
+def _gender(clip: ChosenRecording) -> str:
     stated = clip.details.get("gender", "").strip().lower()
     return _GENDER_SPELLINGS.get(stated, stated)
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from recognizer.corpora.writers.dataset import Dataset, ExportedClip
+from recognizer.corpora.writers.dataset import ChosenRecording, Dataset
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.data.splits import assign_splits
 from recognizer.errors import CorpusError
@@ -59,7 +59,7 @@ def dataset(study: Study, options: ExportOptions) -> Dataset:
     for row, split in zip(found, splits, strict=True):
         speaker, details = speakers[row["speaker"]]
         crop = (row["crop_start"], row["crop_end"]) if row["crop_end"] else None
-        clip = ExportedClip(
+        clip = ChosenRecording(
             recording_id(study, row["key"], row["digest"], speaker.pseudonym),
             speaker.pseudonym,
             row["transcript"],
