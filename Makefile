@@ -16,6 +16,7 @@ lint: .venv/installed-dev node_modules
 	$(BIN)/ruff format --check .
 	SPEECHLAB_DATA=.mypy_cache/data $(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/check_unused.py
 	npx eslint .
 
 pins: .venv/installed-dev
