@@ -16,6 +16,8 @@ from recognizer.errors import AudioError
 PICTURE_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 PICTURE_SIDE = 640
 MAX_PIXELS = 60_000_000
+MAX_SIDE = 30_000
+"""Pillow needs memory for every row and column, so a thin picture costs far more than its pixels."""
 
 RATE, BIT_RATE = 24_000, 48_000
 FRAME = RATE // 100
@@ -38,17 +40,29 @@ def encode_picture(data: bytes) -> bytes:
             io.BytesIO(data), formats=[name for name in PICTURE_FORMATS if name in Image.OPEN]
         )
         picture.draft(None, (2 * PICTURE_SIDE, 2 * PICTURE_SIDE))
-        if picture.width * picture.height > MAX_PIXELS:
+        if picture.width * picture.height > MAX_PIXELS or max(picture.size) > MAX_SIDE:
             raise Image.DecompressionBombError
-        upright = ImageOps.exif_transpose(picture).convert("RGBA")
+        upright = _eight_bit(ImageOps.exif_transpose(picture)).convert("RGBA")
     except Image.DecompressionBombError:
-        raise UnusableFile(f"The picture has more than {MAX_PIXELS:,} pixels.") from None
+        raise UnusableFile(
+            f"The picture has more than {MAX_PIXELS:,} pixels, or {MAX_SIDE:,} on a side."
+        ) from None
     except (OSError, ValueError, SyntaxError):
         raise UnusableFile("This is not a whole JPEG, PNG, WebP, GIF, BMP, TIFF or AVIF picture.") from None
     upright.thumbnail((PICTURE_SIDE, PICTURE_SIDE))
     upright.info.clear()
     upright.save(encoded := io.BytesIO(), "WEBP")
     return encoded.getvalue()
+
+
+def _eight_bit(picture: Image.Image) -> Image.Image:
+    """Scale deeper grey levels, which Pillow's own conversion would clip to white."""
+    if picture.mode != "F" and not picture.mode.startswith("I"):
+        return picture
+    levels = np.asarray(picture)
+    white = 1 if picture.mode == "F" else np.iinfo(np.uint16).max
+    scaled = np.nan_to_num(np.multiply(levels, 255 / white, dtype=np.float32), copy=False)
+    return Image.fromarray(scaled.clip(0, 255, out=scaled).round(out=scaled).astype(np.uint8))
 
 
 def encode_speech(data: bytes, longest_seconds: int) -> bytes:
