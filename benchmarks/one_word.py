@@ -1,7 +1,7 @@
 """How often the check for "one word for every prompt" catches that, and how often it accuses honest takes."""
 
-from collections import defaultdict
-from itertools import product
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 import recognizer
 from benchmarks.harness import print_table, public_audio
@@ -11,41 +11,62 @@ from recognizer.suspects.one_word import is_one_word
 
 SHAPES = ((10, 1), (5, 2), (2, 5))
 """Words, and takes of each."""
+COHORT = 4
+
+Takes = dict[str, list[Clip]]
 
 
-def clips_by_speaker() -> list[list[list[Clip]]]:
+def speakers_of(name: str) -> list[Takes]:
     """Return up to twenty takes of each word of each speaker."""
-    speakers = []
-    for name in ("fsdd", "arabic", "speech-commands"):
-        corpus = recognizer.load_corpus(public_audio("corpora", name))
-        found = defaultdict(lambda: defaultdict(list))
-        for recording in corpus.recordings:
-            if len(own := found[recording.speaker][recording.words]) < 20:
-                [samples] = corpus.audio([recording])
-                own.append(Clip(samples, *Adaptive().find(samples)))
-        speakers += [list(words.values()) for words in found.values()]
-    return speakers
+    corpus = recognizer.load_corpus(public_audio("corpora", name))
+    found = defaultdict(lambda: defaultdict(list))
+    for recording in corpus.recordings:
+        if len(own := found[recording.speaker][recording.words[0]]) < 20:
+            [samples] = corpus.audio([recording])
+            own.append(Clip(samples, *Adaptive().find(samples)))
+    return list(map(dict, found.values()))
 
 
-def measure(speakers: list[list[list[Clip]]], words: int, takes: int) -> list[object]:
-    labels = [str(word) for word, _ in product(range(words), range(takes))]
-    honest, cheating = [], []
-    for own in speakers:
-        cheating += [is_one_word(clips[: len(labels)], labels) for clips in own if len(clips) >= len(labels)]
-        usable = [clips for clips in own if len(clips) >= takes]
-        for first in range(0, len(usable) - words + 1, words):
-            for take in range(0, min(map(len, usable[first : first + words])) - takes + 1, takes):
-                chosen = [
-                    clip for clips in usable[first : first + words] for clip in clips[take : take + takes]
-                ]
-                honest.append(is_one_word(chosen, labels))
-    return [f"{words} × {takes}", f"{sum(cheating)} of {len(cheating)}", f"{sum(honest)} of {len(honest)}"]
+def visits(own: Takes, words: int, takes: int) -> Iterator[tuple[str, list[str], list[Clip]]]:
+    """Yield the kind, the prompts and the takes of each visit that one speaker's recordings can make up."""
+    usable = [word for word, clips in own.items() if len(clips) >= takes]
+    groups = [usable[first : first + words] for first in range(0, len(usable) - words + 1, words)]
+    for group in groups:
+        labels = [word for word in group for _ in range(takes)]
+        for take in range(0, min(len(own[word]) for word in group) - takes + 1, takes):
+            yield "honest", labels, [clip for word in group for clip in own[word][take : take + takes]]
+    for number, clips in enumerate(own.values()):
+        if groups and len(clips) >= words * takes:
+            labels = [word for word in groups[number % len(groups)] for _ in range(takes)]
+            yield "one word", labels, clips[: len(labels)]
+
+
+def measure(corpora: list[list[Takes]], words: int, takes: int) -> list[object]:
+    tried, found = Counter(), Counter()
+    for speakers in corpora:
+        for number, own in enumerate(speakers):
+            others = speakers[number + 1 :] + speakers[:number]
+            for kind, labels, clips in visits(own, words, takes):
+                cohort = [{w: each[w][0] for w in labels} for each in others if each.keys() >= set(labels)]
+                tried[kind] += 1
+                for size in (0, COHORT):
+                    found[kind, size] += is_one_word(clips, labels, cohort[:size])
+    counts = (
+        f"{found[kind, size]} of {tried[kind]}" for size in (0, COHORT) for kind in ("one word", "honest")
+    )
+    return [f"{words} × {takes}", *counts]
 
 
 def main() -> None:
-    speakers = clips_by_speaker()
-    header = ["Words × takes", "One word: caught", "Honest: accused"]
-    print_table(header, (measure(speakers, *shape) for shape in SHAPES))
+    corpora = [speakers_of(name) for name in ("fsdd", "arabic", "speech-commands")]
+    header = [
+        "Words × takes",
+        "Alone: caught",
+        "Alone: accused",
+        "With others: caught",
+        "With others: accused",
+    ]
+    print_table(header, (measure(corpora, *shape) for shape in SHAPES))
 
 
 if __name__ == "__main__":
