@@ -2,12 +2,12 @@ from django.contrib import admin
 from django.db import models
 
 from speechlab.common.administration import Deletable, Guarded
-from speechlab.studio.models import Contributor, Invitation, PersonalCode, PromptFile, Translation
+from speechlab.studio.models import Completion, Contributor, Invitation, PersonalCode, PromptFile, Translation
 
 admin.site.register([PersonalCode, PromptFile, Translation], Guarded)
 
 
-@admin.register(Contributor)
+@admin.register(Completion, Contributor)
 class ContributorAdmin(Guarded):
     def _shown(self) -> list[models.Field]:
         """A contributor is named by their pseudonym, which must never appear beside who they are."""

@@ -1,6 +1,5 @@
 """The forms that contributors fill in. Every message is the studio's own, so that owners can translate it."""
 
-from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -8,8 +7,7 @@ from django.utils.translation import gettext, gettext_lazy
 
 from recognizer.data.vocabulary import spelling_key
 from speechlab.corpus.models import Speaker, Study
-from speechlab.studio import prompt_files
-from speechlab.studio.models import PersonalCode
+from speechlab.studio.models import Invitation, PersonalCode
 from speechlab.studio.terms import Terms
 
 DECLINED = ("", gettext_lazy("Prefer not to say"))
@@ -66,9 +64,20 @@ class ConsentForm(forms.Form):
         error_messages=UNUSABLE,
     )
 
-    def __init__(self, study: Study, data: Any = None, *, details: Any = None, ticked: Any = None) -> None:
-        """`details` are those already given, and `ticked` the uses already agreed to under these terms."""
-        self.study, self.given, self.terms = study, details or {}, Terms.of(study)
+    def __init__(
+        self,
+        study: Study,
+        data: Any = None,
+        *,
+        details: Any = None,
+        ticked: Any = None,
+        checked: bool = False,
+    ) -> None:
+        """`details` are those already given, and `ticked` the uses already agreed to under these terms.
+
+        With `checked`, the terms say that the words are checked whatever is ticked.
+        """
+        self.study, self.given, self.terms = study, details or {}, Terms.of(study, checked=checked)
         # A page of the last release names only the version.
         self.outdated = data is not None and (
             data.get("version") != str(study.consent_version)
@@ -79,10 +88,6 @@ class ConsentForm(forms.Form):
         super().__init__(data, initial=self.given | (ticked or {}), label_suffix="")
         for detail in set(Speaker.DETAILS) - {*study.details_asked, *self.given}:
             del self.fields[detail]
-
-    @cached_property
-    def readings(self) -> dict[str, str]:
-        return prompt_files.readings(self.study)
 
     @property
     def details(self) -> list[forms.BoundField]:
@@ -117,11 +122,11 @@ class JoinForm(ConsentForm):
         error_messages=UNUSABLE,
     )
 
-    def __init__(self, study: Study, data: Any = None, *, shared: bool = False) -> None:
-        super().__init__(study, data)
+    def __init__(self, invitation: Invitation, data: Any = None) -> None:
+        super().__init__(study := invitation.study, data, checked=invitation.states_check)
         if not study.personal_codes.exists():
             del self.fields["code"]
-        if shared:
+        if invitation.shared:
             del self.fields["own_device"]
 
     def clean_code(self) -> PersonalCode | None:

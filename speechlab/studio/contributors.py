@@ -3,11 +3,12 @@
 from typing import Any
 
 from django.db import transaction
+from django.utils.crypto import constant_time_compare
 
 from speechlab.common.tokens import digest
 from speechlab.corpus import admission, consent, events
 from speechlab.corpus.models import Study
-from speechlab.studio.models import Contributor
+from speechlab.studio.models import Contributor, derived_token
 
 
 @transaction.atomic
@@ -42,8 +43,26 @@ def change_consent(
         consent.give(speaker, analysis=analysis, release=release, wording=wording)
 
 
+def find(**lookups: Any) -> Contributor | None:
+    return Contributor.objects.select_related("speaker__study", "invitation").filter(**lookups).first()
+
+
 def with_token(token: str) -> Contributor | None:
-    rows = Contributor.objects.select_related("speaker__study", "invitation")
-    if contributor := rows.filter(token_digest=digest(token)).first():
+    if contributor := find(token_digest=digest(token)):
         contributor.token = token
     return contributor
+
+
+def with_ticket(ticket: str) -> Contributor | None:
+    """Return whoever this ticket adds takes for, whether it was made from their token or without it."""
+    holders = Contributor.objects.select_related("speaker__study")
+    if holder := holders.filter(ticket_digest=digest(ticket)).first():
+        return holder
+    pseudonym = ticket.partition(".")[2].partition(".")[0]
+    namesakes = holders.filter(speaker__pseudonym=pseudonym) if pseudonym.isalnum() else ()
+    return next((each for each in namesakes if constant_time_compare(each.ticket, ticket)), None)
+
+
+def token_of_account(user: Any, study: Study) -> str:
+    """Return the token under which someone who is signed in records their own voice."""
+    return derived_token(f"{user.pk} in {study.folder}") if user.is_authenticated else ""

@@ -17,11 +17,12 @@ from django.utils.translation import gettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from speechlab.common.stale_forms import MergingForm
 from speechlab.common.tokens import public_link
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.studio.finishing import return_address
-from speechlab.studio.languages import choosing
+from speechlab.studio.languages import choosing, gaps
 from speechlab.studio.languages.catalogue import activated
 from speechlab.studio.links import link_and_code
 from speechlab.studio.models import Invitation
@@ -29,16 +30,25 @@ from speechlab.studio.pages import in_language
 from speechlab.studio.participants import participants
 
 LIFETIMES = {"": "Never", "2": "In two hours", "24": "In a day", "168": "In a week", "720": "In 30 days"}
-PLATFORMS = {"PROLIFIC_PID": "Prolific", "workerId": "Amazon Mechanical Turk"}
 MAX_QUOTA = 1_000_000
+MAX_CODES_LENGTH = 1000
 CHECKING_SECONDS = 1
 _THIS_COMPUTER = re.compile(r"https?://(localhost|127\.[\d.]+|\[::1\])[:/]")
 
 
-class InvitationForm(forms.ModelForm):
+class InvitationForm(MergingForm):
     hours = forms.ChoiceField(label="Expires", choices=LIFETIMES, required=False)
     quota = forms.IntegerField(
-        min_value=1, max_value=MAX_QUOTA, required=False, help_text="The most people who may join."
+        min_value=1,
+        max_value=MAX_QUOTA,
+        required=False,
+        help_text="The most people who may join or, with participant ids, finish.",
+    )
+    completion_code = forms.CharField(
+        max_length=MAX_CODES_LENGTH,
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Shown at the end of each sitting. For another code each time, write one on each line.",
     )
 
     class Meta:
@@ -51,10 +61,10 @@ class InvitationForm(forms.ModelForm):
         }
         help_texts = {
             "shared": "Nobody is then offered to be remembered on the device.",
-            "id_parameter": "<code>PROLIFIC_PID</code> for Prolific, <code>workerId</code> for Mechanical "
-            "Turk, or a name of your own. Each id can join once, and ids are never exported.",
-            "completion_code": "Shown once every take is stored.",
-            "return_url": "<code>{id}</code> in it becomes the participant's id.",
+            "id_parameter": "<code>PROLIFIC_PID</code> for Prolific, or a name of your own. Each id can "
+            "join once, and ids are never exported.",
+            "return_url": "<code>{id}</code> in it becomes the participant's id, and <code>{code}</code> "
+            "the sitting's code.",
         }
         widgets = {
             "label": forms.TextInput({"dir": "auto"}),
@@ -84,7 +94,7 @@ class InvitationForm(forms.ModelForm):
     def clean_return_url(self) -> str:
         if address := self.cleaned_data["return_url"]:
             message = "Write a whole address that begins with https:// or http://."
-            URLValidator(["https", "http"], message=message)(return_address(address, "id"))
+            URLValidator(["https", "http"], message=message)(return_address(address, "id", "code"))
         return address
 
     def save(self, commit: bool = True) -> Invitation:
@@ -101,7 +111,6 @@ def _sheet(request: HttpRequest, study: Study) -> dict[str, Any]:
         heading = {"title": in_language(study.title), "call": gettext("Scan to record"), "tag": catalogue.tag}
     return {
         "heading": heading,
-        "untranslated": study.language and not choosing.study_default(study, list(study.translations.all())),
         "phones_can_record": address.startswith("https:") and not _THIS_COMPUTER.match(address),
         "command": "speechlab" if settings.INSTALLED else ".venv/bin/python manage.py",
     }
@@ -124,12 +133,13 @@ def invitations(request: HttpRequest, study: Study) -> HttpResponse:
     context = {
         "study": study,
         "form": form,
-        "platforms": PLATFORMS,
         "open": [(row, _shown(request, row)) for row in rows if row.is_open],
         "closed": [row for row in rows if not row.is_open],
         "participants": participants(study, patience=CHECKING_SECONDS),
     }
-    return render(request, "studio/owner/invitations.html", context | _sheet(request, study))
+    return render(
+        request, "studio/owner/invitations.html", context | _sheet(request, study) | gaps.warning(study)
+    )
 
 
 @study_view(Role.OWNER)
@@ -139,9 +149,7 @@ def edit(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         form.save()
         messages.success(request, "The invitation is saved. Its link is the same.")
         return redirect("studio:invitations", study.slug)
-    return render(
-        request, "studio/owner/invitation.html", {"study": study, "form": form, "platforms": PLATFORMS}
-    )
+    return render(request, "studio/owner/invitation.html", {"study": study, "form": form})
 
 
 @study_view(Role.OWNER)

@@ -18,7 +18,9 @@ def link_and_code(request: HttpRequest, path: str) -> dict[str, Any]:
     return {"path": path, "link": link, "qr": qr}
 
 
-def private_link(request: HttpRequest, contributor: Contributor) -> dict[str, Any]:
-    """Return a contributor's private link, which opens in the language that they are reading."""
+def private_link(request: HttpRequest, contributor: Contributor) -> dict[str, Any] | None:
+    """Return a contributor's private link in the language that they are reading, if the device holds it."""
+    if not contributor.token:
+        return None
     query = {choosing.PARAMETER: catalogue.active().tag}
     return link_and_code(request, reverse("studio:resume", args=[contributor.token], query=query))

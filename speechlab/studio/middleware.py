@@ -24,7 +24,7 @@ def _identify(path: str) -> tuple[str, dict[str, Any]] | None:
     match path.split("/")[1:]:
         case ["studio", slug, *_] if path != UPLOAD:
             return slug, {"slug": slug}
-        case ["t", "join" | "back", token, *_]:
+        case ["t", "join", token, *_]:
             return "", {"invitations__token_digest": digest(token)}
         case ["t", "resume", token, *_]:
             return "", {"speakers__contributor__token_digest": digest(token)}

@@ -39,7 +39,7 @@ class Invitation(models.Model):
     id_parameter = models.SlugField(
         blank=True, db_index=False, help_text="The part of the link that holds a participant's id."
     )
-    completion_code = models.CharField(max_length=100, blank=True)
+    completion_code = models.TextField(blank=True, help_text="A line for each sitting.")
     return_url = models.CharField(max_length=1000, blank=True, help_text="Where finished people are sent.")
     checks_words = models.BooleanField(default=True)
 
@@ -61,8 +61,47 @@ class Invitation(models.Model):
         return not self.revoked and (self.expires is None or timezone.now() < self.expires)
 
     @property
+    def places_taken(self) -> int:
+        """A platform replaces people who drop out, so those whom it sends count only once they finish."""
+        return (self.completions if self.id_parameter else self.contributors).count()
+
+    @property
     def is_full(self) -> bool:
-        return self.quota is not None and self.contributors.count() >= self.quota
+        return self.quota is not None and self.places_taken >= self.quota
+
+    @property
+    def states_check(self) -> bool:
+        """Whether it is for paid work, whose terms say that the words are checked."""
+        return self.checks_words and bool(self.id_parameter or self.completion_code or self.return_url)
+
+    def code_for(self, sitting: int) -> str:
+        """Return a sitting's completion code. The last one serves for any further sittings."""
+        codes = [line.strip() for line in self.completion_code.splitlines() if line.strip()]
+        return codes[min(sitting, len(codes)) - 1] if codes else ""
+
+
+class Completion(models.Model):
+    """Says that a participant id finished a sitting, and nothing else. It outlasts their withdrawal."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="completions")
+    invitation = models.ForeignKey(Invitation, models.SET_NULL, null=True, related_name="completions")
+    participant_id = models.CharField(
+        max_length=MAX_ID_LENGTH,
+        blank=True,
+        help_text="Once it is removed, the row only counts for the quota.",
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "participant_id"],
+                condition=~models.Q(participant_id=""),
+                name="one_completion_each",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"completion {self.pk}"
 
 
 class PersonalCode(models.Model):
@@ -89,12 +128,18 @@ class Contributor(models.Model):
     ticket_digest = models.CharField(max_length=64, unique=True, help_text="Of the right to upload.")
 
     participant_id = models.CharField(max_length=MAX_ID_LENGTH, blank=True, db_index=True)
-    word_check = models.JSONField(default=dict, help_text="The last result of `finishing.says_one_word`.")
+    word_check = models.JSONField(default=dict, help_text="The last result of `word_check.finding`.")
 
-    token: str
+    told_of_check = models.BooleanField(
+        default=False, help_text="Their terms said that their words are checked, whatever they ticked."
+    )
+
+    token = ""
     """It is known only during a request that presented it."""
     own_device = False
     """Whether that request came from a device that the contributor has called their own."""
+    presence: dict[str, Any] | None = None
+    """On any other device, what the page needs to show that they are still there."""
 
     def __str__(self) -> str:
         return self.speaker.pseudonym
@@ -111,7 +156,10 @@ class Contributor(models.Model):
     @property
     def ticket(self) -> str:
         """Lets a browser add takes and read nothing, so it may stay on a shared computer with unsent ones."""
-        return f"{self.study.folder.hex}.{self.speaker.pseudonym}.{digest(f'upload {self.token}')}"
+        secret = (
+            digest(f"upload {self.token}") if self.token else derived_token(f"upload {self.token_digest}")
+        )
+        return f"{self.study.folder.hex}.{self.speaker.pseudonym}.{secret}"
 
     @property
     def gets_feedback(self) -> bool:

@@ -47,7 +47,7 @@ def takes(request: HttpRequest, contributor: Contributor) -> HttpResponse:
         }
         for take in page
     ]
-    context = {"page": page, "takes": listed, "count": len(counted)}
+    context = {"page": page, "takes": listed, "count": page.paginator.count}
     context["may_add_code"] = not contributor.code_id and contributor.study.personal_codes.exists()
     return show(request, contributor, "takes", **context, private=private_link(request, contributor))
 
@@ -110,6 +110,10 @@ def delete_take(request: HttpRequest, contributor: Contributor, pk: int) -> Http
 @contributor_view
 def withdraw(request: HttpRequest, contributor: Contributor) -> HttpResponse:
     if request.method != "POST":
-        return show(request, contributor, "withdraw", count=contributor.recordings.count())
+        completions = contributor.study.completions.exclude(participant_id="")
+        id_is_kept = completions.filter(participant_id=contributor.participant_id).exists()
+        return show(
+            request, contributor, "withdraw", count=contributor.recordings.count(), id_is_kept=id_is_kept
+        )
     erasure.withdraw(contributor.speaker)
     return forget(redirect("studio:withdrawn", contributor.study.slug), contributor.study.slug)

@@ -13,7 +13,7 @@ from speechlab.studio.models import Contributor
 
 OWN_PAGES = (
     *("record", "plan", "standing", "results", "scores", "live", "recognise"),
-    *("takes", "download", "add_code", "consent", "leave", "withdraw"),
+    *("takes", "download", "add_code", "consent", "leave", "withdraw", "done"),
 )
 
 
@@ -53,9 +53,11 @@ def show(request: HttpRequest, contributor: Contributor, template: str, **contex
     own: dict[str, Any] = {
         "study": contributor.study,
         "pseudonym": contributor.speaker.pseudonym,
-        "gets_feedback": contributor.gets_feedback,
+        "gets_feedback": contributor.gets_feedback and contributor.token,
         "can_hand_over": contributor.invitation_id is not None,
         "own_device": contributor.own_device,
+        "presence": contributor.presence,
+        "records_only": not contributor.token,
         "links": {name: page_of(contributor, name) for name in OWN_PAGES},
     }
     return page(request, template, **own | context)

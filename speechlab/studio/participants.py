@@ -18,14 +18,26 @@ from speechlab.common.figures.table_files import csv_text
 from speechlab.corpus import events
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Recording, Role, Study
-from speechlab.studio import finishing, prompts
+from speechlab.studio import prompts, word_check
 from speechlab.studio.models import Contributor, PersonalCode, new_code
 
 MAX_CODES = 5000
 MAX_NAME_LENGTH = 100
 NOT_JOINED, RECORDING, CHECKING = "not joined", "not finished", "being checked"
 ONE_WORD, UNCHECKED, FINISHED = "one word for every prompt", "finished, words not checked", "finished"
-COLUMNS = ("name", "code", "participant_id", "status", "done", "target", "kept", "flagged", "rejected")
+WITHDRAWN = "finished, then withdrew"
+COLUMNS = (
+    "name",
+    "code",
+    "participant_id",
+    "status",
+    "done",
+    "target",
+    "kept",
+    "flagged",
+    "rejected",
+    "sittings",
+)
 
 
 @dataclass
@@ -41,6 +53,7 @@ class Participant:
     kept: int = 0
     flagged: int = 0
     rejected: int = 0
+    sittings: int = 0
 
 
 def participants(study: Study, *, patience: float = float("inf")) -> list[Participant]:
@@ -52,21 +65,26 @@ def participants(study: Study, *, patience: float = float("inf")) -> list[Partic
     known = Contributor.objects.filter(speaker__study=study).exclude(code=None, participant_id="")
     recordings = study.recordings.filter(sitting__speaker__in=known.values("speaker"))
     progress = prompts.progress_by_speaker(study, recordings)
-    counts, signatures = _counts(recordings), finishing.signatures(recordings)
+    counts, signatures = _counts(recordings), word_check.signatures(recordings)
+    cohort = word_check.cohort(study) if signatures else []
 
-    def status(contributor: Contributor, done: int) -> str:
+    def status(contributor: Contributor, row: Participant) -> str:
         speaker = contributor.speaker_id
-        if done < target:
-            return RECORDING
-        if counts[speaker]["pending"]:
+        if row.done == target and counts[speaker]["pending"]:
             return CHECKING
-        if not finishing.words_are_checked(contributor):
-            return UNCHECKED
-        if contributor.word_check.get("takes") != signatures[speaker]:
+        if row.sittings and word_check.is_due(contributor, signatures[speaker], cohort):
             if time.monotonic() > deadline:
                 return CHECKING
-            finishing.says_one_word(contributor)
-        return ONE_WORD if contributor.word_check["one_word"] else FINISHED
+            word_check.run(contributor, signatures[speaker], cohort)
+        if word_check.stands(contributor, signatures[speaker]):
+            return ONE_WORD
+        if row.done < target:
+            return RECORDING
+        return (
+            FINISHED
+            if word_check.is_wanted(contributor) and word_check.is_allowed(contributor)
+            else UNCHECKED
+        )
 
     rows, codes = [], study.personal_codes.in_bulk()
     for contributor in known.select_related("speaker", "invitation"):
@@ -75,10 +93,17 @@ def participants(study: Study, *, patience: float = float("inf")) -> list[Partic
         if code := codes.get(contributor.code_id):
             row.name, row.code = code.name, code.code
         row.done = progress[contributor.speaker_id].total_done
-        row.status = status(contributor, row.done)
+        row.sittings = progress[contributor.speaker_id].sittings_done
+        row.status = status(contributor, row)
         row.flagged = own["unreviewed" if row.status == ONE_WORD else "flagged"]
         row.kept = own["takes"] - row.flagged - row.rejected
         rows.append(row)
+    gone = study.completions.exclude(participant_id="").exclude(
+        participant_id__in=known.values("participant_id")
+    )
+    rows += [
+        Participant(participant_id=each.participant_id, status=WITHDRAWN, target=target) for each in gone
+    ]
     used = {row.code for row in rows}
     rows += [
         Participant(code.name, code.code, target=target) for code in codes.values() if code.code not in used
@@ -118,10 +143,12 @@ def change_codes(request: HttpRequest, study: Study) -> HttpResponse:
     if removed == "all":
         study.personal_codes.all().delete()
         with_ids.update(participant_id="")
+        study.completions.update(participant_id="")
     elif removed.isalnum():
         study.personal_codes.filter(code=removed).delete()
     elif forgotten and forgotten.isprintable():
         with_ids.filter(participant_id=forgotten).update(participant_id="")
+        study.completions.filter(participant_id=forgotten).delete()
     elif problem := _add_codes(study, request.POST.get("names", "")):
         messages.error(request, f"{problem} No codes were made.")
     return redirect(reverse("studio:invitations", args=[study.slug]) + "#codes")

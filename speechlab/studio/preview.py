@@ -21,6 +21,7 @@ from speechlab.studio.languages import editing
 from speechlab.studio.languages.catalogue import activated, active
 from speechlab.studio.languages.views import catalogue_at
 from speechlab.studio.links import link_and_code
+from speechlab.studio.models import Invitation
 from speechlab.studio.pages import OWN_PAGES, page
 from speechlab.studio.prompts import Prompt
 
@@ -30,6 +31,7 @@ SCREENS = {
     "results": "Results",
     "live": "Try it",
     "takes": "Your data",
+    "who": "Who is there",
     "consent": "Changed terms",
     "withdraw": "Withdrawing",
     "farewell": "Withdrawn",
@@ -59,8 +61,15 @@ def _example_scores(study: Study) -> dict[str, Any]:
 
 def _context(study: Study, screen: str, links: dict[str, str]) -> dict[str, Any]:
     match screen:
+        case "who":
+            return {"pseudonym": ""}
         case "join":
-            return {"form": JoinForm(study), "minutes": minutes_needed(study), "pseudonym": ""}
+            newest = study.invitations.filter(revoked=False).order_by("pk").last()
+            return {
+                "form": JoinForm(newest or Invitation(study=study)),
+                "minutes": minutes_needed(study),
+                "pseudonym": "",
+            }
         case "record":
             prompts = [asdict(Prompt(word["label"], word["prompt"])) for word in study.words]
             after = links["results" if study.feedback else "takes"]
@@ -95,17 +104,17 @@ def preview(request: HttpRequest, study: Study, tag: str, screen: str) -> HttpRe
     if request.method == "POST":
         return redirect(addresses[names[(names.index(screen) + 1) % len(names)]])
     links = {name: addresses.get(name, addresses[screen]) for name in OWN_PAGES}
+    paid = study.invitations.exclude(completion_code="").order_by("pk").last()
     context: dict[str, Any] = {
         "study": study,
         "preview": {"screens": [(SCREENS[n], addresses[n], n == screen) for n in names]},
         "links": links,
+        "just_finished": False,
         "pseudonym": PSEUDONYM,
         "gets_feedback": study.feedback,
         "can_hand_over": True,
         "private": link_and_code(request, addresses["join"]),
-        "completion_code": study.invitations.exclude(completion_code="")
-        .values_list("completion_code", flat=True)
-        .last(),
+        "completion_code": paid and paid.code_for(study.sittings),
     }
     with activated(catalogue):
         return page(request, screen, **context | _context(study, screen, links))

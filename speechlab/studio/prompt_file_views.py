@@ -7,7 +7,6 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
-from django.utils.translation import gettext
 from django.views.decorators.http import require_POST, require_safe
 
 from speechlab.common.guards import accepts_up_to
@@ -17,11 +16,9 @@ from speechlab.corpus.models import Role, Study
 from speechlab.corpus.playback import ranged
 from speechlab.studio import prompt_files
 from speechlab.studio.languages import choosing
-from speechlab.studio.languages.catalogue import Catalogue, activated
 from speechlab.studio.models import PromptFile
-from speechlab.studio.pages import in_language
 from speechlab.studio.prompt_files import Kind, Slot
-from speechlab.studio.terms import Terms
+from speechlab.studio.readings import readings_in
 
 MAX_FILE_BYTES = 64 * 2**20
 LONGEST_SECONDS = {Kind.SPEECH.value: 15, Kind.READING.value: 300}
@@ -35,22 +32,6 @@ def _describe(study: Study, slot: Slot, stored: PromptFile | None) -> dict[str, 
     return {"slot": slot, "address": address, "outdated": stored and not slot.is_current(stored)}
 
 
-def _texts_to_read(study: Study, catalogue: Catalogue) -> dict[str, tuple[str, str]]:
-    """Return the heading and the words of each text that can have a spoken version."""
-    with activated(catalogue):
-        terms = Terms.of(study)
-        steps = gettext(
-            "Find a quiet spot. Say each prompt once, in your normal voice. The next one comes by itself."
-        )
-        return {
-            "instructions": ("Instructions", f"{in_language(study.instructions)}\n{steps}".strip()),
-            "terms": ("Terms", terms.text),
-            "analysis": ("Consent to analysis", "\n".join(terms.analysis)),
-            "release": ("Consent to public release", "\n".join(terms.release)),
-            "own_device": ("Whose device it is", gettext("This is my own device: remember me on it")),
-        }
-
-
 @study_view(Role.OWNER)
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     slots, stored = prompt_files.slots(study), prompt_files.stored_by_key(study)
@@ -59,13 +40,15 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         key = f"{kind} {subject}"
         return _describe(study, slots[key], stored.get(key))
 
-    texts = _texts_to_read(study, catalogue := choosing.default_catalogue(study))
+    texts = readings_in(study, catalogue := choosing.default_catalogue(study))
     page = Paginator(study.words, WORDS_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "study": study,
         "tag": catalogue.tag,
         "page": page,
-        "readings": [(*text, described(Kind.READING, name)) for name, text in texts.items()],
+        "readings": [
+            (text.heading, text.text, described(Kind.READING, name)) for name, text in texts.items()
+        ],
         "words": [(w, described(Kind.PICTURE, w["label"]), described(Kind.SPEECH, w["label"])) for w in page],
     }
     return render(request, "studio/owner/prompt_files.html", context)
@@ -81,6 +64,8 @@ def change(request: HttpRequest, study: Study) -> JsonResponse:
         return JsonResponse({"error": "The study has no such word. Reload the page."}, status=400)
     if "remove" in request.POST:
         prompt_files.remove(study, slot)
+    elif request.POST.get("source", slot.source_digest) != slot.source_digest:
+        return JsonResponse({"error": "Its text has changed. Reload the page."}, status=409)
     else:
         data = request.FILES["file"].read() if "file" in request.FILES else b""  # type: ignore[union-attr]
         try:

@@ -10,7 +10,10 @@ from speechlab.common.tokens import digest
 from speechlab.corpus import erasure, events, files
 from speechlab.corpus.inventory import Listing
 from speechlab.corpus.models import Study
+from speechlab.studio.languages import choosing
+from speechlab.studio.languages.catalogue import Catalogue
 from speechlab.studio.models import PromptFile
+from speechlab.studio.readings import HINTS, readings_in
 
 Kind = PromptFile.Kind
 FOLDER = "prompts"
@@ -30,21 +33,36 @@ class Slot:
     def key(self) -> str:
         return f"{self.kind} {self.subject}"
 
+    @property
+    def source_digest(self) -> str:
+        return digest(self.source)
+
     def is_current(self, stored: PromptFile | None) -> bool:
-        return stored is not None and stored.source_digest == digest(self.source)
+        return stored is not None and stored.source_digest == self.source_digest
+
+
+def _reading_slots(study: Study) -> list[Slot]:
+    """A reading depends on the study's settings, and on how the owner has translated its text.
+
+    It does not depend on SpeechLab's own translation, so that an upgrade silences nothing.
+    """
+    settings = {
+        "instructions": " ".join(study.instructions.split()),
+        "terms": " ".join(f"{study.terms_text} {study.contact}".split()),
+        "analysis": f"feedback {study.feedback}",
+        "release": study.licence,
+    }
+    catalogue = choosing.default_catalogue(study)
+    own, shipped = readings_in(study, catalogue), readings_in(study, Catalogue(catalogue.tag))
+    return [
+        Slot(Kind.READING, name, settings.get(name, "") + ("" if reading == shipped[name] else reading.text))
+        for name, reading in own.items()
+    ]
 
 
 def slots(study: Study) -> dict[str, Slot]:
     """Return every place for a file, by its key."""
-    readings = {
-        "instructions": " ".join(study.instructions.split()),
-        "terms": " ".join(study.terms_text.split()),
-        "analysis": f"feedback {study.feedback}",
-        "release": study.licence,
-        "own_device": "",
-    }
-    found = [Slot(Kind.READING, name, source) for name, source in readings.items()]
-    found += [
+    found = _reading_slots(study) + [
         Slot(kind, w["label"], w["prompt"]) for w in study.words for kind in (Kind.PICTURE, Kind.SPEECH)
     ]
     return {slot.key: slot for slot in found}
@@ -69,7 +87,8 @@ def address_of(study: Study, sha256: str) -> str:
 
 
 def _current(study: Study) -> list[PromptFile]:
-    stored = stored_by_key(study)
+    if not (stored := stored_by_key(study)):
+        return []
     return [stored[key] for key, slot in slots(study).items() if slot.is_current(stored.get(key))]
 
 
@@ -84,8 +103,9 @@ def for_recorder(study: Study) -> dict[str, Any]:
     for row in _current(study):
         if row.kind != Kind.READING:
             words[row.subject][row.kind] = address_of(study, row.sha256)
-    speaks = any(Kind.SPEECH in addresses for addresses in words.values())
-    return {"word_files": dict(words), "speaks": speaks, "readings": readings(study)}
+    hints = {name: address for name, address in readings(study).items() if name in HINTS}
+    speaks = hints or any(Kind.SPEECH in addresses for addresses in words.values())
+    return {"word_files": dict(words), "hint_files": hints, "speaks": speaks}
 
 
 def store(study: Study, slot: Slot, data: bytes) -> None:
@@ -97,7 +117,7 @@ def store(study: Study, slot: Slot, data: bytes) -> None:
         replaced = set(rows.values_list("sha256", flat=True))
         rows.delete()
         study.prompt_files.create(
-            kind=slot.kind, subject=slot.subject, source_digest=digest(slot.source), sha256=sha256
+            kind=slot.kind, subject=slot.subject, source_digest=slot.source_digest, sha256=sha256
         )
         _delete_unused(study, replaced)
 

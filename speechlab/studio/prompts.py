@@ -79,6 +79,11 @@ class Progress:
         return latest + 1 if another_day and enough and latest < self.study.sittings else latest
 
     @property
+    def sittings_done(self) -> int:
+        """The last sitting after which nothing is missing."""
+        return max((number for number in range(1, self.latest + 1) if not self.lacking(number)), default=0)
+
+    @property
     def total_done(self) -> int:
         return study_size(self.study) - self.lacking(self.study.sittings)
 

@@ -11,12 +11,14 @@ from django.views.decorators.http import require_POST
 
 from recognizer.data.vocabulary import PRESETS, read_word_list, spelling_key, write_word_list
 from recognizer.errors import CorpusError
+from speechlab.common.stale_forms import MergingForm
 from speechlab.corpus import consent, erasure, events
 from speechlab.corpus.access import administrator, study_view
 from speechlab.corpus.models import Membership, Role, Speaker, Study, words_as_json
 from speechlab.studio import contributors, devices, prompt_files
+from speechlab.studio.languages import gaps
 from speechlab.studio.languages.language import MAX_TAG_LENGTH, primary, validate_tag
-from speechlab.studio.models import Invitation, derived_token
+from speechlab.studio.models import Invitation
 from speechlab.studio.uploads import MAX_STRING_LENGTH
 
 MAX_TAKES, MAX_SITTINGS, MAX_STRINGS, MAX_TEXT_LENGTH = 100, 10, 500, 20_000
@@ -28,7 +30,7 @@ def _text(rows: int, **options: Any) -> forms.CharField:
     return forms.CharField(required=False, widget=forms.Textarea({"rows": rows, "dir": "auto"}), **options)
 
 
-class StudyForm(forms.ModelForm):
+class StudyForm(MergingForm):
     preset = forms.ChoiceField(
         label="Vocabulary",
         choices=[*((key, preset.title) for key, preset in PRESETS.items()), (OWN_WORDS, "My own word list")],
@@ -60,8 +62,8 @@ class StudyForm(forms.ModelForm):
     consent_text = _text(
         7,
         max_length=MAX_TEXT_LENGTH,
-        help_text="Say who runs the study, why, and how to reach them. People agree to analysis and to "
-        "public release separately.",
+        help_text="People agree to analysis and to public release separately. The paragraphs that come "
+        "filled in are translated for them, unless you reword them.",
     )
     credit = _text(2, max_length=MAX_TEXT_LENGTH, help_text="Who made any imported audio. Exports repeat it.")
     details_asked = forms.MultipleChoiceField(
@@ -75,13 +77,18 @@ class StudyForm(forms.ModelForm):
         model = Study
         fields = [
             *("title", "language", "takes", "sittings", "strings", "string_length", "instructions"),
-            *("consent_text", "licence", "credit", "details_asked", "feedback"),
+            *("consent_text", "contact", "licence", "credit", "details_asked", "feedback"),
         ]
         widgets = {
             "title": forms.TextInput({"dir": "auto"}),
+            "contact": forms.TextInput({"dir": "auto"}),
             "licence": forms.TextInput({"list": "licences"}),
         }
-        help_texts = {"licence": "Of a public release."}
+        help_texts = {
+            "licence": "Of a public release.",
+            "contact": "Who runs the study, and how to reach them. It stands under the consent text, "
+            "and changing it asks nobody again.",
+        }
 
     def __init__(self, request: HttpRequest, study: Study) -> None:
         same = (key for key, preset in PRESETS.items() if words_as_json(preset.words) == study.words)
@@ -165,9 +172,11 @@ def new_study(request: HttpRequest) -> HttpResponse:
 
 @study_view(Role.OWNER)
 def settings(request: HttpRequest, study: Study) -> HttpResponse:
-    form = StudyForm(request, Study.objects.get(pk=study.pk))
-    if form.is_bound:
+    if request.method != "POST":
+        form = StudyForm(request, Study.objects.get(pk=study.pk))
+    else:
         with events.locked(study):  # or a word could get its first recording between the check and the change
+            form = StudyForm(request, Study.objects.get(pk=study.pk))
             if form.is_valid():
                 prompt_files.remove_strays(saved := form.save())
                 messages.success(request, "The settings are saved.")
@@ -176,7 +185,7 @@ def settings(request: HttpRequest, study: Study) -> HttpResponse:
                 return redirect("studio:settings", study.slug)
     context = {"study": study, "form": form, "licences": LICENCES, "lapsed": len(consent.lapsed(study))}
     context["releasing"] = study.speakers.filter(consent_release=True).count()
-    return render(request, "studio/owner/settings.html", context)
+    return render(request, "studio/owner/settings.html", context | gaps.warning(study))
 
 
 @study_view(Role.OWNER)
@@ -197,11 +206,11 @@ def record_self(request: HttpRequest) -> HttpResponse:
     user = administrator(request.user)
     title = f"Voice of {user.get_username()}"
     own = Study.objects.filter(memberships__user=user, synthetic=False).order_by("pk")
-    tokens = {study: derived_token(f"{user.pk} in {study.folder}") for study in own}
+    tokens = {study: contributors.token_of_account(user, study) for study in own}
     if contributor := next(filter(None, map(contributors.with_token, tokens.values())), None):
         return devices.enter(request, contributor)
     if not (study := own.filter(title=title).first()):
         study = Study.objects.create(slug=Study.free_slug(title), title=title, language="en")
         Membership.objects.create(study=study, user=user, role=Role.OWNER)
-    token = derived_token(f"{user.pk} in {study.folder}")
+    token = contributors.token_of_account(user, study)
     return devices.enter(request, contributors.enrol(study, token, analysis=True, release=False, details={}))

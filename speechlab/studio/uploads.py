@@ -20,10 +20,9 @@ from django.views.decorators.http import require_POST
 from recognizer.errors import AudioError
 from speechlab.common.guards import accepts_up_to
 from speechlab.common.throttle import client_address, limit
-from speechlab.common.tokens import digest
 from speechlab.corpus import admission, events, ingest
 from speechlab.corpus.models import Recording, Sitting, Study
-from speechlab.studio import prompts
+from speechlab.studio import contributors, prompts
 from speechlab.studio.models import Contributor
 
 MAX_TAKE_BYTES = 8 * 2**20
@@ -127,8 +126,7 @@ def upload(request: HttpRequest) -> JsonResponse:
     """
     limit("uploads from this address", client_address(request), UPLOADS_A_MINUTE_PER_ADDRESS)
     ticket = request.META.get("HTTP_AUTHORIZATION", "").removeprefix("Bearer ")
-    holders = Contributor.objects.filter(ticket_digest=digest(ticket))
-    if not (contributor := holders.select_related("speaker__study").first()):
+    if not (contributor := contributors.with_ticket(ticket)):
         return _gone() if _was_erased(ticket) else _refuse(403, "This server does not know the speaker.")
     limit("uploads", contributor.pk, UPLOADS_A_MINUTE)
     form = TakeForm(contributor.study, request.POST, request.FILES)
@@ -158,7 +156,7 @@ def upload(request: HttpRequest) -> JsonResponse:
     except AudioError as error:
         return _refuse(400, f"The take was refused: {error}.")
     except (Sitting.DoesNotExist, IntegrityError):
-        if holders.exists():
+        if contributors.with_ticket(ticket):
             raise
         return _gone()
     # The count tells a recorder that another device has stored takes too.

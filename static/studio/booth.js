@@ -20,6 +20,7 @@ const INSIDE_AN_APP = /; wv\)|FBA[NV]|Instagram|Line\/|MicroMessenger|(iPhone|iP
 
 /** Offer the private link, since another browser has none of this one's cookies. */
 function offerAnotherBrowser() {
+  if (!$("elsewhere")) return;
   $("elsewhere").hidden = false;
   // An app's "Open in browser" passes on the page's address. On a borrowed computer it would stay in the history.
   const { path, ownDevice } = $("elsewhere").dataset;
@@ -35,10 +36,10 @@ export class Booth {
 
   /**
    * `onStart` is called at the tap that starts the microphone, `onReady` when the room has been measured, `onTake`
-   * with each take, and `onStop` when listening ends.
+   * with each take, `onSilence` when it has waited for one in vain, and `onStop` when listening ends.
    */
-  constructor({ onReady, onTake, onStart = () => {}, onStop = () => {}, advice = "" }) {
-    Object.assign(this, { onReady, onTake, onStart, onStop, advice });
+  constructor({ onReady, onTake, onStart = () => {}, onSilence = () => {}, onStop = () => {}, advice = "" }) {
+    Object.assign(this, { onReady, onTake, onStart, onSilence, onStop, advice });
     $("start").addEventListener("click", () => this.#open());
     $("device").addEventListener("change", ({ target }) => {
       withStorage((storage) => storage.setItem(CHOICE, target.value));
@@ -101,7 +102,8 @@ export class Booth {
       say("hint", gettext("Stay quiet for a second while the room is measured."));
       for (const id of ["prompt", "pictures", "label", "cue"]) fill($(id));
       $("stage").dataset.state = "checking";
-      $("lobby").hidden = $("elsewhere").hidden = true;
+      $("lobby").hidden = true;
+      $("elsewhere")?.setAttribute("hidden", "");
       $("stage").hidden = false;
       $("stage").focus();
       await this.#listMicrophones();
@@ -142,11 +144,13 @@ export class Booth {
     } else if (event.type === "quiet") {
       this.#playback.onQuiet();
     } else if (event.type === "take") {
+      dispatchEvent(new Event("spoke"));
       this.onTake(event);
     } else if (event.type === "refused") {
       say("hint", `${HINTS[event.problem]} ${event.problem === "dead" ? "" : this.advice}`, "warning");
     } else if (event.seconds < UNATTENDED) {
       say("hint", event.dead ? HINTS.dead : `${HINTS.nothing} ${this.advice}`, "warning");
+      if (!event.dead) this.onSilence();
     } else {
       // An open microphone that was left alone would record whoever speaks next.
       this.interrupt(event.dead ? HINTS.dead : gettext("Nothing was heard for a while, so the microphone is off."));

@@ -55,9 +55,7 @@ if (speaker || signedOut) {
 addEventListener("pagehide", ({ persisted }) => persisted && (document.body.hidden = true));
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
-// Opening an invitation signs out whoever borrowed the device last. So that Back does not open it, joining leaves
-// another address in its place in the history, and a change of language adds no entry.
-$("join")?.addEventListener("submit", ({ target }) => history.replaceState(null, "", target.dataset.back));
+// A change of language adds no entry to the history.
 $("languages").addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if (!link) return;

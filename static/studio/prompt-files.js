@@ -15,6 +15,7 @@ async function send(slot, file) {
   const { address, csrf } = $("prompt-files").dataset;
   const body = new FormData();
   body.set("slot", slot.dataset.slot);
+  body.set("source", slot.dataset.source);
   if (file) body.set("file", file, file.name ?? "recording.wav");
   else body.set("remove", "yes");
   report(slot, "Saving…");

@@ -6,12 +6,14 @@ import { $, element, fetchWithin, fill } from "./page.js";
 const TIMEOUT = 15_000; // ms
 const FETCHED_AHEAD = 50; // prompts, so that recording can go on without a network
 const BETWEEN_WORDS = 0.1; // seconds
+const AFTER_A_HINT = 0.6;
 
 export class Prompter {
   #files = new Map();
 
-  /** `words` has, by label, the addresses of a word's `picture` and `speech`. */
-  constructor(words) {
+  /** `words` has, by label, the addresses of a word's `picture` and `speech`, and `hints` those of spoken hints. */
+  constructor(words, hints = {}) {
+    this.hints = hints;
     this.words = new Map(Object.entries(words));
   }
 
@@ -27,6 +29,7 @@ export class Prompter {
       const addresses = [...this.addresses(prompt, "speech"), ...this.addresses(prompt, "picture")];
       if (!(await Promise.all(addresses.map(this.#file))).every(Boolean)) return;
     }
+    for (const address of Object.values(this.hints)) await this.#file(address);
   }
 
   show(prompt) {
@@ -49,19 +52,22 @@ export class Prompter {
     return pictures.length > 0 && pictures.every((picture) => picture.naturalWidth);
   }
 
-  /** Resolves to the spoken prompt as one AudioBuffer, or to null if it cannot be fetched. */
-  async speech(prompt) {
-    const files = await Promise.all(this.addresses(prompt, "speech").map(this.#file));
+  /** Resolves to the named hint and the spoken prompt as one AudioBuffer, or to null if they cannot be fetched. */
+  async speech(prompt, hint) {
+    const addresses = [this.hints[hint], ...this.addresses(prompt, "speech")].filter(Boolean);
+    const files = await Promise.all(addresses.map(this.#file));
     if (!files.every(Boolean)) return null;
     const words = await Promise.all(files.map(({ blob }) => load(blob)));
     const { sampleRate } = words[0];
-    const gap = Math.round(BETWEEN_WORDS * sampleRate);
-    const joined = audioContext().createBuffer(1, words.reduce((sum, word) => sum + word.length + gap, -gap), sampleRate);
-    let at = 0;
-    for (const word of words) {
-      joined.getChannelData(0).set(word.getChannelData(0), at);
-      at += word.length + gap;
-    }
+    const starts = [];
+    let length = 0;
+    words.forEach((word, i) => {
+      const pause = i === 0 ? 0 : i === 1 && this.hints[hint] ? AFTER_A_HINT : BETWEEN_WORDS;
+      starts.push(length + Math.round(pause * sampleRate));
+      length = starts[i] + word.length;
+    });
+    const joined = audioContext().createBuffer(1, length, sampleRate);
+    words.forEach((word, i) => joined.getChannelData(0).set(word.getChannelData(0), starts[i]));
     return joined;
   }
 

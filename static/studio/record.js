@@ -20,22 +20,26 @@ const AGAIN = {
 const UNREACHABLE = gettext("The server cannot be reached. Trying again…");
 const PLAN_TIMEOUT = 20_000; // ms
 const RETRY = 2000;
+const REPEATS = 2; // of a spoken prompt that gets no answer
 
 const { planUrl, after } = $("studio").dataset;
 const redoing = new URLSearchParams(location.search).has("redo");
 const planAddress = planUrl + location.search;
 const script = new Script();
-const prompter = new Prompter(JSON.parse($("prompt-files").textContent));
+const prompter = new Prompter(JSON.parse($("prompt-files").textContent), JSON.parse($("hint-files").textContent));
 const saved = new Set();
 let plan, booth, lastAudio;
 /** This speaker's takes that no plan has counted yet. */
 let uncounted = [];
 let paused = false;
 let replaying = false;
+let repeats = 0;
 /** What has been done to present the current prompt. Whatever waits for an earlier one finds it replaced. */
 let turn = {};
 
 const ready = () => Boolean(booth.detector) && $("stage").dataset.state !== "checking";
+const isSpoken = (prompt) => $("spoken").checked && prompter.addresses(prompt, "speech").length > 0;
+const hasSpokenHint = (name) => $("spoken").checked && name in prompter.hints;
 
 /** Follow the server's plan. Resolves to whether it could be fetched. */
 async function fetchPlan() {
@@ -92,8 +96,8 @@ function showState(state, cue) {
   $("redo").disabled = !script.canRedo;
 }
 
-/** Show the current prompt, speak it if it has a spoken version, and listen for it. */
-async function present() {
+/** Show the current prompt, speak it after any hint if they have spoken versions, and listen for it. */
+async function present(hint) {
   const prompt = script.current;
   const own = (turn = { prompt, heard: turn.prompt === prompt && turn.heard });
   if (!prompt) return booth.close();
@@ -104,7 +108,7 @@ async function present() {
   prompter.show(prompt);
   prompter.fetchAhead(script.prompts);
   const current = () => turn === own && ready();
-  const spoken = $("spoken").checked && prompter.addresses(prompt, "speech").length > 0;
+  const spoken = isSpoken(prompt);
   $("again").hidden = !spoken;
   if (replaying) {
     replaying = false;
@@ -113,16 +117,17 @@ async function present() {
     if (current()) booth.play(take, () => current() && present());
   } else if (paused) {
     showState("paused", gettext("Paused"));
-  } else if (spoken) {
+  } else if (spoken || hasSpokenHint(hint)) {
     showState("playing", gettext("Listen"));
     let speech;
-    while (!(speech = await prompter.speech(prompt)) && current()) {
+    while (!(speech = await prompter.speech(prompt, hint)) && current()) {
+      if (hasSpokenHint(hint)) return present(); // recording goes on without it
       say("hint", UNREACHABLE, "warning");
       await sleep(RETRY);
     }
     if (!current()) return;
     if ($("hint").textContent === UNREACHABLE) say("hint");
-    own.heard = true;
+    own.heard = own.heard || spoken;
     booth.play(speech, () => current() && listen());
   } else if (booth.detector.deaf) {
     booth.afterSound(() => current() && listen());
@@ -138,10 +143,16 @@ function listen() {
   showState("listening", words > 1 ? gettext("Say in one go") : gettext("Say"));
 }
 
+/** Only a few times, so that a microphone which was left alone still switches itself off. */
+function repeat() {
+  if ((isSpoken(script.current) || hasSpokenHint("nothing")) && repeats++ < REPEATS) present("nothing");
+}
+
 function keep({ samples, problem }) {
+  repeats = 0;
   if (!script.accepts(problem)) {
     say("hint", AGAIN[problem], "warning");
-    return present();
+    return present(problem);
   }
   const { label: device, capture } = booth.microphone;
   const promptedBy = ["text", prompter.pictured && "picture", turn.heard && "speech"].filter(Boolean);
@@ -192,9 +203,11 @@ async function main() {
     },
     onReady() {
       paused = false;
+      repeats = 0;
       present();
     },
     onTake: keep,
+    onSilence: repeat,
     onStop: showCounts,
   });
   bindKeys(booth, ready);
@@ -202,6 +215,7 @@ async function main() {
     $(id).addEventListener("click", ({ detail: byPointer }) => {
       if (!ready()) return;
       say("hint");
+      repeats = 0;
       action();
       present();
       if (byPointer || $(id).disabled) $("stage").focus({ preventScroll: true }); // or Space would repeat it

@@ -1,6 +1,7 @@
 // Keeps asking for each part of a page that names its address in `data-refresh`, until an answer no longer does.
-// A link with `data-follow` is followed by itself after a moment.
+// A link with `data-follow` is followed by itself after a moment, and a reading with `data-at-once` is played.
 
+import { audioContext } from "../js/player.js";
 import { outbox, speaker } from "./contributor.js";
 import { $, fetchWithin, sleep } from "./page.js";
 
@@ -19,6 +20,9 @@ async function refresh(id, address = $(id).dataset.refresh) {
     }
     if (address) await sleep(INTERVAL);
   }
+  // Where the browser allows no sound before a tap, the button waits for one.
+  const reading = $(id).querySelector("[data-at-once]");
+  if (reading && (await Promise.race([audioContext().resume().then(() => true), sleep(INTERVAL)]))) reading.click();
   const onward = $(id).querySelector("[data-follow]");
   if (onward) setTimeout(() => location.assign(onward.href), TIME_TO_READ);
 }

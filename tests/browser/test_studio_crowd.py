@@ -58,12 +58,12 @@ def test_a_crowd_worker_goes_from_link_to_completion_code_over_a_slow_dropping_n
 
 
 def test_a_finished_worker_is_sent_back_and_the_owner_prints_the_code_with_its_warning(site):
-    back = {"id_parameter": "workerId", "return_url": f"{site.url}/health?worker={{id}}"}
+    back = {"id_parameter": "pid", "return_url": f"{site.url}/health?worker={{id}}"}
     link = invite(site, "4", takes=1, invitation=back, then="Invitation.objects.create(study=study)")
     [(slug,)] = site.query("SELECT slug FROM corpus_study ORDER BY id DESC LIMIT 1")
     with chromium(True) as page:
         enter_room(page, "4")
-        page.goto(f"{link}?workerId=A1%26B")
+        page.goto(f"{link}?pid=A1%26B")
         page.get_by_label("Analysis").check()
         page.get_by_role("button", name="Agree and continue").click()
         start(page)

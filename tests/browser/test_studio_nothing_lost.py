@@ -63,11 +63,12 @@ def test_no_take_is_lost_or_doubled_by_a_dead_network_a_reload_or_a_restart(inst
         context.clear_cookies(name="csrftoken")
         page = context.new_page()
         page.goto(studio)
+        page.get_by_role("button", name="Yes, go on recording").click()
         expect(page.locator("#saved")).to_have_text(f"{len(made)} saved, 0 waiting")
         expect(page.locator("#count")).to_have_text(f"{len(made)} of 12")
         start(page)
-        page.wait_for_url("**/takes/?finished", timeout=PATIENCE)
-        expect(page.get_by_role("heading", name="12 takes")).to_be_visible()
+        page.wait_for_url("**/done/?finished", timeout=PATIENCE)
+        expect(page.get_by_role("button", name="Finish and sign out")).to_be_visible()
         assert unsent(page) == []
 
     takes = stored(instance)
@@ -81,9 +82,10 @@ def test_the_next_speaker_neither_gets_nor_sees_the_last_ones_takes(site, tmp_pa
         join(page, link)
         first, private = page.locator(".pseudonym b").inner_text(), page.url + "takes/"
         expect(page.locator("#private-link code")).to_be_visible()
-        page.go_back()
-        expect(page.locator(".pseudonym b")).to_have_text(first)  # Back signs nobody out
-        (forgotten := page.context.new_page()).goto(private)
+        with page.expect_popup() as opened:
+            page.evaluate("(address) => void open(address)", private)
+        expect((forgotten := opened.value).get_by_role("heading", name="Your data")).to_be_visible()
+        page.bring_to_front()
         page.context.route(UPLOAD, lambda route: route.abort())
         made = record_more(page, 1)
         page.on("dialog", lambda dialog: dialog.accept())

@@ -62,6 +62,9 @@ def test_a_visit_by_spoken_prompts_through_a_loudspeaker_gives_exactly_the_contr
         upload = {"name": "four.png", "mimeType": "image/png", "buffer": picture.getvalue()}
         owner.locator("[data-slot='picture 4'] input").set_input_files(upload)
         expect(owner.get_by_alt_text("Picture of four")).to_be_visible()
+        hint = owner.get_by_role("group", name="Nothing heard")
+        hint.locator("input").set_input_files(SAMPLE / f"9_{PROMPT_VOICE}_0.flac")
+        expect(hint.get_by_role("button", name="Play")).to_be_visible()
         release = owner.get_by_role("group", name="Consent to public release")
         release.get_by_role("button", name="Record").click()
         expect(release).to_contain_text("Speak now")
@@ -71,6 +74,7 @@ def test_a_visit_by_spoken_prompts_through_a_loudspeaker_gives_exactly_the_contr
         assert_accessible(owner)
 
         page = owner.context.new_page()
+        page.set_viewport_size({"width": 390, "height": 720})
         # The loudspeaker is as late as a wireless one, and the browser does not know it.
         clips = enter_room(page, "".join(WORDS), echoDelay=0.7)
         page.goto(link)
@@ -81,11 +85,16 @@ def test_a_visit_by_spoken_prompts_through_a_loudspeaker_gives_exactly_the_contr
         page.evaluate("room.silent = true")
         start(page)
         page.locator("#hint", has_text="Nothing heard yet").wait_for()  # so the prompt alone starts no take
-        assert (page.evaluate("room.echoes"), page.locator("#count").inner_text()) == (1, "0 of 6")
-        assert_accessible(page)
+        page.wait_for_function("() => room.echoes > 1")  # it comes again, after the spoken hint
+        page.locator("#stage[data-state=listening]").wait_for()
+        assert page.locator("#count").inner_text() == "0 of 6"
         page.evaluate("room.silent = false")
+        assert_accessible(page)
         page.locator("#count", has_text="3 of 6").wait_for()
         page.evaluate("room.echoDelay = 0.05")
+        page.locator("#pictures img").wait_for()
+        for name in ("#pictures img", "#again", "#redo"):
+            expect(page.locator(name)).to_be_in_viewport(ratio=1)
         page.wait_for_url("**/takes/?finished", timeout=PATIENCE)
 
     takes = stored(site)

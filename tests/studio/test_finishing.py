@@ -10,7 +10,8 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speechlab.corpus.models import Recording, Speaker, Study
+from speechlab.corpus import consent
+from speechlab.corpus.models import Recording, Speaker, Study, english_digits
 from speechlab.studio.models import Contributor, Invitation
 from speechlab.studio.participants import participants
 from speechlab.studio.prompts import Progress
@@ -22,10 +23,8 @@ AGREED = {"version": 1, "analysis": "on"}
 
 @pytest.fixture
 def worker(invitation):
-    Invitation.objects.update(
-        id_parameter="workerId", completion_code="C0DE", return_url="https://a.test/{id}"
-    )
-    return Visitor(invitation, query="?workerId==W/1")
+    Invitation.objects.update(id_parameter="pid", completion_code="C0DE", return_url="https://a.test/{id}")
+    return Visitor(invitation, query="?pid==W/1")
 
 
 def outcome(study, worker):
@@ -61,8 +60,7 @@ def test_the_code_and_the_way_back_come_only_with_the_last_take(admin_client, st
 
 @pytest.mark.parametrize("way_out", ["redo", "curator", "owner"])
 def test_one_word_for_every_prompt_is_not_finishing(study, worker, way_out):
-    for number, word in enumerate(sorted(worker.prompted())):
-        worker.upload(word, audio=clip("7", "synth-a", number % 5) + bytes(number))
+    say_one_word(worker)
     assert outcome(study, worker) == (False, "one word for every prompt")
     assert participants(study)[0].flagged == 6
     if way_out == "redo":
@@ -79,11 +77,12 @@ def test_one_word_for_every_prompt_is_not_finishing(study, worker, way_out):
 
 def test_an_id_joins_once_and_opens_nothing(invitation, worker):
     path = join_path(invitation)
-    assert worker.client.get(path + "?workerId==W/1").url == worker.home
+    assert "last recorded on this device" in worker.client.get(path + "?pid==W/1").text
     stranger = Client()
-    assert stranger.post(path + "?workerId==w/1", AGREED).status_code == 409
+    assert stranger.post(path + "?pid==w/1", AGREED).status_code == 409
+    assert stranger.get(path + "?pid==W/1").status_code == 409
     assert stranger.get(worker.home).status_code == 403
-    for query in ("", "?workerId=", "?workerId={{%25PROLIFIC_PID%25}}", "?workerId=" + "x" * 101):
+    for query in ("", "?pid=", "?pid={{%25PROLIFIC_PID%25}}", "?pid=" + "x" * 101):
         assert "lacks your participant id" in stranger.post(path + query, AGREED).text
     assert Speaker.objects.count() == 1
 
@@ -113,9 +112,94 @@ def test_a_code_serves_one_person_and_can_be_added_later(admin_client, study, in
     ]
 
 
-def test_withdrawing_takes_the_id_along(worker):
-    worker.post("withdraw/")
+def say_one_word(visitor, word="7", voice="synth-a"):
+    for number, prompted in enumerate(sorted(visitor.prompted())):
+        visitor.upload(prompted, audio=clip(word, voice, number % 5) + bytes(number))
+
+
+def listed(admin_client):
+    table = admin_client.get("/s/digits/collect/participants.csv").content.decode("utf-8-sig")
+    return {row["participant_id"]: row for row in csv.DictReader(io.StringIO(table))}
+
+
+def test_a_paid_invitation_states_the_check_and_makes_it_whatever_is_ticked(client, study, invitation):
+    statement = "a program checks that you said the prompted words"
+    assert statement not in client.get(join_path(invitation)).text
+    Invitation.objects.update(id_parameter="pid", completion_code="C0DE")
+    assert statement in client.get(join_path(invitation) + "?pid=1").text
+    worker = Visitor(invitation, query="?pid=1", analysis="", release="on")
+    assert statement in consent.words_read(consent.latest(worker.speaker))
+    say_one_word(worker)
+    assert outcome(study, worker) == (False, "one word for every prompt")
+
+
+@pytest.mark.parametrize("told", [True, False])
+def test_a_finding_outlasts_consent_to_analysis_and_a_deleted_take(admin_client, study, worker, told):
+    Contributor.objects.update(told_of_check=told)
+    say_one_word(worker)
+    assert outcome(study, worker) == (False, "one word for every prompt")
+    assert worker.post("consent/", {"version": 1, "release": "on"}).status_code == 302
+    assert outcome(study, worker) == (False, "one word for every prompt")
+    worker.post(f"takes/{Recording.objects.latest('pk').pk}/delete/")
+    assert listed(admin_client)["'=W/1"]["kept"] == "0"
+
+
+def test_too_few_takes_to_tell_alone_are_checked_once_others_have_recorded(admin_client, study, invitation):
+    Study.objects.update(takes=1, words=english_digits()[:4])
+    Invitation.objects.update(id_parameter="pid")
+    say_one_word(Visitor(invitation, query="?pid=six"), "6", "synth-c")
+    work(automatic=False)
+    assert listed(admin_client)["six"]["status"] == "finished"
+    for voice in ("synth-a", "synth-b"):
+        Visitor(invitation, voice, query=f"?pid={voice}").record_all()
+    work(automatic=False)
+    statuses = [row["status"] for row in listed(admin_client).values()]
+    assert statuses == ["one word for every prompt", "finished", "finished"]
+
+
+def test_each_sitting_ends_with_its_code_and_the_id_opens_the_next_for_recording_alone(
+    admin_client, study, invitation, worker
+):
+    Study.objects.update(sittings=2)
+    Invitation.objects.update(completion_code="DAY1\r\nDAY2", return_url="https://a.test/?cc={code}", quota=1)
+    worker.record_all()
+    work(automatic=False)
+    assert "?cc=DAY1" in (page := worker.standing()) and "DAY2" not in page and "another day" in page
+    assert listed(admin_client)["'=W/1"]["sittings"] == "1"
+
+    Recording.objects.update(created=timezone.now() - timedelta(days=1))
+    worker.client = Client()
+    assert worker.client.get(join_path(invitation) + "?pid==W/1").url == worker.home
+    assert worker.get("takes/").status_code == 403 and "DAY" not in worker.standing()
+    worker.ticket, worker.voice = worker.plan()["ticket"], "synth-b"
+    worker.record_all()
+    work(automatic=False)
+    assert "?cc=DAY2" in worker.standing()
+    assert listed(admin_client)["'=W/1"]["status"] == "finished"
+
+
+def test_a_drop_out_leaves_room_and_whoever_finished_keeps_their_place_though_they_withdraw(
+    admin_client, study, invitation, worker
+):
+    Invitation.objects.update(quota=1)
+    replacement = Visitor(invitation, query="?pid=second")
+    replacement.record_all()
+    work(automatic=False)
+    assert "C0DE" in replacement.standing()
+    assert "keeps your participant id" in replacement.get("withdraw/").text
+    assert "keeps your participant id" not in worker.get("withdraw/").text
+    for each in (worker, replacement):
+        each.post("withdraw/")
     assert not Contributor.objects.exists()
+    assert {name: row["status"] for name, row in listed(admin_client).items()} == {
+        "second": "finished, then withdrew"
+    }
+    assert [
+        Client().post(join_path(invitation) + f"?pid={name}", AGREED).status_code
+        for name in ("SECOND", "third")
+    ] == [409, 410]
+    admin_client.post("/s/digits/collect/codes/", {"remove": "all"})
+    assert not listed(admin_client) and Invitation.objects.get().is_full
 
 
 def test_takes_that_two_devices_both_prompted_count_once(visitor):

@@ -1,5 +1,6 @@
 import io
 import json
+import uuid
 import zipfile
 
 import numpy as np
@@ -141,3 +142,18 @@ def test_confusions_are_shown_in_prompts_as_a_matrix_or_as_a_list(size):
         assert shown["rows"][1][1][7] == (1, False)
     else:
         assert shown == {"mistakes": [("word 1", "word 7", 1)]}
+
+
+def test_your_data_and_withdrawing_count_the_same_takes(visitor):
+    visitor.upload("1", id=(first := uuid.uuid4()))
+    visitor.upload("1", replaces=first)
+    work(automatic=False)
+    assert all("2 takes" in visitor.get(page).text for page in ("takes/", "withdraw/"))
+
+
+def test_nobody_is_told_to_say_each_word_twice_if_the_study_asks_for_it_once(visitor):
+    Study.objects.update(takes=1)
+    assert "twice" not in visitor.get("live/").text
+    visitor.record_all()
+    work(automatic=False)
+    assert "too few takes" in (page := visitor.get("results/scores").text) and "twice" not in page

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from speechlab.corpus import consent
 from speechlab.corpus.models import Recording, Speaker
-from speechlab.studio import devices, joining
+from speechlab.studio import joining
 from speechlab.studio.models import Contributor, Invitation
 from tests.studio.visitors import Visitor, join_path
 
@@ -64,25 +64,6 @@ def test_a_link_outlives_the_secret_key(client, settings, invitation):
     assert client.get(path).status_code == 200
 
 
-@pytest.mark.parametrize(
-    ("shared", "answer", "remembered"), [(False, "", False), (False, "on", True), (True, "on", False)]
-)
-def test_the_next_person_gets_nothing_unless_the_last_called_the_device_their_own(
-    invitation, shared, answer, remembered
-):
-    Invitation.objects.update(shared=shared)
-    last = Visitor(invitation, own_device=answer)
-    assert bool(last.client.cookies["contributor-digits"]["max-age"]) == remembered
-    assert remembered or "/t/resume/" in last.get().text  # they are shown the way back before they record
-    assert (last.speaker.pseudonym in last.client.get(join_path(invitation)).text) == remembered
-    assert last.get("takes/").status_code == (200 if remembered else 403)
-
-
-def test_a_borrowed_device_forgets_after_some_hours(monkeypatch, visitor):
-    monkeypatch.setattr(devices, "ON_BORROWED_DEVICE", timedelta(seconds=-1))
-    assert visitor.get("takes/").status_code == 403
-
-
 def test_after_a_change_of_terms_no_take_is_stored_until_they_are_answered_afresh(study, invitation):
     visitor = Visitor(invitation, release="on")
     assert len(TICKED.findall(visitor.get("consent/").text)) == 2
@@ -115,3 +96,9 @@ def test_joins_from_one_address_are_limited(monkeypatch, client, invitation):
     monkeypatch.setattr(joining, "JOINS_PER_ADDRESS", 1)
     monkeypatch.setattr(joining, "JOIN_WINDOW_SECONDS", 10**9)
     assert [client.post(join_path(invitation), AGREED).status_code for _ in range(2)] == [302, 429]
+
+
+def test_a_full_study_says_so_in_its_heading(client, invitation, visitor):
+    Invitation.objects.update(quota=1)
+    page = client.get(join_path(invitation)).text
+    assert "<h1>This study is full" in page and "does not work" not in page

@@ -14,13 +14,14 @@ from django.utils import translation
 from recognizer.data.vocabulary import PRESETS
 from speechlab.corpus import consent
 from speechlab.corpus.models import Study
+from speechlab.corpus.terms import DEFAULT_CONSENT
 from speechlab.studio import joining, preview
 from speechlab.studio.languages import editing, shipped
 from speechlab.studio.languages.catalogue import Catalogue
 from speechlab.studio.languages.extraction import extract_messages
 from speechlab.studio.languages.language import language
 from speechlab.studio.models import Translation
-from tests.studio.visitors import Visitor, join_path
+from tests.studio.visitors import Tab, Visitor, join_path
 from tests.support.studies import work
 
 TRANSLATED = sorted(set(PRESETS) - {"en"})
@@ -228,7 +229,6 @@ def test_the_table_comes_back_from_a_spreadsheet(admin_client, study, encoding, 
     [
         (b"a,b\n1,2", "first row"),
         (b"key,translation\nx,y", "none of its keys"),
-        (b"key,translation\nx,?? ???", "question marks"),
     ],
 )
 def test_a_table_that_cannot_be_used_is_refused_with_the_cause(admin_client, study, table, cause):
@@ -240,3 +240,83 @@ def test_the_preview_stores_nothing(admin_client, study):
     answer = admin_client.post(f"{EDITOR}en/preview/join/", {"version": 1, "analysis": "on"}, follow=True)
     assert "rehearsal.js" in answer.text and "record.js" not in answer.text
     assert not study.speakers.exists()
+
+
+@pytest.mark.parametrize(
+    ("english", "text", "saved"),
+    [
+        ("Agree and", "Cytuno â'r gŵr", False),
+        ("Agree and", "tŷ", False),
+        ("Agree and", "Согласен", False),
+        ("Sharing this", "Rhannu dŵr", False),
+        ("Sharing this", "Rhannu â rhywun?", True),
+    ],
+)
+def test_letters_that_a_spreadsheet_turned_into_question_marks_are_not_saved(
+    admin_client, study, english, text, saved
+):
+    table = f"key,translation\n{key_of(study, english)[0]},{text}".encode("cp1252", errors="replace")
+    page = admin_client.post(f"{EDITOR}cy/", {"table": io.BytesIO(table)}).text
+    assert (Translation.objects.exists(), "question marks" in page) == (saved, not saved)
+
+
+@pytest.mark.parametrize(
+    ("added", "wish", "shown"),
+    [
+        ("zh-Hant", "zh-CN", "zh"),
+        ("zh-Hant", "zh-SG", "zh"),
+        ("zh-Hant", "zh-TW", "zh-Hant"),
+        ("zh-TW", "zh-hk", "zh-TW"),
+        ("zh-TW", "zh-Hans-HK", "zh"),
+        ("pt-PT", "pt-BR", "pt"),
+        ("pt-PT", "pt-AO", "pt"),
+        ("pt-PT", "pt-PT-x-lisboa", "pt-PT"),
+        ("cy", "iw", "he"),
+        ("cy", "x-none, *", "en"),
+    ],
+)
+def test_a_tag_finds_its_likely_script_and_region(client, study, invitation, added, wish, shown):
+    Study.objects.update(language="")
+    study.translations.create(language=added)
+    assert (
+        f'<html lang="{shown}"' in client.get(join_path(invitation), headers={"Accept-Language": wish}).text
+    )
+
+
+def test_a_contact_or_an_added_line_leaves_the_consent_in_the_contributors_language(
+    admin_client, arabic, invitation
+):
+    Tab(admin_client, "/s/digits/settings/").save(contact="اسأل المعلّمة")
+    assert Study.objects.get().consent_version == 1
+    Tab(admin_client, "/s/digits/settings/").save(consent_text=DEFAULT_CONSENT + "\r\nشكرًا لكم")
+    page = Client().get(join_path(invitation))
+    assert english_in(page) == [] and "اسأل المعلّمة" in page.text and "شكرًا لكم" in page.text
+    invitation.study.refresh_from_db()
+    assert "اسأل المعلّمة" in consent.words_read(consent.latest(Visitor(invitation).speaker))
+    assert "will meet English" not in admin_client.get("/s/digits/settings/").text
+
+
+@pytest.mark.parametrize(
+    ("tag", "fields", "warned"),
+    [
+        ("ar", {"consent_text": DEFAULT_CONSENT.replace("store", "keep")}, True),
+        ("fr", {"instructions": "Please speak in a quiet room."}, True),
+        ("fr", {"instructions": "Parlez dans une pièce calme, près du microphone."}, False),
+        ("cy", {}, True),
+    ],
+)
+def test_the_owner_is_warned_of_english_that_contributors_would_meet(
+    admin_client, study, tag, fields, warned
+):
+    Study.objects.update(language=tag, **fields)
+    study.translations.create(language=tag)
+    for page in ("settings", "collect"):
+        assert ("will meet English" in admin_client.get(f"/s/digits/{page}/").text) == warned
+
+
+def test_a_stale_tab_does_not_put_an_old_translation_back(admin_client, study):
+    stale, fresh = (Tab(admin_client, f"{EDITOR}fr/") for _ in range(2))
+    fresh.save(**{key_of(study, "Public release")[0]: "Pour tous"}, checked="on")
+    assert stale.save(**{key_of(study, "Agree and")[0]: "Oui"}).status_code == 302
+    texts = {"Public release": ["Pour tous"], "Agree and continue": ["Oui"]}
+    assert Translation.objects.values_list("texts", "checked").get() == (texts, True)

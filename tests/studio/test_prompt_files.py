@@ -12,10 +12,12 @@ from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_wav
 from speechlab.corpus import erasure, inventory
 from speechlab.corpus.models import Recording, Study
+from speechlab.studio.languages import editing
+from speechlab.studio.languages.catalogue import Catalogue
 from speechlab.studio.models import PromptFile
 from tests.studio.streams import read
-from tests.studio.visitors import join_path
-from tests.support.studies import SAMPLE, clip
+from tests.studio.visitors import Tab, join_path
+from tests.support.studies import SAMPLE, clip, work
 
 ORIENTATION, MAKER = 0x0112, 0x010F
 
@@ -113,3 +115,53 @@ def test_a_take_records_how_it_was_prompted(visitor):
     assert visitor.upload("0", prompted_by="mime").status_code == 400
     rows = Recording.objects.order_by("pk").values_list("prompt", "prompted_by")
     assert list(rows) == [("one", "text speech"), ("two", "text")]
+
+
+def png(picture):
+    picture.save(data := io.BytesIO(), "PNG")
+    return data.getvalue()
+
+
+@pytest.mark.parametrize("size", [(1, 100_000), (100_000, 1)])
+def test_a_very_thin_picture_is_refused_from_its_header(admin_client, study, size):
+    header = png(Image.new("1", size))[:60]
+    assert "on a side" in send(admin_client, "picture 1", header).json()["error"]
+
+
+def test_a_picture_with_16_bits_of_grey_keeps_its_shades(admin_client, visitor):
+    ramp = np.tile(np.linspace(0, 65535, 256).astype(np.uint16), (8, 1))
+    send(admin_client, "picture 1", png(Image.fromarray(ramp)))
+    served = Image.open(io.BytesIO(Client().get(word_files(visitor)["1"]["picture"]).content))
+    assert np.abs(np.asarray(served.convert("L")) - np.arange(256)).max() < 6
+
+
+@pytest.mark.parametrize(("english", "slot"), [("We store your", "terms"), ("In a dataset", "release")])
+def test_a_spoken_consent_stops_once_its_translation_is_rewritten(
+    admin_client, study, invitation, english, slot
+):
+    def rewrite(english):
+        [key] = [e.key for e in editing.entries(study, Catalogue("fr")) if e.english.startswith(english)]
+        Tab(admin_client, "/s/digits/collect/languages/fr/").save(**{key: "Autre chose."})
+
+    Study.objects.update(language="fr")
+    send(admin_client, f"reading {slot}", clip())
+    overview = admin_client.get("/s/digits/collect/prompts/").text
+    rewrite("Agree and")
+    assert "data-play" in Client().get(join_path(invitation)).text
+    rewrite(english)
+    assert "data-play" not in Client().get(join_path(invitation)).text
+
+    source = re.search(rf'"reading {slot}" data-source="(\w+)"', overview)[1]
+    stale = {"slot": f"reading {slot}", "source": source, "file": io.BytesIO(clip())}
+    assert admin_client.post("/s/digits/collect/prompts/change", stale).status_code == 409
+
+
+def test_the_private_link_the_hints_and_the_end_can_be_heard(admin_client, visitor):
+    for name, word in (("private_link", "0"), ("clipped", "1"), ("finished", "2")):
+        send(admin_client, f"reading {name}", clip(word))
+    files, recorder = dict(PromptFile.objects.values_list("subject", "sha256")), visitor.get().text
+    assert f'data-play="/studio/digits/prompts/{files["private_link"]}' in recorder
+    assert f'"clipped": "/studio/digits/prompts/{files["clipped"]}' in recorder
+    visitor.record_all()
+    work(automatic=False)
+    assert f'{files["finished"]}.bin" data-at-once' in visitor.get("standing?finished").text

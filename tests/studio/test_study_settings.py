@@ -2,6 +2,8 @@ import pytest
 
 from speechlab.corpus.models import Recording, Role, Study
 from speechlab.corpus.terms import DEFAULT_CONSENT
+from speechlab.studio.models import Invitation
+from tests.studio.visitors import Tab
 from tests.support.studies import make_study, member
 
 FIELDS = {"title": "Digits", "preset": "en", "takes": 5, "sittings": 1, "strings": 0, "string_length": 4}
@@ -80,3 +82,39 @@ def test_recording_your_own_voice_always_leads_to_one_speaker_outside_the_sample
     assert first == second == f"/studio/voice-of-admin/{speaker.pseudonym}/"
     assert admin_client.get(first).status_code == 200
     assert not speaker.consent_release
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"licence": "CC-BY-NC-4.0"},
+        {"consent_text": "New.\r\n\r\nTerms."},
+        {"feedback": []},
+        {"details_asked": ["age", "gender"]},
+        {"preset": "own", "word_list": "yes\r\nno"},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_stale_tab_saves_only_what_was_changed_in_it(admin_client, study, change):
+    stale, fresh = (Tab(admin_client, "/s/digits/settings/") for _ in range(2))
+    before = Study.objects.values().get()
+    assert fresh.save(**change).status_code == 302
+    assert (saved := Study.objects.values().get()) != before
+    assert stale.save(title="Renamed").status_code == 302
+    assert Study.objects.values().get() == saved | {"title": "Renamed"}
+
+
+def test_a_field_that_two_tabs_changed_is_put_to_the_second_again(admin_client, study):
+    first, second = (Tab(admin_client, "/s/digits/settings/") for _ in range(2))
+    first.save(licence="CC-BY-NC-4.0", takes=7)
+    assert "changed after you opened" in second.save(licence="CC0-1.0").text
+    assert Study.objects.get().licence == "CC-BY-NC-4.0"
+    second.save()
+    assert Study.objects.values_list("licence", "takes").get() == ("CC0-1.0", 7)
+
+
+def test_a_stale_tab_of_an_invitation_keeps_its_new_quota(admin_client, invitation):
+    stale, fresh = (Tab(admin_client, f"/s/digits/collect/{invitation.pk}/edit/") for _ in range(2))
+    fresh.save(quota=9, unchecked="on")
+    stale.save(label="Class")
+    assert Invitation.objects.values_list("quota", "checks_words", "label").get() == (9, False, "Class")

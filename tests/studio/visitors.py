@@ -1,7 +1,8 @@
 """A contributor's browser, without the browser."""
 
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
+from html.parser import HTMLParser
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
@@ -51,3 +52,36 @@ class Visitor:
 
     def standing(self):
         return self.get("standing").text
+
+
+class Tab(HTMLParser):
+    """An open page, whose form with a `shown` field is sent as a browser would send it."""
+
+    def __init__(self, client, address):
+        super().__init__()
+        self.client, self.address, self._forms, self._open = client, address, [], None
+        self.feed(client.get(address).text)
+
+    def handle_starttag(self, tag, attributes):
+        named = dict(attributes)
+        if tag == "form":
+            self._forms.append(defaultdict(list))
+        elif tag in ("textarea", "select"):
+            self._open = (tag, named["name"])
+        elif tag == "option" and "selected" in named:
+            self._forms[-1][self._open[1]].append(named["value"])
+        elif tag == "input" and (named.get("type") != "checkbox" or "checked" in named):
+            self._forms[-1][named.get("name")].append(named.get("value", "on" if "checked" in named else ""))
+
+    def handle_data(self, data):
+        if self._open and self._open[0] == "textarea":
+            self._forms[-1][self._open[1]].append(data.removeprefix("\n").replace("\n", "\r\n"))
+
+    def handle_endtag(self, tag):
+        self._open = None if tag in ("textarea", "select") else self._open
+
+    def save(self, **changes):
+        [fields] = [form for form in self._forms if "shown" in form]
+        answer, self._forms = self.client.post(self.address, fields | changes), []
+        self.feed(answer.text)
+        return answer

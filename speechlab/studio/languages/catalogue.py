@@ -68,8 +68,11 @@ def active() -> Catalogue:
 
 @contextmanager
 def activated(catalogue: Catalogue) -> Iterator[None]:
-    trans_real._active.value = catalogue  # type: ignore[attr-defined]
+    slot = trans_real._active  # type: ignore[attr-defined]
+    outer, slot.value = getattr(slot, "value", None), catalogue
     try:
         yield
     finally:
         trans_real.deactivate()
+        if outer:
+            slot.value = outer

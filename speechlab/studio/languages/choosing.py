@@ -1,6 +1,7 @@
 """Which language a contributor gets."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation.trans_real import parse_accept_lang_header
@@ -8,7 +9,7 @@ from django.utils.translation.trans_real import parse_accept_lang_header
 from speechlab.corpus.models import Study
 from speechlab.studio.languages import shipped
 from speechlab.studio.languages.catalogue import Catalogue
-from speechlab.studio.languages.language import ENGLISH, primary
+from speechlab.studio.languages.language import ENGLISH, MAX_TAG_LENGTH, language
 from speechlab.studio.models import Translation
 
 PARAMETER = "lang"
@@ -29,12 +30,18 @@ def catalogue_of(study: Study, tag: str) -> Catalogue:
 
 
 def best_match(wishes: Sequence[str], tags: Sequence[str]) -> str | None:
-    for wish in filter(None, wishes):
-        same_language = [tag for tag in tags if primary(tag) == primary(wish)]
-        if same_language:
-            exact = (tag for tag in same_language if tag.lower() == wish.lower())
-            return next(exact, same_language[0])
+    """Return the offered tag that is closest to the first wish whose language is offered."""
+    for wish in filter(None, (wish[:MAX_TAG_LENGTH] for wish in wishes)):
+        if same_language := [tag for tag in tags if language(tag).likely[0] == language(wish).likely[0]]:
+            return max(same_language, key=partial(_closeness, wish))
     return None
+
+
+def _closeness(wish: str, tag: str) -> tuple[bool, ...]:
+    """The likely script counts first, then the likely region, and then the lookup of RFC 4647."""
+    (_, script, region), (_, own_script, own_region) = language(wish).likely, language(tag).likely
+    shortened = f"{wish.lower()}-".startswith(f"{tag.lower()}-")
+    return tag.lower() == wish.lower(), script == own_script, region == own_region, shortened
 
 
 def study_default(study: Study, own: Sequence[Translation]) -> str | None:

@@ -1,9 +1,10 @@
 """A translation as an owner edits it: one entry for each form of each text, in a form or in a table."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 
+from speechlab.common.stale_forms import CHANGED_MEANWHILE
 from speechlab.common.tokens import digest
 from speechlab.corpus.models import Study
 from speechlab.studio.languages import shipped
@@ -14,9 +15,9 @@ from speechlab.studio.terms import own_consent_text
 MAX_TEXT_LENGTH, MAX_OWN_TEXT_LENGTH = 1000, 40_000
 OWN, OTHER = "This study's own texts", "Every page, and faults"
 SECTIONS = {
-    "Joining and consent": "join consent terms closed",
+    "Joining and consent": "join consent terms closed who",
     "Recording": "record booth microphone rehearsal contributor",
-    "Finishing and results": "standing results scores confusions live",
+    "Finishing and results": "standing nothing results scores confusions live",
     "Your data": "takes own_takes private_link link hand_over withdraw farewell",
 }
 """Each heading, with how the names of its source files begin."""
@@ -98,11 +99,11 @@ def _problem(entry: TranslatedText) -> str:
     return ""
 
 
-def apply(listed: list[TranslatedText], answers: Mapping[str, str]) -> bool:
+def apply(listed: list[TranslatedText], answers: Mapping[str, str], conflicts: Container[str] = ()) -> bool:
     """Put the texts that are given by key into the entries. Return whether every entry is then valid."""
     for entry in listed:
         entry.text = tidy(answers.get(entry.key, entry.text)).strip()
-        entry.error = _problem(entry)
+        entry.error = CHANGED_MEANWHILE if entry.key in conflicts else _problem(entry)
     return not any(entry.error for entry in listed)
 
 

@@ -40,6 +40,22 @@ class Language:
                 return Locale.parse(tag, sep="-")
         return None
 
+    @cached_property
+    def likely(self) -> tuple[str, str | None, str | None]:
+        """The language, script and region, filled in from likely subtags: `zh`, `Hant`, `TW` for `zh-TW`."""
+        from babel.core import get_global, parse_locale
+
+        try:
+            code, region, script, *_ = parse_locale(self.tag, sep="-")
+        except ValueError:  # it has a subtag that says nothing of these, such as a private one
+            shorter = self.tag.rpartition("-")[0]
+            return language(shorter).likely if shorter else (self.tag.lower(), None, None)
+        code = get_global("language_aliases").get(code, code).partition("_")[0]
+        table = get_global("likely_subtags")
+        fullest = next(filter(None, map(table.get, (f"{code}_{script}", f"{code}_{region}", code))), code)
+        _, likely_region, likely_script, *_ = parse_locale(fullest)
+        return code, script or likely_script, region or likely_region
+
     @property
     def own_name(self) -> str:
         return (self._known and self._known.get_display_name()) or self.tag

@@ -10,13 +10,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from recognizer.errors import CorpusError
+from speechlab.common import stale_forms
 from speechlab.common.attachments import attachment
 from speechlab.corpus import events
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Study
-from speechlab.studio.languages import choosing, editing, shipped, table
+from speechlab.studio.languages import choosing, editing, gaps, shipped, table
 from speechlab.studio.languages.catalogue import Catalogue
-from speechlab.studio.languages.language import ENGLISH, MAX_TAG_LENGTH, language, primary, validate_tag
+from speechlab.studio.languages.language import MAX_TAG_LENGTH, language, primary, validate_tag
 from speechlab.studio.models import Translation
 
 MAX_TRANSLATIONS = 50
@@ -48,12 +49,6 @@ def catalogue_at(study: Study, tag: str) -> Catalogue:
     return choosing.catalogue_of(study, known.get(tag.lower(), tag))
 
 
-def _lacking(catalogue: Catalogue, listed: list[editing.TranslatedText]) -> int:
-    """Return how many of SpeechLab's texts would be shown in English."""
-    is_english = primary(catalogue.tag) == ENGLISH
-    return 0 if is_english else sum(not entry.text for entry in listed if entry.message.files)
-
-
 @study_view(Role.OWNER)
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     own = {translation.language: translation for translation in study.translations.order_by("pk")}
@@ -64,14 +59,14 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("studio:translation", study.slug, form.cleaned_data["tag"])
     catalogues = [Catalogue(tag, own.get(tag)) for tag in choosing.offered(list(own.values()))]
     catalogues.sort(key=lambda catalogue: catalogue.tag != default)
-    rows = [(each, _lacking(each, editing.entries(study, each)) if each.own else 0) for each in catalogues]
+    rows = [(each, len(gaps.in_english(study, each))) for each in catalogues]
     context = {"study": study, "rows": rows, "default": default, "form": form}
     return render(request, "studio/owner/languages.html", context)
 
 
 def _uploaded(request: HttpRequest, listed: list[editing.TranslatedText]) -> dict[str, str]:
     file: Any = request.FILES["table"]
-    answers = table.read_table(file.read())
+    answers = table.read_table(file.read(), listed)
     unknown = answers.keys() - {entry.key for entry in listed}
     if unknown == answers.keys():
         raise CorpusError("none of its keys is one of this study's; start from the downloaded table")
@@ -105,12 +100,13 @@ def edit(request: HttpRequest, study: Study, tag: str) -> HttpResponse:
         study.translations.filter(language=tag).delete()
         messages.success(request, f"Your texts in {catalogue.language.english_name} are removed.")
         return redirect("studio:languages", study.slug)
-    form = TranslationForm(
-        request.POST if posted and not uploading else None, instance=translation, label_suffix=""
-    )
+    present = {entry.key: [entry.text] for entry in listed}
+    present |= {name: ["on"] if getattr(translation, name) else [] for name in TranslationForm.Meta.fields}
+    data, conflicts = stale_forms.merged(request.POST, present)
+    form = TranslationForm(data if posted and not uploading else None, instance=translation, label_suffix="")
     if posted:
         try:
-            valid = editing.apply(listed, _uploaded(request, listed) if uploading else request.POST.dict())
+            valid = editing.apply(listed, _uploaded(request, listed) if uploading else data.dict(), conflicts)
         except CorpusError as error:
             messages.error(request, f"The table cannot be used: {error}. Nothing was saved.")
         else:
@@ -125,7 +121,8 @@ def edit(request: HttpRequest, study: Study, tag: str) -> HttpResponse:
         "study": study,
         "catalogue": catalogue,
         "form": form,
-        "lacking": _lacking(catalogue, listed),
+        "shown": stale_forms.shown(present),
+        "lacking": len(gaps.in_english(study, catalogue)),
         "is_shipped": primary(tag) in shipped.tags(),
         "faulty": [entry for entry in listed if entry.error],
         "sections": [(title, list(group)) for title, group in groupby(listed, lambda entry: entry.section)],

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from typing import Any
 
 from django import template
 from django.template.base import Node, Parser, Token
@@ -11,6 +12,7 @@ from django.utils import timezone
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
+from speechlab.studio import prompt_files
 from speechlab.studio.languages import catalogue
 
 register = template.Library()
@@ -47,6 +49,15 @@ register.tag("blocktranslate", _escaping(i18n.do_block_translate))
 def icon(name: str) -> SafeString:
     sprite = static("vendor/lucide/icons.svg")
     return format_html('<svg class="icon {1}" aria-hidden="true"><use href="{0}#{1}"/></svg>', sprite, name)
+
+
+@register.inclusion_tag("studio/listen.html", takes_context=True)
+def listen(context: template.Context, name: str, what: str = "", at_once: bool = False) -> dict[str, Any]:
+    """Show a button that plays one of the study's readings, if the owner has recorded it."""
+    request = context["request"]
+    if not hasattr(request, "readings"):
+        request.readings = prompt_files.readings(context["study"])
+    return {"address": request.readings.get(name), "what": what, "at_once": at_once}
 
 
 @register.filter
