@@ -12,7 +12,10 @@ PROTOCOLS = ("takes:4", "takes:1", "pooled", "loso", "split:5")
 
 if __name__ == "__main__":
     corpus = recognizer.load_corpus(public_audio("corpora", "fsdd"))
-    features, matchers = sorted(set(FRONT_ENDS.parts) - {"whisper"}), sorted(MATCHERS.parts)
+    features, matchers = (
+        sorted(set(FRONT_ENDS.parts) - {"whisper"}),
+        sorted(set(MATCHERS.parts) - {"spotter"}),
+    )
     recognizer.evaluate(corpus.select(lambda r: r.take < 2), features, matchers)  # loads the kernels
 
     def seconds(feature: str, matcher: str | None, protocol: str) -> str:

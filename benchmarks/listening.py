@@ -1,105 +1,226 @@
-"""`Recogniser.listen` on streams of one speaker's held-out takes, among another language's words and noise.
+"""`listen` in a real room: streams of held-out takes in quiet, in a cafe, in a room and under other speech.
 
-Each speaker enrols five takes of every digit. Their stream holds the next five takes of each, shuffled with
-as many digits of the other corpus, with 0.3 s between clips, over silence or a noise recording 20 dB down.
-Usage: python -m benchmarks.listening [PRESET...]
+Each speaker enrols five takes of every digit, and their stream holds the next five. For strangers, ten Arabic
+speakers enrol and the other five are heard. Every figure is at the default threshold.
+Usage: python -m benchmarks.listening [own|strangers|vocabularies|speed ...] [--preset P] [--speakers N]
 """
 
-import sys
 import time
-from collections import Counter
-from collections.abc import Iterator
-from itertools import product
+from argparse import ArgumentParser
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+from scipy.io import wavfile
 
 import recognizer
 from benchmarks.harness import print_table, public_audio
-from recognizer.audio.activity import find_activity
-from recognizer.data.speakers import by_speaker
-from recognizer.quantities import RATE, WIDEBAND_RATE, Samples
+from recognizer.audio.decode import decode
+from recognizer.audio.endpoints import Adaptive
+from recognizer.audio.wideband import to_wideband
+from recognizer.data.frames import Clip
+from recognizer.data.speakers import Speaker, by_speaker
+from recognizer.digests import seeded
+from recognizer.quantities import WIDEBAND_RATE as RATE
+from recognizer.quantities import Samples
+from recognizer.spotting.streams import Event, Stream, cut, levelled, stream_of, tally
+from recognizer.systems.workspace import Workspace
 
-PAUSE, CHUNK, TAKES, SNR, LEVEL = 0.3, 0.02, 5, 20, 0.05
-NOISES = ("coffee-shop.ogg", "city.ogg", "train.ogg", "dishes.flac", "exercise-bike.flac", "tap.flac")
-Truth = list[tuple[str | None, float, float]]
-"""Each clip's word, or None for another language's, and where its speech starts and ends."""
-
-
-def stream_of(clips: list[tuple[str | None, Samples, Samples]]) -> tuple[Samples, Truth]:
-    parts, truth, now = [], [], 0.0
-    for word, telephone, wideband in clips:
-        start, end = find_activity(telephone).span
-        parts += [np.zeros(int(PAUSE * WIDEBAND_RATE)), wideband * LEVEL / telephone[start:end].std()]
-        truth.append((word, now + PAUSE + start / RATE, now + PAUSE + end / RATE))
-        now += PAUSE + len(wideband) / WIDEBAND_RATE
-    return np.concatenate([*parts, np.zeros(WIDEBAND_RATE)], dtype=np.float32), truth
+TAKES, CHUNK = 5, RATE // 50
+STRETCHES = 6
+"""Each of the speakers' own recognisers hears one of this many stretches of the running speech."""
+CONDITIONS = ("Quiet", "Cafe", "Room", "Speech 20", "Speech 10", "No pause")
+Takes = list[tuple[str, Clip]]
 
 
-def listen(
-    model: recognizer.Recogniser, stream: Samples, truth: Truth, counts: Counter, delays: list
-) -> None:
-    fed, size, found = 0, int(CHUNK * WIDEBAND_RATE), set()
-
-    def chunks() -> Iterator[Samples]:
-        nonlocal fed
-        for fed in range(size, len(stream) + size, size):
-            yield stream[fed - size : fed]
-
-    started = time.process_time()
-    for heard in model.listen(chunks(), rate=WIDEBAND_RATE):
-        overlaps = [min(heard.end, end) - max(heard.start, start) for _, start, end in truth]
-        word, _, end = truth[clip := int(np.argmax(overlaps))]
-        if overlaps[clip] > 0 and heard.word == word and clip not in found:
-            found.add(clip)
-            delays.append(fed / WIDEBAND_RATE - end)
-        else:
-            counts["false"] += 1
-    counts.update(cpu=time.process_time() - started, seconds=len(stream) / WIDEBAND_RATE, found=len(found))
-    counts.update(words=sum(word is not None for word, _, _ in truth))
+@cache
+def corpus(name: str) -> recognizer.Corpus:
+    return recognizer.load_corpus(public_audio("corpora", name))
 
 
-def row(corpus: recognizer.Corpus, other: recognizer.Corpus, preset: str, noisy: bool) -> list[str]:
-    random, counts, delays = np.random.default_rng(0), Counter(), []
-    for number, speaker in enumerate(by_speaker(corpus.recordings)):
-        group = dict(zip(speaker.recordings, np.array(speaker.ranks) // TAKES, strict=True))
-        model = recognizer.fit(corpus.select(lambda r, group=group: group.get(r) == 0), preset=preset)
-        own = [recording for recording in speaker.recordings if group[recording] == 1]
-        foreign = [other.recordings[index] for index in random.permutation(len(other))[: len(own)]]
-        clips = [
-            *zip((r.words[0] for r in own), corpus.audio(own), corpus.wideband(own), strict=True),
-            *zip([None] * len(own), other.audio(foreign), other.wideband(foreign), strict=True),
+@cache
+def background(*parts: str) -> Samples:
+    path = public_audio(*parts)
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    return np.concatenate([levelled(to_wideband(decode(file.read_bytes()))) for file in files])
+
+
+def running_speech() -> Samples:
+    return background("corpora", "running-speech", "test")
+
+
+def takes_of(name: str, speaker: str, ranks: range = range(2 * TAKES)) -> Takes:
+    whole = next((each for each in by_speaker(corpus(name).recordings) if each.name == speaker), None)
+    chosen = (
+        [r for r, rank in zip(whole.recordings, whole.ranks, strict=True) if rank in ranks] if whole else []
+    )
+    clips = Workspace(corpus(name)).clips(Speaker(speaker, tuple(chosen)), Adaptive(), rate=RATE)
+    return [(recording.words[0], clip) for recording, clip in zip(chosen, clips, strict=True)]
+
+
+class Row:
+    """The counts of several recognisers."""
+
+    def __init__(self, preset: str, title: str) -> None:
+        self.preset, self.title = preset, title
+        self.counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self.delays: list[float] = []
+
+    def fit(self, takes: Takes, speakers: Sequence[str] = ()) -> None:
+        with TemporaryDirectory() as folder:
+            for number, (word, clip) in enumerate(takes):
+                path = Path(folder, word, f"{speakers[number] if speakers else 'own'}_{number}.wav")
+                path.parent.mkdir(exist_ok=True)
+                wavfile.write(path, RATE, clip.samples)
+            enrolled = recognizer.load_corpus(folder, pattern="{word}/{speaker}_{take}")
+            self.model = recognizer.Recogniser.from_bytes(
+                recognizer.fit(enrolled, preset=self.preset).to_bytes()
+            )
+
+    def listen(self, stream: Stream) -> dict[Event, float]:
+        """Return each report with the time in the stream at which it came."""
+        fed = 0
+
+        def chunks() -> Iterator[Samples]:
+            nonlocal fed
+            for fed in range(CHUNK, len(stream.samples) + CHUNK, CHUNK):
+                yield stream.samples[fed - CHUNK : fed]
+
+        return {Event(one.word, one.start, one.end): fed / RATE for one in self.model.listen(chunks(), RATE)}
+
+    def test(self, takes: Takes, others: Takes, random: np.random.Generator) -> None:
+        takes = [takes[index] for index in random.permutation(len(takes))]
+        quiet, speech = stream_of(takes, random), running_speech()
+        streams = [
+            quiet,
+            quiet.over(background("noise", "coffee-shop.ogg"), 10, random),
+            quiet.in_room(random),
+            *(quiet.over(speech, snr, random) for snr in (20, 10)),
+            stream_of(takes, random, together=3),
         ]
-        stream, truth = stream_of([clips[index] for index in random.permutation(len(clips))])
-        if noisy:
-            noise = corpus.wideband_noise(str(public_audio("noise", NOISES[number % len(NOISES)])))
-            stream += np.resize(noise, len(stream)) * LEVEL / noise.std() * 10 ** (-SNR / 20)
-        listen(model, stream, truth, counts, delays)
-    minutes = counts["seconds"] / 60
-    return [
-        f"{100 - 100 * counts['found'] / counts['words']:.1f}",
-        f"{60 * counts['false'] / minutes:.0f} ({counts['false']} in {minutes:.0f} min)",
-        f"{np.median(delays):.2f} / {np.quantile(delays, 0.95):.2f}",
-        f"{counts['seconds'] / counts['cpu']:.0f}×",
-    ]
+        for condition, stream in zip(CONDITIONS, streams, strict=True):
+            found = tally(stream.said, reports := self.listen(stream))
+            self.counts[condition].update(bad=len(found.misses), of=len(takes))
+            self.counts["Wrong"].update(bad=len(found.false_accepts), of=len(takes))
+            self.delays += [reports[report] - said.end for said, report in found.hits]
+        if others:
+            self.counts["Other"].update(bad=len(self.listen(stream_of(others, random))), of=len(others))
+
+    def overhear(self, speech: Samples) -> None:
+        self.counts["Speech"].update(bad=len(self.listen(Stream(speech))), of=len(speech))
+
+    def cells(self) -> list[str]:
+        shares = [self.counts[name] for name in (*CONDITIONS, "Wrong", "Other")]
+        false, hours = self.counts["Speech"]["bad"], self.counts["Speech"]["of"] / RATE / 3600
+        return [
+            self.title,
+            *(f"{100 * each['bad'] / each['of']:.1f}" if each["of"] else "" for each in shares),
+            f"{false / hours:.1f} ({false} in {60 * hours:.0f} min)",
+            " / ".join(f"{delay:.2f}" for delay in np.quantile(self.delays, [0.5, 0.99])),
+        ]
+
+    def add(self, other: "Row") -> "Row":
+        for name, counts in other.counts.items():
+            self.counts[name].update(counts)
+        self.delays += other.delays
+        return self
+
+
+def speakers_of(name: str) -> list[str]:
+    return [speaker.name for speaker in by_speaker(corpus(name).recordings)]
+
+
+def stretch(number: int) -> Samples:
+    return np.array_split(running_speech(), STRETCHES)[number % STRETCHES]
+
+
+def own(preset: str, most: int) -> Iterator[Row]:
+    """The constants were chosen on the first four Arabic speakers, so those have a row of their own."""
+    arabic, total = speakers_of("arabic"), Row(preset, "Own voice, all")
+    groups = [("FSDD", "fsdd", speakers_of("fsdd")), ("Arabic 1-4", "arabic", arabic[:4])]
+    for title, name, speakers in [*groups, ("Arabic 5-15", "arabic", arabic[4:])]:
+        row = Row(preset, f"Own voice, {title}")
+        for speaker in speakers[:most]:
+            row.fit(takes_of(name, speaker, range(TAKES)))
+            held_out = takes_of(name, speaker, range(TAKES, 2 * TAKES))
+            row.test(held_out, takes_of("arabic-commands", speaker), seeded(speaker))
+            row.overhear(stretch(speakers_of(name).index(speaker)))
+        total.add(row)
+        yield row
+    yield total
+
+
+def strangers(preset: str, most: int) -> Iterator[Row]:
+    row, speakers = Row(preset, "Strangers"), speakers_of("arabic")
+    enrolled = [(speaker, take) for speaker in speakers[:10] for take in takes_of("arabic", speaker)]
+    row.fit([take for _, take in enrolled], [speaker for speaker, _ in enrolled])
+    for speaker in speakers[10:][:most]:
+        row.test(takes_of("arabic", speaker), takes_of("arabic-commands", speaker), seeded(speaker))
+    row.overhear(running_speech())
+    yield row
+
+
+def phrases(takes: Takes, pairs: Sequence[tuple[int, int]]) -> Takes:
+    """Join the takes of two words, named by their places in the vocabulary."""
+    words, joined = sorted({word for word, _ in takes}), []
+    for pair in pairs:
+        for clips in zip(*([c for word, c in takes if word == words[place]] for place in pair), strict=True):
+            samples = np.concatenate([cut(clip) for clip in clips])
+            joined.append(("-".join(words[place] for place in pair), Clip(samples, 0, len(samples), RATE)))
+    return joined
+
+
+def vocabularies(preset: str, most: int) -> Iterator[Row]:
+    """Other vocabularies, for each of the last five Arabic speakers. The commands have one take to enrol."""
+    rows = [Row(preset, title) for title in ("One word", "Three phrases of two words", "40 words")]
+    for number, speaker in enumerate(speakers_of("arabic")[10:][:most]):
+        first, later = (takes_of("arabic", speaker, range(k, k + TAKES)) for k in (0, TAKES))
+        commands = [takes_of("arabic-commands", speaker, range(k, k + 1)) for k in (0, 1)]
+        word = first[2 * TAKES * number][0]
+        wanted, near_misses = [(0, 1), (0, 2), (3, 1)], [(0, 4), (5, 1), (3, 2), (1, 0)]
+        cases = [
+            (
+                [take for take in first if take[0] == word],
+                [take for take in later if take[0] == word] * 4,
+                [take for take in later if take[0] != word] + commands[0],
+            ),
+            (phrases(first, wanted), phrases(later, wanted), phrases(later, near_misses) + later[:20]),
+            (first + commands[0], later[::TAKES] + commands[1], []),
+        ]
+        for row, (enrolled, held_out, others) in zip(rows, cases, strict=True):
+            row.fit(enrolled)
+            row.test(held_out, others, seeded(speaker))
+            row.overhear(stretch(number))
+    yield from rows
+
+
+def speed(preset: str) -> None:
+    row, takes = Row(preset, ""), takes_of("arabic", speakers_of("arabic")[0], range(TAKES))
+    started = time.process_time()
+    row.fit(takes)
+    fitted, stream = time.process_time(), stream_of(takes * 2, seeded())
+    row.listen(stream)
+    times = stream.seconds / (time.process_time() - fitted)
+    print(
+        f"Fitting {len(takes)} takes: {fitted - started:.1f} CPU s. Listening: {times:.0f} times real time."
+    )
+    print(f"The file: {len(row.model.to_bytes()) / 1e6:.1f} MB.")
 
 
 if __name__ == "__main__":
-    corpora = {name: recognizer.load_corpus(public_audio("corpora", name)) for name in ("fsdd", "arabic")}
-    cases = product(
-        sys.argv[1:] or ["recommended", "pretrained"], [("fsdd", "arabic"), ("arabic", "fsdd")], (False, True)
-    )
-    print_table(
-        [
-            "Recipe",
-            "Speakers",
-            "Noise",
-            "Missed, %",
-            "False accepts an hour",
-            "Delay, s: median / 95%",
-            "Speed",
-        ],
-        (
-            [preset, own, f"{SNR} dB" if noisy else "none", *row(corpora[own], corpora[other], preset, noisy)]
-            for preset, (own, other), noisy in cases
-        ),
-    )
+    tables = {"own": own, "strangers": strangers, "vocabularies": vocabularies}
+    parser = ArgumentParser()
+    parser.add_argument("parts", nargs="*", default=["speed", *tables])
+    parser.add_argument("--preset", default="spotter")
+    parser.add_argument("--speakers", type=int, default=15, help="the most speakers in a row")
+    asked = parser.parse_args()
+    if "speed" in asked.parts:
+        speed(asked.preset)
+    if chosen := [table for name, table in tables.items() if name in asked.parts]:
+        missed = [f"{condition}: missed, %" for condition in CONDITIONS]
+        rest = ["Wrong reports, %", "Other words accepted, %", "False accepts an hour", "Delay, s: 50 / 99%"]
+        rows = (row.cells() for table in chosen for row in table(asked.preset, asked.speakers))
+        print_table(["", *missed, *rest], rows)

@@ -33,11 +33,13 @@ def verified(
 
     A rejected guess becomes the runner-up.
     """
-    chain = verifying_chain(recogniser.system)
-    speaker = next(s for s in pool.speakers if pool.recordings[tests[0]] in s.recordings)
-    statics = dict(zip(speaker.recordings, pool.workspace.statics(speaker, chain, condition), strict=True))
-    assert recogniser.verifier
-    scores = recogniser.verifier.scores(heard, [statics[pool.recordings[index]] for index in tests])
+    if recogniser.verifier:
+        chain = verifying_chain(recogniser.system)
+        speaker = next(s for s in pool.speakers if pool.recordings[tests[0]] in s.recordings)
+        own = dict(zip(speaker.recordings, pool.workspace.statics(speaker, chain, condition), strict=True))
+        scores = recogniser.verifier.scores(heard, [own[pool.recordings[index]] for index in tests])
+    else:  # A spotter's cost is the negative logarithm of its score.
+        scores = [float(np.exp(-one.costs[0][1])) for one in heard]
     decided = []
     for prediction, score in zip(predictions, scores, strict=True):
         enrolled = prediction.reference[0] in recogniser.words

@@ -49,7 +49,8 @@ class UnitRunner:
 
     def fit(self, fold: Fold) -> Recogniser:
         recogniser = train(self.unit.system, self.pool, fold.learn, fold.train)
-        return calibrated(recogniser, self.pool, fold.learn) if self._noise else recogniser
+        needs_verifier = self._noise and not self.unit.system.spots
+        return calibrated(recogniser, self.pool, fold.learn) if needs_verifier else recogniser
 
     def prepared(self, tests: Sequence[int], condition: Condition) -> ByChain:
         """Return some of one speaker's tests in a condition, after each chain's fixed steps."""

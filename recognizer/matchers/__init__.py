@@ -39,6 +39,11 @@ class Matcher(Part):
         """Whether `fit` takes examples of several words. If not, it is given isolated words only."""
         return False
 
+    @property
+    def spots(self) -> bool:
+        """Whether it is the spotter, which is fitted to audio and holds its own encoder and score."""
+        return False
+
     def adjust(self, front_end: FrontEnd) -> FrontEnd:
         """Return the front end as this matcher wants its frames placed."""
         return front_end

@@ -125,7 +125,7 @@ def fit_pool(system: System, pool: Pool) -> Recogniser:
         recogniser = train(system, pool, usable)
         if len(pool.speakers) == 1 and system.adapts:
             recogniser = _enrolled(recogniser, pool)
-        return calibrated(recogniser, pool, usable)
+        return recogniser if system.spots else calibrated(recogniser, pool, usable)
 
 
 def _enrolled(recogniser: Recogniser, pool: Pool) -> Recogniser:

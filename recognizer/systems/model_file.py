@@ -17,6 +17,7 @@ from recognizer.data.checks import check_frames, check_hypothesis
 from recognizer.data.frames import Frames
 from recognizer.errors import RecognizerError, SpecError
 from recognizer.features import FrontEnd, probe_sound
+from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import RATE, Matrix
 from recognizer.stages import Transform
 from recognizer.stages.cmvn import Normalisation
@@ -32,6 +33,8 @@ FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 2048 * 2**20
 MAX_BYTES_SAVED_BY_COMPRESSION = 4 * 2**20
 PROBE_TOLERANCE = 0.01
+ONNX_START = b"\x08"
+"""A spotter's file is an ONNX model instead, which starts with the tag of its version."""
 
 Loaded = TypeVar("Loaded", bound="Recogniser")
 
@@ -110,6 +113,11 @@ def _try_out(recogniser: "Recogniser") -> None:
 
 def with_threshold(data: bytes, threshold: float) -> bytes:
     """Return a file of the present format with another threshold, without loading its parts."""
+    if data.startswith(ONNX_START):
+        with IMPORT_LOCK:
+            from recognizer.spotting import file as spotter_file
+
+        return spotter_file.write(spotter_file.read(data), threshold)
     arrays = dict(np.load(io.BytesIO(data)))
     arrays["about"] = json.dumps(json.loads(arrays["about"].item()) | {"threshold": threshold})
     np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)

@@ -78,6 +78,11 @@ PRESETS = {
         },
         {"": _one("whisper+pca:dims=48", "hmm", "none")},
     ),
+    "spotter": Preset(
+        "Word spotter",
+        "For commands at any time, in noise and among other speech. Fitting it downloads 151 MB once.",
+        {"": _one("whisper", "spotter")},
+    ),
     "adapted": Preset(
         "Adapted recipe",
         "For labelling a whole batch by one speaker: it also learns from their other, unlabelled recordings.",

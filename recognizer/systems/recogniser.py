@@ -13,6 +13,7 @@ from recognizer.data.examples import ExclusionMask, Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.features import FrontEnd
+from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import Seconds, Words
 from recognizer.systems import fusion, model_file
 from recognizer.systems.fitted_chain import FittedChain
@@ -207,8 +208,13 @@ class Recogniser:
         return model_file.write(self)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
+    def from_bytes(cls, data: bytes) -> "Recogniser":
         """Read what `to_bytes` gave, in this or any earlier release."""
+        if data.startswith(model_file.ONNX_START):
+            with IMPORT_LOCK:
+                from recognizer.systems.spotter import read_spotter
+
+            return read_spotter(data)
         return model_file.read(data, cls)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -216,7 +222,7 @@ class Recogniser:
         Path(path).write_bytes(self.to_bytes())
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
+    def load(cls, path: str | PathLike[str]) -> "Recogniser":
         """Read the recogniser or template set that was saved at `path`."""
         return cls.from_bytes(Path(path).read_bytes())
 

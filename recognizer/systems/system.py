@@ -143,6 +143,8 @@ class System:
                 f"fusion compares the costs of single words, and {looping} gives a string without costs; "
                 "use it with one feature and no other matcher"
             )
+        if self.spots and (self.fuses or features[0][1]):
+            raise SpecError("the spotter is one graph, so it takes no stages and cannot be fused")
         if self.strings:
             matchers = [matcher.for_strings() for matcher in matchers]
         pairs = zip(features * (count // len(features)), matchers * (count // len(matchers)), strict=True)
@@ -156,6 +158,16 @@ class System:
     @property
     def fuses(self) -> bool:
         return len(self.feature_parts) > 1 or len(self.weighted_matchers) > 1
+
+    @property
+    def spots(self) -> bool:
+        """Whether it is the spotter."""
+        return any(matcher.spots for _, matcher in self.weighted_matchers)
+
+    @property
+    def suffix(self) -> str:
+        """How the name of its recogniser's file ends."""
+        return ".onnx" if self.spots else ".npz"
 
     @property
     def scales_costs(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from recognizer.data.checks import blaming, naming
 from recognizer.data.examples import Example, ExclusionMask, Hypothesis, Indices, codes
 from recognizer.data.frames import Clip, Frames
+from recognizer.imports import IMPORT_LOCK
 from recognizer.matchers import may_hold_tests
 from recognizer.quantities import Decibels
 from recognizer.stages import Stage, Training, Transform
@@ -31,6 +32,11 @@ def train(system: System, pool: Pool, learn: Indices, examples: Indices | None =
     `examples` gives the matchers more recordings than those. It is for leave-one-out with matchers that may
     hold tests, where a mask later keeps each test from its own.
     """
+    if system.spots:
+        with IMPORT_LOCK:
+            from recognizer.systems.spotter import train_spotter
+
+        return train_spotter(system, pool, learn)
     examples = learn if examples is None else examples
     chains = [_train_chain(chain, pool, learn, examples) for chain in system.chains]
     recordings = [pool.recordings[index] for index in examples.tolist()]

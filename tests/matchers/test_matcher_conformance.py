@@ -13,7 +13,7 @@ from tests.matchers.toy_speech import WIDTH, WORDS, as_frames, strings, takes
 
 EXAMPLES, TESTS = takes(4, pause=2), takes(3, seed=1, pause=2)
 FRAMES = [test.frames for test in TESTS]
-ALL = [part() for part in MATCHERS.parts.values()]
+ALL = [part() for part in MATCHERS.parts.values() if not part().spots]
 LOOPS = [matcher.for_strings() for matcher in ALL if matcher.decodes_strings]
 
 

@@ -48,6 +48,7 @@ class Hoarder(Matcher):
         return [Hypothesis(example.words) for example in nearest]
 """
 BUILT_IN = [registry.parse(name) for registry in (FRONT_ENDS, STAGES, MATCHERS) for name in registry.parts]
+BUILT_IN.remove(MATCHERS.parse("spotter"))  # It takes no frames, and tests/spotting checks it.
 
 
 @pytest.mark.parametrize("part", BUILT_IN, ids=lambda part: part.name)

@@ -15,7 +15,7 @@ from recognizer.stages import STAGES, Stage, Transform
 from tests.audio.sounds import SAMPLE
 
 SYSTEMS = [
-    *(("mfcc", name) for name in MATCHERS.parts),
+    *(("mfcc", name) for name in MATCHERS.parts if name != "spotter"),
     ("ar16", "aligned"),
     ("mfcc+drop:c3+pca:dims=8+stc", "hmm"),
     ("lpcc+lda:dims=6+vq:bits=14,loss=0.1", "dtw"),

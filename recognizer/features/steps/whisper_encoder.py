@@ -37,7 +37,7 @@ class Encoder:
         sampled = (spacing * (np.arange(PADDING_SAMPLES) + 0.5)).astype(int)
         self._places = np.concatenate([sampled, np.arange(window - LAST_FRAMES, window)])
         self._log_weights = np.log(np.repeat([spacing, 1], [PADDING_SAMPLES, LAST_FRAMES]))
-        silence = np.full((2 * window, self._network.bands), _scaled(FLOOR))
+        silence = np.full((2 * window, self._network.bands), scaled(FLOOR))
         self.padding = [layer.take(self._places, axis=2) for layer in self._network.memory(silence)]
         """For each layer, the keys and values that stand for the padding."""
 
@@ -47,7 +47,7 @@ class Encoder:
         spectra = np.fft.rfft(windows * WINDOW)
         powers = (spectra.real**2 + spectra.imag**2) @ self._filters
         powers *= 10**LOUDEST / max(powers.max(), SILENCE)
-        return _scaled(np.log10(np.maximum(powers, 10**FLOOR)))
+        return scaled(np.log10(np.maximum(powers, 10**FLOOR)))
 
     def encode(self, samples: Samples) -> Matrix:
         """Return the frames, of shape (len(samples) // 320, width), of whole frames of at most 30 s."""
@@ -87,5 +87,6 @@ def mel_filters(bands: int) -> Matrix:
     return np.stack(triangles, axis=1).astype(np.float32)
 
 
-def _scaled(log_power: Matrix | float) -> Matrix:
+def scaled(log_power: Matrix | float) -> Matrix:
+    """Return the common logarithms of mel powers in the range that the network expects."""
     return (np.asarray(log_power, np.float32) + 4) / 4

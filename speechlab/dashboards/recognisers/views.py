@@ -116,5 +116,5 @@ def download(request: HttpRequest, study: Study, pk: int, position: int) -> Http
     if not data:  # It has expired, or someone's consent has changed. The page says what can be had now.
         return redirect(f"{_address('offer', result)}?{request.GET.urlencode()}")
     whose = study.speakers.filter(pk=form.cleaned_data.get("speaker", 0)).values_list("pseudonym", flat=True)
-    name = "-".join([study.slug, f"run-{pk}-result-{position + 1}", *whose, "recogniser.npz"])
-    return attachment(name, data, "application/octet-stream")
+    name = "-".join([study.slug, f"run-{pk}-result-{position + 1}", *whose, "recogniser"])
+    return attachment(name + result.system.suffix, data, "application/octet-stream")

@@ -19,7 +19,7 @@ class Command(RunCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("out", type=Path, metavar="OUT", help="the file to write, such as digits.npz")
+        add("out", type=Path, metavar="OUT", help="the file to write, such as digits.npz or words.onnx")
         add("--preset", choices=PRESETS, help="a named recipe; the default is the recommended one")
         add("--features", metavar="F", help="such as mfcc or etsi-afe+hlda:dims=9")
         add("--matcher", metavar="M", help="such as dtw or hmm")
@@ -42,6 +42,8 @@ class Command(RunCommand):
             raise CommandError(f"{study} has no accepted recordings that may be analysed.")
         named = {name: options[name] for name in ("features", "matcher", "preset", "endpoints", "strings")}
         system = system_for(recordings, **named)
+        if out.suffix.lower() == ".onnx" and not system.spots:
+            raise CommandError("Only the spotter is an ONNX file: add --preset spotter, or name an .npz.")
         noises = [stored_noise(study, name) for name in options["training_noise"]]
         conditions = plan_conditions(
             recordings, StudyAudio(study), training_noise=noises, seed=options["seed"]
