@@ -60,7 +60,7 @@ class Comparison:
         if not (first.protocol and second.protocol):
             return None
         same = self.shared.same_recordings(per_speaker=first.protocol.per_speaker)
-        return None if same else ("the recordings that A learnt from", "the recordings that B learnt from")
+        return None if same else ("learning from one set of recordings", "learning from another")
 
     @cached_property
     def interval(self) -> statistics.Interval | None:
@@ -143,8 +143,9 @@ class Comparison:
 
     def _of_conditions(self, rates: list[float], basis: str) -> str:
         assert self.conditions
-        a, b = (f"{rate:.2%} with {own}" for rate, own in zip(rates, self.conditions, strict=True))
-        figures = f"The word error rate (WER) is {a} and {b}, {basis}."
+        a, b = self.conditions
+        both = f"{rates[0]:.2%} for A ({a}) and {rates[1]:.2%} for B ({b})"
+        figures = f"The word error rate (WER) is {both}, {basis}."
         if not self._one_system:
             return (
                 f"They were tested in different ways, so this does not rank the systems. {figures} "

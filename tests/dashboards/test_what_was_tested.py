@@ -85,7 +85,7 @@ def test_across_conditions_compare_names_no_better_system(curator, study, chosen
     results = stage_run(study, harder, ["mfcc", "lpcc"], **chosen).results
     same, other = results.filter(noise__in=chosen.get("noise", [""]))
     one, two = (text_of(page_for(curator, easy, second)) for second in (same, other))
-    assert all(f"56.94% with {condition}" in text and "clearly better" not in text for text in (one, two))
+    assert all(f"56.94% for B ({condition})" in text and "clearly better" not in text for text in (one, two))
     assert "one system under two conditions" in one and "The gap is likely to hold" in one
     assert "does not rank the systems" in two and "likely to hold" not in two
 

@@ -10,8 +10,8 @@ from speechlab.common.figures.tables import Cell, Table, percent
 
 WIDTH, HEIGHT, TICKS = 280, 210, 4
 """The page's plot, in the units of its SVG."""
-LABEL_ROOM = 34, 13
-"""Across and down. A point that is nearer than this to a labelled one shows its threshold only on hover."""
+LETTER_WIDTH, LINE_HEIGHT = 8, 13
+"""A point whose label would run into another shows its threshold only on hover."""
 
 
 class Dot(NamedTuple):
@@ -65,7 +65,7 @@ def plot(detection: Detection, chosen: float) -> dict[str, Any] | None:
     for threshold in dict.fromkeys([chosen, detection.default_threshold, *points]):
         (x, y), name = places[threshold], _name(threshold, detection)
         crowded = any(
-            abs(x - dot.x) < LABEL_ROOM[0] * max(len(dot.label) / 4, 1) and abs(y - dot.y) < LABEL_ROOM[1]
+            -len(name) <= (x - dot.x) / LETTER_WIDTH <= len(dot.label) and abs(y - dot.y) < LINE_HEIGHT
             for dot in dots
             if dot.label
         )
