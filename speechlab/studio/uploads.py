@@ -7,7 +7,8 @@ if it is sent after someone else has sat down at the same computer.
 import json
 import uuid
 from contextlib import suppress
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_not_required
@@ -40,7 +41,8 @@ WAYS_OF_PROMPTING = ("text", "picture", "speech")
 NEW_TERMS = 428
 
 
-class Usage(NamedTuple):
+@dataclass(frozen=True)
+class Usage:
     """What a contributor has stored: takes, their bytes, and their telephone-band samples."""
 
     takes: int
@@ -101,7 +103,9 @@ class TakeForm(forms.Form):
             capture = json.loads(self.cleaned_data["capture"] or "{}")
             # What a database's JSON cannot hold: NaN, lone surrogates and the null character.
             text = json.dumps(capture, allow_nan=False, ensure_ascii=False).encode()
-            flat = isinstance(capture, dict) and not any(isinstance(v, dict | list) for v in capture.values())
+            flat = isinstance(capture, dict) and not any(
+                isinstance(v, (dict, list)) for v in capture.values()
+            )
             if flat and rb"\u0000" not in text:
                 return capture
         raise forms.ValidationError("This must be a JSON object of plain values.")

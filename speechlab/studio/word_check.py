@@ -42,7 +42,7 @@ def cohort(study: Study) -> list[int]:
     """Return the ids of the first speakers who have said every word, and may be compared with others."""
     caught = Contributor.objects.filter(speaker__study=study, word_check__one_word=True).values("speaker")
     speakers = _examples(study).exclude(sitting__speaker__in=caught).values("sitting__speaker")
-    complete = speakers.annotate(words=Count("transcript", distinct=True)).filter(words=len(study.labels))
+    complete = speakers.annotate(said=Count("transcript", distinct=True)).filter(said=len(study.labels))
     return list(
         complete.order_by("sitting__speaker").values_list("sitting__speaker", flat=True)[
             : OTHERS_COMPARED + 1

@@ -106,7 +106,11 @@ def edit(request: HttpRequest, study: Study, tag: str) -> HttpResponse:
     form = TranslationForm(data if posted and not uploading else None, instance=translation, label_suffix="")
     if posted:
         try:
-            valid = editing.apply(listed, _uploaded(request, listed) if uploading else data.dict(), conflicts)
+            valid = editing.apply(
+                listed,
+                _uploaded(request, listed) if uploading else {key: str(data[key]) for key in data},
+                conflicts,
+            )
         except CorpusError as error:
             messages.error(request, f"The table cannot be used: {error}. Nothing was saved.")
         else:

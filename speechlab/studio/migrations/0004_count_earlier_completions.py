@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def count_those_who_finished(apps, schema_editor):
+def count_those_who_finished(apps: Any, schema_editor: Any) -> None:
     """A quota now counts completions, and one that was full must stay so."""
     contributors = apps.get_model("studio", "Contributor").objects.exclude(participant_id="")
     takes = models.Count("speaker__sittings__recordings")
