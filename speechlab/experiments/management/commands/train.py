@@ -32,7 +32,7 @@ class Command(RunCommand):
         study, out = find_study(options["study"]), options["out"]
         if out.is_dir() or not out.parent.is_dir():
             raise CommandError(f"Cannot write to {out}: name a file in a folder that exists.")
-        chosen = chosen_recordings(run := Run(study=study, **self.dataset(study, options)))
+        chosen = chosen_recordings(run := Run(study=study, settings_json={}, **self.dataset(study, options)))
         recordings = recognisers.releasable(study, chosen, run.release)
         speakers = {recording.speaker for recording in recordings}
         refusing = sorted({recording.speaker for recording in chosen} - speakers)
