@@ -18,8 +18,8 @@ from recognizer.quantities import RATE, Samples, Seconds, Span
 
 MARGIN: Seconds = 0.4
 """What stays on each side of a word's loud part, for its weak sounds and some background."""
-MAX_OVERSHOOT: Seconds = 0.1
-"""How far a piece may reach past the end of its recording, since times are rounded."""
+MAX_OVERSHOOT: Seconds = 0.5
+"""How far a piece may reach past the end of its recording, as in Kaldi."""
 
 VOWEL_FRAMES, PAUSE_FRAMES = 5, 30
 ABOVE_BACKGROUND_DB, BELOW_LOUDEST_DB = 3, 50
@@ -54,18 +54,19 @@ def with_margins(spans: Sequence[Span], length: int) -> list[tuple[Seconds, Seco
 
 
 def cut_pieces(
-    file: IO[bytes], times: Sequence[tuple[Seconds, Seconds]], *, seek: Seconds = 0
+    file: IO[bytes], times: Sequence[tuple[Seconds, Seconds, int]], *, seek: Seconds = 0
 ) -> Iterator[bytes | AudioError]:
     """Yield each piece as a mono 16-bit WAV at the file's rate, or the reason why it cannot be cut.
 
-    `times` are starts and ends, sorted by start; an end of `inf` is the end of the file. The file is
-    decoded once, from `seek`, and only the current piece is in memory. Damage to it raises `AudioError`.
+    `times` are starts, ends and channels, sorted by start. An end of `inf` is the end of the file, and a
+    negative channel is all of them. The file is decoded once, from `seek`, and only the current piece is
+    in memory. Damage to it raises `AudioError`.
     """
     blocks = decode_blocks(file, seek)
     held = deque([next(blocks)])
     rate, channels = held[0][1].rate, len(held[0][1].samples)
     longest = min(MAX_TAKE_SECONDS, MAX_VALUES / (channels * rate))
-    for start, end in times:
+    for start, end, channel in times:
         first, last = round(start * rate), round(min(end, start + longest + 1) * rate)
         while _end_of(held[-1]) < last and (block := next(blocks, None)):
             held.append(block)
@@ -78,8 +79,10 @@ def cut_pieces(
             yield AudioError(f"it lies past the end of the recording, which lasts {reached / rate:.2f} s")
         elif min(last, reached) - first > longest * rate:
             yield AudioError(f"it lasts over {longest:.0f} s, which is the limit for one word or string")
+        elif channel >= channels:
+            yield AudioError(f"the recording has no channel {channel}; they are counted from 0")
         else:
-            yield _piece(held, first, last)
+            yield _piece(held, first, last, slice(None) if channel < 0 else slice(channel, channel + 1))
 
 
 def _end_of(block: tuple[int, Decoded]) -> int:
@@ -87,8 +90,8 @@ def _end_of(block: tuple[int, Decoded]) -> int:
     return position + decoded.samples.shape[1]
 
 
-def _piece(held: Sequence[tuple[int, Decoded]], first: int, last: int) -> bytes | AudioError:
-    parts = [block.samples[:, max(0, first - at) : last - at] for at, block in held if at < last]
+def _piece(held: Sequence[tuple[int, Decoded]], first: int, last: int, channels: slice) -> bytes | AudioError:
+    parts = [block.samples[channels, max(0, first - at) : last - at] for at, block in held if at < last]
     if not sum(part.size for part in parts):
         return AudioError("it has no length")
     samples = np.concatenate(parts, axis=1)

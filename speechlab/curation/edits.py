@@ -152,6 +152,9 @@ def undo(change: Change, user: Any) -> int:
             return 0
         if not (earlier := unwind(change)):
             raise Conflict("A later change to the same recordings still stands. Undo that one first.")
+        words = {word for values in earlier.values() for word in values.get("transcript", "").split()}
+        if removed := words - set(Study.objects.get(pk=change.study_id).labels):
+            raise Conflict(f"{min(removed)} is no longer one of the study's words. Add it again first.")
         if change.action == Action.MOVE:
             speakers.move_back(change.study, earlier)
         else:

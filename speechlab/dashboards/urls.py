@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from speechlab.dashboards.compare import views as compare
 from speechlab.dashboards.home import views as home
 from speechlab.dashboards.leaderboard import views as leaderboard
+from speechlab.dashboards.result import aliases
 from speechlab.dashboards.result import views as result
 from speechlab.dashboards.runs import importing
 from speechlab.dashboards.runs import views as runs
@@ -17,6 +18,7 @@ run_pages: list[URLPattern] = [
     path("speakers/", speakers.overview, name="speakers"),
     path("speakers/<int:speaker_id>/", speakers.speaker_page, name="speaker"),
     path("results/<int:position>/", result.result_page, name="result"),
+    path("results/<int:position>/alias/", aliases.add_alias, name="add_alias"),
     path("results/<int:position>/recordings/", result.cell, name="cell"),
     *(path(f"{action}/", runs.act, {"action": action}, name=f"{action}_run") for action in ACTIONS),
 ]

@@ -48,7 +48,8 @@ class ReadingForm(forms.Form):
         max_length=MAX_PATTERN_LENGTH,
         required=False,
         help_text="The end of each path, without the extension. Use {word}, {speaker}, {take}, {sitting}, "
-        "and {} for text to ignore. Leave it empty to have the layout recognised.",
+        "{} for text to ignore, {speaker:5} for five characters, {take:letter}, and {words:_} for a string "
+        "of words. Leave it empty to have the layout recognised.",
         widget=forms.TextInput({"spellcheck": "false", "autocapitalize": "none"}),
     )
     encoding = forms.ChoiceField(

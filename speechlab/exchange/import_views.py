@@ -1,5 +1,6 @@
 """The pages of an import: upload, preview, progress, outcome and undoing."""
 
+import re
 from math import inf
 from pathlib import PurePath
 from typing import Any
@@ -9,13 +10,15 @@ from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_POST
 
 from recognizer.audio.telephone import mono, to_wav
 from recognizer.corpora.readers.archives import archive_title, is_archive
-from recognizer.corpora.readers.listing import Entry, Segment
+from recognizer.corpora.readers.listing import ALL_CHANNELS, ListedTake, Segment
+from recognizer.corpora.readers.pattern import FIELDS
 from recognizer.corpora.readers.reading import read_entry
 from recognizer.errors import AudioError, CorpusError
 from speechlab.common.attachments import attachment
@@ -136,14 +139,28 @@ def listen(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     rows = upload.preview.get("found", {}).get("rows", [])
     if not (row := next((row for row in rows if str(row["number"]) == request.GET.get("row")), None)):
         raise Http404("The preview has no such row.")
-    segment = Segment(row["start"], row["end"] or inf) if "start" in row else None
-    entry = Entry(row["path"], "", (), segment=segment)
+    segment = (
+        Segment(row["start"], row["end"] or inf, row.get("channel", ALL_CHANNELS)) if "start" in row else None
+    )
+    entry = ListedTake(row["path"], "", (), segment=segment)
     try:
         with staging.opened(upload) as files:
             decoded = decode_take(read_entry(files, entry))
     except (AudioError, CorpusError) as error:
         raise Http404(str(error)) from None
     return ranged(request, to_wav(mono(decoded.samples), decoded.rate))
+
+
+@study_view(Role.CURATOR)
+def marked(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    """Count what `?pattern` finds, or the pattern of marks in the example such as `?word=0-3&take=4-5`."""
+    upload = get_object_or_404(study.uploads, pk=pk)
+    if "paths" not in upload.preview:
+        raise Http404("The upload has no preview.")
+    spans = {role: re.fullmatch(r"([0-9]{1,3})-([0-9]{1,3})", request.GET.get(role, "")) for role in FIELDS}
+    marks = {role: range(int(span[1]), int(span[2])) for role, span in spans.items() if span}
+    tried = preview.try_pattern(upload, request.GET.get("pattern", ""), marks)
+    return JsonResponse({"pattern": tried["pattern"], "html": render_to_string("exchange/offer.html", tried)})
 
 
 @study_view(Role.CURATOR)

@@ -1,11 +1,17 @@
 """What a person needs to see to trust an import, found by going through it without storing anything."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from math import inf
 from typing import Any
 
-from recognizer.corpora.readers.listing import Entry, UnclearLayoutError
+from recognizer.corpora.readers.clues import Clues
+from recognizer.corpora.readers.inference import MAX_SAMPLE, sample_of
+from recognizer.corpora.readers.listing import ListedTake, UnclearLayoutError
+from recognizer.corpora.readers.marking import pattern_from_marks
+from recognizer.corpora.readers.matching import implausibility, originals, read_paths
+from recognizer.corpora.readers.pattern import plain_path
 from recognizer.corpora.readers.tables import reader_for
 from recognizer.errors import CorpusError
 from speechlab.corpus import record
@@ -24,6 +30,7 @@ def make(upload: Upload, report: Callable[[int, int], object]) -> dict[str, Any]
     try:
         with staging.opened(upload) as files:
             preview["single"] = len(files.names) == 1 and not reader_for(files.names[0])
+            preview |= _paths_to_mark(files.names)
             intake = Intake(upload.study, staging.list_upload(upload, files))
             entries = intake.check(lambda handled: report(handled, intake.total))
     except UnclearLayoutError as error:
@@ -32,6 +39,28 @@ def make(upload: Upload, report: Callable[[int, int], object]) -> dict[str, Any]
     except CorpusError as error:
         return preview | {"problem": str(error)}
     return preview | {"found": _summary(intake, entries)}
+
+
+def try_pattern(upload: Upload, text: str, marks: dict[str, range]) -> dict[str, Any]:
+    """Return what the pattern `text`, or the one that `marks` in the example give, finds in the paths."""
+    clues, paths = Clues(upload.study.vocabulary.words), upload.preview["paths"]
+    text = pattern_from_marks(upload.preview["example"], marks, clues) if marks else text
+    try:
+        reading = read_paths(text, originals(paths, clues), clues)
+    except CorpusError as error:
+        return {"pattern": text, "warning": str(error).rstrip(".")}
+    is_sample = len(paths) == MAX_SAMPLE
+    is_checked = "word" in reading.pattern.fields and not is_sample
+    warning = implausibility(reading, clues) if is_checked else ""
+    counts = {"offer": reading.offer(), "total": len(paths), "is_sample": is_sample}
+    return {"pattern": text, "warning": warning, **counts}
+
+
+def _paths_to_mark(names: list[str]) -> dict[str, Any]:
+    """The paths are kept, so that trying a pattern does not unpack the upload again."""
+    if not (paths := sample_of(names)):
+        return {}
+    return {"paths": paths, "example": unicodedata.normalize("NFC", plain_path(paths[2 * len(paths) // 3]))}
 
 
 def is_due(upload: Upload) -> bool:
@@ -49,7 +78,7 @@ def _basis(study: Study) -> list[Any]:
     return [study.words, list(study.imports.order_by("pk").values_list("pk", flat=True)), stated]
 
 
-def _summary(intake: Intake, entries: list[Entry]) -> dict[str, Any]:
+def _summary(intake: Intake, entries: list[ListedTake]) -> dict[str, Any]:
     listing, known = intake.listing, set(intake.study.labels)
     words = Counter(word for entry in entries for word in entry.words)
     speakers = Counter(entry.speaker for entry in entries)
@@ -78,11 +107,12 @@ def _summary(intake: Intake, entries: list[Entry]) -> dict[str, Any]:
     }
 
 
-def _row(number: int, entry: Entry) -> dict[str, Any]:
+def _row(number: int, entry: ListedTake) -> dict[str, Any]:
     labels = {"text": " ".join(entry.words), "speaker": entry.speaker, "take": entry.take}
     times = {}
     if entry.segment:  # JSON has no infinity, which stands for the end of the recording.
         times = {"start": entry.segment.start, "end": entry.segment.end if entry.segment.end < inf else None}
+        times["channel"] = entry.segment.channel
     return {"number": number, "path": entry.path, **labels, **times}
 
 

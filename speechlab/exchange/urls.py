@@ -10,6 +10,7 @@ urlpatterns = [
     path("s/<slug:slug>/import/<int:pk>/", import_views.upload, name="upload"),
     path("s/<slug:slug>/import/<int:pk>/discard/", import_views.discard, name="discard"),
     path("s/<slug:slug>/import/<int:pk>/listen/", import_views.listen, name="listen"),
+    path("s/<slug:slug>/import/<int:pk>/marked/", import_views.marked, name="marked"),
     path("s/<slug:slug>/import/<int:pk>/left-out.csv", import_views.left_out, name="left_out"),
     path("s/<slug:slug>/imports/<int:pk>/undo/", import_views.undo, name="undo"),
     path("s/<slug:slug>/export/", views.export, name="export"),

@@ -115,3 +115,30 @@ def test_a_discarded_first_import_leaves_no_study(owner, upload):
 def test_a_study_that_has_no_words_yet_can_be_visited(owner, upload, tab):
     upload(make_zip(fsdd_names()))
     assert owner.get(f"/s/corpus/{tab}", follow=True).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("example", "marks", "pattern"),
+    [
+        ("data/one/LU2M1ONE0", "     www sssss   t", "{word}/{speaker:5}{}{take}"),
+        ("man/ac/1a", "    ss wt", "{speaker}/{word}{take:letter}"),
+        ("00F1SET0", "wwss   t", "{word:digits}{speaker:2}{}{take}"),
+        ("annseven_x_3", "ssswwwww   t", "{speaker}{word:known}_{}_{take}"),
+        ("ann-4_0_7", "sss wwwww", "{speaker}-{words:_}"),
+        ("good_day_ann", "wwwwwwww sss", "{word+}_{speaker}"),
+        ("one/old 2/Memo (a) 3", "www", "{word}/{}/{}"),
+    ],
+)
+def test_marks_in_a_name_give_its_pattern(owner, upload, example, marks, pattern):
+    roles = {"w": "word", "s": "speaker", "t": "take"}
+    query = {roles[found[1]]: "{}-{}".format(*found.span()) for found in re.finditer(r"(\w)\1*", marks)}
+    answer = owner.get(upload(make_zip([f"{example}.wav"])) + "marked/", query).json()
+    assert answer["pattern"] == pattern
+    assert "1 of 1" in answer["html"]
+
+
+def test_a_pattern_is_counted_and_checked_as_it_is_typed(owner, upload):
+    page = upload(make_zip(fsdd_names(takes=4))) + "marked/"
+    assert "Speakers (2)" in owner.get(page, {"pattern": "{word}_{speaker}_{take}"}).json()["html"]
+    assert "24 files give 24 different words" in owner.get(page, {"pattern": "{word}"}).json()["html"]
+    assert "&lt;b&gt;" in owner.get(page, {"pattern": "{<b>}"}).json()["html"]

@@ -153,7 +153,7 @@ def test_a_table_given_to_the_command_imports_none_of_the_audio_beside_it(scene,
 
 
 def test_a_table_headed_name_is_told_which_heading_it_needs(owner, upload):
-    assert "head the column of names speaker" in owner.get(upload(b"name,consent\nann,no", name="a.csv")).text
+    assert "head the column of names speaker" in owner.get(upload(b"who,consent\nann,no", name="a.csv")).text
 
 
 @pytest.mark.parametrize("name", ["ann", "anna"])

@@ -50,6 +50,25 @@ def elan(tiers):
     return f"{head}<TIME_ORDER>{order}</TIME_ORDER>{body}</ANNOTATION_DOCUMENT>"
 
 
+def toolbox(root, child):
+    """An ELAN file whose timed tier has record numbers, with the words and a translation under it."""
+
+    def dependent(name, texts):
+        return (
+            f'<TIER TIER_ID="{name}" PARENT_REF="{root}">'
+            + "".join(
+                f'<ANNOTATION><REF_ANNOTATION ANNOTATION_ID="{name}{n}" ANNOTATION_REF="a{2 * n}">'
+                f"<ANNOTATION_VALUE>{text}</ANNOTATION_VALUE></REF_ANNOTATION></ANNOTATION>"
+                for n, text in enumerate(texts, 1)
+            )
+            + "</TIER>"
+        )
+
+    text = elan({root: ("", [(start, end, f"rec.{n:03}") for n, (start, end, _) in enumerate(PIECES)])})
+    tiers = dependent(child, [word for *_, word in PIECES]) + dependent("ft", ["sieben", "zwei"])
+    return text.replace("<TIER ", tiers + "<TIER ", 1)
+
+
 def workbook(*sheets):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for rows in sheets:
@@ -73,6 +92,27 @@ LABELS = {
         "ann/Labels 1.txt": AUDACITY.replace(".", ",").replace("\n", "\r\n\\\t100,0\t900,0\r\n")
     },
     "HTK": {"ann/long.lab": lines("{0:.0f} {1:.0f} {2}", INTERVALS, 1e7)},
+    "HTK, with phones and alternatives": {
+        "ann/long.lab": "0 5000000 sil -1.5\n5000000 7000000 s -5.0 s\\145ven -9\n7000000 10000000 n -2e1\n"
+        '10000000 15000000 sp 0.0\n15000000 22500000 t -3 "two"\n///\n0 22500000 ten\n'
+    },
+    "HTK master": {
+        "words.mlf": '#!MLF!#\n"*" -> "labs"\n"*/bob/long.lab"\nsix\n.\n"/old/ann/l?n*.lab"\n'
+        + lines("{0:.0f} {1:.0f} {2} -70.5", PIECES, 1e7)
+        + ".\n"
+    },
+    "Praat, with comments, points and exponents": {
+        "ann/long.TextGrid": 'File type = "ooTextFile"\n"TextGrid" 0 3 <exists> 2 ! 2 tiers, "a" and "b"\n'
+        '"TextTier" "bell" 0 3 1 0.9 "a ""ding""\n2"\n"IntervalTier" "Mary" 0 3 3\n'
+        '0 5e-05 "" 5E-1 1 "seven" 1.5 2.25 "two"'
+    },
+    "ELAN, as Toolbox has it": {"ann/long.eaf": toolbox("ref", "tx")},
+    "ELAN, under numbered records": {"ann/long.eaf": toolbox("utterance", "Welsh")},
+    "Edge Impulse": {
+        "ann/info.labels": '{"files": [{"path": "long.wav", "label": {"type": "multi-label", "labels": ['
+        '{"label": "seven", "startIndex": 500, "endIndex": 1000}, '
+        '{"label": "two", "startIndex": 1500, "endIndex": 2250}]}}]}'
+    },
     "Praat": {
         "ann/long.TextGrid": textgrid({"phones": [(0, 3, "s")], "words": INTERVALS}),
         "ann/long.lab": "x",

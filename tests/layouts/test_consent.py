@@ -39,7 +39,7 @@ def test_one_refusal_holds_for_the_speaker_wherever_it_stands(table, pattern):
         (TABLE + "1_bob_0.wav,bob,1,nein", "line 4 has 'nein'"),
         (TABLE + "1_bob_0.wav,bob,1,no,really", "more cells"),
         (TABLE.replace("consent_release", "consent_publish"), "what the column 'consent_publish' allows"),
-        ("name,consent_release\nbob,no", "head the column of names speaker"),
+        ("who,consent_release\nbob,no", "head the column of names speaker"),
         ("speaker,consent_release\nRobert,no", "'Robert' refused consent"),
     ],
 )

@@ -92,6 +92,20 @@ CLEAR = [
     ("data/train/{word}/{id}", WELSH, NAMES, range(3)),
     ("{word}_{take}", ENGLISH, ["ann"], range(3)),
     ("{word}", DIGITS, ["ann"], [0]),
+    ("train/man/{speaker}/{word}{take}", DIGITS, ["ac", "ag", "jr"], "ab"),
+    ("{speaker}/{word}_{take}", ENGLISH, NAMES, "ABC"),
+    ("{speaker}/{word}{take}", RUSSIAN, NAMES, "ab"),
+    ("{word}/{speaker}{word:.3}{take}", ENGLISH, ["LU2M1", "TH1M1", "AN3F2"], range(4)),
+    ("{speaker}{word}_{take}", ENGLISH, ["s01", "s02", "s117"], range(3)),
+    ("{word}{speaker}_{take}", ENGLISH, ["ann", "Zoë", "lucas"], range(3)),
+    ("{speaker}{word}{take}", ENGLISH, ["ann", "Zoë", "lucas"], range(3)),
+    ("{word}{speaker}_{take}", DIGITS, ["ann", "Zoë", "lucas"], range(3)),
+    ("{speaker}{word}_{take}", DIGITS, ["ann", "Zoë", "lucas"], range(3)),
+    ("data/{speaker}/{word}_{speaker}_{take}", DIGITS, [f"{n:02}" for n in range(1, 13)], range(12)),
+    ("{word}/{speaker}_{take}", ["शून्य", "एक", "दो"], ["राम", "सीता"], range(3)),
+    ("{word}.{id}.wav.{id}.ingestion-{id}", COMMANDS, ["ann"], range(5)),
+    ("{word:0>2}{speaker}{take}", DIGITS, ["F1SET", "M1SET", "F2SET", "M2SET"], range(10)),
+    ("{word}/{word} ({take})", WELSH, ["ann"], range(1, 30)),
 ]
 
 
@@ -113,6 +127,8 @@ UNCLEAR = [
     ("{word}/{speaker}{take}", ENGLISH, ["ann", "bob"], range(3)),
     ("{word}_{speaker}_{take}", ["room_one", "room_two"], NAMES, range(3)),
     ("{word}_{speaker}_{take}", PHRASES, NAMES, range(3)),
+    ("{word}/{word}{speaker}{take}", ["coch", "glas"], ["F1", "F2", "M1", "M2"], "ab"),
+    ("{speaker}/{word}{take}", WELSH, NAMES, "ab"),
     ("{word}_{speaker}-mic{take}_0", DIGITS, NAMES[:3], range(2, 4)),
     ("{word}_{speaker}_mic{take}_0", DIGITS, NAMES, range(2, 4)),
 ]
@@ -170,6 +186,89 @@ def test_names_of_any_form_in_a_folder_per_word():
 def test_a_folder_below_the_words_is_no_word():
     truth = write("{word}/{id}", ENGLISH, NAMES)
     assert read([*truth, *(f"one/old/{number}.wav" for number in range(8))]) == truth
+
+
+def strings(separator, lengths, words=DIGITS, count=40):
+    chance = random.Random(0)
+    return sorted({separator.join(chance.choices(words, k=chance.choice(lengths))) for _ in range(count)})
+
+
+@pytest.mark.parametrize(
+    ("layout", "separator", "said", "takes"),
+    [
+        ("{word}", "_", strings("_", [8], "01", 60), [0]),
+        ("{word}", "_", strings("_", [3]), [0]),
+        ("{word}", "-", strings("-", [2, 3, 4, 7], ENGLISH), [0]),
+        ("{speaker}/{word}", " ", strings(" ", [4]), [0]),
+        ("{speaker}_{word}", "-", strings("-", [3, 4]), [0]),
+        ("{speaker}_{word}_take{take}", "_", strings("_", [4]), [1, 2]),
+        ("woman/{speaker}/{word}{take}", "", strings("", [1, 2, 3, 5, 7], "123456789zo"), "ab"),
+    ],
+)
+def test_a_string_of_words_in_a_name_is_read_or_offered_first(layout, separator, said, takes):
+    truth = {
+        path: (speaker, " ".join(word.split(separator.replace(" ", "_")) if separator else word))
+        for path, (speaker, word) in write(layout, said, ["ann", "bob", "eve"], takes).items()
+    }
+    assert read_or_take_the_first_offer(truth) == truth
+
+
+def read_or_take_the_first_offer(paths):
+    try:
+        return read(paths)
+    except UnclearLayoutError as stop:
+        return read(paths, stop.candidates[0].pattern)
+
+
+def test_the_offer_that_explains_the_most_files_comes_first():
+    truth = write("{word}/{speaker}_{take}", WELSH[:3], ["ann", "bob", "eve"], range(10))
+    truth |= write("{word}/{speaker}_{take}", WELSH[:3], ["mary_jane", "jean_luc"], range(10))
+    with pytest.raises(UnclearLayoutError) as stop:
+        read(truth)
+    assert stop.value.candidates[0].files == len(truth) == 150
+
+
+@pytest.mark.parametrize("words", [ENGLISH, DIGITS])
+def test_a_folder_per_word_whose_names_recur_in_many_styles_has_unknown_speakers(words):
+    styles = [
+        "ann_{take}",
+        "{word}-bob-{take}",
+        "Recording {take}",
+        "eve{word}{take}",
+        "{id}",
+        "x y_{take} z",
+    ]
+    truth = {path: said for style in styles for path, said in write("{word}/" + style, words, ["a"]).items()}
+    assert read(truth) == truth
+
+
+@pytest.mark.parametrize(
+    ("paths", "pattern", "cause"),
+    [
+        (strings("_", [8], "01", 60), "{word}", "files give .* different words"),
+        (
+            [
+                f"{word}/{number}x{len(word) * 7 + ENGLISH.index(word) * 100}"
+                for word in ENGLISH
+                for number in range(5)
+            ],
+            "{word}/{speaker}",
+            "50 of 50",
+        ),
+        (strings("_", [8], "01", 60), "{word}_{speaker}_{take}", "are strings of words"),
+    ],
+)
+def test_a_typed_pattern_is_checked_too(paths, pattern, cause):
+    with pytest.raises(UnclearLayoutError, match=cause) as stop:
+        read([f"{path}.wav" for path in paths], pattern)
+    assert stop.value.candidates[0].pattern in ("{words:_}", "{word}/{}")
+
+
+def test_a_typed_pattern_is_followed_with_a_note_where_the_paths_suggest_another():
+    paths = list(write("{speaker}/{word}{take}", DIGITS, NAMES, "ab"))
+    listing = list_files(MemoryFiles(paths), "{speaker}/{word}")
+    assert len(listing.vocabulary) == 20
+    assert "{take:letter}" in listing.notes[0]
 
 
 def random_corpus(rng):

@@ -65,7 +65,7 @@ def test_untidy_names_mean_what_tidy_ones_do(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["ann_1_0.wav", "sevn_ann_0.wav", "11_ann_0.wav", "1_ann_0 copy.wav", "x.wav"]
+    "name", ["ann_1_0.wav", "sevn_ann_0.wav", "11_ann_0.wav", "1_ann_0 old.wav", "x.wav"]
 )
 def test_a_misnamed_file_is_reported_and_makes_no_new_word(tmp_path, name):
     listing = read_layout(make_folder(tmp_path, [*fsdd_names(), name]))
@@ -129,3 +129,26 @@ def test_wideband_audio_comes_from_the_original_while_that_is_unchanged(tmp_path
     make_folder(tmp_path, ["7_ann_0.wav"])
     with pytest.raises(CorpusError, match=r"7_ann_0\.wav has changed"):
         corpus.wideband(corpus.recordings)
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        "one copy/{}",
+        "one copy 2/{}",
+        "one - Copy (2)/{}",
+        "one (1)/{}",
+        "one - копия/{}",
+        "one_backup/{}",
+        "one/Copy of Copy of {}",
+        "one/Kopie von {}",
+        "one/{} (another copy)",
+        "one/{}のコピー",
+    ],
+)
+def test_a_copy_is_a_duplicate_and_its_original_stays(tmp_path, copy):
+    names = [f"{speaker}_{take}" for speaker in ("ann", "bob") for take in range(2)]
+    files = {f"{word}/{name}.wav": None for word in ("one", "two", "six") for name in names}
+    twins = {f"{copy.format(name)}.wav": f"one/{name}.wav" for name in names}
+    corpus = load_corpus(make_folder(tmp_path, files | {name: sound(twin) for name, twin in twins.items()}))
+    assert ({r.path for r in corpus}, corpus.twins, corpus.refused) == (files.keys(), twins, [])

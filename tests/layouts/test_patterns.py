@@ -36,6 +36,14 @@ from recognizer.errors import CorpusError
         ("{word+}_{speaker}_{take}", "a_b_ann_1.wav", {"word": "a_b", "speaker": "ann", "take": "1"}),
         ("{speaker+}_{word}_{take}", "a_b_yes_1.wav", {"speaker": "a_b", "word": "yes", "take": "1"}),
         ("{speaker}/{word}", "7.wav", None),
+        ("{speaker:5}{:3}{take}", "LU2M1SEV10.WAV", {"speaker": "LU2M1", "take": "10"}),
+        ("{speaker:2}{word:1}{take}", "07312.wav", {"speaker": "07", "word": "3", "take": "12"}),
+        ("{speaker}{word:1}{take:2}", "ann7301.wav", {"speaker": "ann7", "word": "3", "take": "01"}),
+        ("{speaker}{word:digits}", "ann12.wav", {"speaker": "ann", "word": "12"}),
+        ("{word:letters}{speaker}", "दो12b.wav", {"word": "दो", "speaker": "12b"}),
+        ("{words}{take:letter}", "1z9B.wav", {"word": "1 z 9", "take": "1"}),
+        ("{speaker}_{words:_}_{take}", "ann_0_1_1_2.wav", {"speaker": "ann", "word": "0 1 1", "take": "2"}),
+        ("{words+: }-{speaker}", "one two-ann.wav", {"word": "one two", "speaker": "ann"}),
     ],
 )
 def test_a_pattern_describes_the_end_of_a_path(pattern, path, fields):
@@ -47,6 +55,8 @@ def test_a_pattern_describes_the_end_of_a_path(pattern, path, fields):
     [
         ("{word+}_{speaker+}", "more than one field with +"),
         ("{word}_{name}", "unknown field {name}"),
+        ("{word:wide}", "unknown shape 'wide'"),
+        ("{take:letters}", "neither up to 9 digits nor a letter"),
         ("{word}_{take", "unmatched brace"),
         ("{word}{speaker}", "nothing between"),
         ("{word}" + "x" * 200, "limit is 200"),
@@ -62,7 +72,21 @@ def test_many_open_fields_do_not_make_matching_explode():
     assert Pattern("{}_" * 60 + "{word}!").match("_" * 400) is None
 
 
-PIECES = st.sampled_from([*"{}/\\_.(*[1aé\n\0", "{word}", "{speaker}", "{take}", "{sitting}", "{}", "{x}"])
+PIECES = st.sampled_from(
+    [
+        *"{}/\\_.(*[1aé\n\0",
+        "{word}",
+        "{speaker}",
+        "{take}",
+        "{sitting}",
+        "{}",
+        "{x}",
+        "{word:2}",
+        "{take:letter}",
+        "{words}",
+        ":",
+    ]
+)
 
 
 @settings(max_examples=200)

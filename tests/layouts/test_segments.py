@@ -3,12 +3,14 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy.io import wavfile
 
 from recognizer import load_corpus
 from recognizer.audio.decode import decode
 from recognizer.audio.telephone import to_wav
 from recognizer.corpora.readers.archives import open_archive
 from recognizer.corpora.readers.layouts import list_files, read_layout
+from recognizer.corpora.readers.listing import UnclearLayoutError
 from recognizer.corpora.readers.reading import process_files, read_entry
 from recognizer.errors import CorpusError
 from tests.audio.sounds import encode
@@ -144,3 +146,35 @@ def test_an_hour_is_cut_in_the_memory_of_a_few_pieces(tmp_path):
         tracemalloc.stop()
     assert (len(pieces), len(set(pieces)), refused) == (60, 1, [])
     assert peak < 10 << 20  # The hour's samples are 115 MB.
+
+
+def test_kaldis_fifth_field_chooses_the_channel():
+    both = io.BytesIO()
+    wavfile.write(both, RATE, np.stack([np.zeros_like(SAMPLES), SAMPLES], axis=1))
+    kaldi = {"wav.scp": "r a.wav", "segments": "u r 0.5 1.0 1\nv r 1.5 2 2", "text": "u seven\nv two"}
+    pieces, [refusal] = cut(list_files(MemoryFiles({"a.wav": both.getvalue()} | kaldi)))
+    assert pieces == expected(PIECES[:1])
+    assert "no channel 2" in refusal.reason
+
+
+@pytest.mark.parametrize(
+    ("names", "offered"),
+    [
+        (["ann", "bob"], "{speaker}"),
+        (["digits_ann", "digits_bob"], "digits_{speaker}"),
+        (["Ida Lund", "bob"], "{speaker}"),
+        (["F1", "M1"], "{speaker}"),
+        (["01", "02"], None),
+        (["session1", "session2"], None),
+    ],
+)
+def test_long_recordings_with_names_of_their_own_ask_who_speaks(names, offered):
+    files = MemoryFiles(
+        {f"{name}.{end}": text for name in names for end, text in (("wav", ""), ("txt", AUDACITY))}
+    )
+    if offered:
+        with pytest.raises(UnclearLayoutError, match="named after their speakers") as stop:
+            list_files(files)
+        assert [offer.pattern for offer in stop.value.candidates] == [offered, "{}"]
+        assert len({entry.speaker for entry in list_files(files, offered).entries}) == 2
+    assert {entry.speaker for entry in list_files(files, offered and "{}").entries} == {"unknown"}

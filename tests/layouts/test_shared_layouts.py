@@ -1,21 +1,24 @@
-import json
-
 import pytest
 
 from recognizer import load_corpus
-from recognizer.data.speaker_names import UNKNOWN_SPEAKER
+from recognizer.corpora.readers.listing import UnclearLayoutError
 from recognizer.quantities import RATE
+from tests.support.corpora import ASKED_ABOUT, shared_corpora
 
 
-def test_every_shared_layout_gives_its_expected_recordings_without_a_pattern(shared):
-    cases = json.loads((shared / "layouts/expected.json").read_text())
-    assert len(cases) >= 21
-    for name, expected in cases.items():
-        corpus = load_corpus(shared / "layouts" / name)
+def test_every_shared_corpus_gives_its_expected_recordings(shared):
+    cases = shared_corpora(shared)
+    assert len(cases) >= 34
+    for path, expected in cases.items():
+        pattern = None
+        if path.name in ASKED_ABOUT:
+            with pytest.raises(UnclearLayoutError) as stop:
+                load_corpus(path)
+            pattern = stop.value.candidates[0].pattern
+        corpus = load_corpus(path, pattern)
         lengths = map(len, corpus.audio(corpus.recordings))
         found = sorted((r.speaker, " ".join(r.words), n / RATE) for r, n in zip(corpus, lengths, strict=True))
-        assert found == [
-            (speaker or UNKNOWN_SPEAKER, word, pytest.approx(seconds, abs=0.025))
-            for speaker, word, seconds in expected
-        ], name
-        assert corpus.refused == [], name
+        assert found == [(*labels, pytest.approx(seconds, abs=0.025)) for *labels, seconds in expected], (
+            path.name
+        )
+        assert corpus.refused == [], path.name

@@ -6,6 +6,7 @@ from recognizer.corpora.readers.layouts import list_files, read_layout
 from recognizer.corpora.readers.text import escape_cell, unescape_cell
 from recognizer.data.vocabulary import PRESETS
 from recognizer.errors import CorpusError
+from tests.layouts.label_samples import workbook
 from tests.support.corpora import MemoryFiles, fsdd_names, make_folder, understood
 
 AUDIO = {"clips/a.wav": None, "clips/é b.wav": None}
@@ -210,3 +211,30 @@ def test_common_voice_clips_that_were_voted_down_stay_out(tmp_path):
 def test_escaped_cells_are_no_formulas_and_read_back(text):
     assert not escape_cell(text).lstrip(" ").startswith(tuple("=+-@\t"))
     assert unescape_cell(escape_cell(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("todo.csv", "task,who\nbuy a microphone,ann\nredo 0_ann_0.wav,bob\nrest,\ntidy,\n"),
+        ("pictures.csv", "file,label\ncat.png,cat\n"),
+        ("train_config.json", '{\n "epochs": 3\n}'),
+        ("costs.xlsx", workbook([["item", "price"], ["cable", 3]])),
+    ],
+    ids=lambda value: value[:8],
+)
+def test_an_unrelated_table_is_named_and_passed_over(name, content):
+    listing = list_files(MemoryFiles(dict.fromkeys(fsdd_names()) | {name: content}))
+    assert (len(listing.entries), listing.refused) == (18, [])
+    assert listing.notes == [f"{name} is passed over, since it names no recording."]
+
+
+@pytest.mark.parametrize("table", ["Datei;Wort\n0_ann_0;eins\n", "Person;Einwilligung\nann;nein\n"])
+def test_a_table_that_may_hold_labels_or_a_refusal_is_not(table):
+    with pytest.raises(CorpusError, match=r"t\.csv cannot be read"):
+        list_files(MemoryFiles(dict.fromkeys(fsdd_names()) | {"t.csv": table}))
+
+
+def test_a_table_of_speakers_may_be_headed_name():
+    listing = list_files(MemoryFiles(dict.fromkeys(fsdd_names()) | {"t.csv": "Name,Age\nAnn,30\n"}))
+    assert {entry.speaker: entry.details for entry in listing.entries} == {"ann": {"age": "30"}, "bob": {}}

@@ -174,3 +174,21 @@ def test_the_round_trip_through_pocketsphinx_counts_as_jiwer_does(instance, shar
     assert [result[kind] for kind in kinds] == [getattr(expected, kind) for kind in kinds]
     assert (len(said), any(result["rows"].values())) == (41, False)
     assert 0.02 < result["wer"] < 0.2
+
+
+def test_one_click_makes_an_unknown_word_an_alias_and_scores_again(client):
+    study = make_study()
+    data = rows_of(study).replace(b"one\n", b"Won.\n").replace(b"a_0.flac Zero.", b"a_0.flac hero")
+    first = import_results(study, data, "text", "Theirs").run
+    page = f"/s/{study.slug}/runs/{first.pk}/results/0/"
+    client.force_login(member(study, Role.OWNER))
+    shown = client.get(page).text.partition("Unknown words heard most")[2]
+    assert re.findall(r"<bdi>(\w+)</bdi></strong> .*?×(\d)", shown) == [("won", "6"), ("hero", "1")]
+    assert re.findall(r"<option selected>(\w+)", shown) == ["1", "0"]
+    assert "not one of" in client.post(f"{page}alias/", {"heard": "won", "label": "x"}, follow=True).text
+    assert "twice" in client.post(f"{page}alias/", {"heard": "2", "label": "1"}, follow=True).text
+    again = client.post(f"{page}alias/", {"heard": "won", "label": "1"}, follow=True).text
+    assert "1 error in 18 words" in again and "by an alias made after its errors were seen" in again
+    assert "7 errors in 18 words" in client.get(page).text
+    study = type(study).objects.get(pk=study.pk)
+    assert import_results(study, data, "text", "Later").run.results.get().errors == 1

@@ -1,6 +1,7 @@
 """Small corpora for tests of import and export."""
 
 import io
+import json
 import tarfile
 import zipfile
 import zlib
@@ -72,3 +73,16 @@ def fsdd_names(words="012", speakers=("ann", "bob"), takes=3):
 
 def understood(listing):
     return {entry.name: (entry.speaker, " ".join(entry.words), entry.take) for entry in listing.entries}
+
+
+def shared_corpora(shared):
+    """Map each small corpus of the shared folder to the speaker, transcript and seconds of its recordings."""
+    return {
+        folder / name: sorted((speaker or "unknown", words, seconds) for speaker, words, seconds in rows)
+        for folder in (shared / "layouts", shared / "cases/import")
+        for name, rows in json.loads((folder / "expected.json").read_text(encoding="utf-8")).items()
+    }
+
+
+ASKED_ABOUT = {"long-files-named-by-speaker"}
+"""The shared corpora that stop, and that the first pattern on offer reads."""

@@ -36,6 +36,7 @@ _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECA
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ\0": lzma.open}
 _UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
 _UNICODE_PATH_FIELD = 0x7075
+_ENTRY_MAGIC = b"PK\x01\x02"
 _COPY_BYTES = 1 << 20
 
 Member = TypeVar("Member")
@@ -121,7 +122,8 @@ class _Archive(Files, Generic[Member]):
 
 class _Zip(_Archive[zipfile.ZipInfo]):
     def __init__(self, file: IO[bytes], size: int, title: str, encoding: str | None) -> None:
-        self._zip = _BoundedZip(file)
+        reader: Any = _DirectoryReader(file)
+        self._zip, reader.is_listed = zipfile.ZipFile(reader), True
         members = self._zip.infolist()
         _check_unpacked(sum(member.file_size for member in members), size)
         super().__init__(file, [(_zip_name(member), member) for member in members], title, encoding)
@@ -199,17 +201,19 @@ class _Window(io.RawIOBase):
         return len(data)
 
 
-class _BoundedZip(zipfile.ZipFile):
-    """`ZipFile` builds an object for every entry as it opens, so the count is checked before that."""
+class _DirectoryReader:
+    """`ZipFile` reads its list of entries whole and builds an object for each, so that read is checked."""
 
-    def _RealGetContents(self) -> None:
-        end = zipfile._EndRecData(self.fp)  # type: ignore[attr-defined]
-        entries, directory_bytes = end[4:6] if end else (0, 0)
-        if entries <= MAX_ENTRIES and directory_bytes <= MAX_DIRECTORY_BYTES:
-            super()._RealGetContents()  # type: ignore[misc]
-            if len(self.filelist) <= MAX_ENTRIES:
-                return
-        raise _too_many_files()
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.is_listed = file, False
+        self.seek, self.tell, self.seekable = file.seek, file.tell, lambda: True
+
+    def read(self, count: int = -1) -> bytes:
+        if self.is_listed:
+            return self._file.read(count)
+        if count > MAX_DIRECTORY_BYTES or (data := self._file.read(count)).count(_ENTRY_MAGIC) > MAX_ENTRIES:
+            raise _too_many_files()
+        return data
 
 
 class _HeaderReader:

@@ -1,168 +1,174 @@
-"""What the values of a path field suggest that it holds: words, speakers, takes, sittings or nothing."""
+"""What kind of values one part of the paths has: known words, a counter, a marked speaker and so on."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
+from enum import Enum, auto
 from functools import cache
 
-from recognizer.corpora.readers.path_fields import MOSTLY, Field, PathTable, parts_of, split_off_numbers
+from recognizer.corpora.readers.pattern import LETTER, SEPARATORS
 from recognizer.data.vocabulary import Vocabulary, Word, digit_vocabularies, spelling_key
 
 DIGITS = frozenset(range(10))
+MOSTLY = 0.8
+"""The share of the files that decides what a part holds, so that a few misnamed ones do not."""
 MIN_KNOWN_SHARE = 0.2
 """Of the files, for known words to show where the others are. Digits are a third of Speech Commands."""
 COMMANDS = "yes no up down left right on off stop go start forward backward back open close next play pause"
 """Words that many corpora have, and that are nobody's name."""
+PART = re.compile(f"[^{re.escape(SEPARATORS)}]+")
+STAMP = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # a UUID
+    r"|20\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:(?:[-_ T]| at )\d\d[-_.]?\d\d[-_.]?\d\d)?",  # a date and time
+    re.IGNORECASE,
+)
+NUMBERED = re.compile(r"(\D*+)(\d+)")
+
+
+class Kind(Enum):
+    KNOWN_WORDS = auto()
+    ONE_KNOWN_WORD = auto()
+    DIGITS = auto()
+    """All ten, or some with gaps that no counter leaves."""
+    COUNTER = auto()
+    PADDED_COUNTER = auto()
+    LETTERS = auto()
+    """a, b, c."""
+    CODES = auto()
+    """Hashes and other numbers that recur."""
+    SERIALS = auto()
+    """A number or code for each file."""
+    TEXT = auto()
+    CONSTANT = auto()
+    FILLER = auto()
+    """Dates, splits such as `train`, and words such as `recording`."""
+    MARKED_WORD = auto()
+    MARKED_SPEAKER = auto()
+    MARKED_TAKE = auto()
+    MARKED_SITTING = auto()
+
 
 _MARKERS = {
-    "word": "digit number word command cmd",
-    "speaker": "speaker spk spkr talker participant subject subj",
-    "take": "take rep repetition trial",
-    "sitting": "session sess sitting day visit",
+    Kind.MARKED_WORD: "digit number word command cmd",
+    Kind.MARKED_SPEAKER: "speaker spk spkr talker participant subject subj",
+    Kind.MARKED_TAKE: "take rep repetition trial",
+    Kind.MARKED_SITTING: "session sess sitting day visit",
 }
-_ROLES = {marker: role for role, markers in _MARKERS.items() for marker in markers.split()}
+MARKERS = {marker: kind for kind, markers in _MARKERS.items() for marker in markers.split()}
 """Text that says what the number after it is, as in `speaker_01` and `take3`."""
-_SHORT_ROLES = dict.fromkeys(("s", "sp", "p", "user", "person", "voice", "actor"), "speaker")
+_SHORT_MARKERS = dict.fromkeys(("s", "sp", "p", "user", "person", "voice", "actor"), Kind.MARKED_SPEAKER)
 """These say so only when they are joined to the number, since they can be a name too."""
-_AFTER_SPEAKER = ("nohash", "NO")
+AFTER_SPEAKER = ("nohash", "NO")
 """The Speech Commands corpora write these between the speaker and the take."""
 _FILLER_WORDS = """
     train training test testing dev val valid validation eval batch part fold set chunk disc cd book chapter
     audio audios wav wavs flac mp3 clip clips rec recording recordings record sample samples sound sounds
     file files utt utterance utterances track memo new voice speech data dataset corpus digits numbers words
     commands speakers raw seg segment aufnahme enregistrement grabación gravação registrazione запись
-    录音 録音 whatsapp ptt aud at copy nohash male female men women
+    录音 録音 whatsapp ptt aud at copy nohash male female men women man woman boy girl adults children long
+    ingestion
 """
-_FILLERS = {*_FILLER_WORDS.split(), *_ROLES}
-"""Names of folders and parts of file names that are neither a word nor a speaker."""
+_FILLERS = {*_FILLER_WORDS.split(), *(text for text in MARKERS if MARKERS[text] is not Kind.MARKED_SPEAKER)}
 
 
 class Clues:
-    """Judges fields with the help of `words`, the vocabulary of the study or the corpus. It may be empty."""
+    """Judges values with the help of `words`, the vocabulary of the study or the corpus. It may be empty."""
 
     def __init__(self, words: Iterable[Word]) -> None:
         self.own = Vocabulary(words)
-        self._common = [*digit_vocabularies(), Vocabulary(Word(word, word) for word in COMMANDS.split())]
-        self.own_spellings = [text for word in self.own.words for text in word.spellings]
-        self.numbers = frozenset(int(text) for text in self.own_spellings if text.isdecimal()) or DIGITS
+        commands = Vocabulary(Word(word, word) for word in COMMANDS.split())
+        self._vocabularies = [self.own, *digit_vocabularies(), commands]
+        self.spellings = [
+            text for each in self._vocabularies for word in each.words for text in word.spellings
+        ]
+        self._numbers = {int(key) for key in self.own.labels if key.isdecimal()} or DIGITS
         self.meaning = cache(self._meaning)
-        self.key = cache(self._key)
-        self.spells_words = cache(self._spells_words)
-
-    @property
-    def spellings(self) -> list[str]:
-        """Every spelling of a known word."""
-        common = [text for vocabulary in self._common for word in vocabulary.words for text in word.spellings]
-        return [*self.own_spellings, *common]
 
     def _meaning(self, text: str) -> str | None:
         """Return the label of the known word that `text` spells, or None."""
-        return next(filter(None, (each.resolve(text) for each in (self.own, *self._common))), None)
+        key = spelling_key(text)
+        return next((each.labels[key] for each in self._vocabularies if key in each.labels), None)
 
-    def _key(self, text: str) -> str:
+    def key(self, text: str) -> str:
         """Return a key that is equal for `07`, `7` and `seven`."""
-        return spelling_key(self.meaning(text) or text)
+        return (self.meaning(text) or text).casefold()
 
-    def _spells_words(self, field: Field) -> bool:
-        """Return whether `field` holds known words in letters. One among other names is not enough."""
-        names = [value for value in field.counts if not value.isdecimal()]
-        if not names or precedes_take(field):
+    def kind(self, counts: Counter[str]) -> Kind:
+        """Return the kind of a part, given the number of files that have each of its values."""
+        is_constant, prefix = len({value.casefold() for value in counts}) == 1, number_prefix(counts)
+        is_unique = not is_constant and len(counts) >= 0.9 * counts.total()
+        if self._are_known_words(counts, is_unique=is_unique):
+            return Kind.ONE_KNOWN_WORD if is_constant else Kind.KNOWN_WORDS
+        if marked := (MARKERS | _SHORT_MARKERS).get((prefix or "").rstrip("_- ")):
+            return marked
+        if share(counts, map(STAMP.fullmatch, counts)) == 1 or {*map(str.lower, counts)} == {"f", "m"}:
+            return Kind.FILLER
+        if prefix == "":
+            return self._kind_of_numbers(counts, is_unique=is_unique)
+        if share(counts, map(is_filler, counts)) >= MOSTLY:
+            return Kind.FILLER
+        if is_constant:
+            return Kind.CONSTANT
+        if share(counts, (re.search(r"\d", value) for value in counts)) > 0.5:
+            return Kind.SERIALS if is_unique else Kind.CODES
+        return Kind.LETTERS if are_first_letters(counts) else Kind.TEXT
+
+    def _are_known_words(self, counts: Counter[str], *, is_unique: bool) -> bool:
+        """One known word among other names is not enough, and neither are numbers alone."""
+        keys = {value: spelling_key(value) for value in counts}
+        names = {key for key in keys.values() if not key.isdecimal()}
+        for vocabulary in self._vocabularies if names else ():
+            if not (named := names & vocabulary.labels.keys()):
+                continue
+            known = share(counts, (key in vocabulary.labels for key in keys.values()))
+            several = len(named) >= 3 or (len(named) == 2 and len(names) <= 4)
+            if (several and known >= MIN_KNOWN_SHARE) or known > (0.5 if vocabulary is self.own else 0.99):
+                return True
+        # 0 to 9 with `plus` and `minus`, or 1 and 2 with `yes`
+        figures = {value for value in counts if value.isdecimal()}
+        if number_prefix(counts) == "" or is_unique or not figures or max(map(len, figures)) > 1:
             return False
-        if field.prefix is None and not field.is_unique and self._mixes_digits_with_words(field, names):
-            return True
-        keys = {name: spelling_key(name) for name in names}
-        for vocabulary in (self.own, *self._common):
-            known = {name: vocabulary.labels[key] for name, key in keys.items() if key in vocabulary.labels}
-            found = len(set(known.values()))
-            share = field.share(value in known for value in field.counts)
-            several = share >= MIN_KNOWN_SHARE and (
-                found >= 3 or (found == 2 and 2 * len(known) >= len(names))
-            )
-            if several or share > (0.5 if vocabulary is self.own else 0.99):
-                return not field.has_digits or vocabulary is self.own
-        return False
+        return all(map(self.meaning, counts)) or (
+            len(figures) == 10 and share(counts, map(str.isdecimal, counts)) > 0.6
+        )
 
-    def _mixes_digits_with_words(self, field: Field, names: list[str]) -> bool:
-        """Return whether `field` is like 0 to 9 with `plus` and `minus`, or like 1 and 2 with `yes`."""
-        numbers = {int(value) for value in field.counts if value.isdecimal()}
-        if not numbers or not numbers <= DIGITS or not all(name.isalpha() for name in names):
-            return False
-        mostly_digits = numbers == DIGITS and field.share(map(str.isdecimal, field.counts)) > 0.6
-        return mostly_digits or all(map(self.meaning, names))
-
-    def known_share(self, field: Field) -> float:
-        """Return the share of the files whose value is a known word or digit."""
-        return field.share(map(self.meaning, field.counts))
-
-    def within_digits(self, field: Field) -> bool:
-        return field.prefix == "" and field.numbers <= self.numbers | DIGITS
-
-    def holds_digits(self, field: Field) -> bool:
-        """Return whether `field` has the whole set of digits, or some with gaps that no counter leaves."""
-        if not self.within_digits(field) or field.is_constant:
-            return False
-        is_even = 2 * min(field.numerals.values()) > max(2, *field.numerals.values())
-        gapped = not field.is_run and not field.is_padded and is_even
-        return gapped or field.numbers in (DIGITS, self.numbers)
+    def _kind_of_numbers(self, counts: Counter[str], *, is_unique: bool) -> Kind:
+        most = max(counts.values())
+        usual = {value: count for value, count in counts.items() if value.isdecimal() and 3 * count >= most}
+        numbers = set(map(int, usual or filter(str.isdecimal, counts)))
+        is_padded = any(len(value) > 1 and not int(value[0]) for value in usual)
+        is_run = max(numbers) - min(numbers) + 1 == len(numbers)
+        is_even = 2 * min(usual.values(), default=0) > max(2, most)
+        if numbers in (DIGITS, self._numbers) or (
+            numbers <= DIGITS | self._numbers and is_even and not is_run and not is_padded
+        ):
+            return Kind.DIGITS
+        if min(numbers) <= 1 or numbers <= DIGITS:
+            if is_unique and len(numbers) > len(DIGITS):
+                return Kind.SERIALS
+            return Kind.PADDED_COUNTER if is_padded else Kind.COUNTER
+        return Kind.SERIALS if is_unique else Kind.CODES
 
 
-def prepared(table: PathTable) -> PathTable:
-    """Return `table` with each marker joined to its number, and text and number that run together apart."""
-    for first, second in table.neighbours():
-        if first.is_constant and first.values[0].casefold() in _ROLES and second.prefix == "":
-            return prepared(table.joining(first))
-    return split_off_numbers(table)
+def share(counts: Counter[str], tests: Iterable[object]) -> float:
+    """Return the share of the files whose value passes, given a result for each key of `counts`."""
+    return sum(count for count, test in zip(counts.values(), tests, strict=True) if test) / counts.total()
 
 
-def marked_role(field: Field, table: PathTable) -> str | None:
-    """Return the role that the names themselves give `field`, or None."""
-    if field.prefix:
-        marker = field.prefix.rstrip("_- ")
-        return _ROLES.get(marker) or _SHORT_ROLES.get(marker)
-    for first, second in table.neighbours():
-        if field is first and precedes_take(second):
-            return "speaker"
-        if field is second and precedes_take(first):
-            return "take"
-        if field is second and first.is_constant and _ROLES.get(first.values[0].casefold()) == "speaker":
-            return "speaker"
-    return None
+def number_prefix(counts: Counter[str]) -> str | None:
+    """Return the text before the number in most values, as in `take_3`, or None if they are not numbered."""
+    prefixes: Counter[str] = Counter()
+    for value, count in counts.items():
+        if found := NUMBERED.fullmatch(value):
+            prefixes[found[1].casefold()] += count
+    return next((text for text, count in prefixes.items() if count >= MOSTLY * counts.total()), None)
 
 
-def precedes_take(field: Field) -> bool:
-    return not field.is_folder and field.is_constant and field.values[0] in _AFTER_SPEAKER
-
-
-def is_filler(field: Field) -> bool:
-    """Return whether `field` holds dates, splits such as `train`, or words such as `recording`."""
-    if field.prefix:
-        return _is_filler(field.prefix)
-    if field.is_stamp or precedes_take(field) or {value.casefold() for value in field.counts} == {"f", "m"}:
-        return True
-    return (
-        field.prefix is None and not field.has_digits and field.share(map(_is_filler, field.counts)) >= MOSTLY
-    )
-
-
-def _is_filler(text: str) -> bool:
-    parts = parts_of(text.casefold())
+def is_filler(text: str) -> bool:
+    parts = re.findall(f"{LETTER}+", text.casefold())
     return bool(parts) and _FILLERS.issuperset(parts)
 
 
-def is_code(field: Field) -> bool:
-    """Return whether `field` holds hashes or long serial numbers, which may be speakers but not words."""
-    if field.prefix == "":
-        return min(map(len, field.numerals)) >= 3 and (field.is_padded or field.is_run)
-    hashes = field.share(re.fullmatch(r"[0-9a-fA-F]{6,}", value) for value in field.counts)
-    return field.has_digits and hashes >= MOSTLY
-
-
-def names_recur(table: PathTable) -> bool:
-    """Return whether text in the names of an opaque table recurs across folders, as a label would."""
-    folders: dict[str, set[str]] = {}
-    texts = [set(re.findall(r"[^\W\d_]{2,}", name.casefold())) - _FILLERS for name in table.fields[-1].values]
-    for path, each in zip(table.paths, texts, strict=True):
-        for text in each:
-            if text.strip("abcdef"):
-                folders.setdefault(text, set()).add(path.rpartition("/")[0])
-    recurring = {text for text, where in folders.items() if len(where) > 1}
-    return sum(not each.isdisjoint(recurring) for each in texts) > len(texts) / 4
+def are_first_letters(values: Iterable[str]) -> bool:
+    letters = sorted({value.lower() for value in values})
+    return len(letters) > 1 and letters == list("abcdefghijklmnopqrstuvwxyz"[: len(letters)])

@@ -78,6 +78,8 @@ def find_columns(headings: list[str]) -> dict[str, int]:
         else {}
     )
     columns = {key: plain.index(name) for key, name in chosen.items() if name}
+    if "name" in plain and not columns.keys() & {"file", "speaker", "word", "text"}:
+        columns["speaker"] = plain.index("name")  # In a table of people, and in no other.
     if not names_recordings(columns) and not _names_speakers(columns, plain):
         _check_unattributed_consent(headings, columns)
         return {}

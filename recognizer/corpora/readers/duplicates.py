@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from recognizer.audio.preprocess import decode_take
+from recognizer.corpora.readers.clues import PART
 from recognizer.corpora.readers.files import Files
-from recognizer.corpora.readers.listing import Entry, Listing, Segment
+from recognizer.corpora.readers.listing import ListedTake, Listing, Segment
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.errors import CorpusError, RecognizerError
 
@@ -15,10 +16,11 @@ from recognizer.errors import CorpusError, RecognizerError
 def remove_duplicates(listing: Listing) -> None:
     """Keep one of the entries that have the same bytes, and record the others in `listing.twins`.
 
-    Where their words or speakers differ, one is misnamed and nothing shows which, so all are refused.
+    Where their words or speakers differ, one is misnamed and nothing shows which, so all are refused. A
+    name that only adds to the other, as `one old` does to `one`, is a copy's.
     """
     digests = _digests(listing.files, dict.fromkeys(entry.path for entry in listing.entries))
-    groups: dict[tuple[bytes, Segment | None], list[Entry]] = defaultdict(list)
+    groups: dict[tuple[bytes, Segment | None], list[ListedTake]] = defaultdict(list)
     for entry in listing.entries:
         if entry.path in digests:
             groups[digests[entry.path], entry.segment].append(entry)
@@ -59,7 +61,7 @@ def _digest(files: Files, path: str, size: int) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
 
 
-def _is_usable(files: Files, entry: Entry) -> bool:
+def _is_usable(files: Files, entry: ListedTake) -> bool:
     """Two empty files are not copies of one take, and are better refused for being empty."""
     try:
         return bool(entry.segment or decode_take(files.read(entry.path)))
@@ -67,11 +69,21 @@ def _is_usable(files: Files, entry: Entry) -> bool:
         return False
 
 
-def _differ(one: Entry, other: Entry) -> bool:
-    return one.words != other.words or len({one.speaker, other.speaker} - {UNKNOWN_SPEAKER}) > 1
+def _differ(one: ListedTake, other: ListedTake) -> bool:
+    speakers_differ = UNKNOWN_SPEAKER not in (one.speaker, other.speaker) and not _akin(
+        one.speaker, other.speaker
+    )
+    return (
+        speakers_differ or len(one.words) != len(other.words) or not all(map(_akin, one.words, other.words))
+    )
 
 
-def _conflict(entry: Entry, twin: Entry) -> str:
+def _akin(one: str, other: str) -> bool:
+    shorter, longer = sorted((f" {' '.join(PART.findall(name))} " for name in (one, other)), key=len)
+    return one == other or (bool(shorter.strip()) and shorter in longer)
+
+
+def _conflict(entry: ListedTake, twin: ListedTake) -> str:
     return (
         f"it is a duplicate of {twin.name}, but the labels differ: {' '.join(entry.words)!r} by "
         f"{entry.speaker} here, {' '.join(twin.words)!r} by {twin.speaker} there; remove the misnamed one"

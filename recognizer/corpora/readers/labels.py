@@ -9,7 +9,7 @@ from functools import cache
 from hashlib import sha256
 from statistics import median_high
 
-from recognizer.corpora.readers.listing import NO_TAKE, Entry, Listing
+from recognizer.corpora.readers.listing import NO_TAKE, ListedTake, Listing
 from recognizer.corpora.readers.pattern import without_extension
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER, speaker_key
 from recognizer.data.vocabulary import (
@@ -40,7 +40,7 @@ _SENTENCE_MARKS = '.,;:!?"“”«»¿¡。、，！？،؟।'
 
 def keep_consistent(listing: Listing) -> None:
     """Keep one entry for a take that is listed several times, and refuse it if the entries disagree."""
-    claims: dict[str, list[Entry]] = defaultdict(list)
+    claims: dict[str, list[ListedTake]] = defaultdict(list)
     for entry in listing.entries:
         claims[entry.name].append(entry)
     listing.entries = []
@@ -67,7 +67,7 @@ def settle(listing: Listing, known: Sequence[Word], *, from_names: bool, transcr
     _spell(listing, vocabulary)
     _keep(listing, _problem)  # A label can be longer than its alias.
     new = {word for entry in listing.entries for word in entry.words} - {word.label for word in known}
-    if from_names:
+    if from_names and 2 * sum(len(entry.words) > 1 for entry in listing.entries) < len(listing.entries):
         _refuse_strays(listing, new)
     counts = Counter(word for entry in listing.entries for word in entry.words)
     if len(counts) > MAX_WORDS:
@@ -91,7 +91,7 @@ def _rare(typical: int) -> int:
     return max(typical // 10, min(MAX_STRAY_FILES, typical // 2))
 
 
-def _keep(listing: Listing, problem: Callable[[Entry], str | None]) -> None:
+def _keep(listing: Listing, problem: Callable[[ListedTake], str | None]) -> None:
     entries, listing.entries = listing.entries, []
     for entry in entries:
         if reason := problem(entry):
@@ -100,7 +100,7 @@ def _keep(listing: Listing, problem: Callable[[Entry], str | None]) -> None:
             listing.entries.append(entry)
 
 
-def _problem(entry: Entry) -> str | None:
+def _problem(entry: ListedTake) -> str | None:
     if not entry.words or not all(map(to_label, entry.words)) or not entry.speaker.strip():
         return "the word or the speaker is blank"
     if len(" ".join(entry.words)) > MAX_TRANSCRIPT_LENGTH:
@@ -201,7 +201,7 @@ def _refuse_strays(listing: Listing, new: set[str]) -> None:
         and (counts[word] * STRAY_RATIO <= typical or (numeric and not word.isdecimal()))
     }
 
-    def problem(entry: Entry) -> str | None:
+    def problem(entry: ListedTake) -> str | None:
         for word in sorted(strays.intersection(entry.words)):
             return (
                 f"probably misnamed: {word!r} would be a new word with only {counts[word]} of the files; "
@@ -224,7 +224,7 @@ def _natural(text: str) -> list[str | int]:
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", text))]
 
 
-def _take_order(entry: Entry) -> tuple:
+def _take_order(entry: ListedTake) -> tuple:
     """`name` comes before `name (2)`, and the pieces of a recording in time order."""
     return _natural(without_extension(entry.path)), entry.segment or ()
 

@@ -14,7 +14,7 @@ from recognizer.corpora.readers.archives import archive_title, is_archive, open_
 from recognizer.corpora.readers.clues import Clues
 from recognizer.corpora.readers.encodings import FILE_NAMES
 from recognizer.corpora.readers.files import Files, Folder
-from recognizer.corpora.readers.inference import infer_pattern, infer_speakers
+from recognizer.corpora.readers.inference import apply_pattern, infer_pattern, infer_speakers
 from recognizer.corpora.readers.label_files import label_kind, list_by_label_files, pair_label_files
 from recognizer.corpora.readers.labels import settle
 from recognizer.corpora.readers.listing import (
@@ -26,7 +26,7 @@ from recognizer.corpora.readers.listing import (
     looks_like_audio,
 )
 from recognizer.corpora.readers.manifests import KALDI_FILES
-from recognizer.corpora.readers.matching import Matches, match_paths
+from recognizer.corpora.readers.matching import Reading
 from recognizer.corpora.readers.names import list_by_names
 from recognizer.corpora.readers.pattern import Pattern
 from recognizer.corpora.readers.stated_splits import find_splits
@@ -35,6 +35,7 @@ from recognizer.corpora.readers.text import read_text
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.data.vocabulary import Word, read_word_list
 from recognizer.errors import CorpusError
+from recognizer.quantities import Words
 
 NAMES_SHOWN = 8
 
@@ -126,11 +127,14 @@ class _Layout:
             raise CorpusError(f"There are no audio files in {files.title or 'the upload'}.{problem}")
         from_names = by_pattern or not (self.tables.has_words or self.pairs)
         if from_names:
-            listing = list_by_names(files, self.others, self._matches(self.others))
+            listing = list_by_names(files, self.others, self._reading(self.others, {}))
         else:
             listing = listing if self.tables.has_words else self._by_label_files()
             self._refuse_unlisted(listing)
         self._add_speakers(listing, from_names=from_names)
+        listing.notes += [
+            f"{name} is passed over, since it names no recording." for name in self.tables.passed_over
+        ]
         if not self.table:
             listing.refused += files.refused
         if not self.tables.has_words:
@@ -154,7 +158,7 @@ class _Layout:
         folder, base = posixpath.split(name)
         return base in KALDI_FILES and posixpath.join(folder, "wav.scp") in self.files
 
-    def _matches(self, names: Sequence[str]) -> Matches:
+    def _reading(self, names: Sequence[str], said: dict[str, list[Words]]) -> Reading:
         if self.pattern is None:
             if self.tables.without_words:
                 raise CorpusError(
@@ -167,11 +171,7 @@ class _Layout:
             raise CorpusError(
                 f"The pattern {text!r} has no {{word}}, and no table or label file gives the words."
             )
-        matches = match_paths(self.pattern, names, self.clues, self.files.title)
-        if not matches.fields:
-            example = next(filter(looks_like_audio, names), names[0])
-            raise CorpusError(f"No file fits the pattern {text!r}. One of the paths is {example!r}.")
-        return matches
+        return apply_pattern(text, names, self.clues, self.files.title, said)
 
     def _by_label_files(self) -> Listing:
         named = None
@@ -182,7 +182,7 @@ class _Layout:
             raise UnclearLayoutError(
                 f"Only {len(self.pairs):,} of {len(self.audio):,} recordings have a label file, such as "
                 f"{min(self.pairs.values())[0]!r}, and the names look like labels too.",
-                [named.candidate()],
+                [named.offer()],
             )
         return list_by_label_files(self.files, self.pairs, self.clues.own)
 
@@ -208,12 +208,12 @@ class _Layout:
                 said[entry.path].append(entry.words)
         if not said:
             return
-        matches = self._matches(list(said)) if self.pattern else infer_speakers(said, self.clues)
-        if matches:
-            listing.layout += f", with {matches.pattern.text}"
+        reading = self._reading(list(said), said) if self.pattern else infer_speakers(said, self.clues)
+        if reading and reading.pattern.fields:
+            listing.layout += f", with {reading.pattern.text}"
         for index, entry in enumerate(listing.entries):
             if entry.path in said:
-                found = matches.fields.get(entry.path, {}) if matches else {}
+                found = reading.fields.get(entry.path, {}) if reading else {}
                 listing.entries[index] = replace(
                     entry,
                     speaker=entry.speaker or found.get("speaker", UNKNOWN_SPEAKER),

@@ -14,6 +14,7 @@ from recognizer.quantities import Seconds, Words
 
 NO_TAKE = -1
 """The take of an entry whose layout gives none, until `read_layout` numbers it."""
+ALL_CHANNELS = -1
 
 INDEX = "index.csv"
 CROISSANT = "croissant.json"
@@ -32,6 +33,7 @@ class Segment(NamedTuple):
     start: Seconds
     end: Seconds
     """`math.inf` stands for the end of the recording."""
+    channel: int = ALL_CHANNELS
 
 
 class Consent(NamedTuple):
@@ -42,7 +44,7 @@ class Consent(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ListedTake:
     """One take: a whole file, or a piece of a long recording."""
 
     path: str
@@ -62,15 +64,16 @@ class Entry:
         """What the take is called. It is unique in its listing, and pieces sort by it in time order."""
         if self.segment is None:
             return self.path
-        start, end = self.segment
-        return f"{self.path} at {start:09.3f}" + (" s" if end == inf else f"-{end:.3f} s")
+        start, end, channel = self.segment
+        times = f"{start:09.3f}" + (" s" if end == inf else f"-{end:.3f} s")
+        return f"{self.path} at {times}" + ("" if channel == ALL_CHANNELS else f" in channel {channel}")
 
 
 @dataclass(slots=True)
 class Listing:
     files: Files
     layout: str
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ListedTake] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What a person should check, though nothing was refused for it."""
@@ -94,31 +97,35 @@ class Listing:
         self.refused.append(Refusal(path, reason))
 
 
-class Candidate(NamedTuple):
-    """A pattern that may be the right one, with the number of files that fit and a few of its names."""
+class Offer(NamedTuple):
+    """A pattern that may be the right one, with what it finds and a few of the names."""
 
     pattern: str
     files: int
+    word_count: int
+    speaker_count: int
     words: tuple[str, ...]
     speakers: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return (
+            f"{shlex.quote(self.pattern)}, which fits {self.files:,} files: "
+            f"words ({self.word_count:,}) {', '.join(self.words)}; "
+            f"speakers ({self.speaker_count:,}) {', '.join(self.speakers)}"
+        )
 
 
 class UnclearLayoutError(CorpusError):
     """The names of the files allow no reading, or several. `candidates` are the likeliest, best first."""
 
-    def __init__(self, cause: str, candidates: Sequence[Candidate] = ()) -> None:
+    def __init__(self, cause: str, candidates: Sequence[Offer] = ()) -> None:
         self.cause, self.candidates = cause, list(candidates)
-        lines = [
-            f"  --pattern {shlex.quote(pattern)}  fits {files:,} files: words {', '.join(words)}; "
-            f"speakers {', '.join(speakers)}"
-            for pattern, files, words, speakers in candidates
-        ]
         advice = (
             "Give a pattern that says where the word, speaker and take are, or add a CSV with the columns "
             "file, speaker and word."
         )
-        example = "" if lines else " One pattern is {speaker}/{word}_{take}."
-        super().__init__("\n".join([f"{cause} {advice}{example}", *lines]))
+        example = "" if candidates else " One pattern is {speaker}/{word}_{take}."
+        super().__init__("\n".join([f"{cause} {advice}{example}", *(f"  --pattern {c}" for c in candidates)]))
 
     def __reduce__(self) -> tuple[type, tuple]:
         return type(self), (self.cause, self.candidates)

@@ -1,4 +1,4 @@
-"""Text files that list recordings: CSV and TSV tables, LJSpeech, JSON lines and Kaldi's data directories."""
+"""Text files that list recordings: CSV and TSV tables, LJSpeech, JSON, and Kaldi's data directories."""
 
 import csv
 import io
@@ -16,6 +16,7 @@ from recognizer.corpora.readers.columns import (
     rows_under_header,
 )
 from recognizer.corpora.readers.files import Files
+from recognizer.corpora.readers.listing import DETAILS
 from recognizer.corpora.readers.text import check_line_count, numbered_lines, read_text
 from recognizer.data.vocabulary import digit_vocabularies
 from recognizer.errors import CorpusError
@@ -53,6 +54,25 @@ def read_json_lines(files: Files, name: str) -> Rows:
         yield f"line {number}", {key: values[index] for key, index in columns.items()}
 
 
+def read_edge_impulse(files: Files, name: str) -> Rows:
+    """Read `info.labels`, in which a file has one label, several with their times, or none."""
+    rows = []
+    try:
+        for number, item in enumerate(json.loads(read_text(files, name))["files"], 1):
+            label, about = item.get("label") or {}, item.get("metadata") or {}
+            row = {"file": item["path"], "split": item.get("category", "")}
+            row |= {key: value for key, value in about.items() if key in ("speaker", *DETAILS)}
+            pieces = [
+                {"word": each["label"], "start_ms": each["startIndex"], "end_ms": each["endIndex"]}
+                for each in label.get("labels") or ()
+            ]
+            for piece in pieces or [{"word": label.get("label") or ""}]:
+                rows.append((f"item {number}", {key: str(cell) for key, cell in (row | piece).items()}))
+    except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
+        raise CorpusError("it is not Edge Impulse's JSON, with a path and a label for each file") from None
+    return iter(rows)
+
+
 def read_kaldi(files: Files, name: str) -> Rows:
     def mapping(base: str) -> dict[str, str]:
         path, found = posixpath.join(posixpath.dirname(name), base), dict[str, str]()
@@ -75,11 +95,11 @@ def read_kaldi(files: Files, name: str) -> Rows:
         row = {"text": texts.get(utterance, "")}
         if segments:
             recording, *times = segments[utterance].split() or [""]
-            if len(times) != 2 or recording not in recordings:
+            if len(times) not in (2, 3) or recording not in recordings:
                 raise CorpusError(
                     f"in segments, {utterance[:50]!r} needs a recording of wav.scp, a start and an end"
                 )
-            row |= {"file": recordings[recording], "offset": times[0]}
+            row |= {"file": recordings[recording], "offset": times[0], "channel": "".join(times[2:])}
             if not re.fullmatch(r"-1(\.0*)?", times[1]):  # -1 is the end of the recording.
                 row |= {"start": row.pop("offset"), "end": times[1]}
         else:

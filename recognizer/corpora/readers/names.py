@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 
 from recognizer.corpora.readers.files import Files
-from recognizer.corpora.readers.listing import DETAILS, NO_TAKE, Entry, Listing, looks_like_audio, spoken
-from recognizer.corpora.readers.matching import Matches
+from recognizer.corpora.readers.listing import DETAILS, NO_TAKE, ListedTake, Listing, looks_like_audio, spoken
+from recognizer.corpora.readers.matching import Reading
 from recognizer.corpora.readers.text import read_text
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.errors import CorpusError
@@ -13,18 +13,20 @@ from recognizer.errors import CorpusError
 AUDIOMNIST_SPEAKERS = "audiomnist_meta.txt"
 
 
-def list_by_names(files: Files, names: Sequence[str], matches: Matches) -> Listing:
+def list_by_names(files: Files, names: Sequence[str], reading: Reading) -> Listing:
     """List the files that fit a pattern, and refuse the rest of `names`."""
-    listing = Listing(files, matches.pattern.text, notes=matches.notes)
+    listing = Listing(files, reading.pattern.text, notes=reading.notes)
     details = _audiomnist_speakers(files)
     for name in names:
-        if fields := matches.fields.get(name):
+        if fields := reading.fields.get(name):
             speaker, take = fields.get("speaker", UNKNOWN_SPEAKER), int(fields.get("take", NO_TAKE))
             sitting, about = fields.get("sitting", "").strip(), dict(details.get(speaker, {}))
-            listing.entries.append(Entry(name, speaker, spoken(fields["word"]), take, sitting, about))
+            is_string = reading.pattern.word_separator is not None
+            words = tuple(fields["word"].split()) if is_string else spoken(fields["word"])
+            listing.entries.append(ListedTake(name, speaker, words, take, sitting, about))
         else:
             kind = "" if looks_like_audio(name) else "it does not look like audio, and "
-            listing.refuse(name, kind + matches.doubts.get(name, f"the name does not fit {listing.layout}"))
+            listing.refuse(name, kind + reading.doubts.get(name, f"the name does not fit {listing.layout}"))
     return listing
 
 

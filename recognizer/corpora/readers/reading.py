@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from recognizer.audio.preprocess import decode_take
 from recognizer.corpora.readers.files import Files, Refusal
-from recognizer.corpora.readers.listing import Entry, Listing, Segment
+from recognizer.corpora.readers.listing import ListedTake, Listing, Segment
 from recognizer.errors import AudioError, CorpusError, RecognizerError
 from recognizer.quantities import Seconds
 
@@ -30,7 +30,7 @@ SEEK_MARGIN: Seconds = 1.0
 """A decoder needs some audio to settle after a seek."""
 
 T = TypeVar("T")
-Batch = list[tuple[Entry, bytes]]
+_ReadFiles = list[tuple[ListedTake, bytes]]
 
 
 def process_files(
@@ -39,8 +39,8 @@ def process_files(
     refuse: Callable[[Refusal], object],
     *,
     workers: int = 1,
-    wanted: Callable[[Entry, bytes], bool] = lambda entry, data: True,
-) -> Iterator[list[tuple[Entry, bytes, T]]]:
+    wanted: Callable[[ListedTake, bytes], bool] = lambda entry, data: True,
+) -> Iterator[list[tuple[ListedTake, bytes, T]]]:
     """Yield batches of the `wanted` entries, each with its bytes and the result of `work` on its audio.
 
     `work` is a module's function, and runs in up to `workers` processes. The bytes of a piece are a mono
@@ -66,7 +66,7 @@ def process_files(
         yield usable
 
 
-def read_entry(files: Files, entry: Entry) -> bytes:
+def read_entry(files: Files, entry: ListedTake) -> bytes:
     """Return one file, or one piece as a WAV to listen to. Raise `CorpusError` or `AudioError` otherwise.
 
     A piece is reached by seeking, so in a compressed file it may lie a few milliseconds from the one
@@ -96,7 +96,7 @@ def _pieces(
         yield from [error] * (len(segments) - done)
 
 
-def _contents(listing: Listing) -> Iterator[tuple[Entry, bytes | RecognizerError]]:
+def _contents(listing: Listing) -> Iterator[tuple[ListedTake, bytes | RecognizerError]]:
     for path, group in groupby(listing.entries, key=lambda entry: entry.path):
         entries = list(group)
         for entry in entries:
@@ -113,9 +113,9 @@ def _contents(listing: Listing) -> Iterator[tuple[Entry, bytes | RecognizerError
 
 
 def _batches(
-    listing: Listing, refuse: Callable[[Refusal], object], wanted: Callable[[Entry, bytes], bool]
-) -> Iterator[Batch]:
-    batch: Batch = []
+    listing: Listing, refuse: Callable[[Refusal], object], wanted: Callable[[ListedTake, bytes], bool]
+) -> Iterator[_ReadFiles]:
+    batch: _ReadFiles = []
     size = 0
     for entry, data in _contents(listing):
         if isinstance(data, RecognizerError):
@@ -151,10 +151,10 @@ def _attempt(work: Callable[[Any], T], audio: object) -> T | AudioError:
 
 
 def _in_workers(
-    work: Callable[["Decoded"], T], batches: Iterator[Batch], workers: int
-) -> Iterator[tuple[Batch, list[T | AudioError]]]:
+    work: Callable[["Decoded"], T], batches: Iterator[_ReadFiles], workers: int
+) -> Iterator[tuple[_ReadFiles, list[T | AudioError]]]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
-    waiting: deque[tuple[Batch, Future]] = deque()
+    waiting: deque[tuple[_ReadFiles, Future]] = deque()
     try:
         while (batch := next(batches, None)) or waiting:
             if batch:

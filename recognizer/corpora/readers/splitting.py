@@ -8,7 +8,7 @@ from recognizer.audio.segmentation import with_margins, word_spans
 from recognizer.audio.telephone import to_telephone
 from recognizer.corpora.readers.files import Files
 from recognizer.corpora.readers.labels import settle
-from recognizer.corpora.readers.listing import Entry, Listing, Segment
+from recognizer.corpora.readers.listing import ListedTake, Listing, Segment
 from recognizer.data.vocabulary import LIST_MARKS, Vocabulary, Word
 from recognizer.errors import AudioError, CorpusError
 from recognizer.quantities import RATE
@@ -42,7 +42,7 @@ def split_recording(files: Files, said: str, speaker: str, words: Sequence[Word]
             "between words."
         )
     entries = [
-        Entry(name, speaker, (label,), segment=Segment(*piece))
+        ListedTake(name, speaker, (label,), segment=Segment(*piece))
         for piece, label in zip(with_margins(spans, len(samples)), labels, strict=True)
     ]
     listing = Listing(files, "One recording, split at its pauses", entries)

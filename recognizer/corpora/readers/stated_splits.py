@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from recognizer.corpora.readers.files import Files
-from recognizer.corpora.readers.listing import Entry, Listing
+from recognizer.corpora.readers.listing import ListedTake, Listing
 from recognizer.corpora.readers.text import numbered_lines, read_text
 from recognizer.errors import CorpusError
 
@@ -25,7 +25,7 @@ def split_named(text: str) -> str:
     return named[-1] if named else ""
 
 
-def find_splits(listing: Listing, tables: Mapping[str, Sequence[Entry]]) -> None:
+def find_splits(listing: Listing, tables: Mapping[str, Sequence[ListedTake]]) -> None:
     """Give the entries their splits, unless a column has. `tables` has the entries of each table by its name.
 
     Names of tables and folders count only if they tell two splits apart: `test/` alone is just a folder.
@@ -50,7 +50,7 @@ def find_splits(listing: Listing, tables: Mapping[str, Sequence[Entry]]) -> None
             return
 
 
-def _of_folder(entry: Entry, top: str) -> str:
+def _of_folder(entry: ListedTake, top: str) -> str:
     """A folder may be called `train` or `Val` after the word or the speaker."""
     own = {" ".join(entry.words).lower(), entry.speaker.lower()}
     folders = entry.path.removeprefix(top).lower().split("/")[:-1]

@@ -16,18 +16,25 @@ from recognizer.corpora.readers.listing import (
     CROISSANT,
     INDEX,
     NO_TAKE,
-    Entry,
+    ListedTake,
     Listing,
     Segment,
     looks_like_audio,
     spoken,
 )
 from recognizer.corpora.readers.locating import Locator, why_missing
-from recognizer.corpora.readers.manifests import read_json_lines, read_kaldi, read_table, rows_of_text
+from recognizer.corpora.readers.manifests import (
+    read_edge_impulse,
+    read_json_lines,
+    read_kaldi,
+    read_table,
+    rows_of_text,
+)
 from recognizer.corpora.readers.pattern import MAX_TAKE_DIGITS
 from recognizer.corpora.readers.stated_splits import split_named
 from recognizer.corpora.readers.text import numbered_lines, read_text
 from recognizer.corpora.readers.times import Gaps, to_seconds, to_segment
+from recognizer.corpora.readers.unrelated import is_unrelated
 from recognizer.corpora.readers.workbooks import read_workbook
 from recognizer.data.vocabulary import Vocabulary
 from recognizer.errors import CorpusError
@@ -35,7 +42,12 @@ from recognizer.errors import CorpusError
 MAX_ROWS = 4 * MAX_ENTRIES
 """Of all the tables together."""
 
-_TITLES: dict[Callable, str] = {read_kaldi: "Kaldi", read_json_lines: "JSON lines", read_workbook: "Workbook"}
+_TITLES: dict[Callable, str] = {
+    read_kaldi: "Kaldi",
+    read_edge_impulse: "Edge Impulse",
+    read_json_lines: "JSON lines",
+    read_workbook: "Workbook",
+}
 _WHOLE_NUMBER = re.compile(rf"(\d{{1,{MAX_TAKE_DIGITS}}})(?:[.,]0+)?")
 _JSON_MANIFEST = re.compile(r"manifest|(?<![a-z])(train|dev|test|val|valid|validation|eval)(?![a-z])")
 _COMMON_VOICE = re.compile(
@@ -48,6 +60,8 @@ def reader_for(name: str) -> Callable[[Files, str], Rows] | None:
     base = name.rpartition("/")[2].lower()
     if base == "wav.scp":
         return read_kaldi
+    if base == "info.labels":
+        return read_edge_impulse
     if base.endswith(".jsonl") or (base.endswith(".json") and _JSON_MANIFEST.search(base)):
         return read_json_lines
     if base.endswith((".xlsx", ".xlsm", ".xls", ".ods")):
@@ -108,13 +122,16 @@ class Tables:
         """By file, from tables that have no words."""
         self.without_words = ""
         """The name of such a table."""
-        self.listed: dict[str, list[Entry]] = {}
+        self.listed: dict[str, list[ListedTake]] = {}
         """The entries of each table."""
+        self.passed_over: list[str] = []
+        """The tables that are about something else."""
         self.has_words = self.has_transcripts = False
         self._files, self._gaps, self._rows, self._titles = files, Gaps(vocabulary), 0, list[str]()
 
     def read(self, names: Sequence[str], *, needed: bool = True) -> Listing:
-        """Read the tables and return their entries. One that cannot be read stops the import.
+        """Read the tables and return their entries. One that cannot be read stops the import, unless it is
+        about something else.
 
         Where a pattern gives the words the tables are not `needed`, and only consent is never passed over.
         """
@@ -122,7 +139,10 @@ class Tables:
             try:
                 self._read(name)
             except CorpusError as error:
-                if needed or isinstance(error, ConsentError) or self._mentions_consent(name):
+                must_stop = isinstance(error, ConsentError) or self._mentions_consent(name)
+                if not must_stop and is_unrelated(self._files, name):
+                    self.passed_over.append(name)
+                elif needed or must_stop:
                     remedy = (
                         "Mend it or remove it."
                         if isinstance(error, ConsentError)
@@ -158,6 +178,8 @@ class Tables:
         if self._rows > MAX_ROWS:
             raise CorpusError(f"the tables have more than {MAX_ROWS:,} rows in all")
         paths = self._locator.locate(dict.fromkeys(row["file"] for _, row in rows if "file" in row), folder)
+        if not paths and any("file" in row for _, row in rows) and is_unrelated(self._files, name):
+            raise CorpusError("it lists none of the recordings")
         cut = {
             row["file"] for _, row in rows if "file" in row and (row.get("offset") or row.get("offset_ms"))
         }
@@ -198,7 +220,7 @@ class Tables:
         words, number = tuple(text.split()) or spoken(word), int(take[1]) if take else NO_TAKE
         speaker, sitting, split = row.get("speaker", ""), row.get("sitting", ""), row.get("split", "")
         self.listing.entries.append(
-            Entry(path, speaker, words, number, sitting, details_of(row), segment, split_named(split))
+            ListedTake(path, speaker, words, number, sitting, details_of(row), segment, split_named(split))
         )
 
 
@@ -223,4 +245,8 @@ def _segment(row: Row, *, is_cut: bool) -> Segment | None:
         if (duration := seconds("duration")) is None:
             raise CorpusError("the row has a start but no end")
         end = start + duration
+    if channel := row.get("channel"):  # Only Kaldi's segments have one.
+        if not re.fullmatch("[0-9]{1,2}", channel):
+            raise CorpusError(f"the channel {channel[:20]!r} is not a number such as 0 or 1")
+        return to_segment(start, end)._replace(channel=int(channel))
     return None if (start, end) == (0, inf) else to_segment(start, end)

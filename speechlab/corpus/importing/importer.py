@@ -7,7 +7,7 @@ from statistics import median_low
 from django.db.models import Max
 
 from recognizer.corpora.readers.files import Refusal
-from recognizer.corpora.readers.listing import Entry
+from recognizer.corpora.readers.listing import ListedTake
 from recognizer.errors import CorpusError
 from speechlab.corpus import admission, events, ingest
 from speechlab.corpus.importing.intake import Intake, Usable
@@ -97,7 +97,7 @@ class Importer:
             item.data, item.found, sitting, entry.words, take, entry.name, *source, split=entry.split
         )
 
-    def _sitting(self, entry: Entry) -> Sitting:
+    def _sitting(self, entry: ListedTake) -> Sitting:
         key = entry.speaker, entry.sitting
         if key not in self._sittings:
             agreed = self.intake.stated_consent(entry.speaker)

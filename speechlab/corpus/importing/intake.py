@@ -9,7 +9,7 @@ from typing import NamedTuple
 from recognizer.audio.preprocess import Preprocessed, preprocess_decoded
 from recognizer.corpora.readers.duplicates import remove_duplicates
 from recognizer.corpora.readers.files import Refusal
-from recognizer.corpora.readers.listing import CROISSANT, Entry, Listing
+from recognizer.corpora.readers.listing import CROISSANT, ListedTake, Listing
 from recognizer.corpora.readers.reading import process_files
 from speechlab.corpus import admission, consent, files
 from speechlab.corpus.identifiers import RecordingFinder
@@ -26,7 +26,7 @@ _PSEUDONYM = re.compile(rf"(?<![^\W_])[{PSEUDONYM_LETTERS}]{{8}}(?![^\W_])")
 
 
 class Usable(NamedTuple):
-    entry: Entry
+    entry: ListedTake
     data: bytes
     found: Preprocessed
     audio: TakeAudio
@@ -52,8 +52,8 @@ class Intake:
         self._stored: dict[str, int] = {}  # Each recording's key, by its SHA-256 and by its fingerprint.
         for pk, digest, fingerprint in study.recordings.values_list("pk", "sha256", "fingerprint").iterator():
             self._stored[digest] = self._stored[fingerprint] = pk
-        self._passed: dict[str, Entry] = {}
-        self._copies: list[tuple[Entry, int]] = []
+        self._passed: dict[str, ListedTake] = {}
+        self._copies: list[tuple[ListedTake, int]] = []
         self._refuse_by_speaker()
 
     @property
@@ -74,7 +74,7 @@ class Intake:
         self._describe_copies()
         self.outcome.sort()
 
-    def check(self, report: Callable[[int], object], workers: int = 1) -> list[Entry]:
+    def check(self, report: Callable[[int], object], workers: int = 1) -> list[ListedTake]:
         """Return the entries that an import would store. `report` gets `handled` after each batch."""
         entries = []
         for batch in self.batches(workers):
@@ -133,15 +133,15 @@ class Intake:
             else:
                 self.listing.entries.append(entry)
 
-    def _refuse(self, entry: Entry, reason: str) -> None:
+    def _refuse(self, entry: ListedTake, reason: str) -> None:
         self.outcome.refused.append(Refusal(entry.name, reason))
 
-    def _is_new(self, entry: Entry, data: bytes) -> bool:
+    def _is_new(self, entry: ListedTake, data: bytes) -> bool:
         if pk := self._stored.get(files.sha256(data)):
             self._copies.append((entry, pk))
         return not pk
 
-    def _audio(self, entry: Entry, data: bytes, found: Preprocessed) -> TakeAudio:
+    def _audio(self, entry: ListedTake, data: bytes, found: Preprocessed) -> TakeAudio:
         source = (self._source_sha256(entry.path), entry.segment.start) if entry.segment else ()
         return TakeAudio(files.sha256(data), found.fingerprint, len(found.samples), *source)
 
@@ -178,7 +178,7 @@ class Intake:
             self.outcome.duplicates.append(Duplicate(entry.name, f"{name} in the study", difference))
 
 
-def _difference(entry: Entry, transcript: str, other_speaker: str | None) -> str:
+def _difference(entry: ListedTake, transcript: str, other_speaker: str | None) -> str:
     """Say how a twin's labels differ from the entry's. `other_speaker` is None if it is the same person."""
     differences = []
     if transcript != (text := " ".join(entry.words)):

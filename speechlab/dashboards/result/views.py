@@ -12,6 +12,7 @@ from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups
 from speechlab.dashboards.result import confusions, predictions
+from speechlab.experiments.aliases import unknown_words
 from speechlab.experiments.models import Result
 
 
@@ -57,6 +58,7 @@ def result_page(request: HttpRequest, study: Study, pk: int, position: int) -> H
             "view": view,
             "large": words.large,
             "matrix": words.listing() if view == "list" else words.matrix(rates=view == "rates"),
+            "unknown_words": [] if result.system else unknown_words(tally, study.vocabulary),
             "pairs": words.pairs(),
             "picture": words.picture(rates=view == "rates"),
             "siblings": zip(siblings, description.labels(siblings), strict=True)

@@ -1,4 +1,4 @@
-from tests.access.visitors import CURATOR, SIGNED_IN, STUDENT, VIEWER
+from tests.access.visitors import CURATOR, OWNER, SIGNED_IN, STUDENT, VIEWER
 
 ROUTES = [
     (SIGNED_IN, "home"),
@@ -11,5 +11,6 @@ ROUTES = [
     ),
     (STUDENT, "import_results cancel_sweep"),
     (CURATOR, "report_with_audio template_set"),
+    (OWNER, "add_alias"),
 ]
-EMPTY_HERE = "explain_heard"
+EMPTY_HERE = "add_alias explain_heard"

@@ -2,7 +2,7 @@ from tests.access.visitors import ADMIN, CURATOR, VIEWER
 
 ROUTES = [
     (VIEWER, "index"),
-    (CURATOR, "receive upload listen left_out discard undo export release"),
+    (CURATOR, "receive upload listen marked left_out discard undo export release"),
     (ADMIN, "new"),
 ]
-EMPTY_HERE = "listen"
+EMPTY_HERE = "listen marked"
