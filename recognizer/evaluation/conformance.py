@@ -77,7 +77,7 @@ def _same_frames(first: Frames, second: Frames) -> bool:
 
 
 def _same_hypotheses(first: Sequence[Hypothesis], second: Sequence[Hypothesis]) -> bool:
-    a, b = ([cost for one in heard for _, cost in one.costs] for heard in (first, second))
+    a, b = ([cost for one in hypotheses for _, cost in one.costs] for hypotheses in (first, second))
     same_words = [one.words for one in first] == [one.words for one in second]
     return same_words and len(a) == len(b) and np.allclose(a, b, TOLERANCE, TOLERANCE)
 
@@ -235,9 +235,9 @@ class _MatcherChecks(_Checks):
     def tests(self) -> list[Frames]:
         return [example.frames for example in self.examples[1::TAKES]]
 
-    def _check_answers(self, heard: Sequence[Hypothesis]) -> None:
+    def _check_answers(self, hypotheses: Sequence[Hypothesis]) -> None:
         vocabulary = {example.words[0] for example in self.examples}
-        for one in heard:
+        for one in hypotheses:
             check_hypothesis(one)
             words, costs = [word for word, _ in one.costs], [cost for _, cost in one.costs]
             _require({*one.words, *words} <= vocabulary, f"it said {one.words}, which it was not taught")
@@ -257,7 +257,7 @@ class _MatcherChecks(_Checks):
         batches = [self.tests] if self.part.adapts else [[frames] for frames in self.tests]
         with ThreadPoolExecutor(3) as threads:
             answers = list(threads.map(second.recognise, batches[::-1]))[::-1]
-        same = _same_hypotheses(expected, [one for heard in answers for one in heard])
+        same = _same_hypotheses(expected, [one for hypotheses in answers for one in hypotheses])
         _require(same, "a test got another answer the second time")
 
     def takes_odd_recordings(self) -> None:

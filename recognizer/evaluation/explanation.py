@@ -123,21 +123,21 @@ def explain(
         against: The one transcript to match it with, in place of the contenders.
     """
     trial = _Trial(UnitRunner(unit, workspace), condition, recording_id)
-    model, test, heard = trial.fitted.model, trial.test, trial.heard
-    costs, distances, matches = dict(heard.costs), dict[str, Any](), list[Match]()
-    if heard.all_costs is not None:  # The right word may not be among the best few.
-        ranked = sorted(zip(heard.all_costs.tolist(), trial.recogniser.words, strict=True))
+    model, test, hypothesis = trial.fitted.model, trial.test, trial.hypothesis
+    costs, distances, matches = dict(hypothesis.costs), dict[str, Any](), list[Match]()
+    if hypothesis.all_costs is not None:  # The right word may not be among the best few.
+        ranked = sorted(zip(hypothesis.all_costs.tolist(), trial.recogniser.words, strict=True))
         costs |= {word: cost for cost, word in ranked if np.isfinite(cost)}
     if isinstance(model, AdaptingModels):
         model = model.adapted(trial.batch)
     if isinstance(model, TemplateModel):
-        distances, matches = _by_templates(trial, model, _contenders(test, heard, against))
+        distances, matches = _by_templates(trial, model, _contenders(test, hypothesis, against))
     elif isinstance(model, WordModels):
-        known = (w for w in _contenders(test, heard, against) if set(w) <= set(model.topology.states))
+        known = (w for w in _contenders(test, hypothesis, against) if set(w) <= set(model.topology.states))
         matches = [_by_models(model, test.frames, words) for words in known]
     fitted_on = len(trial.fold.learn) if unit.system.learns else 0
     return Explanation(
-        test, heard, trial.prediction, costs, trial.fitted.chain, matches, distances, fitted_on
+        test, hypothesis, trial.prediction, costs, trial.fitted.chain, matches, distances, fitted_on
     )
 
 
@@ -156,9 +156,9 @@ class _Trial:
         speaker = recordings[self.index].speaker
         tests = sorted({self.index, *(i for i in others if recordings[i].speaker == speaker)})
         frames = self.recogniser.transform(runner.prepared(tests, condition))
-        heard = self.recogniser.match(frames, fold.mask(tests))
-        self.heard = heard[tests.index(self.index)]
-        self.prediction = runner.predictions(self.recogniser, fold, tests, condition, heard)[
+        hypotheses = self.recogniser.match(frames, fold.mask(tests))
+        self.hypothesis = hypotheses[tests.index(self.index)]
+        self.prediction = runner.predictions(self.recogniser, fold, tests, condition, hypotheses)[
             tests.index(self.index)
         ]
         drawable = [isinstance(each.model, _DRAWABLE) for each in self.recogniser.chains]
@@ -173,8 +173,8 @@ class _Trial:
         return AnalysedRecording(recording, clip, frames, condition.lead_in)
 
 
-def _contenders(test: AnalysedRecording, heard: Hypothesis, against: Words) -> list[Words]:
-    ranked = [heard.words, test.recording.words, *((word,) for word, _ in heard.costs)]
+def _contenders(test: AnalysedRecording, hypothesis: Hypothesis, against: Words) -> list[Words]:
+    ranked = [hypothesis.words, test.recording.words, *((word,) for word, _ in hypothesis.costs)]
     return [against] if against else list(dict.fromkeys(filter(None, ranked)))[:2]
 
 

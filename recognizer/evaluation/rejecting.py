@@ -26,7 +26,7 @@ def verified(
     pool: Pool,
     tests: Sequence[int],
     condition: Condition,
-    heard: Sequence[Hypothesis],
+    hypotheses: Sequence[Hypothesis],
     predictions: Sequence[Prediction],
 ) -> list[Prediction]:
     """Return the predictions with `OTHER` for each word that was not enrolled, and each that is rejected.
@@ -37,9 +37,9 @@ def verified(
         chain = verifying_chain(recogniser.system)
         speaker = next(s for s in pool.speakers if pool.recordings[tests[0]] in s.recordings)
         own = dict(zip(speaker.recordings, pool.workspace.statics(speaker, chain, condition), strict=True))
-        scores = recogniser.verifier.scores(heard, [own[pool.recordings[index]] for index in tests])
+        scores = recogniser.verifier.scores(hypotheses, [own[pool.recordings[index]] for index in tests])
     else:  # A spotter's cost is the negative logarithm of its score.
-        scores = [float(np.exp(-one.costs[0][1])) for one in heard]
+        scores = [float(np.exp(-one.costs[0][1])) for one in hypotheses]
     decided = []
     for prediction, score in zip(predictions, scores, strict=True):
         enrolled = prediction.reference[0] in recogniser.words
@@ -71,10 +71,10 @@ class NoiseClips:
             self._cut(self._sounds[n % len(self._sounds)], random)
             for n in random.permutation(max(NOISE_CLIPS, len(self._sounds)))
         ]
-        heard = recogniser.recognise_batch(
+        answers = recogniser.recognise_batch(
             [clip for clip in clips if np.ptp(clip) > 1e-3], rate=WIDEBAND_RATE
         )
-        return [round(one.score, 4) for one in heard if one.score is not None]
+        return [round(one.score, 4) for one in answers if one.score is not None]
 
     @staticmethod
     def _cut(sound: Samples, random: np.random.Generator) -> Samples:

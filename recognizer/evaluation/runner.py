@@ -82,9 +82,9 @@ class UnitRunner:
                         frames = recogniser.transform(self.prepared(run, condition))
                         _load_kernels(recogniser, frames)
                         started = time.thread_time()
-                        heard = recogniser.match(frames, fold.mask(run))
+                        hypotheses = recogniser.match(frames, fold.mask(run))
                     outcome.seconds += time.thread_time() - started
-                    outcome.predictions += self.predictions(recogniser, fold, run, condition, heard)
+                    outcome.predictions += self.predictions(recogniser, fold, run, condition, hypotheses)
         for index, reason in sorted(self.untested.items()) if share.number == 0 else ():
             test = self.pool.recordings[index]
             for outcome in outcomes:
@@ -97,11 +97,13 @@ class UnitRunner:
         fold: Fold,
         tests: Sequence[int],
         condition: Condition,
-        heard: Sequence[Hypothesis],
+        hypotheses: Sequence[Hypothesis],
     ) -> list[Prediction]:
         """Return what is scored, given the hypotheses for some of one speaker's tests."""
-        guesses = [self._prediction(*each, fold) for each in zip(tests, heard, strict=True)]
-        return verified(recogniser, self.pool, tests, condition, heard, guesses) if self._noise else guesses
+        guesses = [self._prediction(*each, fold) for each in zip(tests, hypotheses, strict=True)]
+        return (
+            verified(recogniser, self.pool, tests, condition, hypotheses, guesses) if self._noise else guesses
+        )
 
     def _facts(self, recogniser: Recogniser, fold: Fold) -> dict[str, Any]:
         if not self._noise:
@@ -123,17 +125,19 @@ class UnitRunner:
         work = [(fold, index) for fold in self.folds for index in self.tests(fold)]
         return ((fold, [index for _, index in own]) for fold, own in groupby(share.of(work), itemgetter(0)))
 
-    def _prediction(self, index: int, heard: Hypothesis, fold: Fold) -> Prediction:
+    def _prediction(self, index: int, hypothesis: Hypothesis, fold: Fold) -> Prediction:
         recordings, test = self.pool.recordings, self.pool.recordings[index]
         template = (
-            None if heard.template is None else recordings[fold.train[heard.template % len(fold.train)]]
+            None
+            if hypothesis.template is None
+            else recordings[fold.train[hypothesis.template % len(fold.train)]]
         )
-        (_, cost), (runner_up, runner_up_cost) = [*heard.costs, (None, None), (None, None)][:2]
+        (_, cost), (runner_up, runner_up_cost) = [*hypothesis.costs, (None, None), (None, None)][:2]
         return Prediction(
             test.id,
             test.speaker,
             test.words,
-            heard.words,
+            hypothesis.words,
             template=template.id if template else None,
             template_speaker=template.speaker if template else None,
             cost=cost,

@@ -57,7 +57,7 @@ class Best:
 
 
 @dataclass(frozen=True)
-class Point:
+class WerAtSize:
     features: str
     size: float
     """Statics, or measured bit/s."""
@@ -72,10 +72,10 @@ class Summary:
     verdicts: list[Verdict]
     conditions: list[tuple[str | None, Decibels | None]]
     removals: list[Removal]
-    by_dimensions: dict[str, list[Point]]
+    by_dimensions: dict[str, list[WerAtSize]]
     against_truncation: list[Verdict]
     """Whether each method makes fewer errors than truncation to as many statics."""
-    by_bit_rate: dict[str, list[Point]]
+    by_bit_rate: dict[str, list[WerAtSize]]
     best: list[Best]
 
     @property
@@ -133,10 +133,10 @@ def summarise(results: Sequence[Result]) -> Summary:
     by_dimensions, by_bit_rate = defaultdict(list), defaultdict(list)
     for (method, dims), name in systems.REDUCED.items():
         if name in means:
-            by_dimensions[method].append(Point(name, dims, means[name]))
+            by_dimensions[method].append(WerAtSize(name, dims, means[name]))
     for family, names in systems.CODED.items():
         for name in filter(means.__contains__, names):
-            by_bit_rate[family].append(Point(name, tested[name][0].bit_rate or 0, means[name]))
+            by_bit_rate[family].append(WerAtSize(name, tested[name][0].bit_rate or 0, means[name]))
     return Summary(
         means,
         verdicts(systems.CLAIMS),

@@ -21,7 +21,7 @@ class Terms:
     name: str
     title: str
     said: str
-    heard: str
+    recognised: str
     total: str
     rate: str
 
@@ -33,7 +33,7 @@ SPEAKERS = Terms("speaker-confusion", "Speaker confusion matrix", "Speaker", "Ta
 @dataclass(frozen=True)
 class ConfusionMatrix:
     counts: Mapping[str, Counter[str]]
-    """Counts by what was said, then by what was heard, such as `Tally.confusion`. They may be negative."""
+    """Counts by what was said and then what was recognised, as in `Tally.confusion`. They may be negative."""
     order: Sequence[str] = ()
     """The order of the labels. Any others follow alphabetically."""
     terms: Terms = WORDS
@@ -45,7 +45,7 @@ class ConfusionMatrix:
 
     @cached_property
     def mistakes(self) -> list[tuple[str, str, int]]:
-        """The cells off the diagonal as (said, heard, count), largest first."""
+        """The cells off the diagonal as (said, recognised, count), largest first."""
         cells = [(s, h, n) for s, row in self.counts.items() for h, n in row.items() if n and s != h]
         return sorted(cells, key=lambda cell: (-abs(cell[2]), cell[:2]))
 
@@ -65,7 +65,9 @@ class ConfusionMatrix:
             labels = [label for label in labels if label in kept]
             note = f", the {len(labels)} most confused of {len(self.labels):,}"
         inserted, deleted = (any(cell[side] == NONE for cell in self.mistakes) for side in (0, 1))
-        rows = [label for label in labels if self.row(label) or label in self.order]  # Some are only heard.
+        rows = [
+            label for label in labels if self.row(label) or label in self.order
+        ]  # Some are only recognised.
         return [*rows, NONE] if inserted else rows, [*labels, NONE] if deleted else labels, note
 
     def picture(self, *, rates: bool = False) -> HeatMap | None:
@@ -89,7 +91,7 @@ class ConfusionMatrix:
             f"{terms.name}-picture",
             f"{terms.title}{errors_only}{note}",
             terms.said,
-            terms.heard,
+            terms.recognised,
             "% of the row" if rates else "Count",
             list(map(row_heading, rows)),
             list(map(column_heading, columns)),

@@ -81,7 +81,7 @@ class Confusions(ConfusionMatrix):
             ]
             for s, h, n in self.mistakes[:MOST_PAIRS]
         ]
-        header = [self.terms.said, self.terms.heard, "Times", "% of row"]
+        header = [self.terms.said, self.terms.recognised, "Times", "% of row"]
         return Table(f"{self.terms.name}-pairs", "Most confused pairs", header, body) if body else None
 
     def change(self) -> Table | None:
