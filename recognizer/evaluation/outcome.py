@@ -8,7 +8,7 @@ from typing import Any, Self
 from recognizer.data.scoring import Prediction, Tally, tally_speakers
 from recognizer.data.speakers import Speaker
 from recognizer.evaluation.protocols import Protocol
-from recognizer.evaluation.provenance import COMPUTED, Acoustics, Dataset, Origin
+from recognizer.evaluation.provenance import COMPUTED, Acoustics, FrozenDataset, Origin
 from recognizer.evaluation.result import Counts, Result, SpeakerTests, TestedRows
 from recognizer.quantities import Decibels, Seconds
 from recognizer.systems.system import System
@@ -66,7 +66,7 @@ class MemoryResult(Result):
         self.words, self.errors, self.untested = total.words, total.errors, total.untested
         self.tested = len(outcome.predictions) - total.untested
         self.speakers_tested = sum(bool(tally.words) for tally in self.speakers.values())
-        self.dataset = Dataset(len(speakers or self.speakers))
+        self.dataset = FrozenDataset(len(speakers or self.speakers))
         self.siblings = self.across_conditions = (self,)
         self.identity = object()
         self._given = {speaker.name: speaker for speaker in speakers}

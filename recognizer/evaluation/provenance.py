@@ -61,7 +61,7 @@ class Acoustics:
 
 
 @dataclass(frozen=True)
-class Dataset:
+class FrozenDataset:
     """The recordings that a result set out to test."""
 
     speakers: int

@@ -13,7 +13,7 @@ from recognizer.data.scoring import Prediction, Tally
 from recognizer.errors import SpecError
 from recognizer.evaluation.open_set import Detection
 from recognizer.evaluation.protocols import OpenSet, Protocol
-from recognizer.evaluation.provenance import AS_COLLECTED, Acoustics, Dataset, Origin
+from recognizer.evaluation.provenance import AS_COLLECTED, Acoustics, FrozenDataset, Origin
 from recognizer.evaluation.settings import Setup, setup_fields
 from recognizer.quantities import Seconds
 from recognizer.statistics import Interval, wer_interval
@@ -61,7 +61,7 @@ class Result:
     protocol: Protocol | None
     """None if the training happened elsewhere."""
     acoustics: Acoustics
-    dataset: Dataset
+    dataset: FrozenDataset
     position: int
     """Its place among the results of its evaluation."""
     adapted: bool

@@ -117,4 +117,4 @@ def download(request: HttpRequest, study: Study, pk: int, position: int) -> Http
         return redirect(f"{_address('offer', result)}?{request.GET.urlencode()}")
     whose = study.speakers.filter(pk=form.cleaned_data.get("speaker", 0)).values_list("pseudonym", flat=True)
     name = "-".join([study.slug, f"run-{pk}-result-{position + 1}", *whose, "recogniser"])
-    return attachment(name + result.system.suffix, data, "application/octet-stream")
+    return attachment(name + result.setup[0].suffix, data, "application/octet-stream")

@@ -17,7 +17,7 @@ from pydantic_core import from_json
 from recognizer.data.scoring import Prediction, Tally
 from recognizer.evaluation import result as interface
 from recognizer.evaluation.protocols import Protocol
-from recognizer.evaluation.provenance import COMPUTED, Acoustics, Dataset, Origin
+from recognizer.evaluation.provenance import COMPUTED, Acoustics, FrozenDataset, Origin
 from recognizer.evaluation.result import SpeakerTests, TestedRows
 from recognizer.evaluation.settings import Settings
 from recognizer.systems.recipes import PRESETS
@@ -172,7 +172,7 @@ class Result(interface.Result, models.Model):  # noqa: DJ008
         return Acoustics(self.noise or None, snr, settings.channel, tuple(sorted(settings.training_noise)))
 
     @property
-    def dataset(self) -> Dataset:
+    def dataset(self) -> FrozenDataset:
         return self.run.dataset
 
     @property

@@ -8,7 +8,14 @@ from django.db import models
 from django.utils import timezone
 
 import recognizer.data.recording
-from recognizer.evaluation.provenance import AS_COLLECTED, AS_CURATED, COMPUTED, ORIGINS, Dataset, Origin
+from recognizer.evaluation.provenance import (
+    AS_COLLECTED,
+    AS_CURATED,
+    COMPUTED,
+    ORIGINS,
+    FrozenDataset,
+    Origin,
+)
 from recognizer.evaluation.settings import Settings, Setup, stored_setup
 from speechlab.corpus.identifiers import recording_ids
 from speechlab.corpus.models import Release, Speaker, Study
@@ -166,7 +173,7 @@ class Run(models.Model):
         return self.uncurated_of or self
 
     @cached_property
-    def dataset(self) -> Dataset:
+    def dataset(self) -> FrozenDataset:
         if self.uncurated_of_id:
             name = AS_COLLECTED
         else:
@@ -174,7 +181,7 @@ class Run(models.Model):
         if self.split:
             name = f"{self.split} split of {name if self.release else f'the {name}'}"
         study, chosen = self.study, bool(self.listed.speaker_ids)
-        return Dataset(
+        return FrozenDataset(
             self.snapshots.count(), name, chosen, study.synthetic, self.out_of_date, study.slug, self.pk
         )
 
