@@ -68,6 +68,10 @@ def test_a_whole_visit_in_arabic_shows_no_english(site):
         expect(page.get_by_role("heading")).to_have_text("لم ينجح ذلك")
         assert page.goto(home + "nothing").status == 404
 
+        page.goto(home)
+        expect(page.get_by_role("heading")).to_have_text("هل أنت آخر من سجّل على هذا الجهاز؟")
+        assert_fits(page)
+        page.goto(private)
         page.goto(home + "withdraw/")
         page.get_by_role("button", name="امحُ كل شيء").click()
         expect(page.get_by_role("heading")).to_have_text("لقد انسحبت")

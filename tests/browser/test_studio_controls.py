@@ -75,7 +75,7 @@ def test_the_keyboard_talks_replays_redoes_and_skips_and_an_interruption_stops_r
 def test_the_page_says_what_to_do_when_it_cannot_record(site):
     link = invite(site)
     with chromium() as page:
-        join(page, link)
+        join(page, link, own_device=True)
         for name, advice in (
             ("NotFoundError", "Plug one in"),
             ("NotAllowedError", "allow the microphone, and"),
