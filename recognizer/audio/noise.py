@@ -54,11 +54,15 @@ def babble(
     return crowd
 
 
-def bare_word(telephone: Samples, at_rate: Samples) -> tuple[Samples, Samples]:
-    """Return a recording at 8 kHz and at a multiple of that, cut at its endpoints and set to one level."""
+def reversed_word(telephone: Samples, at_rate: Samples) -> tuple[Samples, Samples]:
+    """Return a recording at 8 kHz and at a multiple of that, cut at its endpoints, levelled and reversed.
+
+    Played forwards it would be a word to recognise, or the very template, and so do more harm than talk.
+    """
     (start, end), factor = find_activity(telephone).span, len(at_rate) // len(telephone)
     gain = 10 ** (-rms_level(g712(telephone[start:end])) / 20)
-    return gain * telephone[start:end], gain * at_rate[factor * start : factor * end]
+    in_step = np.roll(at_rate[factor * start : factor * end], factor - 1)  # Both now end at the same moment.
+    return gain * telephone[start:end][::-1], gain * in_step[::-1]
 
 
 def mixed(speech: Samples, noise: Samples, snr: Decibels, rate: int, random: np.random.Generator) -> Samples:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.statistics import Interval
+from recognizer.statistics import Interval, wer_interval
 
 COVERAGE = 0.8
 FEWEST_SPEAKERS = 4
@@ -62,7 +62,7 @@ class LearningCurve:
         margin = stdtrit(len(self.words) - 1, (1 + COVERAGE) / 2) * np.sqrt(variance)
         wer = float(errors / self.words.sum() * np.exp(slope * reach))
         low, high = np.exp(level + slope * reach + np.array([-margin, margin])).tolist()
-        return Interval(wer, min(low, wer), max(min(high, 1), wer))
+        return Interval(wer, min(low, wer), max(min(high, self._ceiling), wer))
 
     def needed_for(self, wer: float) -> Needed:
         """Return the first sizes at which the prediction and its two bounds are no higher than `wer`."""
@@ -73,6 +73,13 @@ class LearningCurve:
                 for bound in ("value", "low", "high")
             )
         )
+
+    @cached_property
+    def _ceiling(self) -> float:
+        """More speakers are taken to do no harm, so the measured WER's own upper bound caps the interval."""
+        measured = wer_interval(self.errors[-1], self.words)
+        assert measured
+        return measured.high
 
     @cached_property
     def _fitted(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

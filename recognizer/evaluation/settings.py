@@ -26,7 +26,7 @@ class Settings:
     endpoints: str | None = None
     """Like `protocol`, it overrides a preset's own when given."""
     noise: tuple[str, ...] = ()
-    snr: tuple[Decibels, ...] = ()
+    snr: tuple[Decibels | None, ...] = ()
     training_noise: tuple[str, ...] = ()
     channel: str = "none"
     seed: int = 0

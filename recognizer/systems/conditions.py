@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 COLOURS = ("white", "pink", "car")
 GENERATED = (*COLOURS, "babble")
 SPEECH = "speech"
+OF_VOICES = ("babble", SPEECH)
 DISTORTIONS = {"room": "in a room", "call": "through a telephone call", "clipping": "with clipping"}
 """The conditions that change the speech itself and so have no SNR, each with a phrase that describes it."""
 BUILT_IN = (*GENERATED, SPEECH, *DISTORTIONS)
@@ -184,7 +185,7 @@ class _Scene:
     def _talker(
         self, noise: Noise, recording: Recording, length: int, random: np.random.Generator
     ) -> "Mixer":
-        """Return other people's words, one after another. They differ from the recording's if they can."""
+        """Return other people's reversed words, in a row. If possible, none is the recording's word."""
         others = [voice for voice in noise.voices if voice.speaker != recording.speaker]
         others = [voice for voice in others if voice.words != recording.words] or others
         words = []
@@ -199,7 +200,7 @@ class _Scene:
         if voice not in self._words:
             (telephone,) = self._source.audio([voice])
             at_rate = _wideband([voice], self._source)[0] if self._wideband else telephone
-            self._words[voice] = self._noise.bare_word(telephone, at_rate)
+            self._words[voice] = self._noise.reversed_word(telephone, at_rate)
         return self._words[voice]
 
 
@@ -345,7 +346,7 @@ def _find_noise(name: str, part: str, recordings: Sequence[Recording], source: A
         else:  # A file may be called `room` or `speech`, and is then what the name means.
             check_noise(name, samples)
             return Noise(name, fingerprint(samples))
-    return Noise(kind, kind, () if kind in DISTORTIONS else _voices(recordings, kind)[part == "test" :: 2])
+    return Noise(kind, kind, _voices(recordings, kind)[part == "test" :: 2] if kind in OF_VOICES else ())
 
 
 def _voices(recordings: Sequence[Recording], kind: str) -> tuple[Recording, ...]:

@@ -8,6 +8,7 @@ from speechlab.dashboards.result import views as result
 from speechlab.dashboards.runs import importing
 from speechlab.dashboards.runs import views as runs
 from speechlab.dashboards.speakers import views as speakers
+from speechlab.dashboards.sweeps import growth
 from speechlab.dashboards.sweeps import views as sweeps
 
 ACTIONS = ("again", "reproduce", "cancel", "keep", "delete")
@@ -26,7 +27,9 @@ study_pages: list[URLPattern | URLResolver] = [
     path("", home.study_results, name="study"),
     path("live/", home.live, name="live"),
     path("compare/", compare.compare_page, name="compare"),
-    path("how-much-data/", sweeps.growth, name="growth"),
+    path("how-much-data/", growth.page, name="growth"),
+    path("how-much-data/speakers/", growth.measure_speakers, name="measure_speakers"),
+    path("how-much-data/ask/", growth.ask_for_words, name="ask_for_words"),
     path("sweeps/<int:pk>/", sweeps.sweep_page, name="sweep"),
     path("sweeps/<int:pk>/cancel/", sweeps.cancel_sweep, name="cancel_sweep"),
     path("runs/", runs.run_list, name="runs"),

@@ -116,3 +116,28 @@ def test_the_command_and_the_page_give_the_librarys_findings(client, study, monk
     assert all(verdict.claim in page.text for verdict in expected.verdicts)
     assert expected.verdicts
     assert "white noise" in client.get(url("reduction", run.pk), {"figure": "removals.csv"}).text
+
+
+def test_one_button_tests_a_result_under_every_condition(client, study):
+    upload(client, "hiss.wav", HISS)
+    run = runs.start(study, Settings(["linear17", "bark17"], ["aligned"], "loso"))
+    work(automatic=False)
+    address = url("stress", run.pk, 1)
+    assert address in client.get(reverse("dashboards:result", args=["digits", run.pk, 1])).text
+    page = client.post(address).url
+    assert client.post(address).url == page
+    work(automatic=False)
+    shown = client.get(page)
+    results = list(shown.context["run"].results.all())
+    assert {(r.features, r.matcher, r.protocol_spec) for r in results} == {("bark17", "aligned", "loso")}
+    bars = {point.x: point.y for point in shown.context["breaks_figures"][0].points}
+    assert bars == pytest.approx({str(result.acoustics): 100 * result.wer for result in results})
+    assert {"clean", "room", "call", "clipping", "speech 10 dB", "white 10 dB", "hiss.wav 10 dB"} < set(bars)
+    assert bars["clean"] == pytest.approx(100 * run.results.get(position=1).wer)
+    assert f"{max(bars.values()):.2f}%" in shown.context["breaks"]
+    for _, sound in shown.context["listening"]["others"]:
+        assert client.get(sound).content.startswith(b"RIFF")
+    for name in ("run", "speakers"):
+        assert (
+            client.get(reverse(f"dashboards:{name}", args=["digits", results[0].run_id])).status_code == 200
+        )

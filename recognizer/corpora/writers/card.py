@@ -146,7 +146,7 @@ def _balance(counts: Counter[str], kind: str, unit: str) -> str:
     if sizes[0] == sizes[-1]:
         return f"Every {kind} has {sizes[0]:,} of the {counts.total():,} {unit}."
     spread = (
-        f"A {kind} has from {sizes[-1]:,} to {sizes[0]:,} of the {counts.total():,} {unit}, "
+        f"Each {kind} has from {sizes[-1]:,} to {sizes[0]:,} of the {counts.total():,} {unit}, "
         f"with a median of {median_low(sizes):,}."
     )
     if sizes[0] < UNEVEN * sizes[-1]:

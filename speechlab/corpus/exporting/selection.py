@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.db.models import F, Q, QuerySet
@@ -77,7 +78,7 @@ def dataset(study: Study, options: ExportOptions) -> Dataset:
         0 if options.audio.original else sum(row["own_rate"] < (options.audio.rate or 0) for row in found)
     )
     reviewed = Q(reviewed=True) if release else REVIEWED
-    answers = events.listing_baselines.send(Release, release=release) if release else []
+    answers: list[Any] = events.listing_baselines.send(Release, release=release) if release else []
     return Dataset(
         study.title,
         clips,

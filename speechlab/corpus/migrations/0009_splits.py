@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations, models
 
 from recognizer.data.splits import split_speakers
 
 
-def pin_splits(apps, schema_editor):
+def pin_splits(apps: Any, schema_editor: Any) -> None:
     """Give each release the splits that an export of it had until now."""
     people = ("speaker", "recording__speaker", "recording__sitting__speaker")
     for release in apps.get_model("corpus", "Release").objects.all():

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 from recognizer.audio.telephone import to_wav
 from recognizer.errors import RecognizerError
 from recognizer.quantities import Decibels
-from recognizer.systems.conditions import DISTORTIONS, SPEECH, named_condition
+from recognizer.systems.conditions import DISTORTIONS, OF_VOICES, named_condition
 from speechlab.common.guards import accepts_up_to
 from speechlab.corpus import erasure, events
 from speechlab.corpus.access import study_view
@@ -75,7 +75,7 @@ def listen(request: HttpRequest, study: Study) -> HttpResponse:
         condition = named_condition(
             noise,
             asked.get("snr"),
-            as_curated(rows.order_by("fingerprint")[:BABBLE_POOL]) if noise in ("babble", SPEECH) else [],
+            as_curated(rows.order_by("fingerprint")[:BABBLE_POOL]) if noise in OF_VOICES else [],
             source := StudyAudio(study),
             asked.get("channel", "none"),
             int(asked.get("seed", 0)),

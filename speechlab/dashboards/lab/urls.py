@@ -1,6 +1,6 @@
 from django.urls import path
 
-from speechlab.dashboards.lab import noises, views
+from speechlab.dashboards.lab import noises, stress, views
 
 app_name = "lab"
 urlpatterns = [
@@ -11,4 +11,5 @@ urlpatterns = [
     path("s/<slug:slug>/lab/reduction/", views.start_reduction, name="start_reduction"),
     path("s/<slug:slug>/lab/runs/<int:pk>/", views.run, name="run"),
     path("s/<slug:slug>/lab/runs/<int:pk>/reduction/", views.reduction, name="reduction"),
+    path("s/<slug:slug>/lab/runs/<int:pk>/results/<int:position>/stress/", stress.start, name="stress"),
 ]

@@ -12,7 +12,7 @@ from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.corpus.source import noise_names
-from speechlab.dashboards.lab import noise_figures, noises
+from speechlab.dashboards.lab import noise_figures, noises, stress
 from speechlab.dashboards.lab.forms import ReductionForm
 from speechlab.dashboards.lab.reduction_figures import ReductionFigures
 from speechlab.dashboards.lookups import run_of
@@ -74,8 +74,11 @@ def run(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         "run": shown,
         "reduction": reduction_study.is_reduction_study(shown),
     }
-    if groups := ranked_series(_results(shown)):
+    results = _results(shown)
+    if groups := ranked_series(results):
         context |= _findings(request, shown, groups, 2 if context["reduction"] else MOST_CURVES)
+    row = context.get("row", 0)
+    context |= stress.findings([result for result in results if result.row == row])
     return show(request, "lab/run.html", context)
 
 
@@ -90,6 +93,7 @@ def _findings(
     channel, seed = run.settings.channel, run.settings.seed
     return {
         "about": noise_figures.describe_systems([chosen], noise_figures.mean_name(chosen)),
+        "row": chosen.first.row,
         "results": [system.first for system in means],
         "best": len(groups) == 1 and len(means) > 1 and chosen is means[0],
         "mean": chosen.mean,
@@ -98,7 +102,8 @@ def _findings(
         "curves": noise_figures.curves(drawn, names),
         "conditions": noise_figures.conditions_table(chosen, names) if names else None,
         "bits": noise_figures.bit_rate_chart(means),
-        "listening": names and noises.listening(request, run.study, names, levels, channel, seed),
+        "one_level": len(set(levels) - {None}) < 2,
+        "listening": noises.listening(request, run.study, names, levels, channel, seed),
         "unseen": [name for name in names if name not in run.settings.training_noise],
     }
 

@@ -1,8 +1,6 @@
-from statistics import median_high
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -18,10 +16,8 @@ from speechlab.dashboards.sweeps import curves
 from speechlab.experiments.models import Result
 from speechlab.experiments.runs import cancel
 
-TEMPLATE_COUNTS = (1, 2, 3, 4, 6, 9, 14, 24, 49)
 
-
-def _sweep_context(request: HttpRequest, sweep: Sweep) -> dict[str, Any]:
+def sweep_context(request: HttpRequest, sweep: Sweep) -> dict[str, Any]:
     runs = {
         run.pk: run for run in sweep.study.runs.filter(sweeps=sweep).select_related("release").order_by("pk")
     }
@@ -51,29 +47,10 @@ def _sweep_context(request: HttpRequest, sweep: Sweep) -> dict[str, Any]:
     }
 
 
-def _template_counts(study: Study) -> list[int]:
-    """Return the numbers of templates that most words with several takes can afford."""
-    takes = (
-        study.recordings.accepted().values("speaker", "transcript").annotate(n=Count("pk")).filter(n__gt=1)
-    )
-    usual = median_high(list(takes.values_list("n", flat=True)) or [1])
-    return [count for count in TEMPLATE_COUNTS if count < usual]
-
-
-@study_view()
-def growth(request: HttpRequest, study: Study) -> HttpResponse:
-    sweeps = study.sweeps.filter(templates=True).order_by("pk")
-    sweep = sweeps.filter(runs__settings_json__noise=[], runs__speaker_ids=[]).last() or sweeps.last()
-    context = {"study": study, "counts": _template_counts(study), "growth": curves.growth(study)}
-    return show(
-        request, "dashboards/growth.html", context | (_sweep_context(request, sweep) if sweep else {})
-    )
-
-
 @study_view()
 def sweep_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     sweep = get_object_or_404(study.sweeps, pk=pk)
-    return show(request, "dashboards/sweep.html", {"study": study} | _sweep_context(request, sweep))
+    return show(request, "dashboards/sweep.html", {"study": study} | sweep_context(request, sweep))
 
 
 @require_POST

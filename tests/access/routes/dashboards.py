@@ -9,8 +9,8 @@ ROUTES = [
         STUDENT,
         "new_run compare_published run_size again_run reproduce_run cancel_run keep_run delete_run",
     ),
-    (STUDENT, "import_results cancel_sweep"),
-    (CURATOR, "report_with_audio template_set"),
+    (STUDENT, "import_results cancel_sweep measure_speakers"),
+    (CURATOR, "report_with_audio template_set ask_for_words"),
     (OWNER, "add_alias"),
 ]
 EMPTY_HERE = "add_alias explain_heard"

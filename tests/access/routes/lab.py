@@ -2,7 +2,7 @@ from tests.access.visitors import CURATOR, STUDENT, VIEWER
 
 ROUTES = [
     (VIEWER, "index listen run reduction"),
-    (STUDENT, "start_reduction"),
+    (STUDENT, "start_reduction stress"),
     (CURATOR, "add_noise remove_noise"),
 ]
 EMPTY_HERE = "reduction"
