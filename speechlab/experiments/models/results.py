@@ -18,7 +18,7 @@ from recognizer.data.scoring import Prediction, Tally
 from recognizer.evaluation import result as interface
 from recognizer.evaluation.protocols import Protocol
 from recognizer.evaluation.provenance import COMPUTED, Acoustics, FrozenDataset, Origin
-from recognizer.evaluation.result import SpeakerTests, TestedRows
+from recognizer.evaluation.result import Counts, SpeakerTests, TestedRows
 from recognizer.evaluation.settings import Settings
 from recognizer.systems.recipes import PRESETS
 from recognizer.systems.system import System
@@ -215,6 +215,10 @@ class Result(interface.Result, models.Model):  # noqa: DJ008
     @cached_property
     def speaker_counts(self) -> dict[int, list[int]]:
         return dict(zip(map(int, self.by_speaker), self.by_speaker.values(), strict=True))
+
+    def counts_of(self, speaker: int | None) -> Counts:
+        """A page that shows a few speakers under every system has no need for all of `speaker_counts`."""
+        return super().counts_of(None) if speaker is None else Counts(*self.by_speaker.get(str(speaker), ()))
 
     @property
     def predictions(self) -> Iterator[Prediction]:
