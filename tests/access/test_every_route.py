@@ -18,7 +18,7 @@ from recognizer.audio.telephone import to_wav
 from recognizer.evaluation.settings import Settings
 from speechlab.api.models import Token
 from speechlab.common.tokens import new_token
-from speechlab.corpus import ingest
+from speechlab.corpus import ingest, record
 from speechlab.corpus.models import Role, Sitting
 from speechlab.corpus.source import add_noise
 from speechlab.curation import edits
@@ -141,9 +141,11 @@ def lets_in(site, visitor, name, address):
         client = Client(**site.visitors[visitor].defaults)
         client.cookies.update(site.visitors[visitor].cookies)
         reset_queries()  # A full log would hide the writes.
+        logged = record.log_path().read_bytes()
         with transaction.atomic(), CaptureQueriesContext(connection) as queries:
             response = getattr(client, method)(address, **options)
             transaction.set_rollback(True)
+        record.log_path().write_bytes(logged)  # Or the next request would complete an erasure.
         policy = response["Content-Security-Policy"]
         assert "default-src" in policy and "unsafe-eval" not in policy, name
         assert "unsafe-inline" not in policy or "attachment" in response.get("Content-Disposition", ""), name
