@@ -16,7 +16,7 @@ from recognizer.imports import IMPORT_LOCK
 from recognizer.plugins import Plugin, find_plugins, source_digest
 
 MAX_SPEC_LENGTH = 500
-_NEXT_OPTION = re.compile(r"\s*[,:]\s*(?=[\w-]+\s*=)")
+_NEXT_OPTION = re.compile(r"(?:(?<!\s)\s+)?[,:]\s*+(?=[\w-]++\s*+=)")
 _NAME = re.compile(r"\w[\w.-]{0,59}")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 

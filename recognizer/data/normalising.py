@@ -24,6 +24,8 @@ _TAG = re.compile(
 )
 _SPEECH_IN_BRACKETS = re.compile(r""".(unk.$|['"])""", re.IGNORECASE)
 """A word that the recogniser does not know, or a list of words as Python prints it."""
+_PILE_OF_MARKS = re.compile(r"[^\w\s]{30,}")
+"""No word has one, and Unicode takes a time to order it that grows with its square."""
 _WHOLE_NUMBER = re.compile(r"\A\s*(\d+)\.0+\s*\Z")
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 _SIGN = re.compile(r"[+#%&@=/*^$€£°]|\A\W+\Z|\d[.:]\d|\A-\d")
@@ -70,9 +72,9 @@ class Normaliser:
                     self._learn(text, labels[0])
 
     def words(self, text: str) -> Words:
-        if not self._vocabulary.resolve(text):
-            text = _WHOLE_NUMBER.sub(r"\1", text)
-        text = _NEVER_SPEECH.sub(" ", unicodedata.normalize("NFKC", text))
+        if (number := _WHOLE_NUMBER.match(text)) and not self._vocabulary.resolve(text):
+            text = number[1]
+        text = _NEVER_SPEECH.sub(" ", unicodedata.normalize("NFKC", _PILE_OF_MARKS.sub(" ", text)))
         stretches = self._divide(self._atoms(_TAG.sub(self._unless_tag, text)))
         words: list[str] = []
         for is_known, group in groupby(_without_chance_matches(stretches), lambda each: bool(each.labels)):

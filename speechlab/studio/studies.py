@@ -115,9 +115,14 @@ class StudyForm(MergingForm):
             except CorpusError as error:
                 self.add_error("word_list", str(error))
                 return
-        if recorded := sorted(self._recorded(set(study.labels) - {word["label"] for word in words})):
+        if recorded := sorted(
+            self._recorded(set(study.labels) - {word["label"] for word in words}, "transcript")
+        ):
             names = ", ".join(recorded[:20])
-            self.add_error("preset", f"These words have recordings, so they cannot be removed: {names}.")
+            self.add_error(
+                "preset",
+                f"These words have recordings, so they cannot be removed: {names}. Relabel them first.",
+            )
         elif (change := self._change_of_meaning(words, data.get("language", ""))) and not data["correction"]:
             self.may_be_a_correction = True
             self.add_error("preset", f"{change} For other words or another language, create a new study.")
@@ -132,18 +137,18 @@ class StudyForm(MergingForm):
             for label, prompt in ((word["label"], word["prompt"]) for word in words)
             if label in before and spelling_key(prompt) not in map(spelling_key, (before[label], label))
         }
-        if recorded := sorted(self._recorded(set(reworded))):
+        if recorded := sorted(self._recorded(set(reworded), "transcript", "original_transcript")):
             return f"Recordings of {', '.join(reworded[label] for label in recorded[:3])}."
         other_language = study.language and language and primary(language) != primary(study.language)
         if other_language and study.pk and study.recordings.exists():
             return f"Recordings in the language {study.language} would be given as {language}."
         return ""
 
-    def _recorded(self, labels: set[str]) -> set[str]:
+    def _recorded(self, labels: set[str], *fields: str) -> set[str]:
         if not (labels and self.instance.pk):
             return set()
-        pairs = self.instance.recordings.values_list("transcript", "original_transcript").distinct()
-        return labels & {word for pair in pairs for word in " ".join(pair).split(" ")}
+        rows = self.instance.recordings.values_list(*fields).distinct()
+        return labels & {word for row in rows for word in " ".join(row).split(" ")}
 
 
 @require_POST

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from itertools import product
+from zlib import crc32
 
 import pytest
 
@@ -94,6 +95,8 @@ CLEAR = [
     ("{word}", DIGITS, ["ann"], [0]),
     ("train/man/{speaker}/{word}{take}", DIGITS, ["ac", "ag", "jr"], "ab"),
     ("{speaker}/{word}_{take}", ENGLISH, NAMES, "ABC"),
+    ("{speaker}/{word}{take}", [*DIGITS[1:], "z", "o"], ["ac", "ag", "jr"], "ab"),
+    ("s{speaker}d{word}t{take}", DIGITS, ["01", "02", "12"], range(3)),
     ("{speaker}/{word}{take}", RUSSIAN, NAMES, "ab"),
     ("{word}/{speaker}{word:.3}{take}", ENGLISH, ["LU2M1", "TH1M1", "AN3F2"], range(4)),
     ("{speaker}{word}_{take}", ENGLISH, ["s01", "s02", "s117"], range(3)),
@@ -129,6 +132,9 @@ UNCLEAR = [
     ("{word}_{speaker}_{take}", PHRASES, NAMES, range(3)),
     ("{word}/{word}{speaker}{take}", ["coch", "glas"], ["F1", "F2", "M1", "M2"], "ab"),
     ("{speaker}/{word}{take}", WELSH, NAMES, "ab"),
+    ("{speaker}/{word}{take}", DIGITS[1:4], NAMES, "ab"),
+    ("{speaker}_{word}_{take}", WELSH, ["ann"], range(10)),
+    ("{speaker}/{word}_{take}", ["w1", "w2", "x1"], NAMES, range(2)),
     ("{word}_{speaker}-mic{take}_0", DIGITS, NAMES[:3], range(2, 4)),
     ("{word}_{speaker}_mic{take}_0", DIGITS, NAMES, range(2, 4)),
 ]
@@ -247,11 +253,7 @@ def test_a_folder_per_word_whose_names_recur_in_many_styles_has_unknown_speakers
     [
         (strings("_", [8], "01", 60), "{word}", "files give .* different words"),
         (
-            [
-                f"{word}/{number}x{len(word) * 7 + ENGLISH.index(word) * 100}"
-                for word in ENGLISH
-                for number in range(5)
-            ],
+            [f"{word}/{crc32(word.encode(), number):08x}" for word in ENGLISH for number in range(5)],
             "{word}/{speaker}",
             "50 of 50",
         ),

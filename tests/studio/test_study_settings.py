@@ -2,6 +2,7 @@ import pytest
 
 from speechlab.corpus.models import Recording, Role, Study
 from speechlab.corpus.terms import DEFAULT_CONSENT
+from speechlab.curation import edits
 from speechlab.studio.models import Invitation
 from tests.studio.visitors import Tab
 from tests.support.studies import make_study, member
@@ -39,6 +40,15 @@ def test_only_a_change_of_terms_raises_their_version(admin_client, study):
         assert save(admin_client, **fields).status_code == 302
         versions.append(Study.objects.get().consent_version)
     assert versions == [1, 2, 3]
+
+
+def test_a_word_can_be_removed_once_its_takes_are_relabelled(admin_client, admin_user):
+    takes = make_study().recordings.filter(transcript="2")
+    *_, change = (edits.relabel(take, admin_user, ["1"], version=take.version) for take in takes)
+    assert save(admin_client, preset="own", word_list="0\n1").status_code == 302
+    assert Study.objects.get().labels == ["0", "1"]
+    with pytest.raises(edits.Conflict, match="2 is no longer one of the study's words"):
+        edits.undo(change, admin_user)
 
 
 def test_a_word_with_recordings_cannot_be_removed(admin_client, study, visitor):

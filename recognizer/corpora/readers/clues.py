@@ -22,7 +22,8 @@ STAMP = re.compile(
     r"|20\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:(?:[-_ T]| at )\d\d[-_.]?\d\d[-_.]?\d\d)?",  # a date and time
     re.IGNORECASE,
 )
-NUMBERED = re.compile(r"(\D*+)(\d+)")
+_HASH = re.compile("[0-9a-f]{6,}", re.IGNORECASE)
+_NUMBERED = re.compile(r"(\D*+)(\d+)")
 
 
 class Kind(Enum):
@@ -35,7 +36,7 @@ class Kind(Enum):
     LETTERS = auto()
     """a, b, c."""
     CODES = auto()
-    """Hashes and other numbers that recur."""
+    """Hashes and long numbers that recur."""
     SERIALS = auto()
     """A number or code for each file."""
     TEXT = auto()
@@ -103,13 +104,16 @@ class Clues:
             return marked
         if share(counts, map(STAMP.fullmatch, counts)) == 1 or {*map(str.lower, counts)} == {"f", "m"}:
             return Kind.FILLER
+        if {*"123456789"} < {*map(str.lower, counts)} <= {*"0123456789zo"}:
+            return Kind.DIGITS  # TIDIGITS writes zero as z, and oh as o.
         if prefix == "":
             return self._kind_of_numbers(counts, is_unique=is_unique)
         if share(counts, map(is_filler, counts)) >= MOSTLY:
             return Kind.FILLER
         if is_constant:
             return Kind.CONSTANT
-        if share(counts, (re.search(r"\d", value) for value in counts)) > 0.5:
+        has_digits = share(counts, (re.search(r"\d", value) for value in counts)) > 0.5
+        if has_digits and (is_unique or share(counts, map(_HASH.fullmatch, counts)) >= MOSTLY):
             return Kind.SERIALS if is_unique else Kind.CODES
         return Kind.LETTERS if are_first_letters(counts) else Kind.TEXT
 
@@ -147,7 +151,7 @@ class Clues:
             if is_unique and len(numbers) > len(DIGITS):
                 return Kind.SERIALS
             return Kind.PADDED_COUNTER if is_padded else Kind.COUNTER
-        return Kind.SERIALS if is_unique else Kind.CODES
+        return Kind.SERIALS if is_unique else Kind.CODES if min(numbers) >= 100 else Kind.PADDED_COUNTER
 
 
 def share(counts: Counter[str], tests: Iterable[object]) -> float:
@@ -159,7 +163,7 @@ def number_prefix(counts: Counter[str]) -> str | None:
     """Return the text before the number in most values, as in `take_3`, or None if they are not numbered."""
     prefixes: Counter[str] = Counter()
     for value, count in counts.items():
-        if found := NUMBERED.fullmatch(value):
+        if found := _NUMBERED.fullmatch(value):
             prefixes[found[1].casefold()] += count
     return next((text for text, count in prefixes.items() if count >= MOSTLY * counts.total()), None)
 

@@ -82,7 +82,7 @@ def infer_speakers(said: Mapping[str, Sequence[Words]], clues: Clues) -> Reading
         possible = [part for part in cut.parts if _may_be_speakers(part, transcripts)]
         shared = [part for part in possible if len(part.counts) < len(cut.paths) or part.is_folder]
         clear = [part for part in possible if part.kind is Kind.MARKED_SPEAKER] or [
-            part for part in shared if part.is_folder or part.kind is not Kind.CODES
+            part for part in shared if part.is_folder or not re.search(r"\d", part.values[0])
         ]
         is_fsdd = [part.before for part in cut.name] == ["/", "_", "_"] and cut.name[0].values[0].isdecimal()
         clear = clear or [part for part in cut.name[1:2] if is_fsdd and part.kind is Kind.CONSTANT]

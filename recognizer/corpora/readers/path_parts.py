@@ -147,18 +147,19 @@ def _with_markers(cut: Cut) -> Cut:
 
 
 def splits(cut: Cut) -> Iterator[Cut]:
-    """Yield `cut` with a part of the name such as `seven03`, `1a`, `annseven` or `F1ONE0` divided."""
+    """Yield `cut` with a part of the name such as `seven03`, `1a`, `annseven` or `s2d5t0` divided."""
     for part in cut.name:
         if part.kind not in _UNSPLIT or number_prefix(part.counts) is not None:
             continue
         known = any_of(text for text in part.clues.spellings if len(text) > 1)
+        runs = tuple("digits" * run.isdecimal() for run in re.findall(rf"\d+|{LETTER}+", part.values[0]))
         forms = {
-            ("", "digits"): rf"({LETTER}+)(\d+)",
-            ("digits", ""): rf"(\d+)({LETTER}+)",
             ("", "known"): f"(.+?)({known})",
             ("known", ""): f"({known})(.+)",
             ("", "known", "digits"): rf"(.+?)({known})(\d+)",
         }
+        if 1 < len(runs) <= MAX_PARTS and part.kind is not Kind.CODES:
+            forms[runs] = "".join(r"(\d+)" if shape else f"({LETTER}+)" for shape in runs)
         if are_first_letters(value[-1] for value in part.counts):
             forms["", "letter"] = "(.+)(.)"
         if widths := _widths(list(part.counts)):
@@ -172,6 +173,8 @@ def splits(cut: Cut) -> Iterator[Cut]:
                     for values, shape in zip(columns, shapes, strict=True)
                 ]
                 new[0].before = part.before
+                for piece in new:  # The F of `F1` is part of the name, where that of `ann_F` is not.
+                    piece.mark = Kind.TEXT if {*map(str.lower, piece.counts)} == {"f", "m"} else None
                 yield cut.replacing([part], new)
 
 

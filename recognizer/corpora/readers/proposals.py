@@ -114,8 +114,9 @@ def _strings(cut: Cut) -> Iterator[Proposal]:
     for part in cut.name:
         lengths = set(map(len, part.counts))
         if max(lengths) > 2 and all(re.fullmatch(r"[\dzo]+", value, re.I) for value in part.counts):
-            is_mixed = len(lengths) > 2 and part.shape == "" and cut.name[-1].kind is Kind.LETTERS
-            yield from _assignments(cut, part, ("words", 4 if is_mixed else -1))
+            is_tidigits = len(lengths) > 2 and cut.name[-1].kind is Kind.LETTERS
+            points = 4 if is_tidigits else 1.5 if part.kind is Kind.TEXT or len(lengths) > 3 else -1
+            yield from _assignments(cut, part, ("words", points))
 
 
 def _assignments(
@@ -144,6 +145,8 @@ def _assignments(
         objection = ""
         if for_word < 2 and (for_word < 1 or for_speaker < 2):
             objection = "No part of the paths holds known words, or words that numbered speakers share"
+        elif word.kind is Kind.DIGITS and for_word == 2 and len(cut.name) > 1:
+            objection = "The number that ends each name could be the word or the take"
         elif loose := [part for part, loss in losses.items() if loss]:
             objection = f"It is not clear what the part {loose[0].values[0]!r} stands for"
         sitting = next((part for part in rest if part.kind is Kind.MARKED_SITTING), None)
@@ -171,13 +174,21 @@ def _word_points(cut: Cut, word: PathPart, speaker: PathPart | None, echoes: dic
         in_folders = name[1] in echoes.values() and name[1].kind is Kind.TEXT and word.kind is Kind.COUNTER
         is_fsdd = [part.before for part in name] in (["/", "_"], ["/", "_", "_"]) and not in_folders
         return points + 2 * is_fsdd
+    if word.kind is Kind.COUNTER and name[-2:-1] == [word] and name[-1].kind is Kind.LETTERS:
+        return points + 2  # The letter is the take, so this is no take.
+    if word.is_folder and word.kind is Kind.CONSTANT:
+        return points - 3
     is_last_digits = [part for part in name if part.kind is Kind.DIGITS] == [word] == name[-1:]
     if is_last_digits and not (word.shape or word in echoes.values()):
         return points - 2  # Ten takes look like ten digits.
     has_own_folder = word.is_folder or word in echoes.values()
-    if has_own_folder and not speaker and (word.kind is Kind.TEXT or "0" in word.counts):
+    if has_own_folder and not speaker and ("0" in word.counts or _is_plain_text(word)):
         return max(points, 3)
     return points
+
+
+def _is_plain_text(part: PathPart) -> bool:
+    return part.kind is Kind.TEXT and not all(re.search(r"\d", value) for value in part.counts)
 
 
 def _speaker_points(cut: Cut, speaker: PathPart, echoes: dict) -> int:
@@ -219,7 +230,7 @@ def _take_points(cut: Cut, take: PathPart, labels: list[PathPart]) -> float:
 def _loss(cut: Cut, part: PathPart, labels: list[PathPart]) -> int:
     """Return the points lost by ignoring `part`, which are none where it tells nothing more."""
     if len(part.counts) == 1 and part.kind not in (Kind.ONE_KNOWN_WORD, Kind.MARKED_WORD):
-        is_text = not part.is_folder and part.before and part.values[0].isalpha()
+        is_text = not part.is_folder and part.before and part.values[0][1:].isalpha()
         return POINTS[part.kind].ignored if is_text else 0
     is_wordlike = (POINTS[part.kind].word or 0) > 1
     if is_wordlike and part.is_folder:
@@ -268,8 +279,10 @@ def _field(part: PathPart, role: str) -> str:
         forms = {re.sub(r"[^\W_]+", "{}", value) for value in part.counts}  # A date has several parts.
         return forms.pop() if len(forms) == 1 and "{}{}" not in min(forms) else "{}"
     shape = "letter" if role == "take" and part.kind is Kind.LETTERS else part.shape
-    if (role, shape) == ("take", "digits") or (shape == "known" and role != "word"):
-        shape = "letters" * (shape == "known")
+    if (role, shape) == ("take", "digits") or role.startswith("words"):
+        shape = ""
+    elif shape == "known" and role != "word":
+        shape = "letters"
     # `take3` is take 3 and `digit7` the word 7, but `speaker1` and `word1` are names.
     prefix = number_prefix(part.counts) or ""
     is_dropped = role == "take" or (role == "word" and prefix.startswith(("digit", "number")))

@@ -35,7 +35,9 @@ class TypedValues(forms.CharField):
             one, two = found[0].replace(",", "."), found[0].replace(",", " ")
             raise SpecError(f"{found[0]} could be one number or two: write {one} or {two}")
         words: list[str] = []
-        for word in re.findall(r"[^\s,;]+", re.sub(r"\s*(\.\.|–)\s*", r"\1", text.replace("−", "-"))):
+        for word in re.findall(
+            r"[^\s,;]+", re.sub(r"(?:(?<!\s)\s+)?(\.\.|–)\s*", r"\1", text.replace("−", "-"))
+        ):
             if not (ends := _RANGE.fullmatch(word)):
                 words.append(word)
                 continue
