@@ -229,7 +229,7 @@ def test_an_unrelated_table_is_named_and_passed_over(name, content):
     assert listing.notes == [f"{name} is passed over, since it names no recording."]
 
 
-@pytest.mark.parametrize("table", ["Datei;Wort\n0_ann_0;eins\n", "Person;Einwilligung\nann;nein\n"])
+@pytest.mark.parametrize("table", ["Datei;Wort\n0_ann_0;eins\n", "Person;Einwilligung\nann;nein\n", ""])
 def test_a_table_that_may_hold_labels_or_a_refusal_is_not(table):
     with pytest.raises(CorpusError, match=r"t\.csv cannot be read"):
         list_files(MemoryFiles(dict.fromkeys(fsdd_names()) | {"t.csv": table}))

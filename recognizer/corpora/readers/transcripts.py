@@ -55,10 +55,10 @@ def read_transcripts(data: bytes, name: str = "") -> list[Transcript]:
         if not (rows := list(_rows(data, PurePath(name).suffix.lower()))):
             raise CorpusError("it has no rows")
         for key, text in rows:
-            if len(text) > MAX_TEXT_LENGTH or "\0" in key + text:
-                raise CorpusError(
-                    f"the row of {key[:60]!r} is not text of at most {MAX_TEXT_LENGTH:,} characters"
-                )
+            if len(text) > MAX_TEXT_LENGTH:
+                raise CorpusError(f"the row of {key[:60]!r} may have at most {MAX_TEXT_LENGTH:,} characters")
+            if "\0" in key + text:
+                raise CorpusError(f"the row of {key[:60]!r} has a NUL character, so it is not text")
         if sum(map(len, {text for _, text in rows})) > MAX_TOTAL_LENGTH:
             raise CorpusError(f"its different transcripts have more than {MAX_TOTAL_LENGTH:,} characters")
     except CorpusError as error:

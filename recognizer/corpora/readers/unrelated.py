@@ -19,7 +19,11 @@ _NO = {"no", "n", "false", "nein", "non", "não", "nee", "нет", "لا", "否"
 def is_unrelated(files: Files, name: str) -> bool:
     """Return whether a table surely neither labels the recordings nor holds a speaker's refusal."""
     audio = [without_extension(path).casefold() for path in files.names if looks_like_audio(path)]
-    if not audio or not name.lower().endswith((".csv", ".tsv", ".xlsx", ".json")):
+    if (
+        not audio
+        or "consent" in name.lower()
+        or not name.lower().endswith((".csv", ".tsv", ".xlsx", ".json"))
+    ):
         return False
     try:
         data = files.read(name, MAX_BYTES)
@@ -40,4 +44,5 @@ def is_unrelated(files: Files, name: str) -> bool:
     # One line of a JSON file may hold all of its rows, and one row may take many lines.
     if labelling and (name.lower().endswith(".json") or 2 * labelling >= len(rows) - 1):
         return False
-    return not any(row & _NO and row & names for row in rows)
+    # An empty file may be a table that failed to save.
+    return bool(rows) and not any(row & _NO and row & names for row in rows)
