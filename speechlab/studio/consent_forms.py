@@ -6,6 +6,7 @@ from django import forms
 from django.utils.translation import gettext, gettext_lazy
 
 from recognizer.data.vocabulary import spelling_key
+from speechlab.common import stale_forms
 from speechlab.corpus.models import Speaker, Study
 from speechlab.studio.models import Invitation, PersonalCode
 from speechlab.studio.terms import Terms
@@ -83,6 +84,10 @@ class ConsentForm(forms.Form):
             data.get("version") != str(study.consent_version)
             or data.get("wording", self.terms.digest) != self.terms.digest
         )
+        present = {use: ["on"] if on else [] for use, on in (ticked or {}).items()}
+        self.shown = stale_forms.shown(present)
+        if data is not None:  # so that a page which stood open does not tick again what was taken back
+            data, _ = stale_forms.merged(data, present)
         if self.outdated:  # a tick was an answer to other words
             data = {name: value for name, value in data.items() if name not in ("analysis", "release")}
         super().__init__(data, initial=self.given | (ticked or {}), label_suffix="")

@@ -10,7 +10,7 @@ from speechlab.corpus import consent
 from speechlab.corpus.models import Recording, Speaker
 from speechlab.studio import joining
 from speechlab.studio.models import Contributor, Invitation
-from tests.studio.visitors import Visitor, join_path
+from tests.studio.visitors import Tab, Visitor, join_path
 
 TICKED = re.compile(r"<input[^>]*\bchecked")
 AGREED = {"version": 1, "analysis": "on"}
@@ -102,3 +102,10 @@ def test_a_full_study_says_so_in_its_heading(client, invitation, visitor):
     Invitation.objects.update(quota=1)
     page = client.get(join_path(invitation)).text
     assert "<h1>This study is full" in page and "does not work" not in page
+
+
+def test_a_stale_consent_page_does_not_tick_again_what_was_taken_back(invitation):
+    visitor = Visitor(invitation, release="on")
+    stale, fresh = (Tab(visitor.client, visitor.home + "consent/") for _ in range(2))
+    assert [fresh.save(release=[]).status_code, stale.save().status_code] == [302, 302]
+    assert not Speaker.objects.get().consent_release
