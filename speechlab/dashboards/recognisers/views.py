@@ -59,6 +59,11 @@ def _detection(result: Result, identity: object) -> Detection | None:
 
 
 @study_view()
+def use(request: HttpRequest, study: Study) -> HttpResponse:
+    return render(request, "dashboards/recognisers/use.html", {"study": study})
+
+
+@study_view()
 def thresholds(request: HttpRequest, study: Study, pk: int, position: int) -> HttpResponse:
     result = lookups.result_of(study, pk, position)
     if result.run.status != Run.Status.DONE or not (detection := _detection(result, result.identity)):

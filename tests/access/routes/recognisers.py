@@ -1,4 +1,4 @@
 from tests.access.visitors import CURATOR, VIEWER
 
-ROUTES = [(VIEWER, "thresholds"), (CURATOR, "offer download")]
+ROUTES = [(VIEWER, "use thresholds"), (CURATOR, "offer download")]
 EMPTY_HERE = "thresholds"
