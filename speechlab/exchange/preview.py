@@ -7,10 +7,11 @@ from math import inf
 from typing import Any
 
 from recognizer.corpora.readers.clues import Clues
+from recognizer.corpora.readers.copies import originals
 from recognizer.corpora.readers.inference import MAX_SAMPLE, sample_of
 from recognizer.corpora.readers.listing import ListedTake, UnclearLayoutError
 from recognizer.corpora.readers.marking import pattern_from_marks
-from recognizer.corpora.readers.matching import implausibility, originals, read_paths
+from recognizer.corpora.readers.matching import implausibility, read_paths
 from recognizer.corpora.readers.pattern import plain_path
 from recognizer.corpora.readers.tables import reader_for
 from recognizer.errors import CorpusError

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from contextlib import suppress
 from itertools import product
 from zlib import crc32
 
@@ -11,6 +12,7 @@ from recognizer.corpora.readers.layouts import list_files
 from recognizer.corpora.readers.listing import UnclearLayoutError
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.data.vocabulary import Word, to_label
+from recognizer.errors import CorpusError
 from tests.support.corpora import MemoryFiles
 
 DIGITS = list("0123456789")
@@ -319,3 +321,17 @@ def test_random_corpora_give_the_truth_or_a_stop():
         assert found.items() <= truth.items(), (seed, layout)
         outcomes["whole" if found == truth else "in part"] += 1
     assert outcomes["whole"] > 2 * (outcomes["stopped"] + outcomes["in part"]), outcomes
+
+
+def test_any_names_give_a_listing_or_a_stop():
+    pieces = [*"_- ./()[{}+:1207azoé一İ²٣", "one", "copy", "take", "speaker", "nohash", "ann", "12345678901"]
+    for seed in range(150):
+        chance = random.Random(seed)
+        slots = [chance.sample(pieces, chance.randint(1, 3)) for _ in range(chance.randint(1, 8))]
+        paths = {"".join(map(chance.choice, slots)) + ".wav" for _ in range(chance.randint(1, 20))}
+        labels = {
+            "t.csv": "file,word\n" + "".join(f"{path},{chance.choice(WELSH)}\n" for path in sorted(paths))
+        }
+        with suppress(CorpusError):
+            listing = list_files(MemoryFiles(dict.fromkeys(paths) | (labels if seed % 3 == 0 else {})))
+            assert all(entry.words and entry.speaker and entry.take >= 0 for entry in listing.entries)

@@ -66,7 +66,7 @@ _FILLER_WORDS = """
     audio audios wav wavs flac mp3 clip clips rec recording recordings record sample samples sound sounds
     file files utt utterance utterances track memo new voice speech data dataset corpus digits numbers words
     commands speakers raw seg segment aufnahme enregistrement grabación gravação registrazione запись
-    录音 録音 whatsapp ptt aud at copy nohash male female men women man woman boy girl adults children long
+    录音 録音 whatsapp ptt aud at copy nohash male female men women man woman boy girl adults children
     ingestion
 """
 _FILLERS = {*_FILLER_WORDS.split(), *(text for text in MARKERS if MARKERS[text] is not Kind.MARKED_SPEAKER)}

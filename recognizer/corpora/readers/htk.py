@@ -40,7 +40,7 @@ def read_labels(lines: Iterable[str], decode: Callable[[bytes], str]) -> str | l
     for line in lines:
         if line == "///":
             break
-        strings, times, names = _STRING.findall(line[:1000].partition(" ;")[0]), [], []
+        strings, times, names = _STRING.findall(line[:1000].partition(" ;")[0]), list[float](), list[str]()
         while strings[1:] and len(times) < 2 and strings[0].isdecimal():
             times.append(int(strings.pop(0)[:20]) * UNIT)
         may_be_score = False

@@ -8,8 +8,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from recognizer.corpora.readers.clues import MOSTLY, PART, Clues, Kind, is_filler
+from recognizer.corpora.readers.copies import originals
 from recognizer.corpora.readers.listing import Offer, UnclearLayoutError, looks_like_audio
-from recognizer.corpora.readers.matching import Reading, implausibility, originals, read_paths
+from recognizer.corpora.readers.matching import Reading, implausibility, read_paths
 from recognizer.corpora.readers.path_parts import PathPart, cuts_at_separators, dependence
 from recognizer.corpora.readers.proposals import pattern_of, propose
 from recognizer.errors import CorpusError
@@ -88,7 +89,7 @@ def infer_speakers(said: Mapping[str, Sequence[Words]], clues: Clues) -> Reading
         clear = clear or [part for part in cut.name[1:2] if is_fsdd and part.kind is Kind.CONSTANT]
         # Of a folder and a name that say the same, or of a region and its speakers, the finer counts.
         finest = max(clear, key=lambda part: len(part.counts), default=None)
-        if finest and all(part.follows_from(finest.values) for part in clear):
+        if finest and all(part.follows_from(finest) for part in clear):
             return read_paths(pattern_of(cut, {finest: "speaker"}), names, clues)
         if possible and any(len(set(each)) > 1 for each in transcripts):
             texts = [pattern_of(cut, {part: "speaker"}) for part in possible]
@@ -106,7 +107,7 @@ def _may_be_speakers(part: PathPart, transcripts: Sequence[Sequence[Words]]) -> 
         kinds += [Kind.COUNTER, Kind.PADDED_COUNTER, Kind.DIGITS, Kind.LETTERS]
     if part.is_folder or any(len(each) > 1 for each in transcripts):
         kinds.append(Kind.SERIALS)
-    said = defaultdict(set)
+    said: dict[str, set[Words]] = defaultdict(set)
     for value, each in zip(part.values, transcripts, strict=True):
         said[value].update(each)
     several = sum(count for value, count in part.counts.items() if len(said[value]) > 1)
@@ -146,8 +147,8 @@ def _rank(names: dict[str, str], clues: Clues) -> list[_Ranked]:
             # In a sample of a large corpus, a real speaker may well have one file.
             problem = implausibility(reading, clues) if len(names) <= MAX_SAMPLE else ""
             score = points - ALL_FILES * (1 - explained / len(sample)) - UNSHARED_WORDS * unshared**2
-            if 2 * explained <= len(sample):
-                objection = f"The best pattern explains only {explained:,} of the {len(sample):,} files"
+            if 2 * (fitting := len(reading.fields)) <= len(sample):
+                objection = f"The best pattern explains only {fitting:,} of the {len(sample):,} files"
             ranked.append(_Ranked(score - ALL_FILES * bool(problem), reading, problem or objection))
     return sorted(ranked, key=lambda each: -each.score)
 

@@ -1,28 +1,18 @@
 """A pattern applied to all the paths of a corpus, and the check that every such reading must pass."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from recognizer.corpora.readers.clues import PART, Clues
 from recognizer.corpora.readers.listing import Offer
-from recognizer.corpora.readers.pattern import Pattern, without_extension
+from recognizer.corpora.readers.pattern import Pattern
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.quantities import Words
 
 NAMES_SHOWN = 5
 MIN_LONE_WORDS, MIN_LONE_SPEAKERS = 12, 6
 """Fewer words with one file each, or speakers with one word each, may be a small corpus."""
-
-_COPY = "copy|kopie|copie|copia|cópia|kopia|kopya|копия|копія|コピー|副本|복사본"
-_COPY_MARK = re.compile(
-    rf"\A(?:(?:{_COPY})(?: \(\d+\))? (?:of|von|van|de|di) )+(?=.)"
-    rf"|(?<=\S)(?:(?: - | |の|的)(?:{_COPY})(?: \d+| ?\(\d+\))?| \((?:\w+ )?(?:{_COPY})(?: \d+)?\)){{1,3}}\Z",
-    re.IGNORECASE,
-)
-"""What file managers and drives add to the name of a copy."""
-_ANY_COPY = re.compile(rf"{_COPY}|\)/", re.IGNORECASE)
 
 
 @dataclass
@@ -47,24 +37,6 @@ class Reading:
         speakers = speakers or (UNKNOWN_SPEAKER,)
         counts = len(self.fields), len(words), len(speakers)
         return Offer(self.pattern.text, *counts, words[:NAMES_SHOWN], speakers[:NAMES_SHOWN])
-
-
-def originals(paths: Sequence[str], clues: Clues) -> dict[str, str]:
-    """Map each path to the one that it was copied from, as `one copy/Copy of a.wav` to `one/a.wav`."""
-    found = dict(zip(paths, paths, strict=True))
-    copies = [path for path in paths if _ANY_COPY.search(path)] if not clues.meaning("copy") else []
-    folders = {folder for path in (paths if copies else ()) for folder in path.split("/")[:-1]}
-
-    def original(name: str) -> str:
-        unnumbered = name.rpartition(" (")[0]
-        if name.endswith(")") and unnumbered in folders:
-            return unnumbered
-        return name if clues.meaning(name) else _COPY_MARK.sub("", name)
-
-    for path in copies:
-        bare = without_extension(path)
-        found[path] = "/".join(map(original, bare.split("/"))) + path[len(bare) :]
-    return found
 
 
 def read_paths(text: str, paths: dict[str, str], clues: Clues) -> Reading:

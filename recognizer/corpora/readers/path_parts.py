@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from math import log, prod
 
@@ -23,7 +23,7 @@ from recognizer.corpora.readers.clues import (
 from recognizer.corpora.readers.pattern import LETTER, SEPARATORS, any_of, plain_path
 
 MAX_FORMS = 3
-MAX_PARTS = 12
+MAX_FOLDERS, MAX_PARTS = 5, 12
 
 _UNSPLIT = (Kind.TEXT, Kind.CODES, Kind.SERIALS)
 # A separator inside a phrase is hidden as a private-use character while the name is split.
@@ -52,9 +52,20 @@ class PathPart:
     def kind(self) -> Kind:
         return self.mark or self.clues.kind(self.counts)
 
-    def follows_from(self, others: Sequence[Hashable]) -> bool:
-        """Return whether files that agree in `others` agree here too."""
-        return len(set(zip(self.values, others, strict=True))) == len(set(others))
+    @cached_property
+    def prefix(self) -> str | None:
+        return number_prefix(self.counts)
+
+    @cached_property
+    def wildcard(self) -> str:
+        """What ignores the part in a pattern. A date needs a `{}` for each of its pieces."""
+        forms = {re.sub(r"[^\W_]+", "{}", value) for value in self.counts}
+        return min(forms) if len(forms) == 1 else "{}"
+
+    @cached_property
+    def follows_from(self) -> Callable[["PathPart"], bool]:
+        """Whether files that agree in another part agree here too."""
+        return cache(lambda other: len(set(zip(self.values, other.values, strict=True))) == len(other.counts))
 
 
 @dataclass
@@ -66,9 +77,13 @@ class Cut:
     ending: str = ""
     """The separators after the last part."""
 
-    @property
+    @cached_property
     def name(self) -> list[PathPart]:
         return [part for part in self.parts if not part.is_folder]
+
+    @cached_property
+    def has_unique_names(self) -> bool:
+        return len({path.rpartition("/")[2] for path in self.paths}) >= 0.95 * len(self.paths)
 
     def replacing(self, old: Sequence[PathPart], new: Sequence[PathPart]) -> "Cut":
         first = self.parts.index(old[0])
@@ -116,12 +131,13 @@ def cuts_at_separators(paths: Sequence[str], clues: Clues) -> list[Cut]:
 
 def cut_at_folders(paths: Sequence[str], clues: Clues) -> Cut:
     """Return the paths of the commonest depth, with each file name as one part."""
-    [(depth, _)] = Counter(path.count("/") for path in paths).most_common(1)
-    return _cut({path: _segments(path) for path in paths if path.count("/") == depth}, depth, ["", ""], clues)
+    rows = {path: _segments(path) for path in paths}
+    [(length, _)] = Counter(map(len, rows.values())).most_common(1)
+    return _cut({path: row for path, row in rows.items() if len(row) == length}, length - 1, ["", ""], clues)
 
 
 def _segments(path: str) -> list[str]:
-    return unicodedata.normalize("NFC", plain_path(path)).split("/")
+    return unicodedata.normalize("NFC", plain_path(path)).split("/")[-MAX_FOLDERS - 1 :]
 
 
 def _cut(rows: dict[str, list[str]], depth: int, separators: list[str], clues: Clues) -> Cut:
@@ -137,7 +153,7 @@ def _with_markers(cut: Cut) -> Cut:
     """Join `speaker_01` into one part, and mark the parts that others point to."""
     for first, second in pairwise(cut.name):
         marker = MARKERS.get(first.values[0].casefold()) if len(first.counts) == 1 else None
-        if marker and number_prefix(second.counts) == "":
+        if marker and second.prefix == "":
             return _with_markers(cut.joining([first, second]))
         if marker is Kind.MARKED_SPEAKER:
             first.mark, second.mark = Kind.FILLER, marker
@@ -149,7 +165,7 @@ def _with_markers(cut: Cut) -> Cut:
 def splits(cut: Cut) -> Iterator[Cut]:
     """Yield `cut` with a part of the name such as `seven03`, `1a`, `annseven` or `s2d5t0` divided."""
     for part in cut.name:
-        if part.kind not in _UNSPLIT or number_prefix(part.counts) is not None:
+        if part.kind not in _UNSPLIT or part.prefix is not None:
             continue
         known = any_of(text for text in part.clues.spellings if len(text) > 1)
         runs = tuple("digits" * run.isdecimal() for run in re.findall(rf"\d+|{LETTER}+", part.values[0]))

@@ -4,13 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise, product
+from itertools import groupby, islice, pairwise, product
 from math import prod
 from typing import NamedTuple
 
-from recognizer.corpora.readers.clues import MOSTLY, Clues, Kind, is_filler, number_prefix
+from recognizer.corpora.readers.clues import MOSTLY, Clues, Kind, is_filler
 from recognizer.corpora.readers.path_parts import Cut, PathPart, cut_at_folders, cuts_at_separators, splits
 from recognizer.corpora.readers.pattern import LETTER, MAX_TAKE_DIGITS
+
+MAX_SPLITS = 6
 
 
 class Points(NamedTuple):
@@ -55,7 +57,7 @@ def propose(paths: Sequence[str], clues: Clues) -> list[Proposal]:
     is_uniform = bool(cuts) and len(cuts[0].paths) >= MOSTLY * len(paths)
     found = list(_by_folders(cut_at_folders(paths, clues), is_uniform=is_uniform))
     for cut in cuts:
-        for each in (cut, *splits(cut)):
+        for each in (cut, *islice(splits(cut), MAX_SPLITS)):
             found += (*_assignments(each), *_strings(each))
         for first, second in pairwise(cut.name):
             found += _joined(cut, first, second)
@@ -76,7 +78,10 @@ def _by_folders(cut: Cut, *, is_uniform: bool) -> Iterator[Proposal]:
     labels = {text for text, where in homes.items() if len(where) > 1 and text.strip("abcdef")}
     recurring = sum(not all(map(is_filler, each & labels)) for each in texts) / len(texts)
     for proposal in _assignments(Cut(cut.paths, [*folders, replace(name, mark=Kind.FILLER)])):
-        yield proposal._replace(points=proposal.points - (4 if is_uniform else 2 * recurring))
+        may_hide_words = recurring >= MOSTLY and proposal.points < (POINTS[Kind.KNOWN_WORDS].word or 0)
+        objection = "The file names have many forms, and they may hold the words" if may_hide_words else ""
+        cost = 4 if is_uniform else 2 * recurring
+        yield Proposal(proposal.pattern, proposal.points - cost, proposal.objection or objection)
 
 
 def _joined(cut: Cut, first: PathPart, second: PathPart) -> Iterator[Proposal]:
@@ -209,7 +214,7 @@ def _needs_no_take(cut: Cut, part: PathPart) -> bool:
 
 
 def _can_be_take(part: PathPart) -> bool:
-    is_number = number_prefix(part.counts) == "" and len(part.values[0]) <= MAX_TAKE_DIGITS
+    is_number = part.prefix == "" and len(part.values[0]) <= MAX_TAKE_DIGITS
     return POINTS[part.kind].take is not None and (is_number or part.kind in (Kind.MARKED_TAKE, Kind.LETTERS))
 
 
@@ -237,13 +242,11 @@ def _loss(cut: Cut, part: PathPart, labels: list[PathPart]) -> int:
         return POINTS[part.kind].ignored
     for label in labels[:1] if is_wordlike else labels:
         is_apart = (part.is_folder or label.is_folder) and len(part.counts) > 1
-        if is_apart and len(label.counts) < len(cut.paths) and part.follows_from(label.values):
+        if is_apart and len(label.counts) < len(cut.paths) and part.follows_from(label):
             return 0
     # Where the names have both labels and none occurs twice, the folders only hold the files.
     only_holds = part.is_folder and sum(not label.is_folder for label in labels) == 2
-    if only_holds and len({path.rpartition("/")[2] for path in cut.paths}) >= 0.95 * len(cut.paths):
-        return 0
-    return POINTS[part.kind].ignored
+    return 0 if only_holds and cut.has_unique_names else POINTS[part.kind].ignored
 
 
 def _echoes(cut: Cut) -> dict[PathPart, PathPart]:
@@ -276,14 +279,13 @@ def _field(part: PathPart, role: str) -> str:
     if not role and not part.is_folder and not part.shape:
         if len(part.counts) == 1 and part.values[0].isalpha() and not part.before.endswith("."):
             return part.values[0]
-        forms = {re.sub(r"[^\W_]+", "{}", value) for value in part.counts}  # A date has several parts.
-        return forms.pop() if len(forms) == 1 and "{}{}" not in min(forms) else "{}"
+        return part.wildcard
     shape = "letter" if role == "take" and part.kind is Kind.LETTERS else part.shape
     if (role, shape) == ("take", "digits") or role.startswith("words"):
         shape = ""
     elif shape == "known" and role != "word":
         shape = "letters"
     # `take3` is take 3 and `digit7` the word 7, but `speaker1` and `word1` are names.
-    prefix = number_prefix(part.counts) or ""
+    prefix = part.prefix or ""
     is_dropped = role == "take" or (role == "word" and prefix.startswith(("digit", "number")))
     return f"{prefix * is_dropped}{{{role}{':' * bool(shape)}{shape}}}"
