@@ -136,6 +136,7 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "speechlab.corpus.access",
                 "speechlab.corpus.formatting",
+                "speechlab.corpus.navigation",
             ],
         },
     }

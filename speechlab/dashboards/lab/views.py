@@ -1,19 +1,16 @@
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
+from django.shortcuts import render
 
-from recognizer.errors import RecognizerError
 from recognizer.evaluation.noise_scores import ranked_series
-from recognizer.reduction import summarise, systems
+from recognizer.reduction import summarise
 from recognizer.systems.conditions import LADDER
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
-from speechlab.corpus.models import Role, Study
+from speechlab.corpus.models import Study
 from speechlab.corpus.source import noise_names
 from speechlab.dashboards.lab import noise_figures, noises, stress
-from speechlab.dashboards.lab.forms import ReductionForm
 from speechlab.dashboards.lab.reduction_figures import ReductionFigures
 from speechlab.dashboards.lookups import run_of
 from speechlab.experiments import reduction as reduction_study
@@ -27,35 +24,14 @@ MOST_CURVES = 4
 
 @study_view()
 def index(request: HttpRequest, study: Study) -> HttpResponse:
-    return _index(request, study, ReductionForm(study))
-
-
-def _index(request: HttpRequest, study: Study, form: ReductionForm) -> HttpResponse:
     asked_for = listed_runs(study).filter(automatic=False)
-    noisy = [run for run in asked_for if run.settings.noise][:RUNS_LISTED]
     context = {
         "study": study,
-        "form": form,
-        "runs": [(run, reduction_study.is_reduction_study(run)) for run in noisy],
+        "runs": [run for run in asked_for if run.settings.noise][:RUNS_LISTED],
         "uploaded": study.noises.order_by("name"),
         "listening": noises.listening(request, study, noise_names(study), LADDER),
-        "system_count": len(systems.FEATURES),
-        "site": request.build_absolute_uri("/"),
     }
     return render(request, "lab/index.html", context)
-
-
-@study_view(Role.STUDENT)
-@require_POST
-def start_reduction(request: HttpRequest, study: Study) -> HttpResponse:
-    form = ReductionForm(study, request.POST)
-    if form.is_valid():
-        try:
-            started = reduction_study.start(study, **form.cleaned_data, author=request.user)
-            return redirect("lab:reduction", study.slug, started.pk)
-        except RecognizerError as error:
-            form.add_error(None, str(error))
-    return _index(request, study, form)
 
 
 def _results(run: Run) -> list[Result]:

@@ -64,13 +64,14 @@ def _in_words(settings: Settings) -> str:
 
 
 @cache
-def _recipes() -> dict[str, tuple[str, str]]:
-    recipes = {name: (f"The {name} recipe", PRESETS[name].summary) for name in FAMILIES}
-    recipes["core"] = "The core grid", f"Every pair of {_in_words(CORE)}."
+def recipes() -> dict[str, tuple[str, str]]:
+    """Return the title and summary of everything that can be tested, by the name of its radio button."""
+    found = {name: (f"The {name} recipe", PRESETS[name].summary) for name in FAMILIES}
+    found["core"] = "The core grid", f"Every pair of {_in_words(CORE)}."
     for name in PUBLISHED:
         protocol = PROTOCOLS.parse(PRESETS[name].protocol).full_title
-        recipes[name] = PRESETS[name].title, f"As published: {_in_words(Settings(preset=name))}; {protocol}."
-    return recipes | {
+        found[name] = PRESETS[name].title, f"As published: {_in_words(Settings(preset=name))}; {protocol}."
+    return found | {
         "own": ("My own choice", "Any features, stages and matchers, with a sweep over any option.")
     }
 
@@ -120,7 +121,7 @@ class RunForm(forms.Form):
         self.planned: list[Run] = []
         self.size: Size | None = None
         fields: dict[str, Any] = self.fields
-        fields["recipe"].choices = [(name, title) for name, (title, _) in _recipes().items()]
+        fields["recipe"].choices = [(name, title) for name, (title, _) in recipes().items()]
         fields["release"].queryset = study.releases.order_by("-pk")
         fields["speakers"].choices = study.speakers.order_by("name").values_list("pk", "name")
         noises = noise_names(study)
@@ -140,7 +141,7 @@ class RunForm(forms.Form):
     def choices(self) -> dict[str, list[Choice]]:
         """Return what the template lists for each kind of part."""
         recipe = self["recipe"].value()
-        found = {"recipe": [Choice(name, *text, name == recipe, []) for name, text in _recipes().items()]}
+        found = {"recipe": [Choice(name, *text, name == recipe, []) for name, text in recipes().items()]}
         for kind, registry in KINDS.items():
             chosen = [self[kind].value()] if kind in SINGLE else self[kind].value() or []
             found[kind] = [

@@ -37,7 +37,8 @@ def run_list(request: HttpRequest, study: Study) -> HttpResponse:
 def new_run(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method != "POST":
         like = lookups.number(request, "like")
-        form = RunForm(study, initial=initial_like(lookups.run_of(study, like)) if like else None)
+        initial = initial_like(lookups.run_of(study, like)) if like else request.GET.dict()
+        form = RunForm(study, initial=initial)
     elif (form := RunForm(study, request.POST)).is_valid():
         try:
             return _start(request, study, form)

@@ -1,7 +1,7 @@
 from tests.access.visitors import CURATOR, STUDENT, VIEWER
 
 ROUTES = [
-    (VIEWER, "index listen run reduction"),
+    (VIEWER, "index teaching listen run reduction"),
     (STUDENT, "start_reduction stress"),
     (CURATOR, "add_noise remove_noise"),
 ]
