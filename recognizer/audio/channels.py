@@ -31,6 +31,9 @@ def mirs(samples: Samples) -> Samples:
     return oaconvolve(samples, _mirs_taps(), mode="same").astype(np.float32)
 
 
+FILTERS = {"g712": g712, "mirs": mirs}
+
+
 def clipped(samples: Samples, share: float) -> Samples:
     """Return audio at any rate with its loudest `share` of samples, from 0 to 1, cut to one magnitude.
 

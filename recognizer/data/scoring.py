@@ -12,7 +12,7 @@ from recognizer.quantities import Words
 NONE = "<none>"
 """Stands for the missing side of a deletion or an insertion."""
 OTHER = "<other>"
-"""Under `open-set`, stands for a word that was not enrolled, and for the answer "none of the words"."""
+"""Stands for a word that was not enrolled, and for the answer "none of the words"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Prediction:
     runner_up: str | None = None
     runner_up_cost: float | None = None
     score: float | None = None
-    """Under `open-set`, the probability that the recogniser gave its best guess."""
+    """Under `open-set`, the score of the best guess. Under `listening`, see `StreamScores`."""
 
     @property
     def errors(self) -> int:

@@ -20,6 +20,7 @@ from recognizer.evaluation.figures.charts import Bars, Chart, Lines
 from recognizer.evaluation.figures.points import Point
 from recognizer.evaluation.folds import NO_TEMPLATE, held_out
 from recognizer.evaluation.planning import Unit
+from recognizer.evaluation.protocols import Listening
 from recognizer.evaluation.runner import UnitRunner
 from recognizer.hmm.adaptation import AdaptingModels
 from recognizer.hmm.gaussians import Emissions
@@ -122,6 +123,8 @@ def explain(
         workspace: Where its audio and features are.
         against: The one transcript to match it with, in place of the contenders.
     """
+    if isinstance(unit.protocol, Listening):
+        raise RecognizerError("a word that was heard in a stream has no working of its own to show")
     trial = _Trial(UnitRunner(unit, workspace), condition, recording_id)
     model, test, hypothesis = trial.fitted.model, trial.test, trial.hypothesis
     costs, distances, matches = dict(hypothesis.costs), dict[str, Any](), list[Match]()

@@ -12,9 +12,9 @@ from recognizer.data.examples import Indices
 from recognizer.data.recording import AudioSource, Recording
 from recognizer.data.speakers import Speaker, by_speaker
 from recognizer.digests import code_version, digest
-from recognizer.evaluation.protocols import Protocol
+from recognizer.evaluation.protocols import Listening, Protocol
 from recognizer.evaluation.settings import Settings, Setup
-from recognizer.systems.conditions import Conditions, plan_conditions
+from recognizer.systems.conditions import OF_VOICES, Conditions, plan_conditions
 from recognizer.systems.system import System
 
 UNITS_PER_BATCH = 12
@@ -137,6 +137,8 @@ def plan(
     acoustics = {
         name: getattr(settings, name) for name in ("noise", "snr", "training_noise", "channel", "seed")
     }
+    if not (settings.noise or settings.snr) and any(isinstance(protocol, Listening) for _, protocol in every):
+        acoustics |= _everyday_conditions(speakers)
     conditions = plan_conditions(ordered, source, **acoustics)
     units = []
     for named, protocol in every:
@@ -145,8 +147,15 @@ def plan(
         for tested, known in protocol.sides(speakers, settings.seed) if speakers else []:
             unit = _without_tests_in_babble(Unit(system, protocol, tested, known, conditions, settings.seed))
             # Each tested speaker has a unit of their own, unless that would repeat the training.
-            units += [unit] if system.learns else [replace(unit, tested=(speaker,)) for speaker in tested]
+            trains = system.learns or protocol.rejects
+            units += [unit] if trains else [replace(unit, tested=(speaker,)) for speaker in tested]
     return Plan(every, asked, conditions, units)
+
+
+def _everyday_conditions(speakers: Sequence[Speaker]) -> dict[str, Sequence[object]]:
+    """Return what `listening` tests under unless it is told. Babble and speech need other people's voices."""
+    several = sum(len(speaker.recordings) > 1 for speaker in speakers) > 1
+    return {"noise": ("room", *(OF_VOICES if several else ["pink"])), "snr": (None, 20, 10)}
 
 
 def with_counterparts(setups: Sequence[Setup]) -> list[Setup]:

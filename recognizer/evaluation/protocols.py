@@ -285,3 +285,55 @@ class OpenSet(Protocol):
             fold[place] = fitting[turn // 2 % len(fitting)]
         for number in np.unique(fold[fold >= 0]).tolist():
             yield Fold(single[fold == number], single[(rank < self.takes) & enrolled[number, word]])
+
+
+@PROTOCOLS.register("listening", "listening to streams")
+@dataclass(frozen=True)
+class Listening(Protocol):
+    """Held-out takes in a stream, in quiet, a room and noise: misses against false accepts an hour."""
+
+    voices: str = option("own", "Who speaks: whoever enrolled, or strangers", choices=("own", "strangers"))
+    takes: int = option(
+        5, "Takes of each word that a speaker enrols, and as many again that are tested", low=1, high=1000
+    )
+    folds: int = option(3, "For strangers, hold out this many groups of speakers", low=2, high=10_000)
+    others: int = option(0, "Words that are not enrolled, and must be ignored", low=0, high=1000, zero="none")
+    rejects = True
+    overlaps = False
+    needs = "two takes of a word by one speaker or, for strangers, two speakers"
+
+    @property
+    def per_speaker(self) -> bool:  # type: ignore[override]
+        return self.voices == "own"
+
+    @property
+    def full_title(self) -> str:
+        own = f"listening to one's own voice, with up to {counted(self.takes, 'take')} of each word enrolled"
+        title = own if self.per_speaker else f"listening to strangers, in {self.folds} folds"
+        return f"{title} and {counted(self.others, 'word')} left out" if self.others else title
+
+    @property
+    def recipe(self) -> str:
+        return Takes.name if self.per_speaker else LeaveOneSpeakerOut.name
+
+    def sides(self, speakers: Sequence[Speaker], seed: int) -> list[Sides]:
+        return (LeaveOneOut() if self.per_speaker else LeaveOneSpeakerOut(self.folds)).sides(speakers, seed)
+
+    def cut(self, unit: "Unit") -> Iterator[Fold]:
+        """One's own last take of a word is never enrolled, so that a small study can be tested too."""
+        said = [recording.words for recording in unit.recordings]
+        test, train = (
+            side[np.array([len(said[index]) == 1 for index in side], bool)]
+            for side in (unit.spoken_by(unit.tested), unit.spoken_by(unit.known))
+        )
+        first_test = np.zeros(len(said), np.intp)
+        if self.per_speaker:
+            takes = Counter(said)
+            first_test[:] = np.clip([takes[words] - 1 for words in said], 1, self.takes)
+            train = train[unit.ranks[train] < first_test[train]]
+        later = (unit.ranks - first_test)[test]
+        test = test[(later >= 0) & (later < self.takes)]
+        vocabulary = sorted({said[index] for index in train}, key=lambda words: digest(unit.seed, words))
+        enrolled = set(vocabulary[: max(len(vocabulary) - self.others, 1)])
+        if len(test):
+            yield Fold(test, train[np.array([said[index] in enrolled for index in train], bool)])

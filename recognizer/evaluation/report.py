@@ -175,7 +175,10 @@ class Report:
         for result in self.results:
             system, total = result.system, result.total
             name = system.preset if system and system.preset and system.fuses else result
-            remarks += [f"{name}: {note}" for note in [*result.notes, *filter(None, [result.details])]]
+            remarks += [f"{name}: {note}" for note in result.notes]
+            if result.details:
+                under = f", {result.acoustics}" if len(result.across_conditions) > 1 else ""
+                remarks.append(f"{name}{under}: {result.details}")
             remarks += [f"{count} untested: {why}." for why, count in total.untested_reasons.items()]
             if result.protocol and not total.words and STRING not in total.untested_reasons:
                 remarks.append(f"Nothing was tested: {result.protocol} needs {result.protocol.needs}.")

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from recognizer.data.scoring import Prediction, Tally
 from recognizer.errors import SpecError
+from recognizer.evaluation.listening import StreamScores
 from recognizer.evaluation.open_set import Detection
-from recognizer.evaluation.protocols import OpenSet, Protocol
+from recognizer.evaluation.protocols import Listening, OpenSet, Protocol
 from recognizer.evaluation.provenance import AS_COLLECTED, Acoustics, FrozenDataset, Origin
 from recognizer.evaluation.settings import Setup, setup_fields
 from recognizer.quantities import Seconds
@@ -24,7 +25,8 @@ SpeakerKey = Any
 TestedRows = dict[str, Sequence[str]]
 """Tested recordings by id. Each row starts with that id, then what was said and recognised as text."""
 
-DETAILS: dict[type, type[Detection]] = {OpenSet: Detection}
+Details = Detection | StreamScores
+DETAILS: dict[type, type[Details]] = {OpenSet: Detection, Listening: StreamScores}
 """What a protocol measures besides the WER. Each kind has `key`, `of`, `to_dict` and a sentence as `str`."""
 
 
@@ -183,7 +185,7 @@ class Result:
         return DETAILS[type(self.protocol)].key if type(self.protocol) in DETAILS else ""
 
     @cached_property
-    def details(self) -> Detection | None:
+    def details(self) -> Details | None:
         """What its protocol measures besides the WER."""
         return DETAILS[type(self.protocol)].of(self.predictions, self.facts) if self.details_name else None
 

@@ -14,8 +14,9 @@ from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.evaluation.folds import REFITS, held_out, safe_folds, untested_in
 from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.planning import WHOLE, Share, Unit
-from recognizer.evaluation.protocols import Fold
+from recognizer.evaluation.protocols import Fold, Listening, OpenSet
 from recognizer.evaluation.rejecting import NoiseClips, verified
+from recognizer.imports import IMPORT_LOCK
 from recognizer.matchers import Matcher, may_hold_tests
 from recognizer.systems.calibration import calibrated
 from recognizer.systems.chain import Chain
@@ -41,7 +42,7 @@ class UnitRunner:
         self.pool = Pool(unit.speakers, workspace, unit.conditions, unit.seed)
         self.folds = safe_folds(unit, self.pool.utterances(unit.spoken_by(unit.tested)))
         self.untested = untested_in(unit, self.folds)
-        self._noise = NoiseClips(unit, self.pool) if unit.protocol.rejects else None
+        self._noise = NoiseClips(unit, self.pool) if isinstance(unit.protocol, OpenSet) else None
         self._prepared: dict[tuple[Chain, Condition, str], dict[int, Frames]] = {}
 
     def tests(self, fold: Fold) -> list[int]:
@@ -49,7 +50,7 @@ class UnitRunner:
 
     def fit(self, fold: Fold) -> Recogniser:
         recogniser = train(self.unit.system, self.pool, fold.learn, fold.train)
-        needs_verifier = self._noise and not self.unit.system.spots
+        needs_verifier = self.unit.protocol.rejects and not self.unit.system.spots
         return calibrated(recogniser, self.pool, fold.learn) if needs_verifier else recogniser
 
     def prepared(self, tests: Sequence[int], condition: Condition) -> ByChain:
@@ -72,24 +73,36 @@ class UnitRunner:
     def run(self, share: Share = WHOLE) -> list[Outcome]:
         notes = self._notes()
         outcomes = [Outcome(notes=notes) for _ in self.unit.conditions.tests]
-        for fold, tests in self._work(share):
-            recogniser = self.fit(fold)
-            facts = self._facts(recogniser, fold) if tests[0] == self.tests(fold)[0] else {}
-            for outcome, condition in zip(outcomes, self.unit.conditions.tests, strict=True):
-                outcome.facts += [facts] if facts else []
-                for run in self.pool.by_speaker(tests):
-                    with naming(self.pool.recordings[index].id for index in run):
-                        frames = recogniser.transform(self.prepared(run, condition))
-                        _load_kernels(recogniser, frames)
-                        started = time.thread_time()
-                        hypotheses = recogniser.match(frames, fold.mask(run))
-                    outcome.seconds += time.thread_time() - started
-                    outcome.predictions += self.predictions(recogniser, fold, run, condition, hypotheses)
+        test_fold = self._listened if isinstance(self.unit.protocol, Listening) else self._recognised
+        outcomes = join_shares([outcomes, *(list(test_fold(*work)) for work in self._work(share))])
         for index, reason in sorted(self.untested.items()) if share.number == 0 else ():
             test = self.pool.recordings[index]
             for outcome in outcomes:
                 outcome.predictions.append(Prediction(test.id, test.speaker, test.words, (), untested=reason))
         return outcomes
+
+    def _recognised(self, fold: Fold, tests: list[int]) -> Iterator[Outcome]:
+        """Fit a recogniser, and yield its outcome on the tests under each condition."""
+        recogniser = self.fit(fold)
+        facts = self._facts(recogniser, fold) if tests[0] == self.tests(fold)[0] else {}
+        for condition in self.unit.conditions.tests:
+            outcome = Outcome(facts=[facts] if facts else [])
+            for run in self.pool.by_speaker(tests):
+                with naming(self.pool.recordings[index].id for index in run):
+                    frames = recogniser.transform(self.prepared(run, condition))
+                    _load_kernels(recogniser, frames)
+                    started = time.thread_time()
+                    hypotheses = recogniser.match(frames, fold.mask(run))
+                outcome.seconds += time.thread_time() - started
+                outcome.predictions += self.predictions(recogniser, fold, run, condition, hypotheses)
+            yield outcome
+
+    def _listened(self, fold: Fold, tests: list[int]) -> Iterator[Outcome]:
+        with IMPORT_LOCK:
+            from recognizer.evaluation.streaming import Streams, listened
+
+        streams = Streams(self.unit, tests, self.pool.workspace)
+        return listened(self.fit(fold), streams, self.unit.conditions.tests)
 
     def predictions(
         self,

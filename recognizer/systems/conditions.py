@@ -140,7 +140,7 @@ class Condition:
             scene = _Scene(self, source, rate, {} if mixers is None else mixers)
             audio = list(map(scene.heard, recordings, source.audio(recordings) if wideband else audio, audio))
         if self.channel != "none":
-            audio = list(map({"g712": channels.g712, "mirs": channels.mirs}[self.channel], audio))
+            audio = list(map(channels.FILTERS[self.channel], audio))
         # Turning an overflow down keeps the SNR, which clipping would not.
         return [samples / max(1, np.abs(samples).max()) for samples in audio]
 

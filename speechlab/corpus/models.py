@@ -229,7 +229,11 @@ class RecordingQuerySet(models.QuerySet["Recording"]):
 
     def analysable(self) -> "RecordingQuerySet":
         """What a recogniser may hear."""
-        return self.accepted().filter(
+        return self.accepted().consenting()
+
+    def consenting(self) -> "RecordingQuerySet":
+        """Those whose speakers agree to analysis, whatever a curator has decided."""
+        return self.filter(
             speaker__consent_analysis=True, sitting__speaker__consent_analysis=True, held_from_analysis=False
         )
 

@@ -3,6 +3,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from speechlab.dashboards.compare import views as compare
 from speechlab.dashboards.home import views as home
 from speechlab.dashboards.leaderboard import views as leaderboard
+from speechlab.dashboards.listening import views as listening
 from speechlab.dashboards.result import aliases
 from speechlab.dashboards.result import views as result
 from speechlab.dashboards.runs import importing
@@ -21,6 +22,8 @@ run_pages: list[URLPattern] = [
     path("results/<int:position>/", result.result_page, name="result"),
     path("results/<int:position>/alias/", aliases.add_alias, name="add_alias"),
     path("results/<int:position>/recordings/", result.cell, name="cell"),
+    path("results/<int:position>/listening/", listening.page, name="listening"),
+    path("results/<int:position>/listening/heard.wav", listening.audio, name="listening_audio"),
     *(path(f"{action}/", runs.act, {"action": action}, name=f"{action}_run") for action in ACTIONS),
 ]
 study_pages: list[URLPattern | URLResolver] = [

@@ -3,12 +3,13 @@
 from base64 import b64decode
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 
 from recognizer.data.scoring import OTHER, align
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.description import describe
+from recognizer.evaluation.protocols import Listening
 from recognizer.systems.conditions import CLEAN
 from speechlab.common.throttle import limit
 from speechlab.corpus.access import study_view
@@ -31,6 +32,8 @@ def _case(study: Study, pk: int, position: int, recording_id: int) -> Case:
 @study_view()
 def explain(request: HttpRequest, study: Study, **address: int) -> HttpResponse:
     case = _case(study, **address)
+    if isinstance(case.result.protocol, Listening):  # A word in a stream has no working of its own.
+        return redirect(f"{lookups.address('listening', case.result)}#mistakes")
     prediction, recording, run = case.prediction, case.recording, case.result.run
     frozen = next(
         r for r in run.snapshots.get(speaker=case.score.speaker_id).read() if r.id == prediction.recording

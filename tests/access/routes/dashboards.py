@@ -4,7 +4,7 @@ ROUTES = [
     (SIGNED_IN, "home"),
     (VIEWER, "study live compare growth sweep runs run progress speakers speaker result cell"),
     (VIEWER, "explain explain_working explain_heard report results_json transcripts ref_trn hyp_trn"),
-    (VIEWER, "predictions_csv"),
+    (VIEWER, "predictions_csv listening listening_audio"),
     (
         STUDENT,
         "new_run compare_published run_size again_run reproduce_run cancel_run keep_run delete_run",
@@ -13,4 +13,4 @@ ROUTES = [
     (CURATOR, "report_with_audio template_set ask_for_words"),
     (OWNER, "add_alias"),
 ]
-EMPTY_HERE = "add_alias explain_heard"
+EMPTY_HERE = "add_alias explain_heard listening listening_audio"
