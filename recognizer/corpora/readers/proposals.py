@@ -78,8 +78,12 @@ def _by_folders(cut: Cut, *, is_uniform: bool) -> Iterator[Proposal]:
     labels = {text for text, where in homes.items() if len(where) > 1 and text.strip("abcdef")}
     recurring = sum(not all(map(is_filler, each & labels)) for each in texts) / len(texts)
     for proposal in _assignments(Cut(cut.paths, [*folders, replace(name, mark=Kind.FILLER)])):
-        may_hide_words = recurring >= MOSTLY and proposal.points < (POINTS[Kind.KNOWN_WORDS].word or 0)
-        objection = "The file names have many forms, and they may hold the words" if may_hide_words else ""
+        # Known words in the folders are beyond doubt. Anything else there may be speakers or takes.
+        is_sure = (
+            proposal.points >= (POINTS[Kind.KNOWN_WORDS].word or 0) and "{speaker}" not in proposal.pattern
+        )
+        may_hide_labels = is_uniform or (recurring > 0.5 and not is_sure)
+        objection = "The file names may hold words or speakers" if may_hide_labels else ""
         cost = 4 if is_uniform else 2 * recurring
         yield Proposal(proposal.pattern, proposal.points - cost, proposal.objection or objection)
 
