@@ -58,6 +58,8 @@ def address(page: str, result: Result, speaker: int | None = None, **query: Any)
             return with_query(reverse(view, args=[slug, run]), result=result.position, **query)
         case "speaker":
             return with_query(reverse(view, args=[slug, run, speaker]), result=result.position)
+        case "offer":
+            return reverse("recognisers:offer", args=[slug, run, result.position])
         case "compare":
             return with_query(reverse(view, args=[slug]), **query, b=key_of(result))
     return with_query(reverse(view, args=[slug, run, result.position]), speaker=speaker, **query)

@@ -37,6 +37,7 @@ study_pages: list[URLPattern | URLResolver] = [
     path("sweeps/<int:pk>/cancel/", sweeps.cancel_sweep, name="cancel_sweep"),
     path("runs/", runs.run_list, name="runs"),
     path("runs/new/", runs.new_run, name="new_run"),
+    path("runs/ask/", runs.ask, name="ask"),
     path("runs/import/", importing.import_results, name="import_results"),
     path("runs/published/", runs.compare_published, name="compare_published"),
     path("runs/new/size/", runs.size, name="run_size"),

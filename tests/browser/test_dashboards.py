@@ -54,6 +54,7 @@ def test_from_the_leaderboard_to_an_error_to_a_new_label_to_a_new_run(instance):
         follow(link("Evaluate"), "How well are the words recognised?")
         follow(link("Runs"), "Runs")
         follow(link("New run"), "New run")
+        page.get_by_text("All settings").click()
         page.get_by_role("radio", name="cross-sitting").check()
         page.get_by_text("needs a speaker who has said a word in two sittings").wait_for()
         page.get_by_role("radio", name="loo").check()

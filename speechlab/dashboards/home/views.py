@@ -11,6 +11,7 @@ from speechlab.corpus.access import studies_of, study_for, study_view
 from speechlab.corpus.models import Recording, Role, Study
 from speechlab.dashboards import lookups
 from speechlab.dashboards.home import overview
+from speechlab.dashboards.home.steps import steps_of
 from speechlab.dashboards.leaderboard.views import results_so_far
 from speechlab.experiments.models import Run
 from speechlab.experiments.results import listed_runs
@@ -28,7 +29,10 @@ def live_context(study: Study, shown: Run | None) -> dict[str, Any]:
     active = list(runs.filter(status__in=Run.ACTIVE).reverse()[:MOST_ACTIVE])
     newest = runs.first()
     loading = Job.objects.filter(task__in=ARRIVALS, arguments__study_id=study.pk, state__in=Job.UNFINISHED)
+    steps = steps_of(study, evaluated=bool(shown))
     return {
+        "steps": steps,
+        "step": next((step for step in steps if not step.done), None),
         "active": active,
         "failed": newest if newest and newest.status == Run.Status.FAILED else None,
         "waiting": not active and loading.exists(),

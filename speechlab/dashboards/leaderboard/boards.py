@@ -163,12 +163,14 @@ def marks(standing: Standing[Result]) -> str:
     return "".join(mark for mark, applies in applying.items() if applies)
 
 
-def ranking_table(ranking: Ranking[Result]) -> Table:
+def ranking_table(ranking: Ranking[Result], *, offers: bool = False) -> Table:
+    """List every result. With `offers`, each links to its recogniser, which is of no use in a file."""
     standings = ranking.standings
     labels = description.labels([standing.result for standing in standings])
     adapted = any(standing.result.unadapted for standing in standings)
     rows = [
-        _line(standing, label, adapted=adapted) for standing, label in zip(standings, labels, strict=True)
+        _line(standing, label, adapted=adapted, offers=offers)
+        for standing, label in zip(standings, labels, strict=True)
     ]
     if len(ranking.groups) > 1:
         numbers = {standing: n for n, group in enumerate(ranking.groups, start=1) for standing in group}
@@ -184,7 +186,7 @@ def ranking_table(ranking: Ranking[Result]) -> Table:
     return Table("leaderboard", title, header, [list(r.values()) for r in rows], style, csv_only=csv_only)
 
 
-def _line(standing: Standing[Result], label: str, *, adapted: bool) -> dict[str, Value | Cell]:
+def _line(standing: Standing[Result], label: str, *, adapted: bool, offers: bool) -> dict[str, Value | Cell]:
     result, wer, evidence = standing.result, standing.result.interval, standing.evidence
 
     def rate(other: Result | None) -> Cell | None:
@@ -193,6 +195,7 @@ def _line(standing: Standing[Result], label: str, *, adapted: bool) -> dict[str,
     def count(n: int, only: str) -> Cell:
         return Cell(n, lookups.address("cell", result, only=only) if n else "")
 
+    offer = Cell("Use", lookups.address("offer", result)) if result.downloadable else None
     return {
         "System": Cell(label, lookups.address("result", result), "system"),
         "WER %": Cell(percent(result.wer), style="total"),
@@ -205,6 +208,7 @@ def _line(standing: Standing[Result], label: str, *, adapted: bool) -> dict[str,
         "Errors": count(result.errors, "errors"),
         "Words": result.words,
         "Untested": count(result.untested, "untested"),
+        **({"Recogniser": offer} if offers else {}),
         "Tested": result.tested,
         "Excluded": result.run.excluded,
         "p on these speakers": evidence.these_speakers if evidence else None,

@@ -5,13 +5,14 @@ from django.shortcuts import render
 
 from recognizer.evaluation import description
 from recognizer.evaluation.ranking import rank
-from speechlab.common.figures.serving import show
+from speechlab.common.figures.serving import is_download, show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
 from speechlab.dashboards import lookups
+from speechlab.dashboards.home.findings import Finding
 from speechlab.dashboards.lab.noise_figures import noise_table
 from speechlab.dashboards.leaderboard import boards as leaderboard
-from speechlab.dashboards.runs import published
+from speechlab.dashboards.runs import published, questions
 from speechlab.dashboards.sweeps import curves
 from speechlab.experiments.models import Run
 from speechlab.experiments.models.results import results_of
@@ -22,7 +23,7 @@ def results_so_far(run: Run) -> leaderboard.Board | None:
     return next(iter(leaderboard.boards(rank(results_of(run, condition=0), under_way=True))), None)
 
 
-def _context(run: Run, condition: int) -> dict[str, Any]:
+def _context(run: Run, condition: int, *, on_page: bool) -> dict[str, Any]:
     if not (results := results_of(run, condition=condition)):
         return {}
     ranking = rank(results, under_way=run.active)
@@ -40,7 +41,10 @@ def _context(run: Run, condition: int) -> dict[str, Any]:
         "published": any(result.recipe in published.SYSTEMS for result in results),
         "conditions": conditions,
         "reasons": [] if tested else results[0].total.untested_reasons.most_common(),
-        "ranking": leaderboard.ranking_table(ranking),
+        "ranking": leaderboard.ranking_table(ranking, offers=on_page and run.status == Run.Status.DONE),
+        "finding": Finding(question, top.result)
+        if (question := questions.answered_by(run)) and run.origin.repeatable
+        else None,
         "sweeps": curves.sweeps([standing.result for group in ranking.groups for standing in group]),
         "noise": noise_table(results_of(run)) if len(conditions) > 1 else None,
         "lab": bool(run.settings.noise) or run.results.filter(facts__0__has_key="bit_rate").exists(),
@@ -52,7 +56,9 @@ def run_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if not study.runs.filter(pk=pk).exists():
         return render(request, "dashboards/run_gone.html", {"study": study, "pk": pk}, status=404)
     run = lookups.run_of(study, pk)
-    context = {"study": study, "run": run} | _context(run, lookups.number(request, "condition") or 0)
+    context = {"study": study, "run": run} | _context(
+        run, lookups.number(request, "condition") or 0, on_page=not is_download(request)
+    )
     return show(request, "dashboards/run.html", context)
 
 

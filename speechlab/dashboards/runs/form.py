@@ -55,6 +55,8 @@ class Choice:
 
 PUBLISHED = tuple(name for name, preset in PRESETS.items() if preset.protocol)
 FAMILIES = tuple(name for name in PRESETS if name not in PUBLISHED)
+TEACHING = ("adapted", *PUBLISHED)
+"""The recipes that the form keeps out of a newcomer's way."""
 
 
 def _in_words(settings: Settings) -> str:
@@ -92,7 +94,8 @@ def _ticks(label: str, **details: Any) -> forms.MultipleChoiceField:
 class RunForm(forms.Form):
     """Once valid, `planned` holds a run for each protocol and endpointer, unsaved, and `size` their size."""
 
-    published = PUBLISHED
+    published, teaching = PUBLISHED, TEACHING
+    question = forms.CharField(required=False, widget=forms.HiddenInput)
     recipe = forms.ChoiceField(initial=RECOMMENDED)
     more_features = _lines("etsi-afe+hlda:dims=9+vq:bits=22")
     more_matchers = _lines("dtw:metric=euclidean,band=10")
@@ -141,7 +144,11 @@ class RunForm(forms.Form):
     def choices(self) -> dict[str, list[Choice]]:
         """Return what the template lists for each kind of part."""
         recipe = self["recipe"].value()
-        found = {"recipe": [Choice(name, *text, name == recipe, []) for name, text in recipes().items()]}
+        offered = [Choice(name, *text, name == recipe, []) for name, text in recipes().items()]
+        found = {
+            "recipe": [choice for choice in offered if choice.value not in TEACHING],
+            "teaching": [choice for choice in offered if choice.value in TEACHING],
+        }
         for kind, registry in KINDS.items():
             chosen = [self[kind].value()] if kind in SINGLE else self[kind].value() or []
             found[kind] = [

@@ -1,16 +1,14 @@
 """One run that compares the three published systems, under a protocol that the study's data allows."""
 
-from django.db.models import Count
-
 from recognizer.errors import SpecError
 from recognizer.evaluation.settings import Settings
 from speechlab.corpus.models import Study
+from speechlab.dashboards.runs.repeats import repeats_of
 
 SYSTEMS = ("system-a", "system-b", "system-c")
 TITLE = "Comparison of systems A, B and C"
 FOLDS = 5
 """System C was published with this many folds of speakers."""
-NEARLY_ALL = 0.9
 
 
 def settings_for(study: Study) -> Settings:
@@ -27,15 +25,12 @@ def settings_for(study: Study) -> Settings:
         raise SpecError(
             "systems A and B recognise single words, and every recording here is a string of words"
         )
-    by_take = words.values("speaker", "transcript").annotate(n=Count("pk")).filter(n__gt=1)
-    by_word = words.values("transcript").annotate(n=Count("pk"), speakers=Count("speaker", distinct=True))
-    with_another_take = sum(by_take.values_list("n", flat=True))
-    with_another_speaker = sum(by_word.filter(speakers__gt=1).values_list("n", flat=True))
-    if not (with_another_take or with_another_speaker):
+    repeats = repeats_of(words)
+    if not (repeats.by_their_speaker or repeats.by_another_speaker):
         raise SpecError(
             "no word has been recorded twice; add a second take of each word, or a second speaker"
         )
-    if with_another_take >= NEARLY_ALL * with_another_speaker:
+    if repeats.favour_own_takes:
         return Settings(SYSTEMS, protocol="loo")
     many = words.values("speaker").distinct().count() > FOLDS
     return Settings(SYSTEMS, protocol=f"loso:folds={FOLDS}" if many else "loso")

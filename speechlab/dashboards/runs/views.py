@@ -2,17 +2,19 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Prefetch
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import RecognizerError
 from recognizer.evaluation.protocols import Protocol
+from recognizer.evaluation.provenance import COMPUTED
 from recognizer.evaluation.ranking import best_of
+from recognizer.evaluation.settings import Settings
 from speechlab.corpus.access import require_own, study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.dashboards import lookups
-from speechlab.dashboards.runs import published
+from speechlab.dashboards.runs import published, questions
 from speechlab.dashboards.runs.form import RunForm, initial_like
 from speechlab.experiments import reproducing, runs
 from speechlab.experiments.models import Result, Run
@@ -35,27 +37,70 @@ def run_list(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.STUDENT)
 def new_run(request: HttpRequest, study: Study) -> HttpResponse:
-    if request.method != "POST":
-        like = lookups.number(request, "like")
-        initial = initial_like(lookups.run_of(study, like)) if like else request.GET.dict()
-        form = RunForm(study, initial=initial)
-    elif (form := RunForm(study, request.POST)).is_valid():
+    if request.method == "POST":
+        return _submit(request, RunForm(study, request.POST))
+    if like := lookups.number(request, "like"):
+        initial = initial_like(lookups.run_of(study, like))
+    elif "recipe" in request.GET:
+        initial = {"recipe": request.GET["recipe"]}
+    else:
+        initial = questions.form_values(study, _question(request.GET.get("question", questions.PEOPLE.key)))
+    return _form_page(request, RunForm(study, initial=initial))
+
+
+@require_POST
+@study_view(Role.STUDENT)
+def ask(request: HttpRequest, study: Study) -> HttpResponse:
+    """Start the run that answers a question, unless someone has already done so on this very dataset."""
+    question, recipe = _question(request.POST.get("question", "")), request.POST.get("recipe")
+    if recipe not in questions.RECIPES:
+        raise Http404("There is no such recipe.")
+    form = RunForm(study, questions.form_values(study, question, recipe))
+    if form.is_valid() and (run := _current_run(study, form.planned[0].settings)):
+        return redirect(question.page, study.slug, run.pk)
+    return _submit(request, form)
+
+
+def _question(key: str) -> questions.Question:
+    if key not in questions.QUESTIONS:
+        raise Http404("There is no such question.")
+    return questions.QUESTIONS[key]
+
+
+def _current_run(study: Study, settings: Settings) -> Run | None:
+    """Return a run of these settings, finished or under way, on all the recordings as they are now."""
+    sound = listed_runs(study).filter(origin_name=COMPUTED.name, status__in=[*Run.ACTIVE, Run.Status.DONE])
+    whole = sound.filter(speaker_ids=[], release=None)
+    return next((run for run in whole if run.settings == settings and not run.out_of_date), None)
+
+
+def _form_page(request: HttpRequest, form: RunForm) -> HttpResponse:
+    asked = questions.QUESTIONS.get(form["question"].value())
+    context = {"study": form.study, "form": form, "questions": questions.QUESTIONS.values(), "asked": asked}
+    return render(request, "dashboards/new_run.html", context)
+
+
+def _submit(request: HttpRequest, form: RunForm) -> HttpResponse:
+    if form.is_valid():
         try:
-            return _start(request, study, form)
+            return _start(request, form.study, form)
         except RecognizerError as error:
             form.add_error(None, f"This cannot run: {error}.")
-    return render(request, "dashboards/new_run.html", {"study": study, "form": form})
+    return _form_page(request, form)
 
 
 @transaction.atomic
 def _start(request: HttpRequest, study: Study, form: RunForm) -> HttpResponse:
-    title, several = form.cleaned_data["title"], len(form.planned) > 1
+    title, first = form.cleaned_data["title"], form.planned[0]
+    if len(form.planned) == 1:
+        question = questions.answered_by(first)
+        if not question or question.key != form.cleaned_data["question"]:
+            return redirect("dashboards:run", study.slug, _start_like(request, first, title).pk)
+        title = title or ": ".join(filter(None, [question.title, first.settings.preset]))
+        return redirect(question.page, study.slug, _start_like(request, first, title).pk)
     started = [
-        _start_like(request, run, ": ".join(filter(None, [title, _varied(run) if several else None])))
-        for run in form.planned
+        _start_like(request, run, ": ".join(filter(None, [title, _varied(run)]))) for run in form.planned
     ]
-    if not several:
-        return redirect("dashboards:run", study.slug, started[0].pk)
     templates = form.cleaned_data["protocol"] == "takes"
     sweep = study.sweeps.create(title=title or f"Sweep of {len(started)} runs", templates=templates)
     sweep.runs.set(started)
@@ -79,8 +124,7 @@ def compare_published(request: HttpRequest, study: Study) -> HttpResponse:
     """Start systems A, B and C, unless someone has already done so on this very dataset."""
     try:
         settings = published.settings_for(study)
-        alike = listed_runs(study).filter(title=published.TITLE, status__in=[*Run.ACTIVE, Run.Status.DONE])
-        run = next((run for run in alike if run.settings == settings and not run.out_of_date), None)
+        run = _current_run(study, settings)
         run = run or runs.start(study, settings, author=request.user, title=published.TITLE)
     except RecognizerError as error:
         messages.error(request, f"The published systems cannot be compared yet: {error}.")

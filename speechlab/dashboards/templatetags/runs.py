@@ -11,7 +11,7 @@ from recognizer.evaluation.protocols import Protocol
 from recognizer.evaluation.result import Counts
 from recognizer.evaluation.wording import interval_text
 from speechlab.dashboards import lookups
-from speechlab.dashboards.runs.folds import folds_instead, offered_folds
+from speechlab.dashboards.runs.folds import folds_instead
 from speechlab.experiments import summaries
 from speechlab.experiments.models import Result, Run
 from speechlab.experiments.reproducing import agreement
@@ -24,7 +24,6 @@ register.filter("interval", interval_text)
 register.filter("described", description.describe)
 register.filter(agreement)
 register.filter("key", lookups.key_of)
-register.filter(offered_folds)
 register.filter(folds_instead)
 register.simple_tag(lookups.address)
 

@@ -7,7 +7,7 @@ ROUTES = [
     (VIEWER, "predictions_csv listening listening_audio"),
     (
         STUDENT,
-        "new_run compare_published run_size again_run reproduce_run cancel_run keep_run delete_run",
+        "new_run ask compare_published run_size again_run reproduce_run cancel_run keep_run delete_run",
     ),
     (STUDENT, "import_results cancel_sweep measure_speakers"),
     (CURATOR, "report_with_audio template_set ask_for_words"),
