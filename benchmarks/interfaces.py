@@ -42,8 +42,9 @@ OFFER = """
 from django.urls import reverse
 result = Result.objects.filter(protocol={!r}).first()
 address = reverse("recognisers:offer", args=["digits", result.run_id, 0])
-read(client.post(address)); work()
-assert RecogniserFile.objects.exists()
+read(client.post(address))
+while not StoredRecogniser.objects.first().ready:
+    assert work_once()
 """
 IMPORT = """
 from pathlib import Path

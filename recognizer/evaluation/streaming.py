@@ -50,10 +50,11 @@ class Streams:
             ]
         self.first = self.groups[0][0]
 
-    def of_words(self, takes: Takes, condition: Condition) -> Stream:
-        """Return one of the `groups` under a condition."""
+    def of_words(self, takes: Takes, condition: Condition, together: int = 1) -> Stream:
+        """Return one speaker's takes under a condition, with a pause after every `together` of them."""
         random = seeded(self._unit.seed, "stream", takes[0].content)
-        stream = stream_of([(t.words[0], c) for t, c in zip(takes, self._clips(takes), strict=True)], random)
+        said = [(take.words[0], clip) for take, clip in zip(takes, self._clips(takes), strict=True)]
+        stream = stream_of(said, random, together)
         for noise in condition.noises:
             if condition.snr is not None:
                 stream = stream.over(self._background(noise, takes[0].speaker), condition.snr, random)
@@ -103,7 +104,7 @@ class Streams:
 
 def listened(recogniser: Recogniser, streams: Streams, conditions: Sequence[Condition]) -> Iterator[Outcome]:
     """Yield what one recogniser makes of its streams under each condition."""
-    overheard = _reports(recogniser, streams.distractor)
+    overheard = scored_reports(recogniser, streams.distractor)
     common = {
         "threshold": recogniser.threshold,
         "distractor": streams.distractor_name,
@@ -114,15 +115,15 @@ def listened(recogniser: Recogniser, streams: Streams, conditions: Sequence[Cond
         outcome, false_accepts = Outcome(), []
         for takes in streams.groups:
             stream, started = streams.of_words(takes, condition), time.thread_time()
-            scores = _reports(recogniser, stream.samples)
+            scores = scored_reports(recogniser, stream.samples)
             outcome.seconds += time.thread_time() - started
             found = tally(stream.said, scores)
             hits = dict(found.hits)
             for take, said in zip(takes, stream.said, strict=True):
-                during = [report for report in found.false_accepts if not _distance(report, said)]
+                during = [report for report in found.false_accepts if not distance(report, said)]
                 outcome.predictions.append(_prediction(recogniser, take, hits.get(said), during, scores))
             for report in found.false_accepts:
-                nearest = takes[np.argmin([_distance(report, said) for said in stream.said])]
+                nearest = takes[np.argmin([distance(report, said) for said in stream.said])]
                 false_accepts.append(FalseAccept(nearest.id, *report, scores[report]))
         outcome.facts.append(recogniser.facts | {StreamScores.key: common | {"among_words": false_accepts}})
         yield outcome
@@ -156,7 +157,7 @@ def replayed(
     raise RecognizerError(f"recording {take_id} is in no stream of this evaluation")
 
 
-def _reports(recogniser: Recogniser, samples: Samples) -> dict[Event, float]:
+def scored_reports(recogniser: Recogniser, samples: Samples) -> dict[Event, float]:
     """Return the reports with their scores, best first, down to the lowest threshold of the curve."""
 
     def listen(threshold: float) -> dict[Event, float]:
@@ -172,7 +173,7 @@ def _reports(recogniser: Recogniser, samples: Samples) -> dict[Event, float]:
     return dict(sorted(found.items(), key=lambda item: -item[1]))
 
 
-def _distance(report: Event, said: Event) -> Seconds:
+def distance(report: Event, said: Event) -> Seconds:
     """Return how far a report's middle is from the time in which it would count for a word."""
     middle = (report.start + report.end) / 2
     return max(said.start - middle, middle - said.end - LATE, 0)

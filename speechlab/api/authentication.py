@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.utils import timezone
 from ninja.errors import AuthenticationError
@@ -37,7 +38,15 @@ class Bearer(HttpBearer):
         if not (found := valid.select_related("user").first()):
             limit("wrong tokens", client_address(request), WRONG_TOKENS_A_MINUTE)
             raise AuthenticationError(message="The token is wrong or has been revoked.")
+        if found.recogniser and found.recogniser != _recogniser_called(request):
+            raise PermissionDenied(f"This token can only recognise with {found.recogniser}.")
         limit("requests", found.user_id, REQUESTS_A_MINUTE)
         if not found.last_used or timezone.now() - found.last_used > USE_NOTED_EVERY:
             Token.objects.filter(pk=found.pk).update(last_used=timezone.now())
         return found.user
+
+
+def _recogniser_called(request: HttpRequest) -> str | None:
+    if (route := request.resolver_match) and route.url_name == "recognise_kept":
+        return f"{route.kwargs['slug']}/{route.kwargs['name'].lower()}"
+    return None

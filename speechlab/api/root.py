@@ -14,12 +14,15 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 
 from recognizer.errors import RecognizerError
-from speechlab.api import recordings, runs, streams, studies
+from speechlab.api import recognisers, recordings, runs, streams, studies
 from speechlab.api.authentication import Bearer
 from speechlab.common.guards import accepts_up_to
+from speechlab.common.uploads import InMemoryUploadHandler
+from speechlab.experiments.serving import NotReady
 
 MAX_BODY_BYTES = 25 * 2**20
 MAX_FAULTS_NAMED = 10
+RETRY_SECONDS = 5
 STATUSES = {
     RecognizerError: 422,
     PermissionDenied: 403,
@@ -36,7 +39,7 @@ api = NinjaAPI(
     docs_url=None,
     urls_namespace="api",
 )
-for module in (studies, recordings, runs, streams):
+for module in (studies, recordings, runs, recognisers, streams):
     api.add_router("", module.router)
 
 
@@ -52,6 +55,13 @@ for kind, code in STATUSES.items():
 @api.exception_handler(HttpError)
 def _refused(request: HttpRequest, error: HttpError) -> HttpResponse:
     return refusal(error.status_code, f"{error}: {error.__cause__}" if error.__cause__ else str(error))
+
+
+@api.exception_handler(NotReady)
+def _not_ready(request: HttpRequest, error: NotReady) -> HttpResponse:
+    response = refusal(503, str(error))
+    response["Retry-After"] = RETRY_SECONDS
+    return response
 
 
 @api.exception_handler(Http404)
@@ -78,6 +88,8 @@ def exposed(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @never_cache
     @wraps(view)
     def answer(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if getattr(view, "csrf_exempt", False):  # Otherwise the check has read the body already.
+            request.upload_handlers = [InMemoryUploadHandler(request)]  # No posted audio touches a disk.
         response = view(request, **arguments)
         if response.status_code != 405:
             return response

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from speechlab.api.models import Token
+from speechlab.api.models import Token, kept_for
 from speechlab.api.root import api
 from speechlab.common.tokens import public_link
 
@@ -20,26 +20,35 @@ MAX_TOKENS = 100
 class TokenForm(forms.ModelForm):
     class Meta:
         model = Token
-        fields = ["name"]
+        fields = ["name", "recogniser"]
+
+    def __init__(self, user: Any, data: Any = None, recogniser: str = "") -> None:
+        super().__init__(data, initial={"recogniser": recogniser})
+        limited = [(kept, f"Only recognise with {kept}") for kept in kept_for(user)]
+        choices = [("", "All that I may do"), *limited]
+        self.fields["recogniser"] = forms.ChoiceField(label="What it may do", choices=choices, required=False)
 
 
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
     """A new secret is shown in the answer itself: a redirect would have to store it somewhere."""
     user: Any = request.user
-    form, secret = TokenForm(request.POST if request.method == "POST" else None), None
+    form = TokenForm(user, request.POST if request.method == "POST" else None, request.GET.get("for", ""))
+    secret, limited = None, None
     if form.is_valid() and user.api_tokens.count() >= MAX_TOKENS:
         form.add_error(None, f"You have {MAX_TOKENS} tokens, which is the limit. Revoke one first.")
     if form.is_valid():
-        form, secret = TokenForm(), Token.issue(user, form.cleaned_data["name"])
+        secret, limited = Token.issue(user, **form.cleaned_data), form.cleaned_data["recogniser"]
+        form = TokenForm(user)
     routes = [
         (method.upper(), path.split("/"), operation["summary"])
         for path, methods in api.get_openapi_schema()["paths"].items()
         for method, operation in methods.items()
     ]
     context = {"form": form, "secret": secret, "tokens": user.api_tokens.all(), "routes": routes}
+    route = reverse("api:recognise_kept", args=limited.split("/")) if limited else reverse("api:list_studies")
     return render(
-        request, "api/tokens.html", context | {"root": public_link(request, reverse("api:api-root"))}
+        request, "api/tokens.html", context | {"limited": limited, "trial": public_link(request, route)}
     )
 
 

@@ -188,6 +188,8 @@ def project(study: Study, speaker_ids: Iterable[int] | None = None) -> None:
                 speaker.consent_analysis, speaker.consent_release = analysis, release
     columns = ["consent_analysis", "consent_release"]
     Speaker.objects.bulk_update([speaker for speaker, _ in altered], columns, batch_size=IDS_PER_QUERY)
+    if altered:
+        events.consent_changed.send(Study, study=study, speaker_ids={speaker.pk for speaker, _ in altered})
     # Runs read only what may be analysed, so a change to release alone puts none out of date.
     if heard := [speaker.pk for speaker, analysis_changed in altered if analysis_changed]:
         filed = study.recordings.filter(sitting__speaker__in=heard).values_list("speaker", flat=True)

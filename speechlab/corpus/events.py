@@ -12,6 +12,9 @@ from speechlab.corpus.models import Study
 dataset_changed = Signal()
 """Sent with `study` and `speaker_ids` when recordings, labels, crops, decisions or consent have changed."""
 
+consent_changed = Signal()
+"""Sent with `study` and `speaker_ids` when the consent that holds for them has changed, for either use."""
+
 erasing = Signal()
 """Sent just before recordings are deleted. Receivers remove whatever holds those voices.
 

@@ -8,18 +8,18 @@ from speechlab.experiments import runs
 from speechlab.experiments.models import (
     FeatureSet,
     Milestone,
-    RecogniserFile,
     Result,
     Run,
     Score,
     Share,
     Snapshot,
     Step,
+    StoredRecogniser,
     Unit,
 )
 
 admin.site.register(
-    [Milestone, RecogniserFile, Result, Score, Share, Snapshot, Step, FeatureSet, Unit], Guarded
+    [Milestone, StoredRecogniser, Result, Score, Share, Snapshot, Step, FeatureSet, Unit], Guarded
 )
 
 

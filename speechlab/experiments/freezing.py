@@ -112,5 +112,7 @@ def snapshots_of(study: Study, speakers: Sequence[Speaker]) -> list[int]:
     return [known[speaker.digest] for speaker in speakers]
 
 
-def frozen_recordings(run: Run) -> list[source.Plain]:
-    return [recording for snapshot in run.snapshots.iterator(50) for recording in snapshot.read()]
+def frozen_recordings(run: Run, speaker_ids: Sequence[int] = ()) -> list[source.Plain]:
+    """Return the run's recordings, or only those of some speakers."""
+    snapshots = run.snapshots.filter(speaker__in=speaker_ids) if speaker_ids else run.snapshots.all()
+    return [recording for snapshot in snapshots.iterator(50) for recording in snapshot.read()]

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from recognizer.errors import SpecError
-from recognizer.evaluation.settings import Setup
+from recognizer.evaluation.protocols import Protocol
 from recognizer.plugins import source_digest
 from recognizer.registry import PLUGINS, REGISTRIES, Part
+from recognizer.systems.system import System
 
 PREFIX = "plug-in"
 
@@ -20,13 +21,14 @@ def _entries(parts: Iterable[type[Part]]) -> dict[str, str]:
     }
 
 
-def used_by(setups: Iterable[Setup]) -> dict[str, str]:
+def used_by(setups: Iterable[tuple[System, Protocol | None]]) -> dict[str, str]:
     """Return the versions of the systems' plug-in parts. Raises SpecError if one has been edited since."""
     parts = {
         type(part)
         for system, protocol in setups
         for chain in system.chains
         for part in (*chain.parts, protocol)
+        if part
     }
     for part in parts:
         if part.source and part.source != source_digest(part):

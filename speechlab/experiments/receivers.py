@@ -1,8 +1,8 @@
-"""Keeps template sets and runs in step with the corpus."""
+"""Keeps template sets, runs and stored recognisers in step with the corpus."""
 
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.dispatch import receiver
 
 from recognizer.data.scoring import tally_speakers
@@ -18,13 +18,22 @@ def reevaluate(study: Study, **_: Any) -> None:
     runs.evaluate_when_settled(study)
 
 
+@receiver([events.dataset_changed, events.consent_changed])
+def follow_consent(study: Study, speaker_ids: set[int], **_: Any) -> None:
+    """A take can also lose its consent by being moved to someone who refuses."""
+    theirs = study.recordings.filter(Q(speaker__in=speaker_ids) | Q(sitting__speaker__in=speaker_ids))
+    if study.recognisers.exists():
+        touched = Q(pk__in=theirs.values("recognisers")) | Q(run__release__isnull=False)
+        recognisers.stop_if_refused(study.recognisers.filter(touched))
+
+
 @receiver(events.erasing)
 def erase(
     study: Study, speaker_ids: set[int], recording_ids: set[int], withdrawn_ids: set[int], **_: Any
 ) -> None:
     """Finished runs lose those predictions and say so. Unfinished ones start again without them."""
     feature_sets.discard(list(FeatureSet.objects.filter(speaker__in=speaker_ids)))
-    recognisers.discard(study=study)
+    recognisers.stop_if_erased(study.recognisers.all(), recording_ids)
     gone = set(map(str, recording_ids))
     names = _frozen_names(study)
     affected = _erase_from_snapshots(speaker_ids, gone, withdrawn_ids)
@@ -96,5 +105,5 @@ def list_features(study: Study, **_: Any) -> inventory.Listing:
 
 @receiver(events.listing_files)
 def list_recognisers(study: Study, **_: Any) -> inventory.Listing:
-    paths = study.recogniser_files.values_list("path", flat=True)
-    return inventory.Listing("recognisers", dict.fromkeys(paths, ""), expendable=True)
+    checksums = dict(study.recognisers.exclude(path="").values_list("path", "checksum"))
+    return inventory.Listing(recognisers.FOLDER, checksums, expendable=True)

@@ -19,6 +19,7 @@ from gunicorn.app.base import BaseApplication
 
 from speechlab.common.tokens import digest
 from speechlab.experiments.live import warm_up
+from speechlab.experiments.serving import keep_warm
 
 CERTIFICATE_LIFE = timedelta(days=365)  # iOS refuses one that lasts over 825 days
 
@@ -57,6 +58,7 @@ class WebServer(BaseApplication):
 def _prepare_worker() -> None:
     warm_up()
     gc.freeze()  # Each collection would otherwise walk all the loaded modules, while a request waits.
+    keep_warm()
 
 
 def network_addresses() -> list[str]:

@@ -24,7 +24,7 @@ from speechlab.corpus.source import add_noise
 from speechlab.curation import edits
 from speechlab.dashboards.models import Sweep
 from speechlab.exchange.models import Upload
-from speechlab.experiments import runs
+from speechlab.experiments import recognisers, runs
 from speechlab.jobs.models import Job
 from speechlab.studio import contributors, devices
 from speechlab.studio.models import Invitation
@@ -82,7 +82,11 @@ def site(db, rf):
     )
     work(automatic=False)
     (sweep := Sweep.objects.create(study=study, title="Sweep")).runs.add(run)
+    recognisers.start(stored := recognisers.for_result(run.results.first()), users["student"])
+    recognisers.keep(stored, "x", None)
     objects = {
+        "recognisers:recogniser recognisers:recognise recognisers:file recognisers:keep": stored,
+        "recognisers:train_again recognisers:delete": stored,
         "corpus:audio studio:audio studio:delete_take api:read_recording api:read_audio": takes[0],
         "curation:workbench curation:clip curation:edit": takes[0],
         "curation:speaker curation:ask curation:merge curation:erase curation:rename": speaker,
@@ -128,6 +132,7 @@ def attempts(site, name):
         "api:import_results": {"data": {"name": "Theirs", "file": audio_file(b"0_synth-a_0 0")}},
         "api:upload": {"data": form},
         "api:recognise": {"data": form},
+        "api:recognise_kept": {"data": form},
     }
     if name in posts:
         return [("post", posts[name])]

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 import recognizer
 from speechlab.corpus.models import Role
-from speechlab.experiments.recognisers import Offer
+from speechlab.experiments.recognisers import candidates, for_result
 from tests.support.studies import make_study, member
 
 SYSTEM = "--features", "linear17", "--matchers", "aligned"
@@ -35,7 +35,7 @@ def test_the_test_split_meets_only_the_train_split(manage, study):
     result = study.releases.get().runs.get().results.get()
     trained = set(map(str, study.recordings.filter(speaker__name="synth-c").values_list("pk", flat=True)))
     assert {prediction.template for prediction in result.predictions} <= trained
-    assert {recording.id for recording in Offer(result).recordings} == trained
+    assert {recording.id for recording in candidates(for_result(result))} == trained
     assert result.as_collected == result
 
 

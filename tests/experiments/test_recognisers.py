@@ -5,6 +5,7 @@ import io
 import re
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
@@ -13,6 +14,7 @@ from recognizer.evaluation.settings import Settings
 from speechlab.corpus import consent, erasure, files
 from speechlab.corpus.exporting.releases import make_release
 from speechlab.corpus.models import Role
+from speechlab.curation import edits
 from speechlab.experiments import runs
 from speechlab.jobs.workers import work_once
 from tests.support.studies import clip, make_study, member, work
@@ -34,11 +36,10 @@ def page_of(study, protocol, page="offer"):
 
 
 def made(client, page, **choice):
-    """Ask for the file, let a worker make it, and return its address."""
+    """Have a worker fit it, and return the address that its page gives for the file."""
     waiting = client.post(page, choice).url
-    while work_once(group=f"recognisers-{client.get(waiting).context['study'].pk}"):
-        pass
-    return html.unescape(re.search(r'href="([^"]*recogniser\.npz[^"]*)"', client.get(waiting).text)[1])
+    work_once(group=f"recognisers-{client.get(waiting).context['study'].pk}")
+    return html.unescape(re.search(r'href="([^"]*/file\?[^"]*)"', client.get(waiting).text)[1])
 
 
 def loaded(client, address):
@@ -53,12 +54,29 @@ def test_a_refusal_after_the_run_holds_even_for_a_file_that_is_already_made(stud
     page = page_of(study, "loso")
     address = made(client, page)
     assert templates(loaded(client, address)) == 27
+    of_the_result = page.removesuffix("/") + ".npz"
+    assert loaded(client, f"{of_the_result}?threshold=0.25").threshold == 0.25
     consent.restrict(study.speakers.get(name="synth-b"), release=False)
-    assert "9 more stay here" in client.get(address, follow=True).text
+    assert "It was stopped" in client.get(address, follow=True).text
+    assert "9 more stay here" in client.get(of_the_result, follow=True).text
+    work(automatic=False)
+    assert templates(loaded(client, address)) == 18
     assert templates(loaded(client, made(client, page))) == 18
 
 
-def test_a_withdrawal_deletes_the_waiting_file(study, client, django_capture_on_commit_callbacks):
+def test_a_results_recogniser_says_what_it_lacks_and_keeps_back_a_rejected_take(study, client):
+    address = made(client, page := page_of(study, "loso"))
+    assert "lacks later" not in client.get(page).text
+    take = study.recordings.first()
+    edits.reject(take, User.objects.get(), version=take.version, reason="other")
+    assert "lacks later takes and corrections" in client.get(page).text
+    refused = client.get(address, follow=True)
+    assert "1 of its recordings has been rejected" in refused.text
+    renewed = refused.redirect_chain[0][0] + "again/"
+    assert templates(loaded(client, made(client, renewed))) == 26
+
+
+def test_a_withdrawal_deletes_the_file(study, client, django_capture_on_commit_callbacks):
     address, folder = made(client, page_of(study, "loso")), files.study_path(study, "recognisers")
     assert list(files.walk(folder))
     with django_capture_on_commit_callbacks(execute=True):

@@ -1,1 +1,1 @@
-"""Downloading the recogniser of a result, and choosing its threshold."""
+"""Recognisers to use: training one for a purpose or from a result, trying it, and taking it away."""

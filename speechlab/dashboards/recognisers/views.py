@@ -1,3 +1,6 @@
+"""From a result to its recogniser."""
+
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -9,32 +12,20 @@ from django.urls import reverse
 from recognizer.errors import RecognizerError
 from recognizer.evaluation import description
 from recognizer.evaluation.open_set import Detection
-from speechlab.common.attachments import attachment
 from speechlab.common.figures.serving import show
-from speechlab.common.throttle import limit
-from speechlab.corpus.access import study_view
+from speechlab.corpus.access import study_for, study_view
 from speechlab.corpus.models import Role, Study
 from speechlab.dashboards import lookups
-from speechlab.dashboards.recognisers import figures
+from speechlab.dashboards.recognisers import figures, use
+from speechlab.experiments import recognisers
 from speechlab.experiments.models import Result, Run
-from speechlab.experiments.recognisers import Offer, speakers_offered
-from speechlab.jobs.models import Job
-
-DOWNLOADS_A_MINUTE = 30
-NOTHING_NEW = 204
 
 
-class Choice(forms.Form):
+class Choice(use.Threshold):
     speaker = forms.TypedChoiceField(coerce=int, label="Whose recogniser")
-    threshold = forms.FloatField(
-        required=False,
-        min_value=0,
-        max_value=1,
-        help_text="Leave it empty for the default. Higher accepts fewer wrong sounds, and misses more words.",
-    )
 
     def __init__(self, result: Result, data: Any) -> None:
-        speakers = speakers_offered(result)
+        speakers = recognisers.speakers_offered(result)
         first = {"speaker": str(next(iter(speakers)))} if speakers else {}
         super().__init__(first | data.dict(), label_suffix="")
         if speakers is None:
@@ -59,11 +50,6 @@ def _detection(result: Result, identity: object) -> Detection | None:
 
 
 @study_view()
-def use(request: HttpRequest, study: Study) -> HttpResponse:
-    return render(request, "dashboards/recognisers/use.html", {"study": study})
-
-
-@study_view()
 def thresholds(request: HttpRequest, study: Study, pk: int, position: int) -> HttpResponse:
     result = lookups.result_of(study, pk, position)
     if result.run.status != Run.Status.DONE or not (detection := _detection(result, result.identity)):
@@ -84,42 +70,37 @@ def thresholds(request: HttpRequest, study: Study, pk: int, position: int) -> Ht
     return show(request, "dashboards/recognisers/thresholds.html", _context(study, result) | context)
 
 
-@study_view(Role.CURATOR)
+@study_view()
 def offer(request: HttpRequest, study: Study, pk: int, position: int) -> HttpResponse:
-    """Say what the file would hold. A POST has a worker make it, and the page then asks until it is there."""
+    """Say what the result's recogniser would hold. A POST has a worker fit it."""
+    if request.method == "POST":
+        study_for(request.user, study.slug, Role.STUDENT)
     result = lookups.result_of(study, pk, position)
-    context, template = _context(study, result), "dashboards/recognisers/offer.html"
+    template = "dashboards/recognisers/offer.html"
+    context = _context(study, result) | {"stored_ones": result.run.recognisers.filter(position=position)}
     try:
         form = Choice(result, request.POST if request.method == "POST" else request.GET)
     except RecognizerError as error:
         return render(request, template, context | {"refusal": error})
     if not form.is_valid():
         return render(request, template, context | {"form": form}, status=400)
-    chosen, offered = form.cleaned_data, Offer(result, form.cleaned_data.get("speaker"))
-    if request.method == "POST" and offered.recordings:
-        limit("recognisers", request.user.pk, DOWNLOADS_A_MINUTE)
-        offered.request()
-        return redirect(_address("offer", result, **chosen, asked=1))
-    context |= {"form": form, "offer": offered}
-    if "asked" in request.GET:
-        job, ready = offered.job, offered.file
-        if job and job.state != Job.State.FAILED and "HX-Request" in request.headers:
-            return HttpResponse(status=NOTHING_NEW)
-        context |= {"job": job, "ready": ready and _address("download", result, **chosen)}
+    stored = recognisers.for_result(result, form.cleaned_data.get("speaker"))
+    usable = len(recognisers.allowed(stored, frozen := recognisers.candidates(stored)))
+    if request.method == "POST" and usable:
+        stored.chosen_threshold = form.cleaned_data["threshold"]
+        return use.start(request, stored)
+    context |= {"form": form, "stored": stored, "usable": usable, "left_out": len(frozen) - usable}
     return render(request, template, context)
 
 
 @study_view(Role.CURATOR)
 def download(request: HttpRequest, study: Study, pk: int, position: int) -> HttpResponse:
-    limit("recognisers", request.user.pk, DOWNLOADS_A_MINUTE)
+    """Give the result's latest recogniser. Without one, the page says what can be had."""
     result = lookups.result_of(study, pk, position)
-    try:
-        valid = (form := Choice(result, request.GET)).is_valid()
-    except RecognizerError:
-        valid = False
-    data = valid and Offer(result, form.cleaned_data.get("speaker")).read(form.cleaned_data["threshold"])
-    if not data:  # It has expired, or someone's consent has changed. The page says what can be had now.
-        return redirect(f"{_address('offer', result)}?{request.GET.urlencode()}")
-    whose = study.speakers.filter(pk=form.cleaned_data.get("speaker", 0)).values_list("pseudonym", flat=True)
-    name = "-".join([study.slug, f"run-{pk}-result-{position + 1}", *whose, "recogniser"])
-    return attachment(name + result.setup[0].suffix, data, "application/octet-stream")
+    with suppress(RecognizerError):
+        if (form := Choice(result, request.GET)).is_valid():
+            whose = [speaker] if (speaker := form.cleaned_data.get("speaker")) else []
+            for stored in result.run.recognisers.filter(position=position).exclude(path=""):
+                if stored.speaker_ids == whose and (file := use.file_of(request, stored)):
+                    return file
+    return redirect(f"{_address('offer', result)}?{request.GET.urlencode()}")

@@ -1,8 +1,8 @@
+from speechlab.experiments.models.recognisers import Manner, StoredRecogniser
 from speechlab.experiments.models.results import Result, Score
 from speechlab.experiments.models.runs import (
     FeatureSet,
     Milestone,
-    RecogniserFile,
     Run,
     Share,
     Snapshot,
@@ -12,13 +12,14 @@ from speechlab.experiments.models.runs import (
 
 __all__ = [
     "FeatureSet",
+    "Manner",
     "Milestone",
-    "RecogniserFile",
     "Result",
     "Run",
     "Score",
     "Share",
     "Snapshot",
     "Step",
+    "StoredRecogniser",
     "Unit",
 ]

@@ -254,17 +254,6 @@ class Share(models.Model):
         return f"share {self.number}"
 
 
-class RecogniserFile(models.Model):
-    """A recogniser that waits to be downloaded. It is deleted after an hour, or when any voice is erased."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="recogniser_files")
-    key = models.CharField(max_length=64, unique=True)
-    path = models.CharField(max_length=200)
-
-    def __str__(self) -> str:
-        return self.key[:12]
-
-
 class Milestone(models.Model):
     """The totals of an automatic run, which outlast it, to show WER as the dataset grows."""
 
