@@ -1,9 +1,11 @@
 """What a contributor waits for, through HTTP on loopback: live recognition, and their own results.
 
 The times are round trips, so the server's share is a little less. Both are repeated while a long run is busy.
+With the argument `kept`, it times what a service waits for instead: kept recognisers on strangers' calls.
 """
 
 import json
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -19,8 +21,10 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from benchmarks.harness import print_table, public_audio
 from benchmarks.uploads import DEVICE_RATE, LONG_RUN, ORDINARY
+from recognizer.audio.calls import call
 from recognizer.audio.decode import decode
-from recognizer.audio.telephone import to_wav
+from recognizer.audio.telephone import to_telephone, to_wav
+from recognizer.quantities import RATE
 from tests.support.instance import ADMIN, Instance, wait_until
 from tests.support.uploader import Uploader
 
@@ -29,12 +33,28 @@ WARM_UP = 20
 """Requests that are not timed, in which each web process encodes the speaker's 500 takes."""
 NO_AUTOMATIC_RUNS = {"SPEECHLAB_SETTLE_SECONDS": "3600"}  # so that idle means idle
 CSRF = "a" * 32
+OPENER = build_opener(ProxyHandler({}))
 ENROL = """
 from speechlab.studio.contributors import enrol
 study, _ = Study.objects.get_or_create(slug="live", title="Live", takes=50)
 made = [enrol(study, f"token{n}", analysis=True, release=False, details={}) for n in range(3)]
 import json; print(json.dumps([[each.token, str(each), each.ticket] for each in made]))
 """
+KEEP = """
+from speechlab.experiments import recognisers
+study = Study.objects.get(slug="arabic")
+for manner in ("word", "string", "commands"):
+    stored = recognisers.for_purpose(study, manner, for_strangers=True, download=True)
+    stored.speaker_ids = list(study.speakers.order_by("name").values_list("pk", flat=True)[:10])
+    recognisers.start(stored, None)
+    recognisers.keep(stored, manner, None)
+    Job.objects.filter(task__endswith="fit_stored").delete()
+    recognisers.fit_stored(pk=stored.pk, generation=0, plugins={})
+    Job.objects.filter(task__endswith="measure_stored").delete()
+"""
+BUSY = "SELECT 1 FROM experiments_run WHERE status = 'running' AND NOT automatic"
+STARTING_SECONDS = 10
+"""What the web processes are given to start, before the first request."""
 
 
 def as_recorded(path: Path) -> bytes:
@@ -51,11 +71,10 @@ class Person:
         self.home, self.uploader = f"{site.url}/studio/live/{pseudonym}/", Uploader(site.port, ticket)
         self.pseudonym, self.api = pseudonym, f"{site.url}/api/studies/live/recognise"
         self.headers = {"Cookie": f"contributor-live={token}; csrftoken={CSRF}", "X-CSRFToken": CSRF}
-        self.opener = build_opener(ProxyHandler({}))
 
     def ask(self, page: str, audio: bytes | None = None) -> bytes:
         request = Request(self.home + page, audio, self.headers | {"Content-Type": "audio/wav"})
-        with self.opener.open(request) as answer:
+        with OPENER.open(request) as answer:
             return answer.read()
 
     def record(self, speaker: str, takes: int) -> float:
@@ -74,15 +93,46 @@ class Person:
         return 1000 * (time.monotonic() - start)
 
     def milliseconds_through_api(self, audio: bytes, token: str) -> float:
-        fields = {"speaker": self.pseudonym, "preset": "pretrained", "file": ContentFile(audio, "word.wav")}
-        headers = {"Authorization": f"Bearer {token}", "Content-Type": MULTIPART_CONTENT}
-        request, start = Request(self.api, encode_multipart(BOUNDARY, fields), headers), time.monotonic()
-        with self.opener.open(request) as answer:
-            assert json.load(answer)["candidates"]
-        return 1000 * (time.monotonic() - start)
+        return milliseconds_to_post(self.api, token, audio, speaker=self.pseudonym, preset="pretrained")
+
+
+def milliseconds_to_post(address: str, token: str, audio: bytes, **fields: str) -> float:
+    body = encode_multipart(BOUNDARY, fields | {"file": ContentFile(audio, "word.wav")})
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": MULTIPART_CONTENT}
+    start = time.monotonic()
+    with OPENER.open(Request(address, body, headers)) as answer:
+        assert "word" in json.load(answer)
+    return 1000 * (time.monotonic() - start)
+
+
+def spread(times: list[float]) -> str:
+    return " / ".join(f"{value:.0f}" for value in np.percentile(times, [50, 95, 100]))
+
+
+def kept_rows(site: Instance) -> Iterator[list[object]]:
+    """Ten speakers are in each recogniser, and the caller is another. No request goes untimed."""
+    site.manage("import_corpus", public_audio("corpora", "arabic"), "--study", "arabic")
+    site.python(KEEP)
+    site.create_admin()
+    token = site.manage("create_token", ADMIN).stdout.strip()
+    paths = sorted(public_audio("corpora", "arabic").glob("*/*.flac"), key=lambda path: path.name)[-REQUESTS:]
+    words = [call(to_telephone(decode(path.read_bytes())), RATE) for path in paths]
+    strings = [np.concatenate([word[RATE // 8 : -RATE // 8] for word in words[n : n + 4]]) for n in range(40)]
+    site.start("--web-processes=2")
+    time.sleep(STARTING_SECONDS)
+    for load in ("idle", "evaluating"):
+        if load == "evaluating":
+            site.python(LONG_RUN)
+            wait_until(partial(site.query, BUSY))
+        for name, sounds in (("word", words), ("commands", words), ("string", strings)):
+            address = f"{site.url}/api/studies/arabic/recognisers/{name}/recognise"
+            times = [milliseconds_to_post(address, token, to_wav(sound)) for sound in sounds]
+            yield [load, name, f"{times[0]:.0f}", spread(times)]
+        assert load == "idle" or site.query(BUSY), "the evaluation ended too soon"
 
 
 def rows(site: Instance) -> Iterator[list[object]]:
+    site.start("--web-processes=2")
     site.manage("import_corpus", public_audio("corpora", "arabic"), "--study", "arabic")
     enrolled, *newcomers = (Person(site, *row) for row in json.loads(site.python(ENROL)))
     enrolled.record("jackson", 50)
@@ -92,7 +142,7 @@ def rows(site: Instance) -> Iterator[list[object]]:
     token = site.manage("create_token", ADMIN).stdout.strip()
     for audio in words[:WARM_UP]:
         enrolled.milliseconds_through_api(audio, token)
-    busy = partial(site.query, "SELECT 1 FROM experiments_run WHERE status = 'running' AND NOT automatic")
+    busy = partial(site.query, BUSY)
     for load, newcomer in zip(("idle", "evaluating"), newcomers, strict=True):
         if load == "evaluating":
             site.python(LONG_RUN)
@@ -101,16 +151,21 @@ def rows(site: Instance) -> Iterator[list[object]]:
         pretrained = [enrolled.milliseconds_through_api(audio, token) for audio in words[:REQUESTS]]
         results = newcomer.record("george", 5)
         assert load == "idle" or busy(), "the evaluation ended too soon"
-        spreads = (np.percentile(each, [50, 95, 100]) for each in (times, pretrained))
-        yield [load, *(" / ".join(f"{value:.0f}" for value in each) for each in spreads), f"{results:.1f}"]
+        yield [load, spread(times), spread(pretrained), f"{results:.1f}"]
 
 
 if __name__ == "__main__":
     settings.configure()
     with tempfile.TemporaryDirectory() as folder:
-        instance = Instance(folder, **ORDINARY | NO_AUTOMATIC_RUNS).start("--web-processes=2")
+        instance = Instance(folder, **ORDINARY | NO_AUTOMATIC_RUNS)
         try:
-            live = (f"{which}, ms: median / 95% / slowest" for which in ("`mfcc` × `dtw`", "`pretrained`"))
-            print_table(["Workers", *live, "seconds from the 50th take to results"], rows(instance))
+            if sys.argv[1:] == ["kept"]:
+                header = ["Workers", "Recogniser", "First request, ms", "ms: median / 95% / slowest"]
+                print_table(header, kept_rows(instance))
+            else:
+                live = (
+                    f"{which}, ms: median / 95% / slowest" for which in ("`mfcc` × `dtw`", "`pretrained`")
+                )
+                print_table(["Workers", *live, "seconds from the 50th take to results"], rows(instance))
         finally:
             instance.stop()
