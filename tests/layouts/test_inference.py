@@ -309,6 +309,13 @@ def random_corpus(rng):
     )
 
 
+def test_ids_of_files_are_not_taken_for_speakers_when_a_few_recur():
+    paths = write("{speaker}/{word}_{id}", ENGLISH[:3], NAMES[:3], range(2))
+    paths |= write("{word}/{speaker}_{id}", ENGLISH[:3], ["eve"], [0])
+    with pytest.raises(UnclearLayoutError, match="the files' own ids"):
+        read(paths)
+
+
 def test_random_corpora_give_the_truth_or_a_stop():
     outcomes = Counter()
     for seed in range(400):

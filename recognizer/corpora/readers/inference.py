@@ -10,7 +10,7 @@ from typing import NamedTuple
 from recognizer.corpora.readers.clues import MOSTLY, PART, Clues, Kind, is_filler
 from recognizer.corpora.readers.copies import originals
 from recognizer.corpora.readers.listing import Offer, UnclearLayoutError, looks_like_audio
-from recognizer.corpora.readers.matching import Reading, implausibility, read_paths
+from recognizer.corpora.readers.matching import MIN_LONE_SPEAKERS, Reading, implausibility, read_paths
 from recognizer.corpora.readers.path_parts import PathPart, cuts_at_separators, dependence
 from recognizer.corpora.readers.proposals import pattern_of, propose
 from recognizer.errors import CorpusError
@@ -147,8 +147,11 @@ def _rank(names: dict[str, str], clues: Clues) -> list[_Ranked]:
             # In a sample of a large corpus, a real speaker may well have one file.
             problem = implausibility(reading, clues) if len(names) <= MAX_SAMPLE else ""
             score = points - ALL_FILES * (1 - explained / len(sample)) - UNSHARED_WORDS * unshared**2
+            lone = sum(count == 1 for count in speakers.values())
             if 2 * (fitting := len(reading.fields)) <= len(sample):
                 objection = f"The best pattern explains only {fitting:,} of the {len(sample):,} files"
+            elif len(names) <= MAX_SAMPLE and lone >= max(MIN_LONE_SPEAKERS, 2 / 3 * len(speakers)):
+                objection = "Most speakers would have one file, so their names may be the files' own ids"
             ranked.append(_Ranked(score - ALL_FILES * bool(problem), reading, problem or objection))
     return sorted(ranked, key=lambda each: -each.score)
 
