@@ -15,7 +15,7 @@ from recognizer.features.steps.onnx_graph import Graph
 from recognizer.quantities import Matrix
 
 # Durations in frames.
-HOP = 20
+HOP = 16
 FRAMES_PER_STATE, LONGEST_STEP = 2, 4
 PATIENCE = 6
 """How long a word's best end must stay unbeaten before it is reported."""
@@ -43,7 +43,7 @@ class Classifier:
 
     whitening: Matrix
     states: list[Matrix]
-    """For each word, its states in order."""
+    """For each word, of shape (states, variants, width). A frame meets the nearest variant of a state."""
     filler: Matrix
 
 
@@ -113,9 +113,9 @@ def _state_scores(graph: Graph, frames: str, classifier: Classifier, real: Matri
     op, words = graph.op, len(classifier.states)
     whitened = op("MatMul", frames, classifier.whitening)
     directions = op("Transpose", op("Div", whitened, op("ReduceL2", whitened, [1])))
-    padded = [np.pad(states, ((0, len(real) - len(states)), (0, 0))) for states in classifier.states]
-    cosines = op("MatMul", np.stack(padded, axis=1).reshape(real.size, -1), directions)
-    cosines = op("Reshape", cosines, [*real.shape, HOP])
+    padded = [np.pad(states, ((0, len(real) - len(states)), (0, 0), (0, 0))) for states in classifier.states]
+    cosines = op("MatMul", np.stack(padded, axis=1).reshape(-1, classifier.filler.shape[1]), directions)
+    cosines = op("ReduceMax", op("Reshape", cosines, [*real.shape, -1, HOP]), [2], keepdims=0)
     weights = op("Mul", op("Exp", op("Mul", cosines, SHARPNESS)), real[..., None].astype(float))
     other_words = op("MatMul", 1 - np.eye(words), op("ReduceSum", weights, [0], keepdims=0))
     filler = op("ReduceSum", op("Exp", op("MatMul", SHARPNESS * classifier.filler, directions)), [0])

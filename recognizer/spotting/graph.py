@@ -13,7 +13,7 @@ from recognizer.spotting.encoder import AHEAD, FRAME, add_encoder
 from recognizer.spotting.file import FORMAT, RESULTS, THRESHOLD, WORD_SCORES
 from recognizer.spotting.filler import shipped_filler
 
-WINDOW = 60
+WINDOW = 52
 """In frames."""
 EDGE = 1.5
 """How many frames of a word lie beyond its first state, and beyond its last."""

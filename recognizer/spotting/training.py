@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.cluster import KMeans
 
 from recognizer.audio.augmentation import SPEED, at_speed, degraded
 from recognizer.data.frames import Clip
@@ -30,6 +31,9 @@ LONGEST_WORD: Seconds = 3.0
 FEWEST_STATES = 4
 FEWEST_COPIES, MOST_COPIES = 50, 200
 """Of each word. Between these, each take has two."""
+TAKES_PER_VARIANT, MOST_VARIANTS, MOST_STATES = 10, 3, 7500
+"""With many takes, a state has a variant for each way of saying its word, as far as the file has room."""
+PRIOR_COPIES = 10
 TAKES_IN_A_SCENE, SCENES_AT_ONCE = 3, 50
 LONGEST_PAUSE: Seconds = 0.5
 TALKER_TAKES, TALKER_SPEED = 150, (0.75, 1.35)
@@ -43,8 +47,8 @@ END_TOLERANCE = 8
 # A word's boundary is the alignment score that it must reach. These were chosen on four Arabic speakers.
 BOUNDARY_OF_TEN, BOUNDARY_PER_DECADE = -0.195, 0.08
 """For a vocabulary of ten. With fewer words, fewer can be mistaken for something else."""
-FOLLOWING = 0.6
-"""How far a word's boundary follows the mean score of its own copies."""
+FOLLOWING, EASING = 0.6, 0.2
+"""How far a word's boundary follows its copies' lead over the other words', and a low score of all copies."""
 
 
 class Copy(NamedTuple):
@@ -71,7 +75,8 @@ def fit_spotter(takes: Mapping[str, Sequence[Clip]], noises: Sequence[Samples], 
         encoded.append(_projected([samples for samples, _ in batch]))
         copies += [copy for _, spoken in batch for copy in spoken]
     frames = np.concatenate(encoded)
-    classifier = _classifier(frames, copies, _noise_clusters(noises, seed))
+    variants = min(1 + min(map(len, takes.values())) // TAKES_PER_VARIANT, MOST_VARIANTS)
+    classifier = _classifier(frames, copies, _noise_clusters(noises, seed), variants, seed)
     return SpotterModel(build(words, classifier, _boundaries(_typical_scores(classifier, frames, copies))))
 
 
@@ -117,7 +122,9 @@ def _noise_clusters(noises: Sequence[Samples], seed: int) -> list[Matrix]:
     return [cluster(frames, min(NOISE_CLUSTERS, len(frames) // HOP), seed)]
 
 
-def _classifier(frames: Matrix, copies: Sequence[Copy], noise: list[Matrix]) -> Classifier:
+def _classifier(
+    frames: Matrix, copies: Sequence[Copy], noise: list[Matrix], variants: int, seed: int
+) -> Classifier:
     filler = shipped_filler()
     words = sorted({copy.word for copy in copies})
     by_word = [_state_frames(frames, [copy for copy in copies if copy.word == word]) for word in words]
@@ -128,8 +135,20 @@ def _classifier(frames: Matrix, copies: Sequence[Copy], noise: list[Matrix]) -> 
     speech = filler.clusters @ whitening
     voice = residuals(spoken[::3] @ whitening, speech).mean(axis=0)
     clusters = np.concatenate([speech, speech + voice, *(centres @ whitening for centres in noise)])
-    states = [_directions(each.mean(axis=0) @ whitening) for each in by_word]
+    variants = min(variants, max(MOST_STATES // (len(words) * max(each.shape[1] for each in by_word)), 1))
+    states = [_variants(each @ whitening, variants, seed) for each in by_word]
     return Classifier(whitening, states, _directions(clusters))
+
+
+def _variants(copies: Matrix, count: int, seed: int) -> Matrix:
+    """Return the states of `count` clusters of a word's copies, each drawn a little towards all of them."""
+    labels = KMeans(count, n_init=1, random_state=seed).fit_predict(
+        _directions(copies).reshape(len(copies), -1)
+    )
+    sums = [
+        copies[labels == label].sum(axis=0) + PRIOR_COPIES * copies.mean(axis=0) for label in range(count)
+    ]
+    return _directions(np.stack(sums, axis=1))
 
 
 def _state_frames(frames: Matrix, copies: Sequence[Copy]) -> Matrix:
@@ -141,7 +160,7 @@ def _state_frames(frames: Matrix, copies: Sequence[Copy]) -> Matrix:
 
 
 def _directions(rows: Matrix) -> Matrix:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
 def _typical_scores(classifier: Classifier, frames: Matrix, copies: Sequence[Copy]) -> Matrix:
@@ -165,4 +184,4 @@ def _typical_scores(classifier: Classifier, frames: Matrix, copies: Sequence[Cop
 def _boundaries(typical: Matrix) -> Matrix:
     """Return each word's boundary. Copies of few takes fit their own states too well to raise them all."""
     general = BOUNDARY_OF_TEN + BOUNDARY_PER_DECADE * np.log10(min(len(typical), 10) / 10)
-    return general + FOLLOWING * (typical - max(typical.mean(), 0))
+    return general + FOLLOWING * (typical - typical.mean()) + EASING * min(typical.mean(), 0)
