@@ -19,6 +19,7 @@ from scipy.io import wavfile
 import recognizer
 from benchmarks.harness import print_table, public_audio
 from recognizer.audio.decode import decode
+from recognizer.audio.distortions import distorted
 from recognizer.audio.endpoints import Adaptive
 from recognizer.audio.wideband import to_wideband
 from recognizer.data.frames import Clip
@@ -97,7 +98,7 @@ class Row:
         streams = [
             quiet,
             quiet.over(background("noise", "coffee-shop.ogg"), 10, random),
-            quiet.in_room(random),
+            Stream(distorted("room", quiet.samples, RATE, random), quiet.said),
             *(quiet.over(speech, snr, random) for snr in (20, 10)),
             stream_of(takes, random, together=3),
         ]

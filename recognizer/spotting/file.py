@@ -26,6 +26,7 @@ OPERATORS = frozenset(
     ReduceMax ReduceMin ReduceSum Reshape Sigmoid Slice Softmax Squeeze Sub Transpose Unsqueeze Where
     """.split()  # noqa: SIM905
 )
+"""Saved files must open in every later release, so none may be taken out."""
 _PLAIN_ATTRIBUTES = (AttributeProto.INT, AttributeProto.INTS, AttributeProto.FLOAT)
 
 

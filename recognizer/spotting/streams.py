@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recognizer.audio.level import active_level, rms_level
-from recognizer.audio.rooms import impulse_response, reverberated
 from recognizer.data.frames import Clip
 from recognizer.quantities import WIDEBAND_RATE as RATE
 from recognizer.quantities import Decibels, Matrix, Samples, Seconds
@@ -18,7 +17,6 @@ HISS: Decibels = -74
 PAUSE: Seconds = 0.9
 MARGIN = round(0.03 * RATE)
 """The samples that a take keeps on each side of its endpoints."""
-ROOM = {"rt60": 0.6, "direct_to_tail": -3}
 LATE: Seconds = 0.3
 """How long after a word a detection's middle may lie, as it may in a room's echo."""
 
@@ -40,9 +38,6 @@ class Stream:
     @property
     def seconds(self) -> Seconds:
         return len(self.samples) / RATE
-
-    def in_room(self, random: np.random.Generator) -> "Stream":
-        return Stream(reverberated(self.samples, impulse_response(random, RATE, **ROOM)), self.said)
 
     def over(self, background: Samples, snr: Decibels, random: np.random.Generator) -> "Stream":
         """Return it with a random stretch of a background, whose active level is `snr` under the words'."""

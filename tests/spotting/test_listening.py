@@ -9,6 +9,7 @@ import soxr
 from scipy.io import wavfile
 
 import recognizer
+from recognizer.audio.distortions import distorted
 from recognizer.audio.endpoints import Adaptive
 from recognizer.data.frames import Clip
 from recognizer.data.speakers import by_speaker
@@ -55,7 +56,7 @@ def test_words_are_found_in_other_conditions(spotter, sample, stream, condition)
     hiss = np.diff(random().standard_normal(RATE), 8).astype(np.float32)
     heard = {
         "no pause": stream_of(takes(sample, "157"), random(), together=3),
-        "room": stream.in_room(random()),
+        "room": Stream(distorted("room", stream.samples, RATE, random()), stream.said),
         "hiss above the takes' band": stream.over(hiss, 0, random()),
         "faint": Stream(stream.samples / 100, stream.said),
     }[condition]
@@ -129,7 +130,7 @@ def test_training_noise_stops_a_sound_from_being_taken_for_a_word(sample, tmp_pa
     assert models[1].recognise(right.samples, rate=RATE).word == "5"
 
 
-def test_it_is_evaluated_under_a_word_protocol_with_its_own_scores(sample):
+def test_it_is_evaluated_under_a_word_protocol(sample):
     corpus = sample.select(lambda r: r.speaker == "synth-b" and r.words[0] in "17")
     [result] = recognizer.evaluate(corpus, preset="spotter", protocol="split:2").results
     assert (result.words, result.errors) == (4, 0)
