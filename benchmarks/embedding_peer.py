@@ -10,7 +10,7 @@ import numpy as np
 import onnxruntime
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
@@ -39,14 +39,21 @@ class Embedding:
         heard = np.pad(word * PEAK / np.abs(word).max(), (padding // 2, padding - padding // 2))
         return self._session.run(None, {"samples:0": heard[None].astype(np.float32)})[0].reshape(-1, 96)
 
+    def vectors(self, corpus: recognizer.Corpus) -> list[Matrix]:
+        """Return the means of each word's thirds."""
+        pairs = zip(corpus.wideband(corpus.recordings), corpus, strict=True)
+        return [part_means(self.frames(samples, r.speech), 3) for samples, r in pairs]
+
+
+def classifier() -> Pipeline:
+    return make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
+
 
 def peer_wer(corpus: recognizer.Corpus, embedding: Embedding) -> float:
-    """Return the `loso` WER of a logistic regression on the means of each word's thirds."""
-    pairs = zip(corpus.wideband(corpus.recordings), corpus, strict=True)
-    vectors = [part_means(embedding.frames(samples, r.speech), 3) for samples, r in pairs]
+    """Return the `loso` WER of a logistic regression on the embedding."""
+    vectors = embedding.vectors(corpus)
     words, speakers = [r.words[0] for r in corpus], [r.speaker for r in corpus]
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
-    heard = cross_val_predict(model, vectors, words, groups=speakers, cv=LeaveOneGroupOut())
+    heard = cross_val_predict(classifier(), vectors, words, groups=speakers, cv=LeaveOneGroupOut())
     return float(np.mean(heard != np.array(words)))
 
 

@@ -32,9 +32,8 @@ def why_unknown_for_others(results: Sequence[Result], speakers: int) -> str:
     """Say why results on so many speakers can tell nothing about other people. It is empty if they can."""
     if speakers == 1:
         return "Unknown: only one speaker was tested."
-    if elsewhere := dict.fromkeys(result.title for result in results if result.origin.training):
-        return f"Unknown: {' and '.join(elsewhere)} may have been trained on these speakers."
-    return ""
+    doubts = dict.fromkeys(f"{r.title} {r.origin.familiar}" for r in results if r.origin.training)
+    return f"Unknown: {', and '.join(doubts)}." if doubts else ""
 
 
 class Comparison:

@@ -1,17 +1,20 @@
 """Open-set results: how many wrong sounds a threshold accepts, against how many right words it misses."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from statistics import median
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.data.scoring import OTHER, Prediction
+from recognizer.data.scoring import OTHER, Prediction, Tally, tally_speakers
+from recognizer.evaluation.wording import counted
 from recognizer.quantities import Matrix
 
 THRESHOLDS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99)
+TRAINED_ON = "the recogniser was trained on it"
+UNLEARNT = "the recogniser never learnt its word, so it counts only as a word to reject"
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,48 @@ class Detection:
             f"At {which} threshold of {threshold:g}, it keeps {kept} of the right words, and "
             f"accepts {others} of other words and {noise} of noise clips."
         )
+
+
+@dataclass(frozen=True, eq=False)
+class SavedDetection(Detection):
+    """The scores of a saved recogniser, and how many of the tested speakers it had heard in training."""
+
+    key: ClassVar[str] = "saved_recogniser"
+    known_speakers: int = 0
+    new_speakers_wer: float | None = None
+
+    @classmethod
+    def of(cls, predictions: Iterable[Prediction], facts: Sequence[Mapping[str, Any]]) -> Self | None:
+        predictions = list(predictions)
+        if not (found := super().of(predictions, facts)):
+            return None
+        known = {p.speaker for p in predictions if p.untested == TRAINED_ON}
+        tallies = {name: tally for name, tally in tally_speakers(predictions).items() if tally.words}
+        new = Tally.total(tally for name, tally in tallies.items() if name not in known)
+        return replace(found, known_speakers=len(known & tallies.keys()), new_speakers_wer=new.wer)
+
+    def to_dict(self) -> dict[str, Any]:
+        speakers = {"known_speakers": self.known_speakers, "new_speakers_wer": self.new_speakers_wer}
+        return super().to_dict() | speakers
+
+    def __str__(self) -> str:
+        if not self.known_speakers:
+            return super().__str__()
+        wer = self.new_speakers_wer
+        rest = "No new speaker was tested." if wer is None else f"On the others its WER is {wer:.2%}."
+        known = counted(self.known_speakers, "tested speaker")
+        return f"{super().__str__()} It was trained on other takes by {known}, which flatters it. {rest}"
+
+    def sentence(self, threshold: float) -> str:
+        point, which = self.at(threshold), "its" if threshold == self.default_threshold else "a"
+        lost = "had no word of its own to recognise"
+        if point.miss_rate is not None:
+            lost = f"loses {point.miss_rate:.1%} of its own words, rejected or taken for another"
+        accepted = "There were no other words to reject."
+        if point.false_accept_rate is not None:
+            others = counted(len(self.other_words), "recording")
+            accepted = f"It falsely accepts {point.false_accept_rate:.1%} of {others} of other words."
+        return f"At {which} threshold of {threshold:g}, it {lost}. {accepted}"
 
 
 def _share(accepted: NDArray[np.bool_]) -> float | None:

@@ -22,6 +22,8 @@ class Origin:
     """Whether it can be computed again, on the same recordings or on others."""
     training: str = ""
     """Stands in for the protocol if the training happened elsewhere, where it may have met these speakers."""
+    familiar: str = "may have been trained on these speakers"
+    """Why such a result says nothing of other speakers, as a phrase that follows its title."""
     limit: str = ""
     """Why the rest cannot be done, as a phrase that follows the name of a run."""
 
@@ -32,7 +34,18 @@ OUTSIDE = Origin(
     training="transcripts from outside, with unknown training",
     limit="holds imported transcripts, and the recogniser that made them is not here",
 )
-ORIGINS = {origin.name: origin for origin in (COMPUTED, OUTSIDE)}
+SAVED = Origin(
+    "saved",
+    training="a saved recogniser, fitted elsewhere",
+    limit="tested a saved recogniser, whose file is not kept with it",
+)
+PEOPLE = Origin(
+    "people",
+    training="people listening blind",
+    familiar="may know these speakers' voices",
+    limit="holds the answers of people",
+)
+ORIGINS = {origin.name: origin for origin in (COMPUTED, OUTSIDE, SAVED, PEOPLE)}
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from recognizer.data.scoring import Prediction, Tally
 from recognizer.errors import SpecError
+from recognizer.evaluation.listeners import Agreement
 from recognizer.evaluation.listening import StreamScores
-from recognizer.evaluation.open_set import Detection
+from recognizer.evaluation.open_set import Detection, SavedDetection
 from recognizer.evaluation.protocols import Listening, OpenSet, Protocol
-from recognizer.evaluation.provenance import AS_COLLECTED, Acoustics, FrozenDataset, Origin
+from recognizer.evaluation.provenance import AS_COLLECTED, PEOPLE, SAVED, Acoustics, FrozenDataset, Origin
 from recognizer.evaluation.settings import Setup, setup_fields
 from recognizer.quantities import Seconds
 from recognizer.statistics import Interval, wer_interval
@@ -25,9 +26,14 @@ SpeakerKey = Any
 TestedRows = dict[str, Sequence[str]]
 """Tested recordings by id. Each row starts with that id, then what was said and recognised as text."""
 
-Details = Detection | StreamScores
-DETAILS: dict[type, type[Details]] = {OpenSet: Detection, Listening: StreamScores}
-"""What a protocol measures besides the WER. Each kind has `key`, `of`, `to_dict` and a sentence as `str`."""
+Details = Detection | StreamScores | Agreement
+DETAILS: dict[type | Origin, type[Details]] = {
+    OpenSet: Detection,
+    Listening: StreamScores,
+    SAVED: SavedDetection,
+    PEOPLE: Agreement,
+}
+"""What a protocol or origin has besides the WER. Each has `key`, `of`, `to_dict` and a sentence as `str`."""
 
 
 class Counts(NamedTuple):
@@ -182,16 +188,20 @@ class Result:
     @property
     def details_name(self) -> str:
         """What JSON and pages call its `details`, if it has any. This reads no prediction."""
-        return DETAILS[type(self.protocol)].key if type(self.protocol) in DETAILS else ""
+        return kind.key if (kind := self._kind_of_details) else ""
+
+    @property
+    def _kind_of_details(self) -> type[Details] | None:
+        return DETAILS.get(type(self.protocol) if self.protocol else self.origin)
 
     @cached_property
     def details(self) -> Details | None:
-        """What its protocol measures besides the WER."""
-        return DETAILS[type(self.protocol)].of(self.predictions, self.facts) if self.details_name else None
+        """What it measures besides the WER."""
+        return kind.of(self.predictions, self.facts) if (kind := self._kind_of_details) else None
 
     @property
     def detection(self) -> Detection | None:
-        """Under `open-set`, the false accepts and misses at any threshold."""
+        """Under `open-set`, or for a saved recogniser, the false accepts and misses at any threshold."""
         return self.details if isinstance(self.details, Detection) else None
 
     def setup_fields(self) -> dict[str, str]:

@@ -24,6 +24,11 @@ class FrontEnd(Part):
         """Whether its settings make the process download or read a model of the user's choice."""
         return False
 
+    @property
+    def available(self) -> bool:
+        """Whether all that it needs is on this computer, so that using it downloads nothing."""
+        return True
+
     def extract(self, clips: Sequence[Clip]) -> list[Frames]:
         """Return the statics of each clip. Clips come in batches for speed only: none affects another."""
         raise NotImplementedError

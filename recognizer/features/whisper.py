@@ -42,7 +42,6 @@ class Whisper(FrontEnd):
 
     @property
     def available(self) -> bool:
-        """Whether its model is on this computer, so that using it downloads nothing."""
         return find_folder(self.model) is not None
 
     @property

@@ -144,6 +144,16 @@ class Condition:
         # Turning an overflow down keeps the SNR, which clipping would not.
         return [samples / max(1, np.abs(samples).max()) for samples in audio]
 
+    def as_cropped(
+        self, recordings: Sequence[Recording], source: AudioSource, rate: int, mixers: Mixers | None = None
+    ) -> list[Samples]:
+        """Like `apply`, but cut at any crop, for a listener or a recogniser that takes no endpoints."""
+        sounds = self.apply(recordings, source, rate, mixers)
+        return [
+            sound[slice(*((self.lead_in + point) * rate // RATE for point in r.crop))] if r.crop else sound
+            for r, sound in zip(recordings, sounds, strict=True)
+        ]
+
 
 class _Scene:
     """Puts one speaker's recordings into the noises of a condition, and prepares each noise only once."""

@@ -11,9 +11,10 @@ from speechlab.corpus.models import Recording, Speaker, Study
 from speechlab.curation import edits, screening, speakers
 from speechlab.curation.changes import Conflict
 from speechlab.curation.models import Change, Edit, Filing
+from speechlab.experiments import listening
 
 
-@receiver(events.dataset_changed)
+@receiver([events.dataset_changed, listening.scored])
 def follow_change(study: Study, speaker_ids: set[int], **_: Any) -> None:
     screening.ask(study, speaker_ids)
 

@@ -9,12 +9,15 @@ from django.db.models import Count, F, QuerySet
 
 from recognizer.data.speakers import Speaker as Takes
 from recognizer.data.speakers import by_speaker
+from recognizer.evaluation.listeners import agreed_answer
 from recognizer.suspects import reasons
 from recognizer.suspects.reasons import Reason
 from speechlab.corpus import events
 from speechlab.corpus.models import Recording, Speaker, Study
 from speechlab.corpus.source import StudyAudio, as_curated
 from speechlab.curation.models import Screening, Suspicion
+from speechlab.experiments.listening import answers_in
+from speechlab.experiments.models import Trial
 from speechlab.jobs.queueing import task
 
 if TYPE_CHECKING:
@@ -91,6 +94,9 @@ def _check(
         return {}, 0
     heard = next(iter(by_speaker(as_curated(rows.analysable()))), None)
     found = screen.check(heard, twins) if screen and heard else {}
+    answers = answers_in(Trial.objects.filter(recording__in=rows.analysable(), test__run__isnull=False))
+    agreed = {pk: agreed_answer(own) for pk, own in answers.items()}
+    found = reasons.with_listeners(takes.recordings, found, agreed)
     flags = {str(pk): raised.split() for pk, raised in rows.values_list("pk", "flags")}
     return reasons.with_flags(takes.recordings, found, flags), len(takes.recordings)
 

@@ -3,11 +3,13 @@
 from django.template.defaultfilters import pluralize
 
 from recognizer.quantities import RATE
-from recognizer.suspects.reasons import DUPLICATE, SPEAKER, UNLIKE, WORD
+from recognizer.suspects.reasons import DUPLICATE, HEARD_NONE, HEARD_WORD, SPEAKER, UNLIKE, WORD
 from speechlab.corpus.models import Recording
 from speechlab.curation.models import Change
 
 KINDS = {
+    HEARD_WORD: "Listeners heard another word",
+    HEARD_NONE: "Listeners heard none of the words",
     WORD: "Another word",
     SPEAKER: "Another speaker",
     UNLIKE: "Unlike the other takes",
@@ -33,13 +35,14 @@ def kinds_of(recording: Recording) -> list[str]:
     kinds = dict.fromkeys([*(suspicion.kinds.split() if suspicion else ()), *recording.flag_list])
     if suspicion and suspicion.word == recording.transcript:
         kinds.pop(WORD, None)
+        kinds.pop(HEARD_WORD, None)
     if len(recording.words) > 1:
         kinds.pop("several-words", None)
     return [kind for kind in kinds if kind in KINDS]
 
 
 def suggestion_for(recording: Recording) -> str:
-    return recording.suspicion.word if WORD in kinds_of(recording) else ""
+    return recording.suspicion.word if {WORD, HEARD_WORD} & set(kinds_of(recording)) else ""
 
 
 def reasons_of(recording: Recording) -> list[str]:
@@ -49,6 +52,8 @@ def reasons_of(recording: Recording) -> list[str]:
 def _sentence(kind: str, recording: Recording) -> str:
     if kind == WORD:
         return f"Probably another word: it sounds like “{isolated(recording.suspicion.word)}”"
+    if kind == HEARD_WORD:
+        return f"Most of those who listened blind heard “{isolated(recording.suspicion.word)}”"
     if kind == DUPLICATE and (other := recording.suspicion.like):
         exact = other.fingerprint == recording.fingerprint
         whose = "" if other.speaker_id == recording.speaker_id else f" by {isolated(other.speaker)}"

@@ -4,6 +4,7 @@ from speechlab.dashboards.compare import views as compare
 from speechlab.dashboards.home import views as home
 from speechlab.dashboards.leaderboard import views as leaderboard
 from speechlab.dashboards.listening import views as listening
+from speechlab.dashboards.people import views as people
 from speechlab.dashboards.result import aliases
 from speechlab.dashboards.result import views as result
 from speechlab.dashboards.runs import importing
@@ -35,6 +36,10 @@ study_pages: list[URLPattern | URLResolver] = [
     path("how-much-data/ask/", growth.ask_for_words, name="ask_for_words"),
     path("sweeps/<int:pk>/", sweeps.sweep_page, name="sweep"),
     path("sweeps/<int:pk>/cancel/", sweeps.cancel_sweep, name="cancel_sweep"),
+    path("listening-tests/", people.tests, name="listening_tests"),
+    path("listening-tests/<int:pk>/", people.listen, name="listen"),
+    path("listening-tests/<int:pk>/<uuid:trial>.wav", people.take, name="blind_take"),
+    path("listening-tests/<int:pk>/end/", people.end, name="end_listening"),
     path("runs/", runs.run_list, name="runs"),
     path("runs/new/", runs.new_run, name="new_run"),
     path("runs/ask/", runs.ask, name="ask"),

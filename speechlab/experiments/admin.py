@@ -7,6 +7,7 @@ from speechlab.common.administration import Deletable, Guarded
 from speechlab.experiments import runs
 from speechlab.experiments.models import (
     FeatureSet,
+    ListeningTest,
     Milestone,
     Result,
     Run,
@@ -15,11 +16,25 @@ from speechlab.experiments.models import (
     Snapshot,
     Step,
     StoredRecogniser,
+    Trial,
     Unit,
 )
 
 admin.site.register(
-    [Milestone, StoredRecogniser, Result, Score, Share, Snapshot, Step, FeatureSet, Unit], Guarded
+    [
+        ListeningTest,
+        Trial,
+        Milestone,
+        StoredRecogniser,
+        Result,
+        Score,
+        Share,
+        Snapshot,
+        Step,
+        FeatureSet,
+        Unit,
+    ],
+    Guarded,
 )
 
 

@@ -16,7 +16,7 @@ from recognizer.evaluation.outcome import Outcome
 from recognizer.evaluation.result import Result
 from recognizer.evaluation.runner import join_shares
 from speechlab.corpus import events
-from speechlab.experiments import freezing, summaries
+from speechlab.experiments import freezing, models, summaries
 from speechlab.experiments.models import Run, Score, Share, Step, Unit
 
 _FIELDS = attrgetter(*(field.name for field in fields(Prediction)))
@@ -78,6 +78,12 @@ def store_finished(run: Run, speakers: Sequence[Speaker], results: Sequence[Resu
         speakers: The recordings that were to be tested.
         results: One for each name and acoustic condition.
     """
+    store_started(run, speakers, results)
+    summaries.finish_if_complete(run)
+
+
+def store_started(run: Run, speakers: Sequence[Speaker], results: Sequence[Result]) -> None:
+    """Like `store_finished`, but leave the run under way, for `add_scores` to bring more speakers."""
     run.status, run.started = Run.Status.RUNNING, timezone.now()
     run.recordings = sum(len(speaker.recordings) for speaker in speakers)
     run.excluded = freezing.excluded_from(freezing.collected_speakers(run), speakers)
@@ -95,10 +101,12 @@ def store_finished(run: Run, speakers: Sequence[Speaker], results: Sequence[Resu
             snr=result.acoustics.snr,
             **{name: getattr(result, name) for name in ("name", "adapted", "notes", "facts", "seconds")},
         )
-        Score.objects.bulk_create(
-            _scores(result.predictions, ids, False, result=stored, condition=stored.condition)
-        )
-    summaries.finish_if_complete(run)
+        add_scores(stored, result.predictions, ids)
+
+
+def add_scores(result: models.Result, predictions: Iterable[Prediction], ids: Mapping[str, int]) -> None:
+    """Store all the predictions of some speakers, whose ids are given by name."""
+    Score.objects.bulk_create(_scores(predictions, ids, False, result=result, condition=result.condition))
 
 
 def _scores(

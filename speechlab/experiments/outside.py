@@ -45,6 +45,14 @@ class ImportedResult:
         ]
 
 
+def checked_name(text: str) -> str:
+    """Return what results will call a system that is known only by its name."""
+    name = " ".join(text.split())
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise CorpusError(f"The system needs a name of 1 to {LONGEST_NAME} printable characters.")
+    return name
+
+
 def import_results(
     study: Study,
     data: bytes,
@@ -68,10 +76,7 @@ def import_results(
         release: This release was recognised, in place of the dataset as it is now.
         split: Only this split is scored. Rows for the others are passed over.
     """
-    name = " ".join(name.split())
-    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
-        raise CorpusError(f"The system needs a name of 1 to {LONGEST_NAME} printable characters.")
-    transcripts = read_transcripts(data, file_name)
+    name, transcripts = checked_name(name), read_transcripts(data, file_name)
     chosen = {"speaker_ids": list(speaker_ids), "release": release, "split": split}
     run = Run(
         study=study,

@@ -8,7 +8,7 @@ from django.dispatch import receiver
 from recognizer.data.scoring import tally_speakers
 from speechlab.corpus import events, inventory
 from speechlab.corpus.models import Speaker, Study
-from speechlab.experiments import feature_sets, recognisers, runs, summaries, tasks
+from speechlab.experiments import feature_sets, listening, recognisers, runs, summaries, tasks
 from speechlab.experiments.models import FeatureSet, Run, Score, Share, Snapshot
 from speechlab.experiments.models.results import WITHDRAWN
 
@@ -42,6 +42,7 @@ def erase(
     _erase_from_scores(speaker_ids, gone)
     names |= set(Speaker.objects.filter(pk__in=withdrawn_ids).values_list("name", flat=True))
     _forget_names(study, names - _frozen_names(study))
+    listening.count_again(affected)
     for run in Run.objects.filter(pk__in=affected):
         run.generation += 1
         if run.is_summed:

@@ -6,9 +6,10 @@ from datetime import timedelta
 from django.db.models import F, Q, Sum
 from django.utils import timezone
 
+from recognizer.evaluation.provenance import COMPUTED
 from speechlab.corpus import events
 from speechlab.corpus.models import Study
-from speechlab.experiments.models import Milestone, Result, Run, Share, Snapshot
+from speechlab.experiments.models import Milestone, Result, Run, Score, Share, Snapshot
 from speechlab.experiments.models.results import SUMMED, summed_results
 
 AUTOMATIC_RUNS_KEPT = 3
@@ -28,6 +29,8 @@ class Progress:
 
 
 def progress(run: Run) -> Progress:
+    if run.origin is not COMPUTED:
+        return _progress_of_scores(run)
     finished, now = Q(unit__finished__isnull=False), timezone.now()
     sums = run.steps.aggregate(
         total=Sum("unit__recordings", default=0),
@@ -46,6 +49,16 @@ def progress(run: Run) -> Progress:
         left = (now - run.started) * (sums["size"] - size_done) / size_computed
     share = size_done / sums["size"] if sums["size"] else float(not run.active)
     return Progress(sums["done"] + shares["done"], sums["total"], share, left)
+
+
+def _progress_of_scores(run: Run) -> Progress:
+    """A run without units gains its speakers' scores one by one."""
+    scores = Score.objects.filter(result__run=run, condition=0)
+    done = scores.aggregate(done=Sum(F("tested") + F("untested"), default=0))["done"]
+    left = None
+    if run.active and run.started and done:
+        left = (timezone.now() - run.started) * (run.recordings - done) / done
+    return Progress(done, run.recordings, done / run.recordings if run.recordings else 0, left)
 
 
 def sum_up(run: Run) -> list[Result]:

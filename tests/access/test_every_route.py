@@ -1,6 +1,7 @@
 """Walks every URL, API route and audio file as every kind of visitor."""
 
 import re
+import uuid
 from html import unescape
 from itertools import product
 from types import SimpleNamespace
@@ -24,7 +25,7 @@ from speechlab.corpus.source import add_noise
 from speechlab.curation import edits
 from speechlab.dashboards.models import Sweep
 from speechlab.exchange.models import Upload
-from speechlab.experiments import recognisers, runs
+from speechlab.experiments import listening, recognisers, runs
 from speechlab.jobs.models import Job
 from speechlab.studio import contributors, devices
 from speechlab.studio.models import Invitation
@@ -100,6 +101,9 @@ def site(db, rf):
             study, "hiss.wav", to_wav(np.random.default_rng(0).normal(0, 0.1, 16_000))
         ),
         "dashboards:sweep": sweep,
+        "dashboards:listen dashboards:blind_take dashboards:end_listening": listening.ask(
+            study, "Listeners", takes=2, listeners=2
+        ),
         "api:revoke": Token.objects.get(user=users["viewer"]),
         "operations:retry": Job.objects.first(),
     }
@@ -109,7 +113,7 @@ def site(db, rf):
         key = keys.get(name, run.pk)
         values = {"slug": study.slug, "pseudonym": speaker.pseudonym, "pk": key, "id": key, "position": 0}
         values |= {"speaker_id": speaker.pk, "recording_id": takes[0].pk, "token": "not-a-token"} | instead
-        values |= {"tag": "ar", "screen": "join"}
+        values |= {"tag": "ar", "screen": "join", "trial": uuid.UUID(int=0)}
         query = (
             {"speaker": speaker.name}
             if name.startswith("api:")

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from recognizer.data.scoring import NONE, Tally
 from recognizer.evaluation import description
+from recognizer.evaluation.provenance import OUTSIDE
 from speechlab.common.figures.serving import show
 from speechlab.corpus.access import study_view
 from speechlab.corpus.models import Study
@@ -58,7 +59,7 @@ def result_page(request: HttpRequest, study: Study, pk: int, position: int) -> H
             "view": view,
             "large": words.large,
             "matrix": words.listing() if view == "list" else words.matrix(rates=view == "rates"),
-            "unknown_words": [] if result.system else unknown_words(tally, study.vocabulary),
+            "unknown_words": unknown_words(tally, study.vocabulary) if result.origin is OUTSIDE else [],
             "pairs": words.pairs(),
             "picture": words.picture(rates=view == "rates"),
             "siblings": zip(siblings, description.labels(siblings), strict=True)

@@ -1,3 +1,4 @@
+from speechlab.experiments.models.listening import ListeningTest, Trial
 from speechlab.experiments.models.recognisers import Manner, StoredRecogniser
 from speechlab.experiments.models.results import Result, Score
 from speechlab.experiments.models.runs import (
@@ -12,6 +13,7 @@ from speechlab.experiments.models.runs import (
 
 __all__ = [
     "FeatureSet",
+    "ListeningTest",
     "Manner",
     "Milestone",
     "Result",
@@ -21,5 +23,6 @@ __all__ = [
     "Snapshot",
     "Step",
     "StoredRecogniser",
+    "Trial",
     "Unit",
 ]

@@ -11,6 +11,7 @@ ROUTES = [
     ),
     (STUDENT, "import_results cancel_sweep measure_speakers"),
     (CURATOR, "report_with_audio template_set ask_for_words"),
-    (OWNER, "add_alias"),
+    (VIEWER, "listening_tests listen blind_take"),
+    (OWNER, "end_listening add_alias"),
 ]
-EMPTY_HERE = "add_alias explain_heard listening listening_audio"
+EMPTY_HERE = "blind_take add_alias explain_heard listening listening_audio"

@@ -1,0 +1,1 @@
+"""How do people do? Blind listening tests."""
