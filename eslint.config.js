@@ -56,7 +56,7 @@ const NEW_SYNTAX = [
 export default [
   { ignores: ["**/vendor/", ".venv/", "data/"] },
   js.configs.recommended,
-  { files: ["static/**", "tests/browser/*.js"], languageOptions: { globals: { ...globals.browser, ...globals.audioWorklet } } },
+  { files: ["static/**", "examples/**", "tests/browser/*.js"], languageOptions: { globals: { ...globals.browser, ...globals.audioWorklet } } },
   { ignores: ["static/**"], languageOptions: { globals: globals.node } },
   {
     files: CONTRIBUTORS,
