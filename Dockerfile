@@ -7,7 +7,8 @@ RUN pip install --no-cache-dir -c /src/requirements.txt "/src[s3]" \
     && useradd --create-home speechlab \
     && install --directory --owner speechlab --mode 700 /data
 USER speechlab
-ENV SPEECHLAB_DATA=/data NUMBA_CACHE_DIR=/home/speechlab/kernels
+# The pretrained model is downloaded into the volume, so that every container shares it and keeps it.
+ENV SPEECHLAB_DATA=/data HF_HOME=/data/huggingface NUMBA_CACHE_DIR=/home/speechlab/kernels
 VOLUME /data
 EXPOSE 8000
 ENTRYPOINT ["speechlab"]

@@ -6,6 +6,7 @@ Only safetensors files are read, and no code that comes with a model is run.
 import hashlib
 import json
 import os
+from fnmatch import fnmatch
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ DEFAULT_DIGEST = "11c1b250054ed221"
 FOLDER_VARIABLE = "SPEECHLAB_WHISPER"
 """The environment variable that names a copy of the default model, for machines without a network."""
 CONNECTION_SECONDS = 20
-FILES = ["config.json", "model.safetensors", "model-*-of-*.safetensors"]
+CONFIG, WHOLE, SHARDS = "config.json", "model.safetensors", "model-*-of-*.safetensors"
 
 Weights = dict[str, Matrix]
 """The encoder's tensors, under their names in the Transformers library, such as `conv1.weight`."""
@@ -40,11 +41,17 @@ def find_folder(model: str) -> Path | None:
 
     name, revision = _name_and_revision(model)
     try:
-        found = [try_to_load_from_cache(name, file, revision=revision) for file in FILES[:2]]
+        config = try_to_load_from_cache(name, CONFIG, revision=revision)
     except ValueError:
         return None
-    paths = [Path(path) for path in found if isinstance(path, str)]
-    return paths[0].parent if len(paths) == len(found) else None
+    return Path(config).parent if isinstance(config, str) and _has_all_weights(Path(config).parent) else None
+
+
+def _has_all_weights(folder: Path) -> bool:
+    """An interrupted download may have left only some shards. Each one's name ends with their number."""
+    shards = list(folder.glob(SHARDS))
+    stated = {shard.stem.rpartition("-")[2].lstrip("0") for shard in shards}
+    return (folder / WHOLE).exists() or stated == {str(len(shards))}
 
 
 def load_weights(model: str) -> Weights:
@@ -80,13 +87,18 @@ def _name_and_revision(model: str) -> tuple[str, str | None]:
 
 def _download(model: str) -> Path:
     with IMPORT_LOCK:
-        from huggingface_hub import model_info, snapshot_download
+        from huggingface_hub import hf_hub_download, model_info
 
     name, revision = _name_and_revision(model)
     try:
         # This request fails at once without a network, where the download would retry for half a minute.
-        model_info(name, revision=revision, timeout=CONNECTION_SECONDS)
-        return Path(snapshot_download(name, revision=revision, allow_patterns=FILES))
+        listed = model_info(name, revision=revision, timeout=CONNECTION_SECONDS).siblings or []
+        # Each of these requests has a time limit, which some of `snapshot_download`'s lack.
+        folder = Path(hf_hub_download(name, CONFIG, revision=revision)).parent
+        for file in (each.rfilename for each in listed):
+            if file == WHOLE or fnmatch(file, SHARDS):
+                hf_hub_download(name, file, revision=revision)
+        return folder
     except Exception as error:  # The hub's client passes on those of whichever HTTP library it uses.
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         use = f"set {FOLDER_VARIABLE}=FOLDER" if model == DEFAULT_MODEL else "ask for whisper:model=FOLDER"
@@ -101,11 +113,11 @@ def _read(folder: Path) -> Weights:
     with IMPORT_LOCK:
         from safetensors import safe_open
 
-    config = json.loads((folder / "config.json").read_bytes())
+    config = json.loads((folder / CONFIG).read_bytes())
     if not isinstance(config, dict) or config.get("model_type") != "whisper":
         raise ValueError("its config.json describes another kind of model")
     weights = {}
-    for path in (path for pattern in FILES[1:] for path in folder.glob(pattern)):
+    for path in (path for pattern in (WHOLE, SHARDS) for path in folder.glob(pattern)):
         with safe_open(path, "numpy") as file:
             for key in file.keys():  # noqa: SIM118  It is not a dictionary.
                 if name := key.partition("encoder.")[2]:
