@@ -85,10 +85,12 @@ def decode_blocks(file: IO[bytes], seek: Seconds = 0) -> Iterator[tuple[int, Dec
 
     With `seek`, the blocks start at or before that time, and their indices are only as exact as the
     container's time stamps. `AudioError` may come after some blocks, where the damage lies further on.
+    A file that cannot seek is a live stream: it may be endless, and its audio is passed on as it arrives.
     """
-    options = _OPTIONS | demuxer_options(file)
-    counts_frames = counts_mp3_frames(file)
-    file.seek(0)
+    options, counts_frames, live = _OPTIONS, False, not file.seekable()
+    if not live:
+        options, counts_frames = options | demuxer_options(file), counts_mp3_frames(file)
+        file.seek(0)
     try:
         container = av.open(file, "r", container_options=options, metadata_errors="ignore")
     except (av.FFmpegError, ValueError, OSError):
@@ -100,7 +102,7 @@ def decode_blocks(file: IO[bytes], seek: Seconds = 0) -> Iterator[tuple[int, Dec
         if stream.codec_context is None:
             raise AudioError("the audio is in an unknown encoding")
         try:
-            end = yield from _blocks(container, stream, seek)
+            end = yield from _blocks(container, stream, seek, live)
         except av.FFmpegError as error:
             raise AudioError(f"the audio is damaged: {error.strerror}") from None
         stated = _stated_duration(container, stream, counts_frames)
@@ -109,7 +111,7 @@ def decode_blocks(file: IO[bytes], seek: Seconds = 0) -> Iterator[tuple[int, Dec
 
 
 def _blocks(
-    container: av.container.InputContainer, stream: av.AudioStream, seek: Seconds
+    container: av.container.InputContainer, stream: av.AudioStream, seek: Seconds, live: bool
 ) -> Generator[tuple[int, Decoded], None, Seconds]:
     """Yield the blocks, and return the time at which the last one ends."""
     stream.codec_context.thread_count = 1
@@ -131,9 +133,9 @@ def _blocks(
         except ValueError:  # A queue holds one sample format and one order of channels.
             yield from _emptied(waiting, position, *names)
             (waiting := av.AudioFifo()).write(frame)
-        if (position := position + frame.samples) > MAX_LONG_SECONDS * rate:
+        if (position := position + frame.samples) > MAX_LONG_SECONDS * rate and not live:
             raise AudioError(f"the audio is longer than {MAX_LONG_SECONDS // 3600} hours")
-        if waiting.samples >= _BLOCK_SAMPLES:
+        if live or waiting.samples >= _BLOCK_SAMPLES:
             yield from _emptied(waiting, position, *names)
     if not position:
         raise AudioError("the file is empty: it has a header but no samples")

@@ -123,7 +123,7 @@ def listened(recogniser: Recogniser, streams: Streams, conditions: Sequence[Cond
                 during = [report for report in found.false_accepts if not distance(report, said)]
                 outcome.predictions.append(_prediction(recogniser, take, hits.get(said), during, scores))
             for report in found.false_accepts:
-                nearest = takes[np.argmin([distance(report, said) for said in stream.said])]
+                nearest = takes[int(np.argmin([distance(report, said) for said in stream.said]))]
                 false_accepts.append(FalseAccept(nearest.id, *report, scores[report]))
         outcome.facts.append(recogniser.facts | {StreamScores.key: common | {"among_words": false_accepts}})
         yield outcome

@@ -49,7 +49,7 @@ def _link(name: str, result: Result, threshold: float, current: bool) -> Cell:
 
 
 def _table(name: str, title: str, first: str, rows: list[tuple[Cell, ListeningPoint]]) -> Table:
-    columns = {
+    columns: dict[str, list[float | None]] = {
         "Missed %": [percent(point.miss_rate) for _, point in rows],
         "False accepts an hour": [point.false_accepts_an_hour for _, point in rows],
         "Wrong reports per 100 words": [percent(point.wrong_report_rate) for _, point in rows],
