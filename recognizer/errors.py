@@ -2,7 +2,16 @@
 
 
 class RecognizerError(ValueError):
-    """Something that the caller gave cannot be used."""
+    """Something that the caller gave cannot be used.
+
+    Example:
+        >>> import recognizer
+        >>> try:
+        ...     recognizer.dtw_matrix([[0, 1]], metric="nearest")
+        ... except recognizer.RecognizerError as error:
+        ...     print("nearest" in str(error))
+        True
+    """
 
 
 class AudioError(RecognizerError):

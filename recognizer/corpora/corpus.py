@@ -38,6 +38,15 @@ class _OriginalFile(NamedTuple):
 
 @dataclass
 class Corpus:
+    """Labelled recordings with their audio. Make one with `load_corpus`.
+
+    Example:
+        >>> import recognizer
+        >>> corpus = recognizer.load_corpus("speechlab/sample")
+        >>> corpus.select(lambda recording: recording.take == 0)
+        <Corpus: 40 recordings, 4 speakers, 0 files refused>
+    """
+
     recordings: list[Recording] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
     """Each file or piece that stayed out, with the reason."""
@@ -100,6 +109,11 @@ def load_corpus(
     `pattern` describes the end of each path, such as `{speaker}/{word}_{take}`. It is needed only where
     the layout is unclear, and the `RecognizerError` raised then offers some. `encoding` overrules the
     detected one for text and names that are not Unicode. What stays out is named in `Corpus.refused`.
+
+    Example:
+        >>> import recognizer
+        >>> recognizer.load_corpus("speechlab/sample", "{word}_{speaker}_{take}")
+        <Corpus: 200 recordings, 4 speakers, 0 files refused>
     """
     listing = read_layout(path, pattern, encoding=encoding)
     if not listing.entries and not listing.refused:

@@ -9,6 +9,15 @@ from recognizer.quantities import Samples, Span, Words
 
 @dataclass(frozen=True, slots=True)
 class Recording:
+    """One take and its labels. Its corpus holds the audio.
+
+    Example:
+        >>> import recognizer
+        >>> first = recognizer.load_corpus("speechlab/sample").recordings[0]
+        >>> first.speaker, first.words, first.take
+        ('synth-a', ('0',), 0)
+    """
+
     id: str
     """Unique in its corpus. It names the recording in predictions and never affects them."""
     speaker: str

@@ -92,6 +92,11 @@ def dtw_matrix(
     - `band`: allow only `|i - j| <= band`, or if `slanted`, `|j - i * M / N| <= band`.
     - `itakura`: allow only the parallelogram of slopes ½ and 2.
     - `relax`: at each end, either sequence may leave out up to this many frames, though not half of them.
+
+    Example:
+        >>> import recognizer
+        >>> recognizer.dtw_matrix([[0, 1, 2]], [[0, 0, 1, 2], [0, 1, 4]])
+        array([[0., 4.]])
     """
     with IMPORT_LOCK:
         from recognizer.dtw.packing import Packed
@@ -124,7 +129,13 @@ def dtw_path(
     itakura: bool = False,
     relax: int = 0,
 ) -> Warping:
-    """The best path between two sequences, under the options of `dtw_matrix`."""
+    """The best path between two sequences, under the options of `dtw_matrix`.
+
+    Example:
+        >>> import recognizer
+        >>> recognizer.dtw_path([0, 1, 2], [0, 0, 1, 2]).path.tolist()
+        [[0, 0], [0, 1], [1, 2], [2, 3]]
+    """
     rules = Rules(metric, step, normalize, band, slanted, itakura, relax)
     joined = _join([a, b], lambda k: "ab"[k])
     first, second = np.split(joined.frames, joined.starts[1:2])

@@ -56,6 +56,12 @@ def evaluate(
         seed: Decides the speaker folds, the noise and any other random choice.
         threads: How many to use, one per core by default. Results do not depend on it.
         progress: Called with the parts of the work that are done, and their total.
+
+    Example:
+        >>> import recognizer
+        >>> report = recognizer.evaluate("speechlab/sample", ["bark17", "mfcc"], ["dtw"], protocol="loso")
+        >>> [result.wer for result in report.results]
+        [0.01, 0.08]
     """
     corpus = load_corpus(corpus) if isinstance(corpus, str | os.PathLike) else corpus
     given = {

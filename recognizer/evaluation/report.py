@@ -30,6 +30,15 @@ if TYPE_CHECKING:
 
 @dataclass(repr=False)
 class Report:
+    """The results of `evaluate`, one for each system and condition.
+
+    Example:
+        >>> import recognizer
+        >>> report = recognizer.evaluate("speechlab/sample", "mfcc", "dtw", protocol="loso")
+        >>> [row["speaker"] for row in report.rows(by_speaker=True)]
+        ['synth-a', 'synth-b', 'synth-c', 'synth-d']
+    """
+
     results: Sequence[Result]
     _plan: Plan | None = None
     _source: AudioSource | None = None

@@ -34,6 +34,11 @@ def vectors(
         corpus: The recordings.
         features: A front end or a function, with no stage that has to be fitted.
         endpoints: An endpointer.
+
+    Example:
+        >>> import recognizer
+        >>> recognizer.vectors(recognizer.load_corpus("speechlab/sample")).values.shape
+        (200, 192)
     """
     [chain] = System.parse(named_features([features])[0], endpoints=endpoints).chains
     if chain.fitted:
