@@ -6,13 +6,16 @@ import numpy as np
 import soxr
 
 from recognizer.audio.telephone import mono
-from recognizer.quantities import RATE, WIDEBAND_RATE, Samples
+from recognizer.quantities import RATE, WIDEBAND_RATE, Hertz, Samples
 
 if TYPE_CHECKING:
     from recognizer.audio.decode import Decoded
 
 OVERSAMPLING = WIDEBAND_RATE // RATE
 """A position in telephone-band audio, times this, is the same moment in its wideband audio."""
+ABOVE_TELEPHONE: Hertz = 4400
+EMPTY_BAND = 1e-6
+"""The share of the power that resampling and rounding may leave there."""
 
 
 def to_wideband(decoded: "Decoded") -> Samples:
@@ -31,3 +34,10 @@ def aligned(wideband: Samples, telephone: Samples) -> Samples:
 def upsampled(telephone: Samples) -> Samples:
     """Return telephone-band audio at 16 kHz, with nothing above 4 kHz."""
     return aligned(soxr.resample(telephone, RATE, WIDEBAND_RATE), telephone)
+
+
+def is_narrowband(wideband: Samples) -> bool:
+    """Return whether audio at 16 kHz has nothing above the telephone band, as if it had been at 8 kHz."""
+    power = np.abs(np.fft.rfft(wideband * np.hanning(len(wideband)))) ** 2
+    above = np.fft.rfftfreq(len(wideband), 1 / WIDEBAND_RATE) > ABOVE_TELEPHONE
+    return bool(power[above].sum() <= EMPTY_BAND * power.sum())

@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from recognizer.audio.endpoints import Adaptive
 from recognizer.audio.wideband import OVERSAMPLING
 from recognizer.data.examples import Hypothesis
 from recognizer.data.scoring import OTHER, Prediction
 from recognizer.digests import seeded
 from recognizer.evaluation.planning import Unit
 from recognizer.quantities import RATE, WIDEBAND_RATE, Samples
-from recognizer.systems.calibration import verifying_chain
 from recognizer.systems.conditions import COLOURS, Condition, Noise
 from recognizer.systems.pool import Pool
 from recognizer.systems.recogniser import Recogniser
+from recognizer.systems.verification import Verifier
 
 NOISE_CLIPS = 6
 """For each fitted recogniser."""
@@ -33,11 +34,11 @@ def verified(
 
     A rejected guess becomes the runner-up.
     """
-    if recogniser.verifier:
-        chain = verifying_chain(recogniser.system)
+    if isinstance(verifier := recogniser.verifier, Verifier):
+        chain = replace(recogniser.system.chains[0], endpointer=Adaptive(), front_end=verifier.front_end)
         speaker = next(s for s in pool.speakers if pool.recordings[tests[0]] in s.recordings)
         own = dict(zip(speaker.recordings, pool.workspace.statics(speaker, chain, condition), strict=True))
-        scores = recogniser.verifier.scores(hypotheses, [own[pool.recordings[index]] for index in tests])
+        scores = list(map(verifier.score, hypotheses, (own[pool.recordings[index]] for index in tests)))
     else:  # A spotter's cost is the negative logarithm of its score.
         scores = [float(np.exp(-one.costs[0][1])) for one in hypotheses]
     decided = []

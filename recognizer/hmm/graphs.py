@@ -41,10 +41,6 @@ class Graph:
     exits: NDArray[np.intp]
     """Shape (exits, 2): each node at which a word may end, and the hub that leads on to the next word."""
 
-    @property
-    def hubs(self) -> int:
-        return int(self.exits[:, 1].max(initial=-1)) + 1
-
     def weights(self, transitions: Matrix) -> Matrix:
         """Shape (LINKS, nodes), from each state's probability of each move."""
         with np.errstate(divide="ignore"):

@@ -13,7 +13,6 @@ from recognizer.errors import RecognizerError
 from recognizer.hmm import trellis
 from recognizer.hmm.gaussians import Emissions, Gaussians, whole_lanes
 from recognizer.hmm.graphs import MOVES, Graph, Topology
-from recognizer.kernels.lanes import aligned_zeros
 from recognizer.quantities import Matrix, Words
 from recognizer.registry import saveable
 
@@ -120,19 +119,12 @@ class WordModels:
         self, graph: Graph, recordings: Sequence[Matrix]
     ) -> Iterator[tuple[NDArray[np.int64], Matrix]]:
         """Each standardised recording's best path, and the best log likelihood to end at each node."""
-        longest, nodes = max(map(len, recordings), default=0), len(graph.states)
-        emissions = Emissions(self.gaussians, longest)
+        emissions = Emissions(self.gaussians, max(map(len, recordings), default=0))
         used, rows = emissions.select(graph.mixtures)
         weights = graph.weights(self.transitions)
-        node_scores = aligned_zeros((2, nodes + whole_lanes(graph.hubs)))
-        scratch = aligned_zeros((longest * nodes,)), np.empty((longest, graph.hubs), np.int64)
         for frames in recordings:
             emissions.compute(frames, used)
-            path = np.empty(len(frames), np.int64)
-            trellis.viterbi(
-                emissions.scores, rows, graph.sources, weights, graph.exits, node_scores, *scratch, path
-            )
-            yield path, node_scores[0, :nodes].astype(np.float64)
+            yield trellis.best_path(len(frames), emissions.scores, rows, graph.sources, weights, graph.exits)
 
     @cached_property
     def _grammar(self) -> Graph:

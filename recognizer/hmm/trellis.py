@@ -8,13 +8,28 @@ The slots after the last node are hubs, through which any word may follow any ot
 import math
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from recognizer.hmm.mixtures import LOWEST_POWER, NEVER, exp, log
 from recognizer.kernels.compilation import inlined, kernel
-from recognizer.kernels.lanes import LANES, fill, gather, greatest, if_less, load, multiply_add, store
+from recognizer.kernels.lanes import (
+    LANES,
+    aligned_zeros,
+    fill,
+    gather,
+    greatest,
+    if_less,
+    load,
+    multiply_add,
+    store,
+)
+from recognizer.quantities import Matrix
 
 ARCS = 3
 # Beside its arcs, a node has a row each for starting there, finishing there and leaving for a hub.
 START, FINISH, LEAVE, LINKS = range(ARCS, ARCS + 4)
+NO_EXITS = np.empty((0, 2), np.intp)
 NEGLIGIBLE = 1e-5
 """Occupancy below which a node or a Gaussian takes no part in a frame."""
 
@@ -161,3 +176,14 @@ def viterbi(
         source = sources[int(backpointers[t * nodes + node]), node]
         path[t], node = node, arrivals[t, source - nodes] if source >= nodes else source
     path[0] = node
+
+
+def best_path(
+    count: int, scores: Matrix, rows: Any, sources: Any, weights: Matrix, exits: Any = NO_EXITS
+) -> tuple[NDArray[np.int64], Matrix]:
+    """Return the best node for each of `count` frames, and the best log probability to end at each node."""
+    nodes, hubs, path = len(rows), int(exits[:, 1].max(initial=-1)) + 1, np.empty(count, np.int64)
+    node_scores = aligned_zeros((2, nodes + LANES * (1 + hubs // LANES)))
+    scratch = aligned_zeros((count * nodes,)), np.empty((count, hubs), np.int64)
+    viterbi(scores, rows, sources, weights, exits, node_scores, *scratch, path)
+    return path, node_scores[0, :nodes].astype(np.float64)

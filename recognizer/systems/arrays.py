@@ -41,13 +41,9 @@ FORMAT_2_TAGS = {
     "recognizer.stages.quantise:Link": "coded-link",
     "recognizer.stages.segment_lda:Discriminants": "discriminants",
     "recognizer.stages.snr_select:SendBySnr": "send-by-snr",
-    "recognizer.systems.verification:Calibration": "calibration",
     "recognizer.systems.verification:CostRatioVerifier": "cost-ratio-verifier",
-    "recognizer.systems.verification:Verifier": "verifier",
-    "recognizer.systems.verifier_templates:EncodedTemplates": "encoded-templates",
-    "recognizer.systems.verifier_templates:SpectralTemplates": "spectral-templates",
 }
-"""Format 2 named each class by where it then was. This table never changes."""
+"""Format 2 named each class by where it then was. `model_file` reads its verifier by itself."""
 
 
 class Packer:

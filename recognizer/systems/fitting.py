@@ -17,6 +17,7 @@ from recognizer.errors import CorpusError, SpecError
 from recognizer.systems.calibration import calibrated
 from recognizer.systems.conditions import plan_conditions
 from recognizer.systems.given import GivenFeature, named_features, named_matchers
+from recognizer.systems.joining import joined
 from recognizer.systems.pool import Pool
 from recognizer.systems.recipes import DEFAULT_ENDPOINTS, DEFAULT_FEATURE, DEFAULT_MATCHER
 from recognizer.systems.recogniser import Recogniser
@@ -122,10 +123,18 @@ def fit_pool(system: System, pool: Pool) -> Recogniser:
     """Fit a recogniser to every recording of the pool that it can be trained on, and calibrate it."""
     usable = trainable(system, pool)
     with threadpool_limits(1):  # The number of threads changes the rounding, and an evaluation uses one.
-        recogniser = train(system, pool, usable)
+        taught = joined(pool) if _needs_joining(system, pool) else pool
+        recogniser = train(system, taught, trainable(system, taught))
         if len(pool.speakers) == 1 and system.adapts:
-            recogniser = _enrolled(recogniser, pool)
+            recogniser = _enrolled(recogniser, taught)
         return recogniser if system.spots else calibrated(recogniser, pool, usable)
+
+
+def _needs_joining(system: System, pool: Pool) -> bool:
+    """Whether it must learn strings from single words. A pretrained encoder does better without the joins."""
+    if not (system.strings and system.trains_on_strings) or system.pretrained_front_end:
+        return False
+    return all(len(recording.words) == 1 for recording in pool.recordings)
 
 
 def _enrolled(recogniser: Recogniser, pool: Pool) -> Recogniser:

@@ -24,7 +24,8 @@ from recognizer.stages.cmvn import Normalisation
 from recognizer.systems.arrays import Packer, Unpacker, conforms, split_examples
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.system import System
-from recognizer.systems.verification import CostRatioVerifier
+from recognizer.systems.verification import CepstraInContext, CostRatioVerifier, Verifier
+from recognizer.systems.verifier_training import Take, fit_verifier, takes_to_learn
 
 if TYPE_CHECKING:
     from recognizer.systems.recogniser import Recogniser
@@ -49,6 +50,7 @@ def write(recogniser: "Recogniser") -> bytes:
         "margins": list(recogniser.margins),
         "seed": recogniser.seed,
         "threshold": float(recogniser.threshold),
+        "narrowband": recogniser.narrowband,
         "verifier": packer.pack(recogniser.verifier, _verifier_owner(system)),
         "chains": [_pack_chain(fitted, packer) for fitted in recogniser.chains],
     }
@@ -156,9 +158,28 @@ def _read(cls: type[Loaded], about: Mapping[str, Any], file: Unpacker) -> Loaded
             for step, own in zip(chain.steps, packed["steps"], strict=True)
         ]
         chains.append(FittedChain(chain, transforms, file.unpack(packed["model"], chain.matcher)))
-    verifier = file.unpack(about["verifier"], _verifier_owner(system))
+    if about["version"] == 2 and about["verifier"] and about["verifier"]["class"].endswith(":Verifier"):
+        verifier = _verifier_2(about["verifier"], file, system)
+    else:
+        verifier = file.unpack(about["verifier"], _verifier_owner(system))
     margins = [float(margin) for margin, _ in zip(about["margins"], chains, strict=True)]
-    return cls(system, chains, about["words"], margins, seed, verifier, float(about["threshold"]))
+    threshold, narrowband = float(about["threshold"]), bool(about.get("narrowband"))
+    return cls(system, chains, about["words"], margins, seed, verifier, threshold, narrowband)
+
+
+def _verifier_2(packed: Any, file: Unpacker, system: System) -> Verifier:
+    """Format 2's verifier was some takes of each word, as frames. Fit the present one to them."""
+    fields = dict(dict(packed["fields"]["dict"])["templates"]["fields"]["dict"])
+    encoder = system.pretrained_front_end
+    examples = file.unpack(fields["examples" if encoder else "spectra"], _verifier_owner(system))
+    if encoder and examples[0].frames.names != encoder.probe().names:
+        raise ValueError("its verifier has other frames than its front end")
+    takes = []
+    for index in sorted(takes_to_learn(examples), key=lambda index: examples[index].words):
+        frames = examples[index].frames
+        statics = frames if encoder else CepstraInContext().from_spectra(frames)
+        takes.append(Take(statics, examples[index].words, "", len(takes)))
+    return fit_verifier(encoder, takes)
 
 
 def _system(about: Mapping[str, Any]) -> System:

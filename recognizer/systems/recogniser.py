@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from numbers import Integral
+from operator import index
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from recognizer.audio.endpoints import Adaptive
 from recognizer.audio.utterances import utterances
 from recognizer.data.examples import ExclusionMask, Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.errors import AudioError, RecognizerError
-from recognizer.features import FrontEnd
 from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import Seconds, Words
 from recognizer.systems import fusion, model_file
@@ -38,7 +38,7 @@ class Recognition:
     template: int | None
     """Among the training recordings, the index of the winning template, if the matcher keeps templates."""
     score: float | None = None
-    """The probability that the sound was that word, and not another or a noise. A string has none."""
+    """The probability that the sound was those words, and not others or a noise."""
     start: Seconds | None = None
     end: Seconds | None = None
     """From `listen`, where the word lies in the stream."""
@@ -63,6 +63,8 @@ class Recogniser:
     verifier: Verifier | CostRatioVerifier | None = None
     threshold: float = 0.0
     """The least score at which a word is accepted. Raise it for fewer false accepts; 0 accepts every word."""
+    narrowband: bool = False
+    """Whether it learnt from the telephone band alone, and so leaves out what a sound has above that."""
     ids: Sequence[str] = field(default=())
     """The training recordings. An id can name its speaker, so ids are not saved."""
 
@@ -114,16 +116,17 @@ class Recogniser:
             length: As for `recognise`.
         """
         lengths = self._lengths(length)
-        statics = [self._statics(Sound(audio, rate)) for audio in recordings]
-        if not statics:
+        sounds = [Sound(audio, rate, narrowband=self.narrowband) for audio in recordings]
+        if not sounds:
             return []
-        frames = [f.transform([own[f.chain.front_end] for own in statics]) for f in self.chains]
-        heard = self.chains[0].match_counted(frames[0], lengths) if lengths else self.match(frames)
-        scores: list[float | None] = [None] * len(heard)
-        if verifier := self.verifier:
-            scores = verifier.scores(
-                heard, [own[verifier.front_end] for own in statics if verifier.front_end]
+        frames = [
+            fitted.transform(
+                [sound.statics(fitted.chain.endpointer, fitted.chain.front_end) for sound in sounds]
             )
+            for fitted in self.chains
+        ]
+        heard = self.chains[0].match_counted(frames[0], lengths) if lengths else self.match(frames)
+        scores = list(map(self._score, heard, sounds))
         return [
             Recognition(
                 one.words,
@@ -165,28 +168,26 @@ class Recogniser:
 
     def _lengths(self, length: Length | None) -> range | None:
         """Return the numbers of words that a string may have, or None if there is nothing to enforce."""
-        match length:
-            case None:
-                return None
-            case (Integral() as least, Integral() as most) if 1 <= int(least) <= int(most) <= MAX_LENGTH:
-                lengths = range(least, int(most) + 1)
-            case Integral() if 1 <= int(length) <= MAX_LENGTH:
-                lengths = range(length, int(length) + 1)
-            case _:
-                raise RecognizerError(
-                    f"the length is a number of words from 1 to {MAX_LENGTH}, or the least and the most, "
-                    f"such as (3, 6); not {length!r:.40}"
-                )
+        if length is None:
+            return None
+        try:
+            least, most = map(index, length if isinstance(length, Sequence) else (length, length))
+        except (TypeError, ValueError):
+            least = most = 0
+        if not 1 <= least <= most <= MAX_LENGTH:
+            raise RecognizerError(
+                f"the length is a number of words from 1 to {MAX_LENGTH}, or the least and the most, "
+                f"such as (3, 6); not {length!r:.40}"
+            )
+        lengths = range(least, most + 1)
         if not self.strings and 1 not in lengths:
             raise RecognizerError("this recogniser takes single words; fit one for strings to give a length")
         return lengths if self.strings else None
 
-    def _statics(self, sound: Sound) -> dict[FrontEnd, Frames]:
-        speech = self.system.chains[0].endpointer.find(sound.telephone)
-        wanted = {chain.front_end for chain in self.system.chains}
-        if self.verifier and self.verifier.front_end:
-            wanted.add(self.verifier.front_end)
-        return {each: each.run([sound.clip(each.rate, speech)])[0] for each in wanted}
+    def _score(self, hypothesis: Hypothesis, sound: Sound) -> float | None:
+        if isinstance(verifier := self.verifier, Verifier):
+            return verifier.score(hypothesis, sound.statics(Adaptive(), verifier.front_end))
+        return verifier.score(hypothesis) if verifier else None
 
     def transform(self, prepared: ByChain) -> ByChain:
         """Take recordings that have been through each chain's fixed steps through the rest."""

@@ -1,6 +1,7 @@
 """Audio that a user hands to a recogniser, at each rate that its front ends ask for."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -8,12 +9,14 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from recognizer.audio.endpoints import Endpointer
 from recognizer.audio.limits import MAX_RATE
 from recognizer.audio.preprocess import decode_take
 from recognizer.audio.telephone import FULL_SCALE, to_telephone
-from recognizer.audio.wideband import aligned, to_wideband
-from recognizer.data.frames import Clip
+from recognizer.audio.wideband import aligned, is_narrowband, to_wideband, upsampled
+from recognizer.data.frames import Clip, Frames
 from recognizer.errors import AudioError
+from recognizer.features import FrontEnd
 from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import RATE, Samples, Span
 from recognizer.systems.fitted_chain import clip_at
@@ -27,7 +30,11 @@ Chunk: TypeAlias = bytes | ArrayLike
 
 
 class Sound:
-    def __init__(self, audio: Audio, rate: int | None = None) -> None:
+    def __init__(self, audio: Audio, rate: int | None = None, *, narrowband: bool = False) -> None:
+        """With `narrowband`, whatever lies above the telephone band is left out at every rate."""
+        self._narrowband = narrowband
+        self._speech: dict[Endpointer, Span] = {}
+        self._statics: dict[tuple[Span, FrontEnd], Frames] = {}
         try:
             self._decoded = _decoded(audio, rate)
             self.telephone = to_telephone(self._decoded)
@@ -36,9 +43,21 @@ class Sound:
                 raise AudioError(f"{audio}: {error}") from None
             raise
 
+    def statics(self, endpointer: Endpointer, front_end: FrontEnd) -> Frames:
+        """Return a front end's frames of the speech. They are computed once, however many chains ask."""
+        if endpointer not in self._speech:
+            self._speech[endpointer] = endpointer.find(self.telephone)
+        if (key := (self._speech[endpointer], front_end)) not in self._statics:
+            [self._statics[key]] = front_end.run([self.clip(front_end.rate, self._speech[endpointer])])
+        return self._statics[key]
+
     def clip(self, rate: int, speech: Span) -> Clip:
-        samples = self.telephone if rate == RATE else aligned(to_wideband(self._decoded), self.telephone)
-        return clip_at(rate, samples, speech)
+        return clip_at(rate, self.telephone if rate == RATE else self._wideband, speech)
+
+    @cached_property
+    def _wideband(self) -> Samples:
+        samples = aligned(to_wideband(self._decoded), self.telephone)
+        return upsampled(self.telephone) if self._narrowband and not is_narrowband(samples) else samples
 
 
 def mono_samples(audio: ArrayLike, rate: int) -> Samples:

@@ -1,100 +1,138 @@
-"""How likely it is that a sound was the word that a recogniser heard, and not another word or a noise.
+"""How likely it is that a sound was what a recogniser heard, and not other words or a noise.
 
 A matcher's costs rank the words, but say little about whether the sound was any of them. So every recogniser
-keeps a few templates of each word for this question, whatever its matcher. The evidence is the sound's DTW
-cost against them, set against what that word's own takes cost and what the sound costs as the other words.
+has a verifier for this question, whatever its matcher. The evidence is how well the sound fits that word's
+states, and how much worse it fits the nearest other words'.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import ClassVar
 
 import numpy as np
 
 from recognizer.data.examples import Hypothesis
-from recognizer.data.frames import Frames
+from recognizer.data.frames import Clip, Frames
 from recognizer.features import FrontEnd
-from recognizer.quantities import Matrix
+from recognizer.features.mfcc import Mfcc
+from recognizer.features.steps.derivatives import weighted_neighbours
+from recognizer.features.steps.mel_bands import mel_spectra
+from recognizer.quantities import WIDEBAND_RATE, Decibels, Matrix, Words
 from recognizer.registry import saveable
-from recognizer.systems.verifier_templates import EncodedTemplates, SpectralTemplates
+from recognizer.systems.word_states import FRAMES_PER_STATE, WordStates
 
-LEAST_COST = 1e-3
-PRIOR_RIVALS = 2
-"""With this many other words, their cost counts half, and the prior counts the other half."""
+RIVALS, COMPETITION = 3, 0.5
+"""How much the mean cost of the nearest few other words counts, against the word's own."""
+PAUSE_LEVEL: Decibels = 20
+"""Background between the words of a string is a pause if it lies this far under the loudest frame."""
+TOO_LONG = 1.4
+"""A sound this many times as long as its word usually is may be a string."""
+CEPSTRA = Mfcc(floor=50.0, count=12, exponent=0.1)
+CONTEXT = np.arange(-4, 5)
 
 
-@saveable("calibration")
 @dataclass(frozen=True)
-class Calibration:
-    """The logistic model from evidence to probability, for one kind of frames and of training set."""
+class CepstraInContext(FrontEnd):
+    """Cepstra every 20 ms, each with its neighbours."""
 
-    same_word: float
-    """What a take usually costs against other takes of its word."""
-    other_word: float
-    """What it usually costs against those of another word."""
-    weights: tuple[float, ...]
-    """For the columns of `Verifier.evidence`."""
-    threshold: float = 0.5
-    """The recogniser's default."""
+    name: ClassVar[str] = "cepstra-in-context"
+    rate: ClassVar[int] = WIDEBAND_RATE
+
+    def extract(self, clips: Sequence[Clip]) -> list[Frames]:
+        return list(map(self.from_spectra, mel_spectra(clips, self.rate)))
+
+    def from_spectra(self, spectra: Frames) -> Frames:
+        cepstra = CEPSTRA.from_spectra(spectra)
+        smooth = cepstra.with_values(weighted_neighbours(cepstra.values, np.array([0.25, 0.5, 0.25])))
+        return replace(smooth, keep=np.arange(len(smooth)) % 2 == 0).kept()
+
+    def derive(self, statics: Frames) -> Frames:
+        around = statics.values.take(np.arange(len(statics))[:, None] + CONTEXT, axis=0, mode="clip")
+        return statics.with_values(around.reshape(len(statics), -1), _context_names(statics.names))
 
 
-@saveable("verifier")
-@dataclass(eq=False)
+@cache
+def _context_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"{name}{offset:+d}" for offset in CONTEXT for name in names)
+
+
+def verifying_front_end(encoder: FrontEnd | None) -> FrontEnd:
+    """Return what a verifier listens with: the system's pretrained front end, if it has one."""
+    return encoder or CepstraInContext()
+
+
+@saveable("word-verifier")
+@dataclass(frozen=True, eq=False)
 class Verifier:
-    templates: EncodedTemplates | SpectralTemplates
-    usual: Matrix
-    """For each word, in sorted order, what its takes cost when they are held out."""
-    calibration: Calibration
+    encoder: FrontEnd | None
+    states: WordStates
+    chance: float = 0.0
+    """The evidence that an impostor usually has."""
+    boundaries: dict[str, float] = field(default_factory=dict)
+    """For each word, the evidence that scores one half."""
+    slope: float = 1.0
+    """The log odds that each unit of evidence adds."""
 
     def __post_init__(self) -> None:
-        if self.usual.shape != (len(self.words),):
-            raise ValueError("the verifier's arrays do not fit together")
+        if self.boundaries and self.boundaries.keys() != self.states.sizes.keys():
+            raise ValueError("the verifier's boundaries are of other words than its states")
 
     @property
     def front_end(self) -> FrontEnd:
-        return self.templates.front_end
+        return verifying_front_end(self.encoder)
 
-    @property
-    def words(self) -> list[str]:
-        return self.templates.model.words
-
-    def scores(self, heard: Sequence[Hypothesis], statics: Sequence[Frames]) -> list[float | None]:
-        """Return the probability of each hypothesis. It is None for a string, or a word with no template."""
-        places = {(word,): place for place, word in enumerate(self.words)}
-        scores: list[float | None] = []
-        for one, frames in zip(heard, statics, strict=True):
-            if one.words in places:
-                scores.append(float(self.probabilities(self.costs([frames]), [places[one.words]])[0]))
-            else:
-                scores.append(None if one.words else 0.0)
-        return scores
-
-    def costs(self, statics: Sequence[Frames]) -> Matrix:
-        """Return shape (sounds, words)."""
-        return np.stack([self.templates.costs(each) for each in statics])
-
-    def probabilities(self, costs: Matrix, claimed: Sequence[int]) -> Matrix:
-        """Return the chance that each sound is the word claimed, if it was as likely as not beforehand."""
-        return _logistic(self.evidence(costs, claimed) @ self.calibration.weights)
-
-    def evidence(self, costs: Matrix, claimed: Sequence[int]) -> Matrix:
-        """Return a row for each sound. A word whose cost is infinite is no rival."""
-        costs, rows, prior = costs.clip(LEAST_COST), np.arange(len(costs)), self.calibration
-        own, rivals = costs[rows, claimed], costs.copy()
-        rivals[rows, claimed] = np.inf
-        count = np.isfinite(rivals).sum(axis=1)
-        nearest = np.where(count, rivals.min(axis=1), prior.other_word)
-        average = np.where(count, rivals.sum(axis=1, where=np.isfinite(rivals)) / count.clip(1), nearest)
-        trust = count / (count + PRIOR_RIVALS)
-        columns = (
-            np.log(own / prior.same_word),
-            np.log(self.usual[claimed] / prior.same_word),
-            np.log(self.usual.mean() / prior.same_word),
-            trust * np.log(average / prior.other_word),
-            trust * np.log(nearest / own),
-            np.log1p(count),
-            1,
+    def score(self, hypothesis: Hypothesis, statics: Frames) -> float | None:
+        """Return the probability of a hypothesis, or None if the verifier has not learnt all its words."""
+        if not hypothesis.words:
+            return 0.0
+        if not set(hypothesis.words) <= self.boundaries.keys():
+            return None
+        if len(hypothesis.words) == 1 and self._holds_more(statics, hypothesis.words[0]):
+            return 0.0
+        places, pieces = list(self.states.sizes), self.cut(statics, hypothesis.words)
+        each = [evidence(self.word_costs(piece), places.index(word)) for word, piece in pieces]
+        # The mean of several words strays less from chance than one word does, by the root of their number.
+        pooled = self.chance + (np.mean(each) - self.chance) * len(each) ** 0.5
+        return _logistic(
+            self.slope * float(pooled - np.mean([self.boundaries[word] for word in hypothesis.words]))
         )
-        return np.column_stack(np.broadcast_arrays(*columns))
+
+    def word_costs(self, statics: Frames) -> Matrix:
+        """Return what a sound costs as each word."""
+        return self.states.word_costs(self._frame_costs(statics))
+
+    def cut(self, statics: Frames, words: Words) -> list[tuple[str, Frames]]:
+        """Return each word with its frames. Pauses are left out, but other sounds stay with a word."""
+        if len(words) == 1:
+            return [(words[0], statics)]
+        costs = self._frame_costs(statics)
+        states, places = self.states.align(costs, words)
+        sounding = (states < len(costs) - 1) | (statics.energy > statics.energy.max() - PAUSE_LEVEL)
+        masks = [sounding & (places == place) for place in range(len(words))]
+        # A word that the path left out altogether is set against the whole sound, which it will not fit.
+        return [
+            (word, replace(statics, keep=mask).kept() if mask.any() else statics)
+            for word, mask in zip(words, masks, strict=True)
+        ]
+
+    def _holds_more(self, statics: Frames, word: str) -> bool:
+        """Whether a sound is too long for a word, and starts with one word and ends with another."""
+        usual, words = FRAMES_PER_STATE * self.states.sizes[word], list(self.states.sizes)
+        if len(statics) < TOO_LONG * usual:
+            return False
+        costs, size = self._frame_costs(statics), len(statics) // max(round(len(statics) / usual), 2)
+        ends = map(self.states.word_costs, (costs[:, :size], costs[:, -size:]))
+        return all(evidence(end, best := int(end.argmin())) >= self.boundaries[words[best]] for end in ends)
+
+    def _frame_costs(self, statics: Frames) -> Matrix:
+        return self.states.costs(self.front_end.derive(statics).values)
+
+
+def evidence(word_costs: Matrix, claimed: int) -> float:
+    """Return how strongly a sound's costs speak for one word. A lone word's rival fits nothing."""
+    rivals = np.sort(np.delete(word_costs, claimed))[:RIVALS]
+    return float(COMPETITION * (rivals.mean() if rivals.size else 1) - word_costs[claimed])
 
 
 @saveable("cost-ratio-verifier")
@@ -113,14 +151,13 @@ class CostRatioVerifier:
     front_end = None
     _STEEPNESS = 20
 
-    def scores(self, heard: Sequence[Hypothesis], statics: Sequence[Frames]) -> list[float | None]:
-        return [self._score(one.all_costs) if one.all_costs is not None else 0.0 for one in heard]
-
-    def _score(self, costs: Matrix) -> float:
+    def score(self, hypothesis: Hypothesis) -> float:
+        if (costs := hypothesis.all_costs) is None:
+            return 0.0
         best, *others = np.sort(costs[np.isfinite(costs)])
         reference = np.sqrt(np.mean(others) * others[0]) if others else self.lone_reference
-        return float(_logistic(self._STEEPNESS * (self.limit - best / reference))) if reference else 0.0
+        return _logistic(self._STEEPNESS * (self.limit - best / reference)) if reference else 0.0
 
 
-def _logistic(values: Matrix) -> Matrix:
-    return (1 + np.tanh(values / 2)) / 2
+def _logistic(log_odds: float) -> float:
+    return float(1 + np.tanh(log_odds / 2)) / 2

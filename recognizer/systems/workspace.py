@@ -60,6 +60,8 @@ class Workspace:
         self._prepared = _memo(PREPARED_BYTES, lambda frames: frames.values.nbytes)
         self.utterances = _memo(UTTERANCE_BYTES, lambda numbers: numbers.nbytes)
         """Which recordings are copies of each other. Every system on the same speakers asks the same."""
+        self.verifier_takes = _memo(CLIP_BYTES, lambda take: take.statics.values.nbytes)
+        """A take and its augmented copies. Folds that enrol the same take share them."""
 
     def clips(
         self, speaker: Speaker, endpointer: Endpointer, condition: Condition = CLEAN, rate: int = RATE

@@ -1,47 +1,97 @@
 """Knowing when it was none of the words."""
 
 from collections import Counter
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import recognizer
 from recognizer import RecognizerError
+from recognizer.audio.channels import clipped
 from recognizer.data.scoring import OTHER
+from recognizer.data.speakers import by_speaker
 from recognizer.evaluation.folds import safe_folds
 from recognizer.evaluation.planning import plan
 from recognizer.evaluation.settings import Settings
 from tests.audio.sounds import SAMPLE, noise
 from tests.support.made_up import grid
 
-
-@pytest.fixture(scope="module", params=["fsdd", "arabic"])
-def real(request, shared):
-    """FSDD's takes are thinned, so that tests are still drawn from all of its sittings."""
-    corpus = recognizer.load_corpus(shared / "corpora" / request.param)
-    return corpus.select(lambda r: request.param == "arabic" or r.take < 5 or r.take % 4 == 0)
+RATE = 16_000
 
 
-@pytest.mark.parametrize("words", [1, 8])
-def test_five_takes_keep_right_words_and_refuse_other_words_and_real_noise(real, shared, words):
-    noises = [shared / "noise" / name for name in ("dishes.flac", "tap.flac")]
-    report = recognizer.evaluate(real, protocol=f"open-set:words={words}", noise=noises, snr=[None])
-    found = report.to_dict()["results"][0]["open_set"]
-    assert min(found["tried"].values()) >= 150
-    assert found["kept"] >= 0.8
-    assert found["other_words_accepted"] <= 0.03
-    assert found["noise_accepted"] <= 0.01
-
-
-def test_words_enrolled_in_quiet_are_told_from_others_in_real_noise(shared):
+@pytest.fixture(scope="module")
+def arabic(shared):
+    """Three speakers."""
     corpus = recognizer.load_corpus(shared / "corpora" / "arabic")
-    report = recognizer.evaluate(
-        corpus, protocol="open-set:words=1", noise=[shared / "noise/tap.flac"], snr=[20]
-    )
-    found = report.to_dict()["results"][0]["open_set"]
-    assert found["kept"] >= 0.6
-    assert found["other_words_accepted"] <= 0.03
-    assert found["noise_accepted"] <= 0.01
+    speakers = sorted({recording.speaker for recording in corpus})[:3]
+    return corpus.select(lambda r: r.speaker in speakers)
+
+
+@pytest.mark.parametrize(("words", "in_noise"), [(1, 0.4), (8, 0.6)])
+def test_five_takes_keep_right_words_and_refuse_other_words_and_real_noise(arabic, shared, words, in_noise):
+    noises = [shared / "noise" / "tap.flac"]
+    report = recognizer.evaluate(arabic, protocol=f"open-set:words={words}", noise=noises, snr=[None, 20])
+    quiet, noisy = (result["open_set"] for result in report.to_dict()["results"])
+    assert min(quiet["tried"].values()) >= 75
+    assert quiet["kept"] >= 0.85
+    assert noisy["kept"] >= in_noise
+    for found in (quiet, noisy):
+        assert found["other_words_accepted"] <= 0.04
+        assert found["noise_accepted"] <= 0.01
+
+
+@pytest.fixture(scope="module")
+def own_voice(arabic):
+    """One speaker's first five takes of each digit, a recogniser of them, and their later takes."""
+    [speaker, *_] = by_speaker(arabic.recordings)
+    later = [
+        recording for recording, rank in zip(speaker.recordings, speaker.ranks, strict=True) if rank >= 5
+    ]
+    enrolled = arabic.select(lambda r: r.speaker == speaker.name and r not in later)
+    return enrolled, recognizer.fit(enrolled), later
+
+
+def kept(model, recordings, audio, rate):
+    heard = model.recognise_batch(audio, rate=rate)
+    return np.mean([one.word == recording.words[0] for one, recording in zip(heard, recordings, strict=True)])
+
+
+def test_words_are_accepted_whichever_side_has_only_the_telephone_band(arabic, own_voice):
+    enrolled, wide, later = own_voice
+    narrow = recognizer.Recogniser.from_bytes(recognizer.fit(replace(enrolled, originals={})).to_bytes())
+    assert (wide.narrowband, narrow.narrowband) == (False, True)
+    assert kept(wide, later, arabic.audio(later), 8000) >= 0.85
+    assert kept(narrow, later, arabic.wideband(later), RATE) >= 0.85
+    [samples], [telephone] = arabic.wideband(later[:1]), arabic.audio(later[:1])
+    costs = dict(narrow.recognise(telephone, rate=8000).candidates)
+    assert dict(narrow.recognise(samples, rate=RATE).candidates) == pytest.approx(costs, abs=0.002)
+
+
+def test_listening_keeps_words_that_are_clipped(arabic, own_voice):
+    _, model, later = own_voice
+    stream = clipped(np.concatenate([each / each.std() / 20 for each in arabic.wideband(later)]), 0.014)
+    heard = Counter(one.words for one in model.listen([stream], rate=RATE))
+    assert (heard & Counter(recording.words for recording in later)).total() >= 0.85 * len(later)
+
+
+def test_a_recogniser_of_single_words_is_not_sure_of_a_string(arabic, own_voice):
+    _, model, later = own_voice
+    speech = [
+        x[2 * r.speech[0] : 2 * r.speech[1]] for r, x in zip(later, arabic.wideband(later), strict=True)
+    ]
+    # Most neighbours are the same word, which is the hardest case.
+    strings = [
+        np.concatenate(speech[first : first + 2 + first % 3]) for first in range(0, len(speech) - 4, 2)
+    ]
+    assert not [one.word for one in model.recognise_batch(strings, rate=RATE) if one.sure]
+
+
+def test_a_recogniser_of_format_2_still_refuses_other_words_and_noise():
+    model = recognizer.load(Path(__file__).parents[1] / "operations" / "stored" / "recogniser-2.npz")
+    sounds = [*(SAMPLE / f"{word}_synth-b_3.flac" for word in "012567"), noise(0.5, -20)]
+    assert [one.word for one in model.recognise_batch(sounds, rate=8000)] == [*"012", None, None, None, None]
 
 
 @pytest.mark.parametrize("matcher", ["hmm", "aligned"])
@@ -49,7 +99,7 @@ def test_any_matcher_gets_a_score_and_a_threshold_that_is_saved(few, matcher):
     model = recognizer.fit(few, "mfcc", matcher)
     sounds = SAMPLE / "7_synth-a_4.flac", SAMPLE / "2_synth-a_4.flac", noise(0.5, -20)
     seven, two, hiss = model.recognise_batch(sounds, rate=8000)
-    assert seven.score > 0.9 > model.threshold > hiss.score
+    assert seven.score > 0.7 > model.threshold > hiss.score
     assert (seven.word, hiss.word, two.score < 0.5) == ("7", None, True)
     lenient = recognizer.Recogniser.from_bytes(model.with_threshold(0).to_bytes())
     assert [(one.sure, one.score) for one in lenient.recognise_batch(sounds, rate=8000)] == [

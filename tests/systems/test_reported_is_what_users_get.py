@@ -58,7 +58,7 @@ def test_a_recogniser_of_strings_is_saved_whole(few, matcher):
     model = recognizer.Recogniser.from_bytes(recognizer.fit(with_string, "mfcc", matcher).to_bytes())
     spoken = [next(r for r in few if r.words == (word,)) for word in "795"]
     heard = model.recognise(np.concatenate(few.audio(spoken)), rate=8000)
-    assert (heard.words, heard.word, heard.score) == (("7", "9", "5"), "7 9 5", None)
+    assert (heard.words, heard.word) == (("7", "9", "5"), "7 9 5")
 
 
 def test_an_adapted_recogniser_labels_a_batch_as_its_evaluation_did(few):

@@ -75,3 +75,10 @@ def test_the_commands_take_a_length(model, say, tmp_path, capsys):
     assert len(json.loads(capsys.readouterr().out)[0]["words"]) == 3
     call_command("listen", path, sound, "--length", "4", "--json")
     assert json.loads(capsys.readouterr().out)["word"] == "9 1 5 7"
+
+
+def test_other_speech_and_noise_are_not_taken_for_a_string(model, say):
+    for samples in (say("2368"), say("04"), noise(2, -20)):
+        heard = model.recognise(samples, rate=RATE)
+        assert heard.words
+        assert (heard.word, heard.score < 0.5) == (None, True)
