@@ -44,9 +44,11 @@ OWN_COVARIANCE = 0.6
 END_TOLERANCE = 8
 """How many frames from a copy's end its score is sought."""
 
-# A word's boundary is the alignment score that it must reach. These were chosen on four Arabic speakers.
+# A word's boundary is the alignment score that it must reach. The manual says how these were chosen.
 BOUNDARY_OF_TEN, BOUNDARY_PER_DECADE = -0.195, 0.08
 """For a vocabulary of ten. With fewer words, fewer can be mistaken for something else."""
+ENOUGH_STATES, BOUNDARY_PER_STATE = 9, 0.016
+"""Running speech resembles a short word more often, so each state that it lacks raises its boundary."""
 FOLLOWING, EASING = 0.6, 0.2
 """How far a word's boundary follows its copies' lead over the other words', and a low score of all copies."""
 
@@ -77,7 +79,8 @@ def fit_spotter(takes: Mapping[str, Sequence[Clip]], noises: Sequence[Samples], 
     frames = np.concatenate(encoded)
     variants = min(1 + min(map(len, takes.values())) // TAKES_PER_VARIANT, MOST_VARIANTS)
     classifier = _classifier(frames, copies, _noise_clusters(noises, seed), variants, seed)
-    return SpotterModel(build(words, classifier, _boundaries(_typical_scores(classifier, frames, copies))))
+    boundaries = _boundaries(classifier, _typical_scores(classifier, frames, copies))
+    return SpotterModel(build(words, classifier, boundaries))
 
 
 def _check_size(takes: Mapping[str, Sequence[Clip]]) -> None:
@@ -181,7 +184,8 @@ def _typical_scores(classifier: Classifier, frames: Matrix, copies: Sequence[Cop
     return np.bincount(words, best) / np.bincount(words)
 
 
-def _boundaries(typical: Matrix) -> Matrix:
+def _boundaries(classifier: Classifier, typical: Matrix) -> Matrix:
     """Return each word's boundary. Copies of few takes fit their own states too well to raise them all."""
     general = BOUNDARY_OF_TEN + BOUNDARY_PER_DECADE * np.log10(min(len(typical), 10) / 10)
-    return general + FOLLOWING * (typical - typical.mean()) + EASING * min(typical.mean(), 0)
+    short = BOUNDARY_PER_STATE * np.maximum(ENOUGH_STATES - np.array(list(map(len, classifier.states))), 0)
+    return general + short + FOLLOWING * (typical - typical.mean()) + EASING * min(typical.mean(), 0)
