@@ -53,8 +53,6 @@ for manner in ("word", "string", "commands"):
     Job.objects.filter(task__endswith="measure_stored").delete()
 """
 BUSY = "SELECT 1 FROM experiments_run WHERE status = 'running' AND NOT automatic"
-STARTING_SECONDS = 10
-"""What the web processes are given to start, before the first request."""
 
 
 def as_recorded(path: Path) -> bytes:
@@ -119,7 +117,7 @@ def kept_rows(site: Instance) -> Iterator[list[object]]:
     words = [call(to_telephone(decode(path.read_bytes())), RATE) for path in paths]
     strings = [np.concatenate([word[RATE // 8 : -RATE // 8] for word in words[n : n + 4]]) for n in range(40)]
     site.start("--web-processes=2")
-    time.sleep(STARTING_SECONDS)
+    OPENER.open(f"{site.url}/login/").close()
     for load in ("idle", "evaluating"):
         if load == "evaluating":
             site.python(LONG_RUN)

@@ -6,8 +6,6 @@ served again, whatever is still in memory.
 
 import logging
 import threading
-import time
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 MOST_IN_MEMORY = 32
-WATCH_SECONDS = 0.5
 
 _in_memory: LRUCache[str, "Recogniser"] = LRUCache(MOST_IN_MEMORY)
 _loading = threading.Condition()
@@ -67,29 +64,19 @@ def recognise(
 
 
 def warm(tried: set[str]) -> None:
-    """Load the named recognisers whose files are not among those `tried`, and forget discarded ones."""
+    """Forget discarded recognisers, and load the named ones whose files are not among those `tried`."""
     ready = StoredRecogniser.objects.exclude(path="")
-    with _loading:
-        held = set(_in_memory)
-    discarded = held - set(ready.filter(path__in=held).values_list("path", flat=True))
-    with _loading:
-        for path in discarded:
-            _in_memory.pop(path, None)
-    for pk, path in ready.exclude(name="").values_list("pk", "path")[:MOST_IN_MEMORY]:
-        if path not in tried and (stored := ready.filter(pk=pk).first()):
-            tried.add(path)
-            with suppress(RecognizerError):  # Its callers are told why.
-                _load(stored)
-
-
-def keep_warm() -> None:
-    """Run `warm` for as long as the process lives, so that no first request waits for a file."""
-    tried: set[str] = set()
-    while True:
-        try:
-            warm(tried)
-        except Error:  # The database is away, which requests report.
-            connection.close()
-        except Exception:
-            logger.exception("A recogniser could not be loaded")
-        time.sleep(WATCH_SECONDS)
+    try:
+        with _loading:
+            held = set(_in_memory)
+        for path in held - set(ready.filter(path__in=held).values_list("path", flat=True)):
+            with _loading:
+                _in_memory.pop(path, None)
+        for pk, path in ready.exclude(name="").values_list("pk", "path")[:MOST_IN_MEMORY]:
+            if path not in tried:
+                tried.add(path)
+                _load(ready.get(pk=pk))
+    except Error:  # The database is away, which requests report.
+        connection.close()
+    except Exception as error:  # The next call goes on with the others.
+        logger.warning("A kept recogniser could not be loaded: %s", error)

@@ -5,6 +5,7 @@ import ipaddress
 import os
 import socket
 import threading
+import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -19,9 +20,10 @@ from gunicorn.app.base import BaseApplication
 
 from speechlab.common.tokens import digest
 from speechlab.experiments.live import warm_up
-from speechlab.experiments.serving import keep_warm
+from speechlab.experiments.serving import warm
 
 CERTIFICATE_LIFE = timedelta(days=365)  # iOS refuses one that lasts over 825 days
+LONGEST_START, WATCH_EVERY = 30, 0.5  # seconds
 
 
 class WebServer(BaseApplication):
@@ -39,7 +41,7 @@ class WebServer(BaseApplication):
             "loglevel": "error",
             "control_socket_disable": True,
             "certfile": certificate and str(certificate),
-            "post_worker_init": lambda _: threading.Thread(target=_prepare_worker, daemon=True).start(),
+            "post_worker_init": lambda _: _start_worker(),
             "keyfile": key and str(key),
             "bind": f"fd://{os.dup(listener.fileno())}",
         }
@@ -55,10 +57,24 @@ class WebServer(BaseApplication):
         return get_wsgi_application()
 
 
-def _prepare_worker() -> None:
+def _start_worker() -> None:
+    """A process that has kept recognisers to serve takes no request until they are loaded."""
+    ready = threading.Event()
+    threading.Thread(target=_keep_warm, args=[ready], daemon=True).start()
+    ready.wait(LONGEST_START)
+
+
+def _keep_warm(ready: threading.Event) -> None:
+    kept: set[str] = set()
+    warm(kept)
+    if not kept:
+        ready.set()
     warm_up()
     gc.freeze()  # Each collection would otherwise walk all the loaded modules, while a request waits.
-    keep_warm()
+    ready.set()
+    while True:
+        time.sleep(WATCH_EVERY)
+        warm(kept)
 
 
 def network_addresses() -> list[str]:

@@ -183,7 +183,7 @@ def recognise(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     prompts = {word.label: word.prompt for word in study.vocabulary.words}
     answers = [
         {
-            "text": " ".join(prompts.get(word, word) for word in one.words),
+            "text": " ".join(prompts.get(word) or word for word in one.words),
             "sure": one.sure,
             "score": one.score,
         }
