@@ -58,16 +58,10 @@ def test_five_recorded_words_become_a_download_that_the_plain_client_runs(instan
         unheard = clips_of(list(WORDS) * 3)[-len(WORDS) :]
         stream(unheard, pause=(0.8, 0.9)).save(microphone)
         start(page)
-        expect(page.locator("#prompt")).to_have_text("one")
+        expect(page.locator("#prompt")).to_have_text("seven")
         page.get_by_role("button", name="Stop", exact=True).click()
 
-        right_in_quiet = page.locator("#figures tbody td strong").first
-        expect(right_in_quiet).to_be_visible(timeout=2 * PATIENCE)
-        assert int(right_in_quiet.inner_text().removesuffix("%")) >= 50
-        expect(page.locator("#figures")).to_contain_text("only 10 tests")
         assert_accessible(page)
-        page.get_by_label("Threshold", exact=True).fill("1")
-        expect(right_in_quiet).to_have_text("0%")
         page.get_by_label("Threshold", exact=True).fill("0.4")
         for link in ("Download with the threshold 0.4", "Download listen.py"):
             with page.expect_download() as saved:

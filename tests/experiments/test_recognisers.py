@@ -76,6 +76,26 @@ def test_a_results_recogniser_says_what_it_lacks_and_keeps_back_a_rejected_take(
     assert templates(loaded(client, made(client, renewed))) == 26
 
 
+def test_the_tab_trains_without_a_download_and_the_figures_follow_the_threshold(db, client):
+    study = make_study(speakers=["synth-a"], words="01", takes=2)
+    client.force_login(member(study, Role.STUDENT))
+    answers = {"who": "anyone", "manner": "word", "without_download": "on"}
+    planned = client.get("/s/digits/use/", answers).text
+    assert "It needs no download" in planned and "One voice is too few" in planned
+    page = client.post("/s/digits/use/train/", answers).url
+    work(automatic=False)
+    shown = client.get(page).text
+    for said in ("no stranger could be tested", "only 4 tests", "only a curator of this study"):
+        assert said in shown
+
+    def not_sure(threshold):
+        moved = client.get(page, {"threshold": threshold}, headers={"HX-Request": "true"})
+        return moved.context["verdicts"]["quiet"].not_sure.value
+
+    assert (not_sure(0), not_sure(1)) == (0, 1)
+    assert client.get(page, {"threshold": "2"}).status_code == 400
+
+
 def test_a_withdrawal_deletes_the_file(study, client, django_capture_on_commit_callbacks):
     address, folder = made(client, page_of(study, "loso")), files.study_path(study, "recognisers")
     assert list(files.walk(folder))

@@ -18,6 +18,12 @@ for label, model in tables.models_of(apps).items():
         rows = [json.loads(line) for line in tables.dump(model)]
         print(label, len(rows), hashlib.sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest())
 """
+KEEP_A_RECOGNISER = """
+from speechlab.experiments import recognisers
+recognisers.start(stored := recognisers.for_result(Result.objects.get()), None)
+recognisers.keep(stored, "door", None)
+recognisers.fit_stored(pk=stored.pk, generation=0, plugins={})
+"""
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +36,7 @@ def backed_up(tmp_path_factory):
         shutil.copy(path, corpus)
     source.manage("import_corpus", corpus, "--study", "digits")
     source.manage("evaluate", "--study", "digits", "--features", "linear17", "--matchers", "aligned")
+    source.python(KEEP_A_RECOGNISER)
     (uploader,) = enrol(source)
     source.start("--no-workers")
     uploader.deliver("3", clip())
@@ -45,7 +52,7 @@ def test_a_backup_of_sqlite_comes_back_whole_in_postgresql(backed_up, tmp_path):
         target = Instance(tmp_path, DATABASE_URL=database.url)
         target.manage("restore", backup, "--no-erasures")
         assert target.python(EVERY_ROW) == rows
-        assert json.loads(target.manage("audit", "--json").stdout)["checked"] == 17
+        assert json.loads(target.manage("audit", "--json").stdout)["checked"] == 18
         assert (target.data / "secret-key").read_text() == (source.data / "secret-key").read_text()
         # New rows get new ids, and the upload that was waiting is preprocessed.
         report = json.loads(
@@ -65,6 +72,10 @@ def test_a_withdrawal_after_the_backup_is_applied_again(backed_up, instance):
     kept = [path.read_bytes() for path in instance.data.glob("files/**/*") if path.is_file()]
     assert clip("0", "synth-b") in kept
     assert clip("0", "synth-a") not in kept
+    with zipfile.ZipFile(backup) as archive:
+        [recogniser] = [archive.read(name) for name in archive.namelist() if "/recognisers/" in name]
+    assert recogniser not in kept
+    assert instance.query("SELECT name, path FROM experiments_storedrecogniser") == [("door", "")]
 
 
 def test_a_damaged_backup_is_refused_before_anything_changes(backed_up, instance, tmp_path):
