@@ -113,7 +113,7 @@ def site(db, rf):
         key = keys.get(name, run.pk)
         values = {"slug": study.slug, "pseudonym": speaker.pseudonym, "pk": key, "id": key, "position": 0}
         values |= {"speaker_id": speaker.pk, "recording_id": takes[0].pk, "token": "not-a-token"} | instead
-        values |= {"tag": "ar", "screen": "join", "trial": uuid.UUID(int=0)}
+        values |= {"tag": "ar", "screen": "join", "file_name": "listen.py", "trial": uuid.UUID(int=0)}
         query = (
             {"speaker": speaker.name}
             if name.startswith("api:")

@@ -16,6 +16,7 @@ from speechlab.corpus.exporting.releases import make_release
 from speechlab.corpus.models import Role
 from speechlab.curation import edits
 from speechlab.experiments import runs
+from speechlab.jobs.models import Job
 from speechlab.jobs.workers import work_once
 from tests.support.studies import clip, make_study, member, work
 
@@ -59,7 +60,8 @@ def test_a_refusal_after_the_run_holds_even_for_a_file_that_is_already_made(stud
     consent.restrict(study.speakers.get(name="synth-b"), release=False)
     assert "It was stopped" in client.get(address, follow=True).text
     assert "9 more stay here" in client.get(of_the_result, follow=True).text
-    work(automatic=False)
+    Job.objects.filter(task__endswith="measure_stored").delete()
+    work_once(group=f"recognisers-{study.pk}")
     assert templates(loaded(client, address)) == 18
     assert templates(loaded(client, made(client, page))) == 18
 

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import path, re_path
 
 from speechlab.dashboards.recognisers import use, views
 
@@ -10,7 +10,11 @@ app_name = "recognisers"
 urlpatterns = [
     path(USE, use.tab, name="use"),
     path(f"{USE}train/", use.train, name="train"),
-    path(f"{USE}listen.py", use.client, name="client"),
+    re_path(
+        r"^s/(?P<slug>[-\w]+)/use/(?P<file_name>listen\.py|spotter\.js|index\.html)\Z",
+        use.client,
+        name="client",
+    ),
     path(STORED, use.page, name="recogniser"),
     path(f"{STORED}file", use.file, name="file"),
     path(f"{STORED}recognise", use.recognise, name="recognise"),

@@ -164,10 +164,10 @@ def file(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 
 
 @study_view()
-def client(request: HttpRequest, study: Study) -> HttpResponse:
-    return attachment(
-        "listen.py", (settings.ASSETS / "examples/spotter/listen.py").read_bytes(), "text/x-python"
-    )
+def client(request: HttpRequest, study: Study, file_name: str) -> HttpResponse:
+    """Give one of the spotter's example clients, since an installed SpeechLab comes without its source."""
+    data = (settings.ASSETS / "examples" / "spotter" / file_name).read_bytes()
+    return attachment(file_name, data, "application/octet-stream")
 
 
 @require_POST
