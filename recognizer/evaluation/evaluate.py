@@ -10,16 +10,20 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from recognizer.corpora.corpus import Corpus, load_corpus
+from recognizer.data.scoring import Prediction
 from recognizer.data.speakers import Speaker, by_speaker
+from recognizer.evaluation import elsewhere
 from recognizer.evaluation.outcome import MemoryResult, Outcome
 from recognizer.evaluation.planning import Plan, Unit, batches, plan
-from recognizer.evaluation.provenance import Acoustics
+from recognizer.evaluation.provenance import SAVED, Acoustics
 from recognizer.evaluation.report import Report
 from recognizer.evaluation.result import Result
 from recognizer.evaluation.runner import join_shares, run_unit
 from recognizer.evaluation.settings import Settings, Setup
 from recognizer.quantities import Decibels
+from recognizer.systems.conditions import Condition
 from recognizer.systems.given import GivenFeature, named_features, named_matchers
+from recognizer.systems.recogniser import Recogniser
 from recognizer.systems.workspace import Workspace
 
 
@@ -30,6 +34,7 @@ def evaluate(
     protocol: str | None = None,
     *,
     preset: str | None = None,
+    recogniser: Recogniser | str | os.PathLike[str] | None = None,
     endpoints: str | None = None,
     noise: Sequence[str | Path] | None = None,
     snr: Sequence[Decibels] | None = None,
@@ -48,6 +53,7 @@ def evaluate(
         matchers: Matchers, such as `dtw`, or scikit-learn classifiers and pipelines.
         protocol: Which recordings each one is tested against. It is `loo` unless a preset has its own.
         preset: A named recipe, such as `pretrained`, `adapted` or `system-a`.
+        recogniser: A recogniser that was fitted elsewhere, or its file, to test in place of all the above.
         endpoints: An endpointer, in place of the recipe's own.
         noise: Noise files or built-in conditions to test under, such as `car`, `speech`, `room` or `call`.
         snr: The levels at which each noise is tested, in dB. None stands for clean speech.
@@ -73,11 +79,42 @@ def evaluate(
         "training_noise": training_noise,
     }
     settings = Settings(protocol=protocol, endpoints=endpoints, channel=channel, seed=seed, **given)  # type: ignore[arg-type]
+    if recogniser is not None:
+        return _test_saved(recogniser, corpus, settings, progress)
     planned = plan(corpus.recordings, corpus, settings)
     results = _results(
         planned, _run(planned, Workspace(corpus), threads, progress), by_speaker(corpus.recordings)
     )
     return Report.of(results, planned.asked, planned, corpus)
+
+
+def _test_saved(
+    given: Recogniser | str | os.PathLike[str],
+    corpus: Corpus,
+    settings: Settings,
+    progress: Callable[[int, int], object] | None,
+) -> Report:
+    elsewhere.require_only_conditions(settings)
+    model = given if isinstance(given, Recogniser) else Recogniser.load(given)
+    name = (model.system.preset or str(model.system)) if model is given else Path(str(given)).name
+    saved = elsewhere.SavedRecogniser(model, elsewhere.vocabulary_of(corpus))
+    speakers, conditions = by_speaker(corpus), elsewhere.conditions_for(settings, corpus.recordings, corpus)
+    found: dict[Condition, list[Prediction]] = {condition: [] for condition in conditions}
+    with threadpool_limits(1):
+        for count, speaker in enumerate(speakers, 1):
+            for condition, predictions in found.items():
+                predictions += saved.predictions(speaker.recordings, corpus, condition)
+            if progress:
+                progress(count, len(speakers))
+    results = [
+        MemoryResult(
+            saved.outcome(own), None, None, Acoustics(c.noise, c.snr), speakers, origin=SAVED, name=name
+        )
+        for c, own in found.items()
+    ]
+    for position, result in enumerate(results):
+        result.position, result.across_conditions = position, results
+    return Report(results)
 
 
 def _run(

@@ -77,7 +77,7 @@ class Report:
         from recognizer.evaluation.explanation import explain
 
         if not self._plan or not self._source:
-            raise RecognizerError("only a report from `evaluate` has the audio that an explanation needs")
+            raise RecognizerError("only a report whose systems `evaluate` fitted can explain a prediction")
         chosen = self._chosen(result)
         wanted = recording if isinstance(recording, str) else recording.id
         noise = chosen.acoustics.noise, chosen.acoustics.snr
@@ -158,9 +158,10 @@ class Report:
         own = [
             r
             for r in self.results
-            if features in (None, r.setup[0].features) and matcher in (None, r.setup[0].matcher)
+            if features in (None, r.setup_fields()["features"])
+            and matcher in (None, r.setup_fields()["matcher"])
         ]
-        if len({result.setup for result in own}) != 1:
+        if len({(result.system, result.protocol) for result in own}) != 1:
             systems = ", ".join(dict.fromkeys(map(str, self.results)))
             raise RecognizerError(f"name the features and matcher of one of these systems: {systems}")
         return mean_over_noises(own)

@@ -5,7 +5,7 @@ import json
 from math import prod
 
 import numpy as np
-from onnx import AttributeProto, ModelProto, TensorProto, numpy_helper, shape_inference
+from onnx import AttributeProto, ModelProto, TensorProto, helper, numpy_helper, shape_inference
 
 from recognizer.errors import RecognizerError
 from recognizer.quantities import WIDEBAND_RATE
@@ -30,10 +30,11 @@ OPERATORS = frozenset(
 _PLAIN_ATTRIBUTES = (AttributeProto.INT, AttributeProto.INTS, AttributeProto.FLOAT)
 
 
-def write(model: ModelProto, threshold: float) -> bytes:
-    """Return the file of a spotter, with this threshold inside."""
+def write(model: ModelProto, threshold: float, **about: str) -> bytes:
+    """Return the file of a spotter, with this threshold inside, and with `about` among its metadata."""
     copy = ModelProto()
     copy.CopyFrom(model)
+    helper.set_model_props(copy, metadata(model) | about)
     threshold_tensor(copy).CopyFrom(numpy_helper.from_array(np.array([threshold], np.float32), THRESHOLD))
     return (body := copy.SerializeToString()) + _seal(body)
 

@@ -23,6 +23,7 @@ from recognizer.systems.recipes import DEFAULT_ENDPOINTS, DEFAULT_FEATURE, DEFAU
 from recognizer.systems.recogniser import Recogniser
 from recognizer.systems.system import System, resolve
 from recognizer.systems.training import train
+from recognizer.systems.training_digests import digests_of
 from recognizer.systems.workspace import Workspace
 
 
@@ -127,7 +128,8 @@ def fit_pool(system: System, pool: Pool) -> Recogniser:
         recogniser = train(system, taught, trainable(system, taught))
         if len(pool.speakers) == 1 and system.adapts:
             recogniser = _enrolled(recogniser, taught)
-        return recogniser if system.spots else calibrated(recogniser, pool, usable)
+        recogniser = recogniser if system.spots else calibrated(recogniser, pool, usable)
+    return replace(recogniser, training_digests=digests_of(pool, usable))
 
 
 def _needs_joining(system: System, pool: Pool) -> bool:

@@ -8,7 +8,9 @@ import io
 import json
 import math
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -21,6 +23,7 @@ from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import RATE, Matrix
 from recognizer.stages import Transform
 from recognizer.stages.cmvn import Normalisation
+from recognizer.systems import training_digests
 from recognizer.systems.arrays import Packer, Unpacker, conforms, split_examples
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.system import System
@@ -51,6 +54,7 @@ def write(recogniser: "Recogniser") -> bytes:
         "seed": recogniser.seed,
         "threshold": float(recogniser.threshold),
         "narrowband": recogniser.narrowband,
+        "training_digests": recogniser.training_digests,
         "verifier": packer.pack(recogniser.verifier, _verifier_owner(system)),
         "chains": [_pack_chain(fitted, packer) for fitted in recogniser.chains],
     }
@@ -63,7 +67,7 @@ def read(data: bytes, cls: type[Loaded]) -> Loaded:
 
     Anyone may have made or edited the file. Whatever is wrong with it raises RecognizerError here.
     """
-    try:
+    with _refusing_damage():
         about, file = _opened(data)
         if (version := about["version"]) not in _READERS:
             raise RecognizerError(
@@ -71,7 +75,20 @@ def read(data: bytes, cls: type[Loaded]) -> Loaded:
             )
         with np.errstate(all="ignore"):
             _try_out(recogniser := _READERS[version](cls, about, Unpacker(file)))
-        return recogniser
+        training_digests.unpacked(digests := about.get("training_digests", ""))
+        return replace(recogniser, training_digests=digests)
+
+
+def system_in(data: bytes) -> System | None:
+    """Return the system that a file names, without loading anything. A spotter's file holds all it needs."""
+    with _refusing_damage():
+        return None if data.startswith(ONNX_START) else _named_system(_opened(data)[0])
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    try:
+        yield
     except RecognizerError:
         raise
     except Exception as error:
@@ -183,6 +200,17 @@ def _verifier_2(packed: Any, file: Unpacker, system: System) -> Verifier:
 
 
 def _system(about: Mapping[str, Any]) -> System:
+    system = _named_system(about)
+    for front_end in (chain.front_end for chain in system.chains):
+        if front_end.loads_named_model and not front_end.available:
+            raise RecognizerError(
+                f"the file needs {front_end!s:.200}, which is not on this computer, and a file never starts "
+                "a download of its own choice. If you trust that model, evaluate that feature once"
+            )
+    return system
+
+
+def _named_system(about: Mapping[str, Any]) -> System:
     features, matcher, endpoints = map(str, about["system"])
     system = System.parse(features, matcher, endpoints)
     return system.for_strings() if about.get("strings") else system

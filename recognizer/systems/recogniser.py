@@ -67,6 +67,8 @@ class Recogniser:
     """Whether it learnt from the telephone band alone, and so leaves out what a sound has above that."""
     ids: Sequence[str] = field(default=())
     """The training recordings. An id can name its speaker, so ids are not saved."""
+    training_digests: str = ""
+    """What a file holds in their place, to know the same audio again. Files of 0.2.0 have none."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.features} × {self.matcher}, {len(self.words)} words>"

@@ -1,7 +1,7 @@
 """The recogniser of the preset `spotter`, which is one ONNX graph."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import exp
 
 import numpy as np
@@ -14,6 +14,7 @@ from recognizer.imports import IMPORT_LOCK
 from recognizer.quantities import WIDEBAND_RATE, Samples
 from recognizer.spotting import file
 from recognizer.spotting.model import SpotterModel
+from recognizer.systems import training_digests
 from recognizer.systems.conditions import CLEAN
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.pool import Pool
@@ -51,7 +52,7 @@ class SpottingRecogniser(Recogniser):
 
     def to_bytes(self) -> bytes:
         """Return an `.onnx` file with the encoder, the words and the threshold inside."""
-        return file.write(self.model.graph, self.threshold)
+        return file.write(self.model.graph, self.threshold, training_digests=self.training_digests)
 
 
 def train_spotter(system: System, pool: Pool, learn: Indices) -> SpottingRecogniser:
@@ -80,11 +81,12 @@ def read_spotter(data: bytes) -> SpottingRecogniser:
         best, _ = model.hear(np.zeros(1, np.float32), 0)
         if not 0 <= model.threshold <= 1 or np.shape(best.all_costs) != (len(model.words),) or not best.words:
             raise ValueError("its threshold or scores are out of range")
+        training_digests.unpacked(digests := file.metadata(model.graph).get("training_digests", ""))
     except RecognizerError:
         raise
     except Exception as error:  # The parser and the runtime each have their own kinds.
         raise RecognizerError("the file is damaged, or is not a spotter") from error
-    return _recogniser(system, model)
+    return replace(_recogniser(system, model), training_digests=digests)
 
 
 def _recogniser(system: System, model: SpotterModel, ids: Sequence[str] = ()) -> SpottingRecogniser:

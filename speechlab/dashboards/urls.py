@@ -7,7 +7,7 @@ from speechlab.dashboards.listening import views as listening
 from speechlab.dashboards.people import views as people
 from speechlab.dashboards.result import aliases
 from speechlab.dashboards.result import views as result
-from speechlab.dashboards.runs import importing
+from speechlab.dashboards.runs import elsewhere, importing
 from speechlab.dashboards.runs import views as runs
 from speechlab.dashboards.speakers import views as speakers
 from speechlab.dashboards.sweeps import growth
@@ -43,6 +43,7 @@ study_pages: list[URLPattern | URLResolver] = [
     path("runs/", runs.run_list, name="runs"),
     path("runs/new/", runs.new_run, name="new_run"),
     path("runs/ask/", runs.ask, name="ask"),
+    path("runs/recogniser/", elsewhere.page, name="test_recogniser"),
     path("runs/import/", importing.import_results, name="import_results"),
     path("runs/published/", runs.compare_published, name="compare_published"),
     path("runs/new/size/", runs.size, name="run_size"),

@@ -8,7 +8,7 @@ from django.dispatch import receiver
 from recognizer.data.scoring import tally_speakers
 from speechlab.corpus import events, inventory
 from speechlab.corpus.models import Speaker, Study
-from speechlab.experiments import feature_sets, listening, recognisers, runs, summaries, tasks
+from speechlab.experiments import elsewhere, feature_sets, listening, recognisers, runs, summaries, tasks
 from speechlab.experiments.models import FeatureSet, Run, Score, Share, Snapshot
 from speechlab.experiments.models.results import WITHDRAWN
 
@@ -34,6 +34,7 @@ def erase(
     """Finished runs lose those predictions and say so. Unfinished ones start again without them."""
     feature_sets.discard(list(FeatureSet.objects.filter(speaker__in=speaker_ids)))
     recognisers.stop_if_erased(study.recognisers.all(), recording_ids)
+    elsewhere.stop_for_erasure(study)
     gone = set(map(str, recording_ids))
     names = _frozen_names(study)
     affected = _erase_from_snapshots(speaker_ids, gone, withdrawn_ids)
@@ -108,3 +109,9 @@ def list_features(study: Study, **_: Any) -> inventory.Listing:
 def list_recognisers(study: Study, **_: Any) -> inventory.Listing:
     checksums = dict(study.recognisers.exclude(path="").values_list("path", "checksum"))
     return inventory.Listing(recognisers.FOLDER, checksums, expendable=True)
+
+
+@receiver(events.listing_files)
+def list_recognisers_under_test(study: Study, **_: Any) -> inventory.Listing:
+    paths = map(elsewhere.path_of, elsewhere.under_way(study))
+    return inventory.Listing(elsewhere.FOLDER, dict.fromkeys(paths, ""), expendable=True)

@@ -12,7 +12,7 @@ def test_keys_and_taps_answer_the_takes_that_play(site, tmp_path):
     site.manage("import_corpus", tmp_path, "--study", "blind")
     site.python(
         "study = Study.objects.get(slug='blind')\n"
-        "study.words += [{'label': f'w{n}', 'prompt': f'word {n}', 'aliases': []} for n in range(30)]\n"
+        "study.words += [{'label': f'w{n}', 'prompt': f'word {n}', 'aliases': []} for n in range(36)]\n"
         "study.save()"
     )
     with chromium(width=360) as page:
@@ -22,7 +22,7 @@ def test_keys_and_taps_answer_the_takes_that_play(site, tmp_path):
         page.get_by_role("button", name="Ask").click()
         page.get_by_role("link", name="Listen", exact=True).click()
         page.get_by_role("button", name="Start listening").click()
-        for answered, keys in enumerate(["7", "z5", "-", None]):
+        for answered, keys in enumerate(["2", "z5", "-", None]):
             page.get_by_text(f"You have answered {answered}.").wait_for()
             page.wait_for_selector("fieldset:enabled")
             if keys:
@@ -32,4 +32,4 @@ def test_keys_and_taps_answer_the_takes_that_play(site, tmp_path):
         page.locator("button[value='3']").click()
         page.get_by_text("You gave 4 answers").wait_for()
     answers = site.query("SELECT answer FROM experiments_trial ORDER BY id")
-    assert [word for (word,) in answers] == ["7", "w29", "<none>", "3"]
+    assert [word for (word,) in answers] == ["2", "w35", "<none>", "3"]

@@ -20,6 +20,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db import connections
 from django.test import Client
+from speechlab.experiments import listening
 from speechlab.studio.contributors import enrol
 from tests.support.studies import clip
 
@@ -39,6 +40,9 @@ def record(take):
     fields = {"id": uuid.uuid4(), "transcript": "1", "audio": audio}
     client.post("/studio/upload", fields, headers={"Authorization": f"Bearer {contributor.ticket}"})
 
+def test_saved_recogniser():
+    manage("evaluate", "--study=digits", f"--recogniser={root}/theirs.npz")
+
 def send_archive():
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("0_Wilhelmina_3.flac", clip("0", "synth-a", 3))
@@ -47,9 +51,14 @@ def send_archive():
 
 manage("import_corpus", f"{root}/first", "--study", "digits")
 manage("evaluate", "--study=digits", "--features=linear17", "--matchers=aligned", "--protocol=pooled")
+manage("train", f"{root}/theirs.npz", "--study=digits", "--features=linear17", "--matcher=aligned")
 contributor = enrol(Study.objects.get(), "token", analysis=True, release=True, details={})
 client = Client(headers={"host": "localhost"})
-client.force_login(User.objects.create_superuser("owner"))
+client.force_login(owner := User.objects.create_superuser("owner"))
+test = listening.ask(Study.objects.get(), "Class", takes=8, listeners=1)
+while trial := listening.deal(test, owner):
+    listening.answer(test, owner, trial.token, "0")
+killed("recognizer.evaluation.elsewhere._matched", test_saved_recogniser)
 killed("os.fsync", lambda: manage("backup", f"{root}/tmp/backup.zip"))
 killed("pathlib.Path.replace", lambda: record(0))
 killed("speechlab.corpus.admission.check_upload", lambda: record(1))
@@ -96,11 +105,14 @@ def test_a_withdrawal_leaves_no_trace_even_of_what_killed_processes_were_writing
         assert all(holding(traces_of(voice), *places) for voice in voices)
         traces = [NAME.encode(), NAME.lower().encode(), pseudonym.encode()]
         traces += [trace for voice in [*voices, clip("1", "synth-c", 3)] for trace in traces_of(voice)]
+        traces.append("training_digests".encode("utf-32-le"))  # as a recogniser's file has it
+        assert holding(traces[-1:], *places)
 
         for speaker in (NAME, pseudonym):
             instance.manage("withdraw", "--study", "digits", speaker, "--no-input")
         assert holding(traces, *places) == []
         assert all(holding([trace], *places) for trace in traces_of(clip("0", "synth-b", 0)))
+        assert instance.query("SELECT answer FROM experiments_trial") == [("0",)] * 4
         unfinished.close()
     finally:
         instance.stop()

@@ -12,6 +12,7 @@ ROUTES = [
     (STUDENT, "import_results cancel_sweep measure_speakers"),
     (CURATOR, "report_with_audio template_set ask_for_words"),
     (VIEWER, "listening_tests listen blind_take"),
+    (STUDENT, "test_recogniser"),
     (OWNER, "end_listening add_alias"),
 ]
 EMPTY_HERE = "blind_take add_alias explain_heard listening listening_audio"

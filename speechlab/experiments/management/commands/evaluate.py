@@ -11,7 +11,7 @@ from recognizer.systems.conditions import BUILT_IN, CHANNELS
 from recognizer.systems.recipes import PRESETS
 from speechlab.corpus.commands import find_study
 from speechlab.corpus.models import Study
-from speechlab.experiments import reproducing, runs
+from speechlab.experiments import elsewhere, outside, reproducing, runs
 from speechlab.experiments.commands import SEVERAL, RunCommand, stored_noise
 from speechlab.experiments.models import Run
 
@@ -33,6 +33,7 @@ class Command(RunCommand):
         add("--noise", **SEVERAL, help=f"files, noises of the study, or {', '.join(BUILT_IN)}")
         add("--snr", **SEVERAL, help="levels in dB, or clean")
         add("--channel", choices=CHANNELS, default="none")
+        add("--recogniser", type=Path, metavar="FILE", help="test this saved .npz or .onnx file as it is")
         add("--reproduce", type=int, metavar="RUN", help="compute this run again, and compare the two")
         add("--json", action="store_true", help="print the whole report as JSON")
         add("--trn", type=Path, metavar="DIR", help="write transcripts for sclite here")
@@ -50,11 +51,14 @@ class Command(RunCommand):
                 report.write_trn(options["trn"])
             except OSError as error:
                 raise CommandError(f"Cannot write to {options['trn']}: {error.strerror}.") from error
-        if not any(result.total.words for result in report.results):
+        if not any(
+            result.words or (result.detection and result.detection.other_words.size)
+            for result in report.results
+        ):
             raise CommandError(f"Nothing could be tested. {' '.join(report.remarks())}")
 
     def _reproduce(self, study: Study, options: dict[str, Any]) -> Run:
-        choices = {**asdict(Settings()), "speakers": None, "release": None}
+        choices = {**asdict(Settings()), "speakers": None, "release": None, "recogniser": None}
         if given := [name for name, default in choices.items() if options[name] and options[name] != default]:
             raise CommandError(
                 f"--reproduce keeps the run's own settings, so leave out --{given[0].replace('_', '-')}."
@@ -82,4 +86,8 @@ class Command(RunCommand):
             noise=tuple(stored_noise(study, name) for name in options["noise"]),
             training_noise=tuple(stored_noise(study, name) for name in options["training_noise"]),
         )
+        if path := options["recogniser"]:
+            with path.open("rb") as file:
+                data = file.read(elsewhere.MAX_BYTES + 1)
+            return elsewhere.start(study, data, path.name[: outside.LONGEST_NAME], settings, **dataset)
         return runs.start(study, settings, **dataset, even_if_untestable=True)
