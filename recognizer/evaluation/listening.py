@@ -127,7 +127,7 @@ class StreamScores:
         others = (
             "" if point.other_word_rate is None else f" and accepts {point.other_word_rate:.1%} of others"
         )
-        length = f"{self.seconds:.0f} s" if self.seconds < 120 else f"{self.seconds / 60:,.0f} minutes"
+        length = f"{self.seconds:.0f} seconds" if self.seconds < 120 else f"{self.seconds / 60:,.0f} minutes"
         return (
             f"At {which} threshold of {threshold:g}, it misses {point.miss_rate or 0:.1%} of "
             f"{counted(len(self.enrolled), 'word')}{others}. It made "

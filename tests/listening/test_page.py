@@ -57,7 +57,7 @@ def test_new_run_leads_to_a_curve_for_each_condition(study, client):
     assert page_of(run) in client.get(reverse("dashboards:run", args=[study.slug, run.pk])).text
     page = client.get(page_of(run)).text
     assert "Listening to strangers" in page
-    assert re.search(r"in \d+ s of the held-out takes played backwards", page)
+    assert re.search(r"in \d+ seconds of the held-out takes played backwards", page)
     assert "had no running speech" in page
     rows = client.get(page_of(run), {"figure": "conditions.csv"}).text
     assert all(
@@ -81,7 +81,7 @@ def test_every_mistake_plays_and_nothing_is_stored(run, client):
         return files + [name for each in folders for name in stored(f"{folder}{each}/")]
 
     before, page = stored(), client.get(page_of(run))
-    assert "s of radio.wav" in page.text
+    assert "seconds of radio.wav" in page.text
     assert {kind for kind, _ in plays(page)} == {"missed", "wrong report", "false accept"}
     sounds = [client.get(address).content for _, address in plays(page)]
     assert all(1.6 < decode(sound).samples.shape[1] / 16_000 < 3.5 for sound in sounds[:1])

@@ -131,4 +131,4 @@ def test_false_accepts_are_counted_in_the_half_of_a_noise_file_that_tests_may_he
     assert point.false_accepts_an_hour == pytest.approx(9 * 3600 / half.seconds, rel=0.01)
     expected = scores.most_an_hour(point.threshold) * scores.seconds / 3600
     assert poisson.cdf(9, expected) == pytest.approx(0.05)
-    assert f"9 false accepts in {half.seconds:.0f} s of radio.wav" in str(report)
+    assert f"9 false accepts in {half.seconds:.0f} seconds of radio.wav" in str(report)

@@ -20,9 +20,10 @@ def across(conditions: Conditions, shown: Result, threshold: float, caption: Cap
     """Return the curve of each condition, and a table of them all at one threshold."""
     series = {
         capfirst(result.acoustics.title): [
-            Point(point.false_accepts_an_hour, 100 * point.miss_rate)
+            Point(round(point.false_accepts_an_hour, 1), 100 * point.miss_rate)
             for point in reversed(scores.curve())
-            if point.miss_rate is not None
+            # Once there are no false accepts, a stricter threshold only misses more.
+            if point.miss_rate is not None and (point.false_accepts or point.threshold <= threshold)
         ]
         for result, scores in conditions.items()
     }
@@ -56,5 +57,8 @@ def _table(name: str, title: str, first: str, rows: list[tuple[Cell, ListeningPo
         "Other words accepted %": [percent(point.other_word_rate) for _, point in rows],
     }
     tried = {heading: values for heading, values in columns.items() if values[0] is not None}
-    cells = [cell for cell, _ in rows]
-    return Table(name, title, [first, *tried], list(zip(cells, *tried.values(), strict=True)))
+    cells = [
+        [link, *(Cell(values[row], style=link.style) for values in tried.values())]
+        for row, (link, _) in enumerate(rows)
+    ]
+    return Table(name, title, [first, *tried], cells)
