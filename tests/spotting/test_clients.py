@@ -27,9 +27,12 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 STREAM = """async () => {
   const bytes = async (name) => (await fetch(name)).arrayBuffer();
   const spotter = await (await import("./spotter.js")).load(await bytes("words.onnx"));
-  const samples = Float32Array.from(new Int16Array(await bytes("speech.wav"), 44), (value) => value / 2 ** 15);
+  const pcm = new Int16Array(await bytes("speech.wav"), 44);
+  const samples = Float32Array.from(pcm, (value) => value / 2 ** 15);
   const lines = [];
-  const feed = spotter.stream(({ word, start, end }) => lines.push(`${start.toFixed(2)}\\t${end.toFixed(2)}\\t${word}\\n`));
+  const feed = spotter.stream(({ word, start, end }) => {
+    lines.push(`${start.toFixed(2)}\\t${end.toFixed(2)}\\t${word}\\n`);
+  });
   for (let at = 0; at < samples.length; at += 999) feed(samples.subarray(at, at + 999));
   await feed(new Float32Array(0.7 * spotter.rate));
   return lines.join("");
