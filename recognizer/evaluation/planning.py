@@ -1,6 +1,6 @@
 """Splits an evaluation into independent units, which the library runs in threads and the app as jobs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +22,8 @@ PAIRS_PER_BATCH = 12_000_000
 """About five seconds of warping."""
 FEWEST_BATCHES = 8
 """A unit is split only as far as this needs: a symmetric distance between two shares is computed twice."""
+RECORDINGS_PER_BATCH = 12_000
+"""How many the fits of one batch may train on together, where they are folds of the same speakers."""
 FEWEST_PAIRS_PER_SHARE = 1_000_000
 FEWEST_TESTS_PER_SHARE = 250
 """Each share packs the templates again, which must stay a small part of its work."""
@@ -176,8 +178,10 @@ def _without_tests_in_babble(unit: Unit) -> Unit:
 def batches(units: Sequence[Unit]) -> list[tuple[Share, list[Unit]]]:
     """Cut the work into batches that are few enough to repeat little, and enough to keep workers busy.
 
-    A batch is one share of each of some units. They test the same speakers, so they reuse their features.
+    A batch is one share of each of some units. They test the same speakers, or are folds that train on
+    nearly the same ones, so they reuse their features.
     """
+    folds = Counter(unit.setup for unit in units)
     even = sum(unit.divisible_pairs for unit in units) // FEWEST_BATCHES
     pairs_per_share = max(min(even, PAIRS_PER_BATCH), FEWEST_PAIRS_PER_SHARE)
     groups: dict[tuple[object, Share], list[list[Unit]]] = defaultdict(list)
@@ -185,14 +189,23 @@ def batches(units: Sequence[Unit]) -> list[tuple[Share, list[Unit]]]:
         total = max(
             min(unit.divisible_pairs // pairs_per_share, unit.test_count // FEWEST_TESTS_PER_SHARE), 1
         )
+        alike, most = _sharing(unit, folds[unit.setup])
         for share in (Share(number, total) for number in range(total)):
-            group = groups[unit.tested, share]
-            if not (group and _fit_one_batch([*group[-1], unit], share)):
+            group = groups[alike, share]
+            if not (group and len(group[-1]) < most and _fit_one_batch([*group[-1], unit], share)):
                 group.append([])
             group[-1].append(unit)
     return [(share, own) for (_, share), group in groups.items() for own in group]
 
 
+def _sharing(unit: Unit, folds: int) -> tuple[object, int]:
+    """Return what the units of a batch with this one have in common, and how many they may be."""
+    if unit.system.learns and len(unit.known) > len(unit.tested):
+        recordings = sum(len(speaker.recordings) for speaker in unit.known)
+        if (most := min(folds // FEWEST_BATCHES, RECORDINGS_PER_BATCH // recordings, UNITS_PER_BATCH)) > 1:
+            return (unit.system.features, *unit.speakers), most
+    return unit.tested, UNITS_PER_BATCH
+
+
 def _fit_one_batch(units: Sequence[Unit], share: Share) -> bool:
-    pairs = sum(unit.divisible_pairs for unit in units) // share.total
-    return len(units) <= UNITS_PER_BATCH and pairs <= PAIRS_PER_BATCH
+    return sum(unit.divisible_pairs for unit in units) // share.total <= PAIRS_PER_BATCH

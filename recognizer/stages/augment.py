@@ -1,5 +1,6 @@
 """Training on augmented copies of each recording, as if from other voices, microphones and rooms."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,8 @@ MOST_JITTER, MOST_JITTER_SHARE = 0.04, 1 / 6
 BLOCK = 64
 """Transforms have a multiple of this length, which keeps them quick."""
 
+_ORDERS = np.arange(1, RIPPLES + 1, dtype=np.float32)
+
 
 @STAGES.register("augment", "augmented training")
 @dataclass(frozen=True)
@@ -37,13 +40,16 @@ class Augment(Augmentation):
 
         # Roughly the mel scale, which reaches π at the top of the telephone band.
         pitch = np.pi * np.linspace(0, clip.rate / RATE, after // 2 + 1, dtype=np.float32) ** 0.6
+        ripples = np.cos(_ORDERS[:, None] * pitch)
         spectrum = np.fft.rfft(clip.samples, before, norm="forward")[: len(pitch)]
-        spectrum *= _response(pitch[: len(spectrum)], random)
-        speech = np.fft.irfft(spectrum, after, norm="forward")[:length]
+        spectra = np.zeros((2, len(pitch)), np.complex64)
+        spectra[0, : len(spectrum)] = spectrum * _response(ripples, random)[: len(spectrum)]
 
         hiss = random.standard_normal(2 * len(pitch), np.float32).view(np.complex64)
-        colour = _response(pitch, random) / (pitch + NOISE_CORNER) ** random.uniform(*NOISE_SLOPES)
-        noise = np.fft.irfft(hiss * colour, after)
+        colour = _response(ripples, random) / (pitch + NOISE_CORNER) ** random.uniform(*NOISE_SLOPES)
+        spectra[1] = hiss * colour
+        speech, noise = np.fft.irfft(spectra, after, norm="forward")
+        speech = speech[:length]
         gain = speech[start:end].std() / noise.std() * 10 ** (-random.uniform(*SNRS) / 20)
 
         jitter = min(MOST_JITTER * clip.rate, MOST_JITTER_SHARE * (end - start))
@@ -52,8 +58,7 @@ class Augment(Augmentation):
         return Clip(samples, max(start + early, 0), min(end + late, length), clip.rate)
 
 
-def _response(pitch: Matrix, random: np.random.Generator) -> Matrix:
-    """Return a random, smooth amplitude response."""
-    orders = np.arange(1, RIPPLES + 1, dtype=np.float32)
-    decibels = RIPPLE_DECIBELS * random.standard_normal(RIPPLES, np.float32) / np.sqrt(orders)
-    return 10 ** (decibels @ np.cos(orders[:, None] * pitch) / 20)
+def _response(ripples: Matrix, random: np.random.Generator) -> Matrix:
+    """Return a random, smooth amplitude response: in decibels, a weighted sum of the ripples."""
+    decibels = RIPPLE_DECIBELS * random.standard_normal(RIPPLES, np.float32) / np.sqrt(_ORDERS)
+    return np.exp(math.log(10) / 20 * decibels @ ripples)

@@ -49,3 +49,10 @@ def test_the_batches_hold_every_test_of_every_unit_once(sizes, protocol, matcher
         for unit in own:
             tested[unit].update(share.of(range(unit.test_count)))
     assert all(counts == Counter(range(unit.test_count)) for unit, counts in tested.items())
+
+
+def test_the_folds_of_many_small_speakers_share_batches_and_those_of_a_few_large_ones_do_not():
+    many = planning.batches(units([10] * 64, Settings(protocol="loso")))
+    assert [len(own) for _, own in many] == [8] * 8
+    few = planning.batches(units([500] * 6, Settings(protocol="loso")))
+    assert [len(own) for _, own in few] == [1] * 6
