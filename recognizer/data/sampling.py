@@ -9,12 +9,18 @@ from recognizer.data.examples import Example
 from recognizer.data.recording import Recording
 from recognizer.quantities import Words
 
+MOST_TAKES = 1000
+"""How many takes of each word a system trains on, if all its matchers summarise them."""
+
 
 def balanced_sample(examples: Sequence[Example] | Sequence[Recording], sayings: int) -> list[int]:
     """Return the ordered indices of examples drawn from each speaker in turn, `sayings` for each word.
 
     The draw is random, and the same every time.
     """
+    demand = Counter(word for example in examples for word in example.words)
+    if max(demand.values(), default=0) <= sayings:
+        return list(range(len(examples)))
     turns: Counter[tuple[str, Words]] = Counter()
     queue = []
     for index in np.random.default_rng(0).permutation(len(examples)).tolist():

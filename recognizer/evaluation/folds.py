@@ -46,7 +46,7 @@ def _divided(unit: Unit, fold: Fold, usable: np.ndarray, utterances: Indices) ->
         if approximate and unit.system.may_hold_tests and not seen.all():
             yield Fold(test, train, labels, templates_only=train[seen], approximate=True)
         else:
-            yield Fold(test, train[~seen], approximate=approximate)
+            yield Fold(test, unit.system.sampled(unit.recordings, train[~seen]), approximate=approximate)
 
 
 def held_out(folds: Sequence[Fold]) -> list[int]:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+MAX_GAUSSIANS = 4
+"""In a state of the largest models that the topology `auto` makes by itself."""
+
 
 @dataclass(frozen=True)
 class Design:

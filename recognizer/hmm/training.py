@@ -8,7 +8,7 @@ import numpy as np
 from recognizer.data.examples import Example
 from recognizer.data.sampling import balanced_sample
 from recognizer.hmm.baum_welch import Group, expect, maximise
-from recognizer.hmm.design import Design
+from recognizer.hmm.design import MAX_GAUSSIANS, Design
 from recognizer.hmm.gaussians import Gaussians
 from recognizer.hmm.graphs import JUMP, SILENCE, Topology
 from recognizer.hmm.model import Standardiser, WordModels, by_transcript
@@ -21,7 +21,6 @@ JUMP_CHANCE = 0.2
 FRAMES_PER_STATE = 3
 STATES = (3, 24)
 FRAMES_PER_GAUSSIAN = 100
-MAX_GAUSSIANS = 4
 FLOOR, PRIOR = 0.1, 50.0
 FIRST_PASSES, PASSES = 5, 3
 MAX_SAYINGS = 400

@@ -44,6 +44,11 @@ class Matcher(Part):
         """Whether it is the spotter, which is fitted to audio and holds its own encoder and score."""
         return False
 
+    @property
+    def summarises(self) -> bool:
+        """Whether its model has a bounded size, so that a sample of a very large corpus serves as well."""
+        return False
+
     def adjust(self, front_end: FrontEnd) -> FrontEnd:
         """Return the front end as this matcher wants its frames placed."""
         return front_end

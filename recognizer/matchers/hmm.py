@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from recognizer.data.examples import Example
 from recognizer.errors import SpecError
-from recognizer.hmm.design import Design
+from recognizer.hmm.design import MAX_GAUSSIANS, Design
 from recognizer.imports import IMPORT_LOCK
 from recognizer.matchers import MATCHERS, Matcher, Model
 from recognizer.registry import option
@@ -57,6 +57,10 @@ class Hmm(Matcher):
     @property
     def trains_on_strings(self) -> bool:
         return True
+
+    @property
+    def summarises(self) -> bool:
+        return self.topology == "auto" and self.gaussians <= MAX_GAUSSIANS
 
     def for_strings(self) -> "Hmm":
         return replace(self, loop=True)

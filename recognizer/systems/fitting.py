@@ -26,6 +26,9 @@ from recognizer.systems.training import train
 from recognizer.systems.training_digests import digests_of
 from recognizer.systems.workspace import Workspace
 
+THREADS = 2
+"""How many of a fused system's chains `fit` trains at once. Each holds its features meanwhile."""
+
 
 def fit(
     corpus: Corpus | str | PathLike[str],
@@ -38,7 +41,7 @@ def fit(
     training_noise: Sequence[str | Path] = (),
     seed: int = 0,
 ) -> Recogniser:
-    """Fit a recogniser to every recording of a corpus.
+    """Fit a recogniser to a corpus.
 
     With no feature, matcher or preset, it uses the recommended recipe: that of `takes` for one speaker, and
     that of `loso` for several.
@@ -59,7 +62,8 @@ def fit(
     )
     noises = [training_noise] if isinstance(training_noise, str | PathLike) else training_noise
     conditions = plan_conditions(corpus.recordings, corpus, training_noise=noises, seed=seed)
-    return fit_pool(system, Pool(by_speaker(corpus.recordings), Workspace(corpus), conditions, seed))
+    pool = Pool(by_speaker(corpus.recordings), Workspace(corpus), conditions, seed)
+    return fit_pool(system, pool, threads=THREADS)
 
 
 class TemplateSet(Recogniser):
@@ -120,16 +124,25 @@ def trainable(system: System, pool: Pool) -> Indices:
     return usable
 
 
-def fit_pool(system: System, pool: Pool) -> Recogniser:
-    """Fit a recogniser to every recording of the pool that it can be trained on, and calibrate it."""
+def fit_pool(system: System, pool: Pool, *, threads: int = 1) -> Recogniser:
+    """Fit a recogniser to the recordings of the pool that it trains on, and calibrate it."""
+    pool = _for_one_fit(system, pool)
     usable = trainable(system, pool)
     with threadpool_limits(1):  # The number of threads changes the rounding, and an evaluation uses one.
         taught = joined(pool) if _needs_joining(system, pool) else pool
-        recogniser = train(system, taught, trainable(system, taught))
+        recogniser = train(system, taught, trainable(system, taught), threads=threads)
         if len(pool.speakers) == 1 and system.adapts:
             recogniser = _enrolled(recogniser, taught)
         recogniser = recogniser if system.spots else calibrated(recogniser, pool, usable)
     return replace(recogniser, training_digests=digests_of(pool, usable))
+
+
+def _for_one_fit(system: System, pool: Pool) -> Pool:
+    """Return the pool without what the system's sample leaves out, so that none of that is analysed."""
+    usable, speakers, store = trainable(system, pool), pool.speakers, pool.workspace.store
+    if len(sample := system.sampled(pool.recordings, usable)) < len(usable):
+        speakers, store = by_speaker(pool.recordings[index] for index in sample), None
+    return Pool(speakers, Workspace(pool.workspace.source, store, one_fit=True), pool.conditions, pool.seed)
 
 
 def _needs_joining(system: System, pool: Pool) -> bool:

@@ -35,19 +35,21 @@ class Pool:
         """Split ascending indices into runs of one speaker's recordings."""
         return (list(run) for _, run in groupby(indices, key=lambda index: self.recordings[index].speaker))
 
-    def training(self, chain: Chain, copy: int = 0) -> list[Frames]:
-        """Return every recording in the training condition, after the chain's fixed steps.
+    def training(self, chain: Chain) -> list[Frames]:
+        """Return every recording in the training condition, after the chain's fixed steps."""
+        return self.with_copies(chain)[0]
 
-        A `copy` above 0 is one of the augmented copies that the chain's augmentation asks for.
-        """
-        if chain not in self._training:
+    def with_copies(self, chain: Chain) -> list[list[Frames]]:
+        """Return the `training` recordings, and then each set of the chain's augmented copies of them."""
+        if not (copies := self._training.get(chain)):
             condition, prepared = self.conditions.training, self.workspace.prepared
-            copies: list[list[Frames]] = [[] for _ in range(1 + chain.copies)]
+            copies = [[] for _ in range(1 + chain.copies)]
             for speaker in self.speakers:  # Every copy is made while the speaker's audio is in memory.
                 for number, frames in enumerate(copies):
                     frames += prepared(speaker, chain, condition, self.seed, number)
-            self._training[chain] = copies
-        return self._training[chain][copy]
+            if not self.workspace.one_fit:
+                self._training[chain] = copies
+        return copies
 
     def prepared(self, indices: Iterable[int], chain: Chain, condition: Condition) -> dict[int, Frames]:
         """Return some recordings in a condition, after the chain's fixed steps."""

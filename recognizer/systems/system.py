@@ -11,6 +11,9 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from recognizer.audio.endpoints import ENDPOINTERS, Endpointer
+from recognizer.data.examples import Indices
+from recognizer.data.recording import Recording
+from recognizer.data.sampling import MOST_TAKES, balanced_sample
 from recognizer.errors import SpecError
 from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.matchers import MATCHERS, Matcher, may_hold_tests
@@ -204,6 +207,12 @@ class System:
     def identity(self) -> tuple[object, ...]:
         """All that determines what it computes, apart from the library's own version."""
         return [[part.identity for part in chain.parts] for chain in self.chains], self.weights, self.strings
+
+    def sampled(self, recordings: Sequence[Recording], usable: Indices) -> Indices:
+        """Return those of the `usable` recordings that it trains on: all, unless a sample serves as well."""
+        if self.adapts or not all(chain.matcher.summarises for chain in self.chains):
+            return usable
+        return usable[balanced_sample([recordings[i] for i in usable.tolist()], MOST_TAKES)]
 
     def for_strings(self) -> Self:
         """Return it as it runs when some recordings hold several words. Fusion takes single words only."""

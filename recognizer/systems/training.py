@@ -1,6 +1,7 @@
 """Fits a recogniser to some recordings. Evaluation and `fit` both come through here."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -26,11 +27,14 @@ ByIndex = dict[int, Frames]
 """Recordings by their index in the pool, in ascending order."""
 
 
-def train(system: System, pool: Pool, learn: Indices, examples: Indices | None = None) -> Recogniser:
+def train(
+    system: System, pool: Pool, learn: Indices, examples: Indices | None = None, *, threads: int = 1
+) -> Recogniser:
     """Return a recogniser fitted to the pool's recordings `learn`, with no threshold for rejection.
 
     `examples` gives the matchers more recordings than those. It is for leave-one-out with matchers that may
-    hold tests, where a mask later keeps each test from its own.
+    hold tests, where a mask later keeps each test from its own. Each chain is fitted by one of
+    the `threads`, so their number changes nothing.
     """
     if system.spots:
         with IMPORT_LOCK:
@@ -38,17 +42,29 @@ def train(system: System, pool: Pool, learn: Indices, examples: Indices | None =
 
         return train_spotter(system, pool, learn)
     examples = learn if examples is None else examples
-    chains = [_train_chain(chain, pool, learn, examples) for chain in system.chains]
     recordings = [pool.recordings[index] for index in examples.tolist()]
     words = sorted({word for recording in recordings for word in recording.words})
-    margins = [_margin(each, pool, learn, examples, words) if system.scales_costs else 1.0 for each in chains]
-    return Recogniser(system, chains, words, margins, pool.seed, ids=[r.id for r in recordings])
+
+    def fitted(chain: Chain) -> tuple[FittedChain, float]:
+        batches = [{index: whole[index] for index in examples.tolist()} for whole in pool.with_copies(chain)]
+        trained = _train_chain(chain, pool, learn, examples, batches)
+        scale = _margin(trained, pool, learn, batches[0], words) if system.scales_costs else 1.0
+        return trained, scale
+
+    if threads > 1 and system.fuses:
+        with ThreadPoolExecutor(threads) as executor:  # The chains with most to do start first.
+            order = sorted(system.chains, key=lambda chain: -chain.copies)
+            done = dict(zip(order, executor.map(fitted, order), strict=True))
+        chains, margins = zip(*(done[chain] for chain in system.chains), strict=True)
+    else:
+        chains, margins = zip(*map(fitted, system.chains), strict=True)
+    return Recogniser(system, list(chains), words, list(margins), pool.seed, ids=[r.id for r in recordings])
 
 
-def _train_chain(chain: Chain, pool: Pool, learn: Indices, examples: Indices) -> FittedChain:
+def _train_chain(
+    chain: Chain, pool: Pool, learn: Indices, examples: Indices, batches: Sequence[ByIndex]
+) -> FittedChain:
     transforms = [chain.untrained(step, pool.seed) for step in chain.fixed]
-    wholes = (pool.training(chain, copy) for copy in range(1 + chain.copies))
-    batches = [{index: whole[index] for index in examples.tolist()} for whole in wholes]
     for step in chain.fitted:
         seen = _examples(pool, learn, batches) if step.learns else []
         noisy = partial(_noisy_examples, chain, pool, learn, transforms[len(chain.fixed) :])
@@ -110,17 +126,17 @@ def _analyse(chain: Chain, so_far: Sequence[Transform], clips: Sequence[Clip]) -
     return frames
 
 
-def _margin(fitted: FittedChain, pool: Pool, learn: Indices, examples: Indices, words: list[str]) -> float:
+def _margin(fitted: FittedChain, pool: Pool, learn: Indices, examples: ByIndex, words: list[str]) -> float:
     """Recognise some training recordings, each without its own template, and return their typical margin."""
     chain, heard = fitted.chain, []
     trials = np.unique(learn[np.linspace(0, len(learn) - 1, MARGIN_TRIALS).astype(int)])
     contents = codes([recording.content for recording in pool.recordings])
     # Examples that are held only for leave-one-out must not shape the scale.
     labels = np.column_stack([contents, ~np.isin(np.arange(len(contents)), learn)])
-    for run in pool.by_speaker(trials.tolist()):
-        frames = fitted.transform([pool.training(chain)[index] for index in run], done=len(chain.fixed))
+    for run in pool.by_speaker(trials.tolist()) if chain.adapts else [trials.tolist()]:
+        frames = fitted.transform([examples[index] for index in run], done=len(chain.fixed))
         own = np.column_stack([contents[run], np.ones(len(run), np.intp)])
         heard += fitted.match(
-            frames, ExclusionMask(own, labels[examples]) if may_hold_tests(chain.matcher) else None
+            frames, ExclusionMask(own, labels[list(examples)]) if may_hold_tests(chain.matcher) else None
         )
     return fusion.typical_margin(Hypothesis.cost_matrix(heard, words))

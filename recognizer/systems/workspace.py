@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -24,6 +25,7 @@ from recognizer.systems.fitted_chain import clip_at
 CLIP_BYTES = 64 * 2**20
 STATIC_BYTES = 192 * 2**20
 PREPARED_BYTES = 320 * 2**20
+ONE_FIT_BYTES = 16 * 2**20
 UTTERANCE_BYTES = 8 * 2**20
 SIGNATURES = "signatures"
 
@@ -51,13 +53,18 @@ def _memo(limit: int, size: Callable[[Any], int]) -> Callable[[Hashable, Callabl
 
 
 class Workspace:
-    def __init__(self, source: AudioSource, store: FeatureStore | None = None) -> None:
-        self.source, self._store = source, store
+    def __init__(
+        self, source: AudioSource, store: FeatureStore | None = None, *, one_fit: bool = False
+    ) -> None:
+        """A workspace for `one_fit` keeps few features, since they will not be asked for again."""
+        self.source, self.store, self.one_fit = source, store, one_fit
         self._mixers: Mixers = {}
         self._widths: dict[FrontEnd, int] = {}
         self._clips = _memo(CLIP_BYTES, lambda clip: clip.samples.nbytes)
-        self._statics = _memo(STATIC_BYTES, lambda frames: frames.values.nbytes)
-        self._prepared = _memo(PREPARED_BYTES, lambda frames: frames.values.nbytes)
+        self._statics = _memo(ONE_FIT_BYTES if one_fit else STATIC_BYTES, lambda frames: frames.values.nbytes)
+        self._prepared = _memo(
+            ONE_FIT_BYTES if one_fit else PREPARED_BYTES, lambda frames: frames.values.nbytes
+        )
         self.utterances = _memo(UTTERANCE_BYTES, lambda numbers: numbers.nbytes)
         """Which recordings are copies of each other. Every system on the same speakers asks the same."""
         self.verifier_takes = _memo(CLIP_BYTES, lambda take: take.statics.values.nbytes)
@@ -104,7 +111,11 @@ class Workspace:
         if augmentation:
             name += f"+{augmentation.spec}, copy {copy}"
         augmented = augmentation and (augmentation.identity, seed, copy)
-        return self._kept(speaker, condition, (parts, augmented), (name, chain.endpointer.spec), compute)
+        fetch = partial(
+            self._stored, speaker, condition, (parts, augmented), (name, chain.endpointer.spec), compute
+        )
+        # Augmented copies are many, and are kept once they are prepared.
+        return fetch() if augmentation else self._statics((speaker.digest, condition, parts), fetch)
 
     def _of_one_width(self, front_end: FrontEnd, statics: list[Frames]) -> list[Frames]:
         for position, frames in enumerate(statics):
@@ -144,9 +155,10 @@ class Workspace:
             names, blank = tuple(map(str, range(values.shape[1]))), np.zeros(len(values), np.float32)
             return [Frames(values, names, blank, blank, blank == 0)]
 
-        return self._kept(speaker, CLEAN, SIGNATURES, (SIGNATURES, ""), compute)[0].values
+        fetch = partial(self._stored, speaker, CLEAN, SIGNATURES, (SIGNATURES, ""), compute)
+        return self._statics((speaker.digest, SIGNATURES), fetch)[0].values
 
-    def _kept(
+    def _stored(
         self,
         speaker: Speaker,
         condition: Condition,
@@ -154,14 +166,10 @@ class Workspace:
         kind: tuple[str, str],
         compute: Callable[[], list[Frames]],
     ) -> list[Frames]:
-        """Return features from memory, from the store if they are clean, or else by computing them."""
-
-        def fetch() -> list[Frames]:
-            if not self._store or condition != CLEAN:
-                return compute()
-            key = digest(code_version(), speaker.digest, identity)
-            if not (frames := self._store.load(key)):
-                self._store.save(key, speaker, kind, frames := compute())
-            return frames
-
-        return self._statics((speaker.digest, condition, identity), fetch)
+        """Return features from the store if they are clean, or else by computing them."""
+        if not self.store or condition != CLEAN:
+            return compute()
+        key = digest(code_version(), speaker.digest, identity)
+        if not (frames := self.store.load(key)):
+            self.store.save(key, speaker, kind, frames := compute())
+        return frames

@@ -96,3 +96,26 @@ def test_one_speaker_gets_the_recipe_of_takes_and_several_that_of_loso(few):
     for corpus, protocol in ((few.select(lambda r: r.speaker == "synth-a"), "takes:1"), (few, "loso")):
         model, [result] = recognizer.fit(corpus), recognizer.evaluate(corpus, protocol=protocol).results
         assert (model.features, model.matcher) == (result.system.features, result.system.matcher)
+
+
+def test_a_large_corpus_is_sampled_alike_by_fit_and_by_a_fold(few, monkeypatch):
+    monkeypatch.setattr("recognizer.systems.system.MOST_TAKES", 4)
+    system = "mfcc+augment & fbank+rocket:kernels=16", "dtw-sampled & ridge"
+    [result] = recognizer.evaluate(few, *system, "loso").results
+    others = few.select(lambda r: r.speaker != "synth-b")
+    model = recognizer.fit(others, *system)
+    assert (len(others), len(model.ids)) == (24, 16)
+    for p in (p for p in result.predictions if p.speaker == "synth-b"):
+        heard = model.recognise(SAMPLE / p.recording)
+        assert heard.candidates[0] == (*p.words, pytest.approx(p.cost, rel=1e-3))
+        assert p.template == (None if heard.template is None else model.ids[heard.template])
+    assert len(recognizer.fit(others, "mfcc", "dtw").ids) == 24
+
+
+def test_the_number_of_threads_does_not_change_a_fit(few, monkeypatch):
+    def costs(threads):
+        monkeypatch.setattr("recognizer.systems.fitting.THREADS", threads)
+        model = recognizer.fit(few, "mfcc & fbank+augment+rocket:kernels=16", "hmm & ridge")
+        return model.recognise(SAMPLE / "7_synth-d_0.flac").candidates
+
+    assert costs(1) == costs(2)
