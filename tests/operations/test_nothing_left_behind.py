@@ -58,7 +58,7 @@ client.force_login(owner := User.objects.create_superuser("owner"))
 test = listening.ask(Study.objects.get(), "Class", takes=8, listeners=1)
 while trial := listening.deal(test, owner):
     listening.answer(test, owner, trial.token, "0")
-killed("recognizer.evaluation.elsewhere._matched", test_saved_recogniser)
+killed("speechlab.experiments.elsewhere._enqueue", test_saved_recogniser)
 killed("os.fsync", lambda: manage("backup", f"{root}/tmp/backup.zip"))
 killed("pathlib.Path.replace", lambda: record(0))
 killed("speechlab.corpus.admission.check_upload", lambda: record(1))
