@@ -60,7 +60,7 @@ def test_from_the_leaderboard_to_an_error_to_a_new_label_to_a_new_run(instance):
         page.get_by_role("radio", name="loo").check()
         page.get_by_label("My own choice").check()
         page.get_by_text("18 tested").wait_for()
-        follow(page.get_by_role("button", name="Start the run"), "Which method wins?")
+        follow(page.get_by_role("button", name="Start the run"), "How well does it work for these people?")
         page.locator("#leaderboard").wait_for()
         expect(page.locator("#grid a")).to_contain_text("as collected", timeout=60_000)
         assert page.locator("#grid strong").inner_text() == "0.00%"

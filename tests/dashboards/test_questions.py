@@ -65,6 +65,8 @@ def test_a_new_study_shows_the_step_that_it_has_reached(db, admin_client):
     assert (step(empty), step(recorded)) == (["Recordings"], ["Results"])
     stage_run(recorded)
     assert step(recorded) == ["Recogniser"]
+    recorded.recognisers.create(for_strangers=False, path="fitted.npz")
+    assert step(recorded) == []
 
 
 def test_every_role_is_led_from_a_result_and_the_leaderboard_to_its_recogniser(client, study):

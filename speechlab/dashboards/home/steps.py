@@ -15,6 +15,8 @@ class Step:
 
 def steps_of(study: Study, *, evaluated: bool) -> list[Step]:
     """Return the steps, or none once the last is done. An imported corpus needs no invitation."""
+    if evaluated and study.recognisers.exclude(path="").exists():
+        return []
     recorded = evaluated or study.recordings.exists()
     invited = recorded or study.invitations.exists()
     owner = study.can_manage  # type: ignore[attr-defined]

@@ -42,9 +42,6 @@ def _context(run: Run, condition: int, *, on_page: bool) -> dict[str, Any]:
         "conditions": conditions,
         "reasons": [] if tested else results[0].total.untested_reasons.most_common(),
         "ranking": leaderboard.ranking_table(ranking, offers=on_page and run.status == Run.Status.DONE),
-        "finding": Finding(question, top.result)
-        if (question := questions.answered_by(run)) and run.origin.repeatable
-        else None,
         "sweeps": curves.sweeps([standing.result for group in ranking.groups for standing in group]),
         "noise": noise_table(results_of(run)) if len(conditions) > 1 else None,
         "lab": bool(run.settings.noise) or run.results.filter(facts__0__has_key="bit_rate").exists(),
@@ -59,6 +56,8 @@ def run_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     context = {"study": study, "run": run} | _context(
         run, lookups.number(request, "condition") or 0, on_page=not is_download(request)
     )
+    if run.origin.repeatable and (question := questions.answered_by(run)):
+        context |= {"question": question, "finding": Finding(question, context.get("result"))}
     return show(request, "dashboards/run.html", context)
 
 
