@@ -31,7 +31,7 @@ def photograph(instance: Instance) -> None:
         instance.sign_in(page)
         page.goto(f"{instance.url}/s/fsdd/")
         page.locator("#confusion").wait_for(timeout=1_800_000)
-        save(page, "overview", ".next-steps")
+        save(page, "overview", ".grid.pair")
         page.get_by_role("link", name="The full leaderboard").click()
         page.locator("#leaderboard").wait_for()
         save(page, "leaderboard", ".grid.pair")

@@ -74,7 +74,7 @@ def noise_table(results: Sequence[Result]) -> Table | None:
         if averaged:
             mean = mean_over_noises([result for level in averaged for result in system.at(level, chosen)])
             cells.append(Cell(percent(_value(mean)), style="total"))
-        return [system.label, name, *cells]
+        return [Cell(system.label, style="system"), name, *cells]
 
     rows = []
     for system in systems:

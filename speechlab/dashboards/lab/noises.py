@@ -60,8 +60,8 @@ def listening(
         ],
         "others": [
             *((phrase, address(noise=name)) for name, phrase in DISTORTIONS.items()),
-            ("through G.712", address(channel="g712")),
-            ("through MIRS", address(channel="mirs")),
+            ("through a telephone line's filter (G.712)", address(channel="g712")),
+            ("through a handset's filter (MIRS)", address(channel="mirs")),
         ],
     }
 

@@ -126,8 +126,8 @@ class SpeakerCurve:
         else:
             verdict = f"More {more} may help more than more {less}, but that could be chance ({p_text(p)})."
         return (
-            f"{verdict} {measured}. With all {most} but {counted(takes, 'take')} of each word, which is "
-            f"about as many recordings, it is {self._wer(fewer_takes).value:.2%}."
+            f"{verdict} {measured}. With all {most} speakers but only {counted(takes, 'take')} of each word, "
+            f"which is about as many recordings, it is {self._wer(fewer_takes).value:.2%}."
         )
 
     def outlook(self, target: float | None) -> str:
