@@ -63,6 +63,8 @@ def test_a_new_study_shows_the_step_that_it_has_reached(db, admin_client):
     assert step(empty) == ["Invitation"]
     empty.invitations.create()
     assert (step(empty), step(recorded)) == (["Recordings"], ["Results"])
+    stage_run(recorded, protocol="loso")  # One speaker: it tests nothing.
+    assert step(recorded) == ["Results"]
     stage_run(recorded)
     assert step(recorded) == ["Recogniser"]
     recorded.recognisers.create(for_strangers=False, path="fitted.npz")

@@ -29,7 +29,7 @@ def live_context(study: Study, shown: Run | None) -> dict[str, Any]:
     active = list(runs.filter(status__in=Run.ACTIVE).reverse()[:MOST_ACTIVE])
     newest = runs.first()
     loading = Job.objects.filter(task__in=ARRIVALS, arguments__study_id=study.pk, state__in=Job.UNFINISHED)
-    steps = steps_of(study, evaluated=bool(shown))
+    steps = steps_of(study, evaluated=bool(shown and shown.results.filter(words__gt=0).exists()))
     return {
         "steps": steps,
         "step": next((step for step in steps if not step.done), None),

@@ -53,9 +53,8 @@ def run_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if not study.runs.filter(pk=pk).exists():
         return render(request, "dashboards/run_gone.html", {"study": study, "pk": pk}, status=404)
     run = lookups.run_of(study, pk)
-    context = {"study": study, "run": run} | _context(
-        run, lookups.number(request, "condition") or 0, on_page=not is_download(request)
-    )
+    condition = lookups.number(request, "condition") or 0
+    context = {"study": study, "run": run} | _context(run, condition, on_page=not is_download(request))
     if run.origin.repeatable and (question := questions.answered_by(run)):
         context |= {"question": question, "finding": Finding(question, context.get("result"))}
     return show(request, "dashboards/run.html", context)
