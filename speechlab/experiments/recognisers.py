@@ -173,8 +173,8 @@ def refit(stored: StoredRecogniser, **changes: Any) -> None:
     """Discard its file and scores, so that no process serves it until a worker has fitted it again."""
     with events.locked(stored.study):
         blank = {"path": "", "checksum": "", "error": "", "scores_json": None, "progress": 0}
-        if _unchanged(stored).update(generation=stored.generation + stored.ready, **blank, **changes):
-            erasure.delete_files([stored.path] if stored.ready else [])
+        if _unchanged(stored).update(generation=stored.generation + 1, **blank, **changes):
+            erasure.delete_files([stored.path])
             stored.refresh_from_db()
             _queue(fit_stored, stored, BEFORE_RUNS)
 

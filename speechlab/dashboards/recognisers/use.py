@@ -197,9 +197,10 @@ def recognise(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
 def keep(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     stored, form = get_object_or_404(study.recognisers, pk=pk), Keeping(request.POST)
     try:
-        if not form.is_valid():
-            raise RecognizerError("A name has up to 60 letters from a to z, digits, hyphens and underscores.")
-        name = "" if "stop" in request.POST else form.cleaned_data["name"].lower()
+        stop = "stop" in request.POST
+        if not (form.is_valid() and (stop or form.cleaned_data["name"])):
+            raise RecognizerError("A name has 1 to 60 letters from a to z, digits, hyphens and underscores.")
+        name = "" if stop else form.cleaned_data["name"].lower()
         recognisers.keep(stored, name, form.cleaned_data["threshold"])
         messages.success(
             request, f"The API now serves it as {name}." if name else "The API no longer serves it."
