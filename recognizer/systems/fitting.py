@@ -55,6 +55,11 @@ def fit(
         strings: Whether to recognise strings of words, even if each recording holds a single word.
         training_noise: Noise files or generated noises to train in, as well as on clean speech.
         seed: Decides the noise, the augmented copies and any other random choice.
+
+    Example:
+        >>> import recognizer
+        >>> recognizer.fit("speechlab/sample", features="mfcc", matcher="dtw")
+        <Recogniser: mfcc × dtw, 10 words>
     """
     corpus = load_corpus(corpus) if isinstance(corpus, str | PathLike) else corpus
     system = system_for(
@@ -67,7 +72,15 @@ def fit(
 
 
 class TemplateSet(Recogniser):
-    """The name under which the first releases made and loaded one speaker's recogniser."""
+    """The name under which the first releases made and loaded one speaker's recogniser.
+
+    Example:
+        >>> import recognizer
+        >>> corpus = recognizer.load_corpus("speechlab/sample")
+        >>> own = [recording for recording in corpus if recording.speaker == "synth-a"]
+        >>> recognizer.TemplateSet.build(own, corpus)
+        <Recogniser: mfcc × dtw, 10 words>
+    """
 
     @staticmethod
     def build(

@@ -51,7 +51,16 @@ class Recognition:
 
 @dataclass(eq=False, repr=False)
 class Recogniser:
-    """Make one with `recognizer.fit` or `recognizer.load`. It can be shared between threads."""
+    """Make one with `recognizer.fit` or `recognizer.load`. It can be shared between threads.
+
+    The examples of its methods go on from this one.
+
+    Example:
+        >>> import recognizer
+        >>> model = recognizer.fit("speechlab/sample", "mfcc", "dtw")
+        >>> model.words[:3]
+        ['0', '1', '2']
+    """
 
     system: System
     chains: Sequence[FittedChain]
@@ -104,6 +113,10 @@ class Recogniser:
             audio: The path of an audio file, a file's bytes, or mono samples of full scale ±1.
             rate: The samples a second, which is required where `audio` is samples.
             length: How many words a string has, such as `4`, or `(3, 6)` for three to six.
+
+        Example:
+            >>> model.recognise("speechlab/sample/7_synth-a_0.flac").word
+            '7'
         """
         return self.recognise_batch([audio], rate=rate, length=length)[0]
 
@@ -116,6 +129,11 @@ class Recogniser:
             recordings: Each as for `recognise`. An adapted system takes them all to be one speaker's.
             rate: The samples a second, which is required where the recordings are samples.
             length: As for `recognise`.
+
+        Example:
+            >>> files = ["speechlab/sample/4_synth-a_0.flac", "speechlab/sample/2_synth-a_0.flac"]
+            >>> [heard.word for heard in model.recognise_batch(files)]
+            ['4', '2']
         """
         lengths = self._lengths(length)
         sounds = [Sound(audio, rate, narrowband=self.narrowband) for audio in recordings]
@@ -152,6 +170,12 @@ class Recogniser:
             chunks: Pieces of any size: mono samples of full scale ±1, or bytes of 16-bit little-endian PCM.
             rate: The samples a second.
             length: As for `recognise`.
+
+        Example:
+            >>> corpus = recognizer.load_corpus("speechlab/sample")
+            >>> chunks = corpus.audio(corpus.recordings[:1])
+            >>> [heard.word for heard in model.listen(chunks, rate=8000)]
+            ['0']
         """
         self._lengths(length)
         for utterance in utterances(stream_samples(chunks, rate), rate, strings=self.strings):
@@ -160,7 +184,12 @@ class Recogniser:
                     yield replace(heard, start=round(utterance.start, 3), end=round(utterance.end, 3))
 
     def with_threshold(self, threshold: float) -> Self:
-        """Return the same recogniser with another `threshold`, from 0 to 1."""
+        """Return the same recogniser with another `threshold`, from 0 to 1.
+
+        Example:
+            >>> model.with_threshold(0.9).threshold
+            0.9
+        """
         if not 0 <= threshold <= 1:
             raise RecognizerError(f"the threshold must be from 0 to 1, not {threshold!r}")
         return replace(self, threshold=threshold)
@@ -212,7 +241,12 @@ class Recogniser:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Recogniser":
-        """Read what `to_bytes` gave, in this or any earlier release."""
+        """Read what `to_bytes` gave, in this or any earlier release.
+
+        Example:
+            >>> recognizer.Recogniser.from_bytes(model.to_bytes())
+            <Recogniser: mfcc × dtw, 10 words>
+        """
         if data.startswith(model_file.ONNX_START):
             with IMPORT_LOCK:
                 from recognizer.systems.spotter import read_spotter
@@ -221,12 +255,22 @@ class Recogniser:
         return model_file.read(data, cls)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the file of `to_bytes` to `path`."""
+        """Write the file of `to_bytes` to `path`.
+
+        Example:
+            >>> model.save("digits.npz")
+        """
         Path(path).write_bytes(self.to_bytes())
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Recogniser":
-        """Read the recogniser or template set that was saved at `path`."""
+        """Read the recogniser or template set that was saved at `path`.
+
+        Example:
+            >>> model.save("digits.npz")
+            >>> recognizer.load("digits.npz")
+            <Recogniser: mfcc × dtw, 10 words>
+        """
         return cls.from_bytes(Path(path).read_bytes())
 
 
