@@ -67,7 +67,7 @@ def fit(
     )
     noises = [training_noise] if isinstance(training_noise, str | PathLike) else training_noise
     conditions = plan_conditions(corpus.recordings, corpus, training_noise=noises, seed=seed)
-    pool = Pool(by_speaker(corpus.recordings), Workspace(corpus), conditions, seed)
+    pool = Pool(by_speaker(corpus.recordings), Workspace(corpus, one_fit=True), conditions, seed)
     return fit_pool(system, pool, threads=THREADS)
 
 
@@ -139,7 +139,7 @@ def trainable(system: System, pool: Pool) -> Indices:
 
 def fit_pool(system: System, pool: Pool, *, threads: int = 1) -> Recogniser:
     """Fit a recogniser to the recordings of the pool that it trains on, and calibrate it."""
-    pool = _for_one_fit(system, pool)
+    pool = _sampled(system, pool)
     usable = trainable(system, pool)
     with threadpool_limits(1):  # The number of threads changes the rounding, and an evaluation uses one.
         taught = joined(pool) if _needs_joining(system, pool) else pool
@@ -150,12 +150,13 @@ def fit_pool(system: System, pool: Pool, *, threads: int = 1) -> Recogniser:
     return replace(recogniser, training_digests=digests_of(pool, usable))
 
 
-def _for_one_fit(system: System, pool: Pool) -> Pool:
+def _sampled(system: System, pool: Pool) -> Pool:
     """Return the pool without what the system's sample leaves out, so that none of that is analysed."""
-    usable, speakers, store = trainable(system, pool), pool.speakers, pool.workspace.store
-    if len(sample := system.sampled(pool.recordings, usable)) < len(usable):
-        speakers, store = by_speaker(pool.recordings[index] for index in sample), None
-    return Pool(speakers, Workspace(pool.workspace.source, store, one_fit=True), pool.conditions, pool.seed)
+    usable = trainable(system, pool)
+    if len(sample := system.sampled(pool.recordings, usable)) == len(usable):
+        return pool
+    speakers = by_speaker(pool.recordings[index] for index in sample)
+    return Pool(speakers, Workspace(pool.workspace.source, one_fit=True), pool.conditions, pool.seed)
 
 
 def _needs_joining(system: System, pool: Pool) -> bool:

@@ -25,7 +25,8 @@ from recognizer.systems.fitted_chain import clip_at
 CLIP_BYTES = 64 * 2**20
 STATIC_BYTES = 192 * 2**20
 PREPARED_BYTES = 320 * 2**20
-ONE_FIT_BYTES = 16 * 2**20
+ONE_FIT_BYTES = 32 * 2**20, 4 * 2**20, 4 * 2**20
+"""In place of those three."""
 UTTERANCE_BYTES = 8 * 2**20
 SIGNATURES = "signatures"
 
@@ -57,14 +58,13 @@ class Workspace:
         self, source: AudioSource, store: FeatureStore | None = None, *, one_fit: bool = False
     ) -> None:
         """A workspace for `one_fit` keeps few features, since they will not be asked for again."""
-        self.source, self.store, self.one_fit = source, store, one_fit
+        self.source, self._store, self.one_fit = source, store, one_fit
         self._mixers: Mixers = {}
         self._widths: dict[FrontEnd, int] = {}
-        self._clips = _memo(CLIP_BYTES, lambda clip: clip.samples.nbytes)
-        self._statics = _memo(ONE_FIT_BYTES if one_fit else STATIC_BYTES, lambda frames: frames.values.nbytes)
-        self._prepared = _memo(
-            ONE_FIT_BYTES if one_fit else PREPARED_BYTES, lambda frames: frames.values.nbytes
-        )
+        clips, statics, prepared = ONE_FIT_BYTES if one_fit else (CLIP_BYTES, STATIC_BYTES, PREPARED_BYTES)
+        self._clips = _memo(clips, lambda clip: clip.samples.nbytes)
+        self._statics = _memo(statics, lambda frames: frames.values.nbytes)
+        self._prepared = _memo(prepared, lambda frames: frames.values.nbytes)
         self.utterances = _memo(UTTERANCE_BYTES, lambda numbers: numbers.nbytes)
         """Which recordings are copies of each other. Every system on the same speakers asks the same."""
         self.verifier_takes = _memo(CLIP_BYTES, lambda take: take.statics.values.nbytes)
@@ -167,9 +167,9 @@ class Workspace:
         compute: Callable[[], list[Frames]],
     ) -> list[Frames]:
         """Return features from the store if they are clean, or else by computing them."""
-        if not self.store or condition != CLEAN:
+        if not self._store or condition != CLEAN:
             return compute()
         key = digest(code_version(), speaker.digest, identity)
-        if not (frames := self.store.load(key)):
-            self.store.save(key, speaker, kind, frames := compute())
+        if not (frames := self._store.load(key)):
+            self._store.save(key, speaker, kind, frames := compute())
         return frames
