@@ -61,6 +61,7 @@ def test_five_recorded_words_become_a_download_that_the_plain_client_runs(instan
         expect(page.locator("#prompt")).to_have_text("seven")
         page.get_by_role("button", name="Stop", exact=True).click()
 
+        expect(page.get_by_label("Name", exact=True)).to_be_visible()  # Polling for the figures spares it.
         assert_accessible(page)
         page.get_by_label("Threshold", exact=True).fill("0.4")
         for link in ("Download with the threshold 0.4", "Download listen.py"):
