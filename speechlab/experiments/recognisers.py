@@ -59,7 +59,7 @@ def fit(
     from recognizer.systems.workspace import Workspace
 
     load_kernel()
-    workspace = Workspace(StudyAudio(study), StoredFeatures(study))
+    workspace = Workspace(StudyAudio(study), StoredFeatures(study), one_fit=True)
     return fit_pool(system, Pool(by_speaker(recordings), workspace, conditions, seed))
 
 
