@@ -38,7 +38,10 @@ def verified(
         chain = replace(recogniser.system.chains[0], endpointer=Adaptive(), front_end=verifier.front_end)
         speaker = next(s for s in pool.speakers if pool.recordings[tests[0]] in s.recordings)
         own = dict(zip(speaker.recordings, pool.workspace.statics(speaker, chain, condition), strict=True))
-        scores = list(map(verifier.score, hypotheses, (own[pool.recordings[index]] for index in tests)))
+        scores = [
+            verifier.score(hypothesis, own[pool.recordings[index]], scaled=recogniser.system.scales_costs)
+            for hypothesis, index in zip(hypotheses, tests, strict=True)
+        ]
     else:  # A spotter's cost is the negative logarithm of its score.
         scores = [float(np.exp(-one.costs[0][1])) for one in hypotheses]
     decided = []

@@ -217,7 +217,8 @@ class Recogniser:
 
     def _score(self, hypothesis: Hypothesis, sound: Sound) -> float | None:
         if isinstance(verifier := self.verifier, Verifier):
-            return verifier.score(hypothesis, sound.statics(Adaptive(), verifier.front_end))
+            statics = sound.statics(Adaptive(), verifier.front_end)
+            return verifier.score(hypothesis, statics, scaled=self.system.scales_costs)
         return verifier.score(hypothesis) if verifier else None
 
     def transform(self, prepared: ByChain) -> ByChain:

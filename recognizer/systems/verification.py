@@ -24,6 +24,10 @@ from recognizer.systems.word_states import FRAMES_PER_STATE, WordStates
 
 RIVALS, COMPETITION = 3, 0.5
 """How much the mean cost of the nearest few other words counts, against the word's own."""
+LEAD_WEIGHT = 12
+"""The log odds that a fused system adds for each typical margin by which its best guess leads."""
+EVEN_LEAD, LONE_RIVAL_LEAD = 0.28, 0.2
+"""The lead that adds none. The second is divided by the number of rivals, since few are easy to lead."""
 PAUSE_LEVEL: Decibels = 20
 """Background between the words of a string is a pause if it lies this far under the loudest frame."""
 TOO_LONG = 1.4
@@ -82,8 +86,11 @@ class Verifier:
     def front_end(self) -> FrontEnd:
         return verifying_front_end(self.encoder)
 
-    def score(self, hypothesis: Hypothesis, statics: Frames) -> float | None:
-        """Return the probability of a hypothesis, or None if the verifier has not learnt all its words."""
+    def score(self, hypothesis: Hypothesis, statics: Frames, *, scaled: bool = False) -> float | None:
+        """Return the probability of a hypothesis, or None if the verifier has not learnt all its words.
+
+        If its costs are `scaled` to typical margins, its lead over the nearest other words counts as well.
+        """
         if not hypothesis.words:
             return 0.0
         if not set(hypothesis.words) <= self.boundaries.keys():
@@ -94,9 +101,8 @@ class Verifier:
         each = [evidence(self.word_costs(piece), places.index(word)) for word, piece in pieces]
         # The mean of several words strays less from chance than one word does, by the root of their number.
         pooled = self.chance + (np.mean(each) - self.chance) * len(each) ** 0.5
-        return _logistic(
-            self.slope * float(pooled - np.mean([self.boundaries[word] for word in hypothesis.words]))
-        )
+        log_odds = self.slope * float(pooled - np.mean([self.boundaries[word] for word in hypothesis.words]))
+        return _logistic(log_odds + (_odds_of_lead(hypothesis) if scaled else 0))
 
     def word_costs(self, statics: Frames) -> Matrix:
         """Return what a sound costs as each word."""
@@ -133,6 +139,15 @@ def evidence(word_costs: Matrix, claimed: int) -> float:
     """Return how strongly a sound's costs speak for one word. A lone word's rival fits nothing."""
     rivals = np.sort(np.delete(word_costs, claimed))[:RIVALS]
     return float(COMPETITION * (rivals.mean() if rivals.size else 1) - word_costs[claimed])
+
+
+def _odds_of_lead(hypothesis: Hypothesis) -> float:
+    """Fused systems disagree about a word that they have not learnt, so their best guess leads by little."""
+    costs = np.array([] if hypothesis.all_costs is None else hypothesis.all_costs)
+    if len(ranked := np.sort(costs[np.isfinite(costs)])) < 2:
+        return 0.0
+    best, rivals = ranked[0], ranked[1:]
+    return LEAD_WEIGHT * float(rivals[:RIVALS].mean() - best - EVEN_LEAD - LONE_RIVAL_LEAD / len(rivals))
 
 
 @saveable("cost-ratio-verifier")
