@@ -27,7 +27,7 @@ from recognizer.systems.training_digests import digests_of
 from recognizer.systems.workspace import Workspace
 
 THREADS = 2
-"""How many of a fused system's chains `fit` trains at once. Each holds its features meanwhile."""
+"""How many speakers `fit` analyses at once. More would mostly wait for the interpreter."""
 
 
 def fit(
@@ -67,8 +67,8 @@ def fit(
     )
     noises = [training_noise] if isinstance(training_noise, str | PathLike) else training_noise
     conditions = plan_conditions(corpus.recordings, corpus, training_noise=noises, seed=seed)
-    pool = Pool(by_speaker(corpus.recordings), Workspace(corpus, one_fit=True), conditions, seed)
-    return fit_pool(system, pool, threads=THREADS)
+    pool = Pool(by_speaker(corpus.recordings), Workspace(corpus, one_fit=True), conditions, seed, THREADS)
+    return fit_pool(system, pool)
 
 
 class TemplateSet(Recogniser):
@@ -137,13 +137,13 @@ def trainable(system: System, pool: Pool) -> Indices:
     return usable
 
 
-def fit_pool(system: System, pool: Pool, *, threads: int = 1) -> Recogniser:
+def fit_pool(system: System, pool: Pool) -> Recogniser:
     """Fit a recogniser to the recordings of the pool that it trains on, and calibrate it."""
     pool = _sampled(system, pool)
     usable = trainable(system, pool)
     with threadpool_limits(1):  # The number of threads changes the rounding, and an evaluation uses one.
         taught = joined(pool) if _needs_joining(system, pool) else pool
-        recogniser = train(system, taught, trainable(system, taught), threads=threads)
+        recogniser = train(system, taught, trainable(system, taught))
         if len(pool.speakers) == 1 and system.adapts:
             recogniser = _enrolled(recogniser, taught)
         recogniser = recogniser if system.spots else calibrated(recogniser, pool, usable)
@@ -156,7 +156,8 @@ def _sampled(system: System, pool: Pool) -> Pool:
     if len(sample := system.sampled(pool.recordings, usable)) == len(usable):
         return pool
     speakers = by_speaker(pool.recordings[index] for index in sample)
-    return Pool(speakers, Workspace(pool.workspace.source, one_fit=True), pool.conditions, pool.seed)
+    workspace = Workspace(pool.workspace.source, one_fit=True)
+    return Pool(speakers, workspace, pool.conditions, pool.seed, pool.threads)
 
 
 def _needs_joining(system: System, pool: Pool) -> bool:

@@ -1,6 +1,7 @@
 """The recordings that a fit or an evaluation draws on, numbered, with their frames."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import groupby
 from typing import TypeVar
@@ -25,8 +26,15 @@ class Pool:
     """Indices count through each speaker's recordings in turn."""
 
     def __init__(
-        self, speakers: Sequence[Speaker], workspace: Workspace, conditions: Conditions = QUIET, seed: int = 0
+        self,
+        speakers: Sequence[Speaker],
+        workspace: Workspace,
+        conditions: Conditions = QUIET,
+        seed: int = 0,
+        threads: int = 1,
     ) -> None:
+        """`threads` is how many speakers are analysed at once, which changes no result."""
+        self.threads = threads
         self.speakers, self.workspace, self.conditions, self.seed = speakers, workspace, conditions, seed
         self.recordings = [recording for speaker in speakers for recording in speaker.recordings]
         self._training: dict[Chain, list[list[Frames]]] = {}
@@ -42,11 +50,17 @@ class Pool:
     def with_copies(self, chain: Chain) -> list[list[Frames]]:
         """Return the `training` recordings, and then each set of the chain's augmented copies of them."""
         if not (copies := self._training.get(chain)):
-            condition, prepared = self.conditions.training, self.workspace.prepared
+            how = chain, self.conditions.training, self.seed
+
+            def analysed(speaker: Speaker) -> list[list[Frames]]:
+                """Every copy is made while the speaker's audio is in memory."""
+                return [self.workspace.prepared(speaker, *how, copy) for copy in range(1 + chain.copies)]
+
             copies = [[] for _ in range(1 + chain.copies)]
-            for speaker in self.speakers:  # Every copy is made while the speaker's audio is in memory.
-                for number, frames in enumerate(copies):
-                    frames += prepared(speaker, chain, condition, self.seed, number)
+            with ThreadPoolExecutor(self.threads) as executor:
+                for own in (executor.map if self.threads > 1 else map)(analysed, self.speakers):
+                    for frames, more in zip(copies, own, strict=True):
+                        frames += more
             if not self.workspace.one_fit:
                 self._training[chain] = copies
         return copies

@@ -1,7 +1,6 @@
 """Fits a recogniser to some recordings. Evaluation and `fit` both come through here."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -27,14 +26,11 @@ ByIndex = dict[int, Frames]
 """Recordings by their index in the pool, in ascending order."""
 
 
-def train(
-    system: System, pool: Pool, learn: Indices, examples: Indices | None = None, *, threads: int = 1
-) -> Recogniser:
+def train(system: System, pool: Pool, learn: Indices, examples: Indices | None = None) -> Recogniser:
     """Return a recogniser fitted to the pool's recordings `learn`, with no threshold for rejection.
 
     `examples` gives the matchers more recordings than those. It is for leave-one-out with matchers that may
-    hold tests, where a mask later keeps each test from its own. Each chain is fitted by one of
-    the `threads`, so their number changes nothing.
+    hold tests, where a mask later keeps each test from its own.
     """
     if system.spots:
         with IMPORT_LOCK:
@@ -51,13 +47,7 @@ def train(
         scale = _margin(trained, pool, learn, batches[0], words) if system.scales_costs else 1.0
         return trained, scale
 
-    if threads > 1 and system.fuses:
-        with ThreadPoolExecutor(threads) as executor:  # The chains with most to do start first.
-            order = sorted(system.chains, key=lambda chain: -chain.copies)
-            done = dict(zip(order, executor.map(fitted, order), strict=True))
-        chains, margins = zip(*(done[chain] for chain in system.chains), strict=True)
-    else:
-        chains, margins = zip(*map(fitted, system.chains), strict=True)
+    chains, margins = zip(*map(fitted, system.chains), strict=True)
     return Recogniser(system, list(chains), words, list(margins), pool.seed, ids=[r.id for r in recordings])
 
 

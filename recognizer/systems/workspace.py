@@ -25,7 +25,7 @@ from recognizer.systems.fitted_chain import clip_at
 CLIP_BYTES = 64 * 2**20
 STATIC_BYTES = 192 * 2**20
 PREPARED_BYTES = 320 * 2**20
-ONE_FIT_BYTES = 32 * 2**20, 4 * 2**20, 4 * 2**20
+ONE_FIT_BYTES = 48 * 2**20, 4 * 2**20, 4 * 2**20
 """In place of those three."""
 UTTERANCE_BYTES = 8 * 2**20
 SIGNATURES = "signatures"
