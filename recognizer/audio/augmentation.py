@@ -52,7 +52,7 @@ def degraded(
         scene = mixed(scene, talkers, random.uniform(*SPEECH_SNR), rate, random)
     if random.random() < NOISE:
         kinds = [_coloured(len(scene), random), _babble(talkers, len(scene), random)]
-        kinds += [noises[random.integers(len(noises))]] * 2 if noises else []
+        kinds += [noises[int(random.integers(len(noises)))]] * 2 if noises else []
         scene = mixed(scene, kinds[random.integers(len(kinds))], random.uniform(*NOISE_SNR), rate, random)
     scene = mixed(scene, _coloured(len(scene), random), random.uniform(*FAINT_SNR), rate, random)
     if random.random() < BAND:

@@ -59,8 +59,8 @@ class Ridge(Matcher):
                 gram += block.T @ block
                 moments += block.T @ targets
             solution = _solve(gram, self.penalty * size, moments)
-        weights = np.ascontiguousarray(solution.T / deviation, np.float32)
-        return LinearModel(words, self.parts, mean, weights, shares)
+        coefficients = np.ascontiguousarray(solution.T / deviation, np.float32)
+        return LinearModel(words, self.parts, mean, coefficients, shares)
 
 
 def _blocks(count: int) -> list[slice]:

@@ -9,6 +9,7 @@ from math import prod
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from onnx import TensorProto
 
 from recognizer.features.steps.onnx_graph import Graph
@@ -108,7 +109,7 @@ def add_alignment(graph: Graph, state: State, frames: str, classifier: Classifie
     return op("Sub", op("Gather", paths, 0), HEAD_START), op("Gather", paths, 1)
 
 
-def _state_scores(graph: Graph, frames: str, classifier: Classifier, real: Matrix) -> str:
+def _state_scores(graph: Graph, frames: str, classifier: Classifier, real: NDArray[np.bool_]) -> str:
     """Add each frame's score for each state, of shape (states, words, HOP)."""
     op, words = graph.op, len(classifier.states)
     whitened = op("MatMul", frames, classifier.whitening)

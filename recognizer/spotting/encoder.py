@@ -54,7 +54,7 @@ def encode(samples: Samples) -> Matrix:
 def _spectrogram(graph: Graph, samples: str) -> str:
     """Add Whisper's input. Each window is scaled by its own loudest band, so the level does not matter."""
     op, length = graph.op, whisper.LENGTH
-    bins = np.arange(LOWEST * length // WIDEBAND_RATE, HIGHEST * length // WIDEBAND_RATE + 1)
+    bins = np.arange(LOWEST * length // WIDEBAND_RATE, HIGHEST * length // WIDEBAND_RATE + 1, dtype=int)
     angles = 2 * np.pi * np.outer(bins, np.arange(length)) / length
     basis = np.concatenate([np.cos(angles), np.sin(angles)]) * whisper.WINDOW
     pads = [length // 2, length // 2 - whisper.HOP]

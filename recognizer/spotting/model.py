@@ -50,7 +50,10 @@ class SpotterModel:
 
     def hops(self, chunks: Iterable[Samples], threshold: float) -> Iterator[Hop]:
         """Yield what the graph says after each hop of a 16 kHz stream that comes in chunks of any size."""
-        feed = {"state": np.zeros(self._state_size, np.float32), file.THRESHOLD: np.float32([threshold])}
+        feed = {
+            "state": np.zeros(self._state_size, np.float32),
+            file.THRESHOLD: np.full(1, threshold, np.float32),
+        }
         wanted, now = [*file.RESULTS, file.WORD_SCORES, "next_state"], 0.0
         for feed["samples"] in self._whole_hops(chunks):
             [word], [score], [start], [end], scores, feed["state"] = self._session.run(wanted, feed)

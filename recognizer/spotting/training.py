@@ -100,7 +100,8 @@ def _scenes(
     chosen: list[tuple[int, Samples]] = []
     for word, clips in enumerate(takes):
         count = min(max(2 * len(clips), FEWEST_COPIES), MOST_COPIES)
-        chosen += [(word, cut(clips[index])) for index in np.resize(random.permutation(len(clips)), count)]
+        order = np.resize(random.permutation(len(clips)), count).tolist()
+        chosen += [(word, cut(clips[index])) for index in order]
     reversed_takes = (chosen[index][1][::-1] for index in random.integers(len(chosen), size=TALKER_TAKES))
     talkers = np.concatenate([at_speed(take, random.uniform(*TALKER_SPEED)) for take in reversed_takes])
     order, elapsed = random.permutation(len(chosen)), 0
@@ -131,8 +132,8 @@ def _classifier(
     filler = shipped_filler()
     words = sorted({copy.word for copy in copies})
     by_word = [_state_frames(frames, [copy for copy in copies if copy.word == word]) for word in words]
-    spoken = np.concatenate([np.vstack(each) for each in by_word])
-    own = scatter(np.concatenate([np.vstack(each - each.mean(axis=0)) for each in by_word]))
+    spoken = np.concatenate([np.concatenate(each) for each in by_word])
+    own = scatter(np.concatenate([np.concatenate(each - each.mean(axis=0)) for each in by_word]))
     variances, axes = np.linalg.eigh(OWN_COVARIANCE * own + (1 - OWN_COVARIANCE) * filler.covariance)
     whitening = (axes / np.sqrt(variances)).astype(np.float32)
     speech = filler.clusters @ whitening

@@ -80,7 +80,7 @@ def _string(words: Sequence[Clip], random: np.random.Generator) -> Samples:
     for clip in words:
         trimmed = int((clip.end - clip.start) * random.uniform(0, MOST_TRIMMED))
         speech = clip.samples[clip.start : clip.end - trimmed]
-        parts.append(speech * LEVEL * random.lognormal(0, LEVEL_DEVIATION) / (speech.std() or 1))
+        parts.append(speech * np.float32(LEVEL * random.lognormal(0, LEVEL_DEVIATION) / (speech.std() or 1)))
         if random.random() < PAUSE_CHANCE:
             parts.append(silence(PAUSE))
     samples = np.concatenate([*parts, silence(SILENCE)], dtype=np.float32)

@@ -191,7 +191,7 @@ def _verifier_2(packed: Any, file: Unpacker, system: System) -> Verifier:
     examples = file.unpack(fields["examples" if encoder else "spectra"], _verifier_owner(system))
     if encoder and examples[0].frames.names != encoder.probe().names:
         raise ValueError("its verifier has other frames than its front end")
-    takes = []
+    takes: list[Take] = []
     for index in sorted(takes_to_learn(examples), key=lambda index: examples[index].words):
         frames = examples[index].frames
         statics = frames if encoder else CepstraInContext().from_spectra(frames)

@@ -79,7 +79,8 @@ def read_spotter(data: bytes) -> SpottingRecogniser:
     try:
         model = SpotterModel(file.read(data))
         best, _ = model.hear(np.zeros(1, np.float32), 0)
-        if not 0 <= model.threshold <= 1 or np.shape(best.all_costs) != (len(model.words),) or not best.words:
+        scores_each_word = best.all_costs is not None and best.all_costs.shape == (len(model.words),)
+        if not (0 <= model.threshold <= 1 and scores_each_word and best.words):
             raise ValueError("its threshold or scores are out of range")
         training_digests.unpacked(digests := file.metadata(model.graph).get("training_digests", ""))
     except RecognizerError:

@@ -19,7 +19,7 @@ def steps_of(study: Study, *, evaluated: bool) -> list[Step]:
         return []
     recorded = evaluated or study.recordings.exists()
     invited = recorded or study.invitations.exists()
-    owner = study.can_manage  # type: ignore[attr-defined]
+    owner = study.can_manage
     return [
         Step("Words", bool(study.words), "studio:settings" if owner else ""),
         Step("Invitation", invited, "studio:invitations" if owner else ""),

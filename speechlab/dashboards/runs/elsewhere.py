@@ -42,7 +42,8 @@ class RecogniserForm(forms.Form):
         self.fields["release"].queryset = study.releases.all()  # type: ignore[attr-defined]
         if not study.releases.exists():
             del self.fields["release"]
-        curated = studies_of(user).filter(role__in=[role for role in Role if role.includes(Role.CURATOR)])
+        roles = [role for role in Role if role.includes(Role.CURATOR)]
+        curated = studies_of(user).filter(role__in=roles)  # type: ignore[misc]
         kept: Any = self.fields["kept"]
         kept.label_from_instance = _title
         kept.queryset = (
