@@ -52,7 +52,7 @@ class Ridge(Matcher):
 
         if len(inputs) < size:  # The dual problem is the smaller.
             block, targets = standardised(slice(None))
-            solution = block.T @ _solve(block @ block.T, self.penalty * size, targets)
+            solution: Matrix = block.T @ _solve(block @ block.T, self.penalty * size, targets)
         else:
             gram, moments = np.zeros((size, size), np.float32), np.zeros((size, len(words)), np.float32)
             for block, targets in map(standardised, _blocks(len(inputs))):

@@ -14,11 +14,11 @@ from recognizer.features.steps.onnx_graph import Graph, session
 from recognizer.features.steps.whisper_network import Layers
 from recognizer.features.steps.whisper_weights import DEFAULT_MODEL, Weights, load_weights
 from recognizer.features.whisper import HOP as FRAME
-from recognizer.quantities import WIDEBAND_RATE, Hertz, Matrix, Samples
+from recognizer.quantities import WIDEBAND_RATE, Matrix, Samples
 
 LAYERS = 2
-LOWEST: Hertz = 80
-HIGHEST: Hertz = 3700
+LOWEST = 80
+HIGHEST = 3700
 LEAST_POWER = 1e-10
 # Durations in frames of 20 ms.
 AHEAD = 6

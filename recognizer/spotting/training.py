@@ -100,8 +100,8 @@ def _scenes(
     chosen: list[tuple[int, Samples]] = []
     for word, clips in enumerate(takes):
         count = min(max(2 * len(clips), FEWEST_COPIES), MOST_COPIES)
-        order = np.resize(random.permutation(len(clips)), count).tolist()
-        chosen += [(word, cut(clips[index])) for index in order]
+        drawn = np.resize(random.permutation(len(clips)), count).tolist()
+        chosen += [(word, cut(clips[index])) for index in drawn]
     reversed_takes = (chosen[index][1][::-1] for index in random.integers(len(chosen), size=TALKER_TAKES))
     talkers = np.concatenate([at_speed(take, random.uniform(*TALKER_SPEED)) for take in reversed_takes])
     order, elapsed = random.permutation(len(chosen)), 0

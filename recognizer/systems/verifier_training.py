@@ -44,9 +44,19 @@ class _Rule(NamedTuple):
     """An impostor this near to the word that it was made of is not counted, since no boundary parts them."""
 
 
-OWN_VOICE, STRANGERS = _Rule(0.5, 0.5, 0.02, 0.04), _Rule(0.48, 0.35, 0.18, -np.inf)
-ONE_TAKE = _Rule(0.25, 0.35, 0.35, 0.04)
-"""With one take of each word nothing can be held out, so words and impostors both do too well."""
+class _Rules(NamedTuple):
+    own_voice: _Rule
+    strangers: _Rule
+    one_take: _Rule
+    """With one take of each word nothing can be held out, so words and impostors both do too well."""
+
+
+WITH_DISORDERED = _Rules(
+    _Rule(0.5, 0.5, 0.02, 0.04), _Rule(0.48, 0.35, 0.18, -np.inf), _Rule(0.25, 0.35, 0.35, 0.04)
+)
+WITH_OTHER_WORDS_ALONE = _Rules(
+    _Rule(0.54, 0.35, 0.05, 0.04), _Rule(0.54, 0.35, 0.05, -np.inf), _Rule(0.45, 0.35, 0.05, 0.04)
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +105,8 @@ def fit_verifier(encoder: FrontEnd | None, takes: Sequence[Take]) -> Verifier:
         own = compress(takes, folds == fold)
         if held := [take for take in own if known.issuperset(take.words)]:
             trials += _trials(estimated(rest), held)
-    rule = ONE_TAKE if not trials else STRANGERS if speakers.any() else OWN_VOICE
+    rules = WITH_DISORDERED if _tries_disordered(verifier) else WITH_OTHER_WORDS_ALONE
+    rule = rules.one_take if not trials else rules.strangers if speakers.any() else rules.own_voice
     return _with_boundaries(verifier, np.array(trials or list(_trials(verifier, takes))), rule)
 
 
@@ -143,6 +154,11 @@ def _realigned(states: WordStates, take: Take, values: Matrix, labels: Indices) 
     return states.align(costs, take.words)[0]
 
 
+def _tries_disordered(verifier: Verifier) -> bool:
+    """Each of an encoder's frames tells the whole word, in any order. Only a lone word has no better test."""
+    return not verifier.encoder or len(verifier.states.sizes) == 1
+
+
 def _trials(verifier: Verifier, takes: Sequence[Take]) -> Iterator[tuple[int, float, float]]:
     """Yield the place of some words in the takes, their evidence, and that of their best impostors."""
     places = list(verifier.states.sizes)
@@ -150,8 +166,10 @@ def _trials(verifier: Verifier, takes: Sequence[Take]) -> Iterator[tuple[int, fl
     for take in takes[::stride]:
         for word, statics in verifier.cut(take.statics, take.words):
             costs, own = verifier.word_costs(statics), places.index(word)
-            disordered = statics.values[::-1], np.roll(statics.values, len(statics) // 2, axis=0)
-            impostors = [verifier.word_costs(statics.with_values(values)) for values in disordered]
+            impostors = []
+            if _tries_disordered(verifier):
+                disordered = statics.values[::-1], np.roll(statics.values, len(statics) // 2, axis=0)
+                impostors += [verifier.word_costs(statics.with_values(values)) for values in disordered]
             if len(places) > 1:
                 impostors.append(np.where(np.arange(len(costs)) == own, costs.max(), costs))
             yield own, evidence(costs, own), max(evidence(each, int(each.argmin())) for each in impostors)

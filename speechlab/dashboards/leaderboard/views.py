@@ -54,7 +54,8 @@ def run_page(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         return render(request, "dashboards/run_gone.html", {"study": study, "pk": pk}, status=404)
     run = lookups.run_of(study, pk)
     condition = lookups.number(request, "condition") or 0
-    context = _context(run, condition, on_page=not is_download(request)) | {"study": study, "run": run}
+    context: dict[str, Any] = {"study": study, "run": run}
+    context |= _context(run, condition, on_page=not is_download(request))
     if run.origin.repeatable and (question := questions.answered_by(run)):
         context |= {"question": question, "finding": Finding(question, context.get("result"))}
     return show(request, "dashboards/run.html", context)
