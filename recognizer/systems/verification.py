@@ -123,12 +123,14 @@ class Verifier:
         ]
 
     def _holds_more(self, statics: Frames, word: str) -> bool:
-        """Whether a sound is too long for a word, and starts with one word and ends with another."""
+        """Whether a sound is too long for a word, and its two ends are words that fit better than that."""
         usual, words = FRAMES_PER_STATE * self.states.sizes[word], list(self.states.sizes)
         if len(statics) < TOO_LONG * usual:
             return False
         costs, size = self._frame_costs(statics), len(statics) // max(round(len(statics) / usual), 2)
-        ends = map(self.states.word_costs, (costs[:, :size], costs[:, -size:]))
+        ends = list(map(self.states.word_costs, (costs[:, :size], costs[:, -size:])))
+        if np.mean([end.min() for end in ends]) > self.states.word_costs(costs)[words.index(word)]:
+            return False  # It is one word, said slowly.
         return all(evidence(end, best := int(end.argmin())) >= self.boundaries[words[best]] for end in ends)
 
     def _frame_costs(self, statics: Frames) -> Matrix:

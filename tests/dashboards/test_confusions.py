@@ -95,11 +95,11 @@ def test_a_mistyped_address_is_not_found(curator, study, query):
     assert curator.get(f"{url('result', stage_run(study), 0)}?{query}").status_code == 404
 
 
-def test_a_result_offers_its_recogniser_only_to_those_who_may_take_voices(curator, study):
+def test_a_result_leads_every_role_to_its_recogniser(curator, study):
     page = url("result", stage_run(study), 0)
     assert links(curator.get(page), "/recogniser/") == [f"{page}recogniser/"]
     curator.force_login(member(study, Role.STUDENT))
-    assert not links(curator.get(page), "/recogniser/")
+    assert links(curator.get(page), "/recogniser/") == [f"{page}recogniser/"]
 
 
 def test_only_an_open_set_result_leads_to_its_thresholds(curator, study):

@@ -10,7 +10,7 @@ import recognizer
 from recognizer.features import FRONT_ENDS
 from recognizer.stages import STAGES
 from recognizer.stages.learning.sampling import as_matched
-from recognizer.systems.arrays import Packer, unpack
+from recognizer.systems.arrays import Packer, Unpacker
 
 pytestmark = pytest.mark.parametrize("name", sorted(STAGES.parts))
 
@@ -38,7 +38,8 @@ def test_what_it_learns_survives_saving(name, few):
     json.dumps(transform.facts, allow_nan=False)
     for apply in (transform.apply, transform.for_references) if stage.learns else ():
         packed = json.loads(json.dumps(packer.pack(apply, stage)))
-        assert (unpack(packed, packer.arrays, stage)(given)[0].values == apply(given)[0].values).all()
+        loaded = Unpacker(packer.arrays).unpack(packed, stage)
+        assert (loaded(given)[0].values == apply(given)[0].values).all()
 
 
 @pytest.mark.parametrize("length", [1, 30])

@@ -85,8 +85,8 @@ def test_a_zip_of_too_many_files_is_refused(capped_import, tmp_path):
 
 def test_too_many_words_and_too_deep_a_path_are_refused(capped_import, tmp_path):
     with zipfile.ZipFile(path := tmp_path / "wordy.zip", "w") as archive:
-        for number in range(1001):
-            archive.writestr(f"{number}_ann_0.wav", b"x")
+        for number in range(2002):
+            archive.writestr(f"word{number // 2}_speaker1_take{number % 2}.wav", b"x")
     assert "1,000" in capped_import(path).stderr
     with zipfile.ZipFile(path := tmp_path / "deep.zip", "w") as archive:
         archive.writestr("0_ann_0.flac", clip())

@@ -43,6 +43,8 @@ def on_a_pipe(model, data, monkeypatch):
 @contextmanager
 def listening(model, *arguments, **options):
     command = [sys.executable, CHECKOUT / "manage.py", "listen", model, "--json", *arguments]
+    # A shell's background job ignores Ctrl-C, and the command would inherit that.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options) as process:
         try:
             yield process

@@ -143,7 +143,9 @@ def _rank(names: dict[str, str], clues: Clues) -> list[_Ranked]:
                 continue
             speakers = Counter(reading.values("speaker"))
             explained = sum(count for name, count in speakers.items() if not is_filler(name))
-            unshared = dependence(reading.values("word"), list(reading.values("speaker")))
+            # A handful of files cannot show whether speakers share words.
+            is_large_enough = len(sample) >= MIN_LONE_SPEAKERS
+            unshared = dependence(reading.values("word"), reading.values("speaker")) if is_large_enough else 0
             # In a sample of a large corpus, a real speaker may well have one file.
             problem = implausibility(reading, clues) if len(names) <= MAX_SAMPLE else ""
             score = points - ALL_FILES * (1 - explained / len(sample)) - UNSHARED_WORDS * unshared**2
