@@ -134,6 +134,7 @@ def attempts(site, name):
         "api:create_study": {"data": {"slug": "new"}, **as_json},
         "api:start_run": {"data": {}, **as_json},
         "api:import_results": {"data": {"name": "Theirs", "file": audio_file(b"0_synth-a_0 0")}},
+        "dashboards:ask": {"data": {"question": "people", "recipe": "recommended"}},
         "api:upload": {"data": form},
         "api:recognise": {"data": form},
         "api:recognise_kept": {"data": form},
@@ -176,6 +177,7 @@ def test_every_route_has_an_expectation():
     assert {name for name in ROUTES if not name.startswith("admin:")} == set(EXPECTED)
 
 
+@pytest.mark.timeout(900)  # It tries every route as every kind of visitor.
 def test_each_route_lets_in_exactly_those_who_may_use_it(site):
     wrong = {}
     for name, expected in EXPECTED.items():
