@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER, speaker_key
 from recognizer.errors import CorpusError
+from speechlab.common.prepared import prepared
 from speechlab.corpus import consent, events, identity, record
 from speechlab.corpus.identity import TakeAudio
 from speechlab.corpus.models import Decision, Mark, Speaker, Study, new_pseudonym
@@ -158,13 +159,16 @@ def check_upload(study: Study, speaker: Speaker, client_id: UUID | None, sha256:
         identity.digest(study.folder, "audio", sha256),
         identity.digest(study.folder, "upload", client_id),
     )
-    marks = Mark.objects.filter(
-        digest__in=digests, decision__person=speaker.person, decision__kind__in=ERASING
-    )
-    if marks.exists():
+    if _erasures_of_take(speaker.person, *digests):
         raise Erased("This take has been erased.")
     if speaker.contributes and not consent.covers(consent.latest(speaker), study):
         raise TermsChanged("The study's terms have changed. Read them before you record more.")
+
+
+@prepared
+def _erasures_of_take(person: str, audio_digest: str, upload_digest: str) -> QuerySet[Mark, int]:
+    marks = Mark.objects.filter(digest__in=[audio_digest, upload_digest])
+    return marks.filter(decision__person=person, decision__kind__in=ERASING).values_list("pk", flat=True)
 
 
 def has_withdrawn(study_folder: UUID, pseudonym: str) -> bool:

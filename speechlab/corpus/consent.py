@@ -6,9 +6,11 @@ Only `give`, `state` and `confirm_licence` can widen an answer. Everything else 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from speechlab.common.prepared import prepared
 from speechlab.corpus import events, identity, record
 from speechlab.corpus.models import IDS_PER_QUERY, Decision, Recording, Speaker, Study, Wording
 
@@ -100,7 +102,13 @@ def history(speaker: Speaker) -> QuerySet[Decision]:
 
 def latest(speaker: Speaker) -> Decision:
     """Return the person's standing answer."""
-    return history(speaker).last() or _unrecorded(speaker)
+    found = _last_answer(speaker.study.folder, speaker.person)
+    return found[0] if found else _unrecorded(speaker)
+
+
+@prepared
+def _last_answer(study_folder: UUID, person: str) -> QuerySet[Decision]:
+    return Decision.objects.filter(study_folder=study_folder, person=person, kind=Kind.CONSENT).reverse()[:1]
 
 
 def _unrecorded(speaker: Speaker) -> Decision:

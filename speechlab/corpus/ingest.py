@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 
 from recognizer.audio.limits import MAX_BYTES
 from recognizer.audio.preprocess import Preprocessed
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.quantities import Seconds, Words
+from speechlab.common.prepared import insert, prepared
 from speechlab.corpus import admission, events, files
 from speechlab.corpus.erasure import discard_unused
 from speechlab.corpus.identity import TakeAudio
@@ -47,18 +50,19 @@ def receive(
     try:
         with transaction.atomic():
             # Only the speaker is locked, so that a class's uploads do not queue behind one another.
-            locked = Speaker.objects.select_for_update(no_key=True).values_list("merged_into", flat=True)
-            speaker_id = locked.get(pk=sitting.speaker_id) or sitting.speaker_id
-            if client_id and Recording.objects.filter(client_id=client_id).exists():
+            if not (locked := _lock_speaker(sitting.speaker_id)):
+                raise Speaker.DoesNotExist
+            speaker_id = locked[0] or sitting.speaker_id
+            if client_id and _with_client_id(client_id):
                 known = _already_received(sitting, client_id)
                 discard_unused(study, {digest} - {known.sha256}, [])
                 return known, False
-            present = Study.objects.only("folder", "consent_text", "licence", "erasures").get(pk=study.pk)
+            (present,) = _study_now(study.pk)
             admission.check_upload(present, sitting.speaker, client_id, digest)
             files.save_again_if_swept(study, {digest: data}, present.erasures)
             if take is None:
-                take = replaces.take if replaces else _next_take(speaker_id, transcript)
-            recording = Recording.objects.create(
+                take = replaces.take if replaces else max(_takes(speaker_id, transcript), default=-1) + 1
+            recording = Recording(
                 study=study,
                 speaker_id=speaker_id,
                 sitting=sitting,
@@ -74,7 +78,7 @@ def receive(
                 replaces=replaces,
                 collected=not replaces or (replaces.collected and not prompted_by_recognition),
             )
-            preprocess_soon(recording)
+            preprocess_soon(insert(recording))
     except (Speaker.DoesNotExist, RecognizerError) as refusal:
         discard_unused(study, [digest], [])
         if isinstance(refusal, RecognizerError):
@@ -83,15 +87,31 @@ def receive(
     return recording, True
 
 
-def _next_take(speaker_id: int, transcript: str) -> int:
-    same = Recording.objects.filter(speaker=speaker_id, transcript=transcript)
-    return max(same.values_list("take", flat=True), default=-1) + 1
-
-
 def _already_received(sitting: Sitting, client_id: UUID) -> Recording:
     if known := Recording.objects.filter(client_id=client_id, sitting__speaker=sitting.speaker_id).first():
         return known
     raise AudioError(f"the id {client_id} is already in use")
+
+
+@prepared
+def _lock_speaker(pk: int) -> QuerySet[Speaker, Any]:
+    """Lock the speaker's row, and select whom they are merged into."""
+    return Speaker.objects.select_for_update(no_key=True).filter(pk=pk).values_list("merged_into", flat=True)
+
+
+@prepared
+def _with_client_id(client_id: UUID) -> QuerySet[Recording, int]:
+    return Recording.objects.filter(client_id=client_id).values_list("pk", flat=True)
+
+
+@prepared
+def _study_now(pk: int) -> QuerySet[Study]:
+    return Study.objects.only("folder", "consent_text", "licence", "erasures").filter(pk=pk)
+
+
+@prepared
+def _takes(speaker_id: int, transcript: str) -> QuerySet[Recording, int]:
+    return Recording.objects.filter(speaker=speaker_id, transcript=transcript).values_list("take", flat=True)
 
 
 @dataclass(frozen=True)

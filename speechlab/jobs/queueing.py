@@ -8,8 +8,10 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from speechlab.common.prepared import prepared
 from speechlab.jobs.models import Job, Queue
 
 LONGEST_POSTPONEMENT = timedelta(seconds=60)
@@ -56,7 +58,7 @@ class Task:
         due = now + timedelta(seconds=delay)
         with transaction.atomic(savepoint=False):
             if key and (waiting := _lock_queued(key)):
-                pk, created = waiting
+                pk, created = waiting[0]
                 if delay and postpone and now - created < LONGEST_POSTPONEMENT:
                     Job.objects.filter(pk=pk).update(due=due)
                 return pk
@@ -73,13 +75,14 @@ class Task:
         return jobs
 
 
-def _lock_queued(key: str) -> tuple[int, datetime] | None:
+@prepared
+def _lock_queued(key: str) -> QuerySet[Job, tuple[int, datetime]]:
     """Find a queued job with this key, and keep workers from claiming it until the transaction commits.
 
     A race can leave two jobs with one key, and locking both could deadlock.
     """
     queued = Job.objects.select_for_update().filter(key=key, state=Job.State.QUEUED)
-    return queued.order_by("pk").values_list("pk", "created").first()
+    return queued.order_by("pk").values_list("pk", "created")[:1]
 
 
 def task(

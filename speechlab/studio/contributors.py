@@ -3,8 +3,10 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.crypto import constant_time_compare
 
+from speechlab.common.prepared import prepared
 from speechlab.common.tokens import digest
 from speechlab.corpus import admission, consent, events
 from speechlab.corpus.models import Study
@@ -55,12 +57,17 @@ def with_token(token: str) -> Contributor | None:
 
 def with_ticket(ticket: str) -> Contributor | None:
     """Return whoever this ticket adds takes for, whether it was made from their token or without it."""
+    if found := _ticket_holders(digest(ticket)):
+        return found[0]
     holders = Contributor.objects.select_related("speaker__study")
-    if holder := holders.filter(ticket_digest=digest(ticket)).first():
-        return holder
     pseudonym = ticket.partition(".")[2].partition(".")[0]
     namesakes = holders.filter(speaker__pseudonym=pseudonym) if pseudonym.isalnum() else ()
     return next((each for each in namesakes if constant_time_compare(each.ticket, ticket)), None)
+
+
+@prepared
+def _ticket_holders(ticket_digest: str) -> QuerySet[Contributor]:
+    return Contributor.objects.select_related("speaker__study").filter(ticket_digest=ticket_digest)
 
 
 def token_of_account(user: Any, study: Study) -> str:

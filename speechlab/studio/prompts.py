@@ -10,6 +10,7 @@ from itertools import islice
 from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
+from speechlab.common.prepared import prepared
 from speechlab.corpus.models import Recording, Study
 from speechlab.corpus.word_requests import open_requests
 from speechlab.studio.models import Contributor
@@ -136,14 +137,24 @@ def surplus_of(contributor: Contributor, transcript: str, sitting: int) -> Recor
     That happens when two devices prompt the same person before either hears of the other's takes.
     """
     is_string = " " in transcript
-    same = contributor.recordings.filter(transcript=transcript, sitting__name=str(sitting))
-    if same.count() < (1 if is_string else max(contributor.study.takes, 1)):
+    ids = _standing_takes(contributor.speaker_id, transcript, str(sitting))
+    if len(ids) < (1 if is_string else max(contributor.study.takes, 1)):
         return None
     progress = progress_of(contributor)
     lacking = progress.lacking_strings(sitting) if is_string else progress.lacking_words(sitting)[transcript]
-    if lacking or _requested(contributor)[transcript]:
-        return None
-    return (standing(contributor.recordings) & same).order_by("-status", "-pk").first()  # unreviewed first
+    return (
+        None
+        if lacking or _requested(contributor)[transcript]
+        else Recording.objects.filter(pk=ids[0]).first()
+    )
+
+
+@prepared
+def _standing_takes(speaker_id: int, transcript: str, sitting: str) -> QuerySet[Recording, int]:
+    """Select the ids of a word's takes in one sitting, with the unreviewed ones first."""
+    own = standing(Recording.objects.filter(sitting__speaker=speaker_id))
+    same = own.filter(transcript=transcript, sitting__name=sitting)
+    return same.order_by("-status", "-pk").values_list("pk", flat=True)
 
 
 def remaining(contributor: Contributor, progress: Progress) -> list[Prompt]:

@@ -13,13 +13,14 @@ from typing import Any
 from django import forms
 from django.contrib.auth.decorators import login_not_required
 from django.db import IntegrityError
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from recognizer.errors import AudioError
 from speechlab.common.guards import accepts_up_to
+from speechlab.common.prepared import prepared
 from speechlab.common.throttle import client_address, limit
 from speechlab.corpus import admission, events, ingest
 from speechlab.corpus.models import Recording, Sitting, Study
@@ -45,14 +46,9 @@ NEW_TERMS = 428
 class Usage:
     """What a contributor has stored: takes, their bytes, and their telephone-band samples."""
 
-    takes: int
-    size: int
-    length: int
-
-    @classmethod
-    def of(cls, contributor: Contributor) -> "Usage":
-        totals = contributor.recordings.aggregate(Count("pk"), Sum("size"), Sum("length"))
-        return cls(*(total or 0 for total in totals.values()))
+    takes: int = 0
+    size: int = 0
+    length: int = 0
 
 
 class TakeForm(forms.Form):
@@ -137,7 +133,7 @@ def upload(request: HttpRequest) -> JsonResponse:
     if not form.is_valid():
         return _refuse(400, " ".join(f"{field}: {errors[0]}" for field, errors in form.errors.items()))
     take = form.cleaned_data
-    used = Usage.of(contributor)
+    used = Usage(*next(iter(_usage(contributor.speaker_id)), ()))
     if not _has_room(contributor, used, take["id"], take["audio"].size):
         return _refuse(409, "You have stored as much as this study allows. Delete some takes to make room.")
     number = min(take["sitting"] or 1, contributor.study.sittings)
@@ -175,6 +171,19 @@ def _replaced(
     return prompts.surplus_of(contributor, transcript, sitting)
 
 
+@prepared
+def _usage(speaker_id: int) -> QuerySet[Recording, Any]:
+    own = Recording.objects.filter(sitting__speaker=speaker_id).values("sitting__speaker")
+    return own.annotate(Count("pk"), Sum("size"), Sum("length")).values_list(
+        "pk__count", "size__sum", "length__sum"
+    )
+
+
+@prepared
+def _sittings(speaker_id: int, name: str) -> QuerySet[Sitting]:
+    return Sitting.objects.filter(speaker=speaker_id, name=name).order_by("pk")
+
+
 def _was_erased(ticket: str) -> bool:
     """Only a logged erasure tells browsers to drop takes. A server on the wrong database must not."""
     with suppress(ValueError):
@@ -197,7 +206,9 @@ def _sitting(contributor: Contributor, number: int, device: str, capture: dict[s
     name, device = str(number), device[:100]
 
     def find() -> Sitting | None:
-        rows = list(speaker.sittings.filter(name=name).order_by("pk"))
+        rows = _sittings(speaker.pk, name)
+        for row in rows:
+            row.speaker = speaker
         same = (row for row in rows if (row.device, row.capture) == (device, capture))
         return next(same, rows[-1] if len(rows) >= MAX_DEVICE_SETUPS else None)
 
