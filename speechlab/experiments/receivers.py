@@ -24,7 +24,7 @@ def follow_consent(study: Study, speaker_ids: set[int], **_: Any) -> None:
     theirs = study.recordings.filter(Q(speaker__in=speaker_ids) | Q(sitting__speaker__in=speaker_ids))
     if study.recognisers.exists():
         touched = Q(pk__in=theirs.values("recognisers")) | Q(run__release__isnull=False)
-        recognisers.stop_if_refused(study.recognisers.filter(touched))
+        recognisers.follow_consent(study.recognisers.filter(touched))
 
 
 @receiver(events.erasing)

@@ -179,10 +179,14 @@ def refit(stored: StoredRecogniser, **changes: Any) -> None:
             _queue(fit_stored, stored, BEFORE_RUNS)
 
 
-def stop_if_refused(recognisers: QuerySet[StoredRecogniser]) -> None:
+def follow_consent(recognisers: QuerySet[StoredRecogniser]) -> None:
+    """Stop those that hold a voice without consent, and restart those that had nobody left and now have."""
     for stored in recognisers.exclude(path="").defer("scores_json").select_related("run__release"):
         if _refused(stored):
             refit(stored, stopped=timezone.now())
+    for stored in recognisers.filter(error=NOBODY_AGREES):
+        if allowed(stored, candidates(stored)):
+            refit(stored)
 
 
 def _refused(stored: StoredRecogniser) -> bool:

@@ -44,7 +44,8 @@ class Invitation(models.Model):
     checks_words = models.BooleanField(default=True)
 
     def __str__(self) -> str:
-        return self.label or f"Link of {timezone.localdate(self.created):%-d %b %Y}"
+        earlier = Invitation.objects.filter(study=self.study_id, created__lt=self.created)
+        return self.label or f"Link {earlier.count() + 1}, made {timezone.localdate(self.created):%-d %b %Y}"
 
     def save(self, **options: Any) -> None:
         self.token_digest = self.token_digest or digest(derived_token(self.seed))

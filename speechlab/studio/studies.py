@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from recognizer.data.vocabulary import PRESETS, read_word_list, spelling_key, write_word_list
+from recognizer.data.vocabulary import PRESETS, Preset, read_word_list, spelling_key, write_word_list
 from recognizer.errors import CorpusError
 from speechlab.common.stale_forms import MergingForm
 from speechlab.corpus import consent, erasure, events
@@ -28,6 +28,14 @@ LICENCES = ("CC0-1.0", "CC-BY-4.0", "CC-BY-SA-4.0", "CC-BY-NC-4.0")
 
 def _text(rows: int, **options: Any) -> forms.CharField:
     return forms.CharField(required=False, widget=forms.Textarea({"rows": rows, "dir": "auto"}), **options)
+
+
+def _has_words_of(study: Study, preset: Preset) -> bool:
+    """Return whether these are its words. A preset may have gained aliases since the study chose it."""
+    return len(study.words) == len(preset.words) and all(
+        (own.label, own.prompt) == (word.label, word.prompt) and set(own.aliases) <= set(word.aliases)
+        for own, word in zip(study.vocabulary.words, preset.words, strict=True)
+    )
 
 
 class StudyForm(MergingForm):
@@ -91,7 +99,7 @@ class StudyForm(MergingForm):
         }
 
     def __init__(self, request: HttpRequest, study: Study) -> None:
-        same = (key for key, preset in PRESETS.items() if words_as_json(preset.words) == study.words)
+        same = (key for key, preset in PRESETS.items() if _has_words_of(study, preset))
         initial = {
             "preset": next(same, OWN_WORDS),
             "word_list": write_word_list(study.vocabulary.words) if study.pk else "",
@@ -106,7 +114,7 @@ class StudyForm(MergingForm):
         if data.get("takes") == data.get("strings") == 0:
             self.add_error("takes", "With no takes and no strings there would be nothing to record.")
         if preset := PRESETS.get(data.get("preset", "")):
-            words = words_as_json(preset.words)
+            words = study.words if _has_words_of(study, preset) else words_as_json(preset.words)
             if words != study.words or not data.get("language"):
                 data["language"] = preset.language
         else:

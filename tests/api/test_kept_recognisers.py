@@ -153,13 +153,16 @@ def test_someone_who_refuses_during_the_fit_is_not_in_it(study, client, monkeypa
     assert len(serving.loaded(study.recognisers.get()).chains[0].model.examples) == 9
 
 
-def test_with_nobody_left_it_stays_stopped_and_says_why(study, client):
+def test_with_nobody_left_it_says_why_and_waits_until_someone_agrees_again(study, client):
     page = keep(study, client)
     study.licence = "Another licence"
     study.save()
     fit_only()
     assert "none of these recordings may be released" in post(caller(study.curator)).json()["error"]
     assert "none of these recordings may be released" in client.get(page).text
+    consent.confirm_licence(study)
+    fit_only()
+    assert post(caller(study.curator)).json()["word"] == "1"
 
 
 def test_a_damaged_file_is_found_by_the_audit_and_fitted_again(study, client):

@@ -32,6 +32,13 @@ def test_one_refusal_holds_for_the_speaker_wherever_it_stands(table, pattern):
     assert consent(table, pattern) == {"ann": Consent(release=True), "bob": Consent(release=False)}
 
 
+@pytest.mark.parametrize("last", ["Total,", "TOTAL:,2", "Grand total,0"])
+def test_a_row_of_sums_is_nobodys_answer(last):
+    table = "speaker,consent_release\nann,yes\nbob,yes\n"
+    assert consent(table + last) == consent(table)
+    assert consent(table + "Total,no")["Total"] == Consent(release=False)
+
+
 @pytest.mark.parametrize("pattern", [None, PATTERN])
 @pytest.mark.parametrize(
     ("table", "cause"),

@@ -1,6 +1,7 @@
 import pytest
+from django.urls import reverse
 
-from speechlab.corpus.models import Recording, Role, Study
+from speechlab.corpus.models import Recording, Role, Study, english_digits
 from speechlab.corpus.terms import DEFAULT_CONSENT
 from speechlab.curation import edits
 from speechlab.studio.models import Invitation
@@ -30,6 +31,21 @@ def test_a_new_study_takes_a_pasted_right_to_left_list_and_comes_with_an_invitat
 def test_a_study_with_nothing_to_say_is_refused(admin_client, fields, cause):
     assert cause in admin_client.post("/studies/new/", FIELDS | fields).text
     assert not Study.objects.exists()
+
+
+def test_digits_that_lack_a_later_alias_are_still_the_preset_and_stay_as_they_are(admin_client, study):
+    study.words = english_digits()
+    study.words[0]["aliases"].remove("o")
+    study.save()
+    assert '<option value="en" selected>' in admin_client.get("/s/digits/settings/").text
+    assert save(admin_client).status_code == 302
+    assert Study.objects.get().words == study.words
+
+
+def test_invitations_without_a_name_can_be_told_apart(admin_client, study):
+    for _ in range(2):
+        page = admin_client.post(reverse("studio:invitations", args=["digits"]), {"label": ""}, follow=True)
+    assert "Link 1, made" in page.text and "Link 2, made" in page.text
 
 
 def test_only_a_change_of_terms_raises_their_version(admin_client, study):

@@ -1,5 +1,6 @@
 """What a corpus's tables say of its speakers: their details, and what they agreed to."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ NAMES_SHOWN = 8
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(
     ("no", "n", "false", "0", "0.0", ""), False
 )
+_TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 _PURPOSES = {"consent": Consent._fields, "consent_analysis": ("analysis",), "consent_release": ("release",)}
 
 
@@ -42,6 +44,8 @@ class SpeakerFacts:
     def add(self, row: Row, path: str | None, place: str) -> None:
         """Take in a row, whose file is at `path` if it names one. Raise `ConsentError` rather than guess."""
         speaker = row.get("speaker")
+        if not path and _is_total(row):
+            return
         if speaker and "file" not in row:
             self._details[_key(speaker)] |= details_of(row)
         for column in _PURPOSES.keys() & row.keys():
@@ -103,6 +107,12 @@ class SpeakerFacts:
             listing.notes.append(
                 f"Where a table of consent leaves a speaker out or blank, that counts as no: {shown}."
             )
+
+
+def _is_total(row: Row) -> bool:
+    """Return whether it is a spreadsheet's row of sums. A yes or no would show that it is a person's."""
+    worded = any(row[column].isalpha() for column in _PURPOSES.keys() & row.keys())
+    return bool(_TOTAL.fullmatch(row.get("speaker", ""))) and not worded
 
 
 def _key(speaker: str) -> str:

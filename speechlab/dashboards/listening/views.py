@@ -1,4 +1,4 @@
-"""The figures of a listening test, and each of its mistakes to hear. The audio is made again on request."""
+"""The figures of the protocol `listening`, and each mistake to hear. The audio is made again on request."""
 
 from collections.abc import Sequence
 from functools import lru_cache
