@@ -65,18 +65,18 @@ def test_a_whole_visit_in_arabic_shows_no_english(site):
         page.get_by_role("link", name="تغيير الموافقة").click()
         page.context.clear_cookies(name="csrftoken")
         page.get_by_role("button", name="حفظ").click()
-        expect(page.get_by_role("heading")).to_have_text("لم ينجح ذلك")
+        expect(page.get_by_role("heading")).to_have_text(["لم ينجح ذلك"])
         assert page.goto(home + "nothing").status == 404
 
         page.goto(home)
-        expect(page.get_by_role("heading")).to_have_text("هل أنت آخر من سجّل على هذا الجهاز؟")
+        expect(page.get_by_role("heading")).to_have_text(["هل أنت آخر من سجّل على هذا الجهاز؟"])
         assert_fits(page)
         page.goto(private)
         page.goto(home + "withdraw/")
         page.get_by_role("button", name="امحُ كل شيء").click()
-        expect(page.get_by_role("heading")).to_have_text("لقد انسحبت")
+        expect(page.get_by_role("heading")).to_have_text(["لقد انسحبت"])
         assert [page.goto(address).status for address in (home, private)] == [403, 404]
-        expect(page.get_by_role("heading")).to_have_text("هذا الرابط لا يعمل")
+        expect(page.get_by_role("heading")).to_have_text(["هذا الرابط لا يعمل"])
         in_arabic = list(texts)
 
         page.goto(link)

@@ -24,7 +24,8 @@ REFUSE = """(name) => {
 
 def test_the_keyboard_talks_replays_redoes_and_skips_and_an_interruption_stops_recording(site, tmp_path):
     link, microphone = invite(site, takes=1), tmp_path / "microphone.wav"
-    speech("77777", lead=1.5).save(microphone)
+    # No take comes twice, or the page would rightly take it for the echo of the one that it replays.
+    speech("0123459" * 5, lead=1.5).save(microphone)
     with chromium(microphone, loop=True) as page:
         page.add_init_script(KEEP_THE_TRACK)
         prompted = join(page, link)

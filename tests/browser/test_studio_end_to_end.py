@@ -48,7 +48,9 @@ def test_a_voice_goes_through_celery_to_the_dashboards_and_is_erased_again(insta
         page.locator("#wer").wait_for()
         assert counts(page.locator("#own-confusion")) == DIAGONAL
         assert_accessible(page)
-        assert messages_sent(redis) >= len(prompted)
+        # Takes that arrive while a job waits share it.
+        [(jobs,)] = instance.query("SELECT count(*) FROM jobs_job WHERE queue = 'uploads' AND state = 'done'")
+        assert 0 < jobs <= messages_sent(redis)
 
         page.get_by_role("link", name="Try live recognition").click()
         speech("4444").save(microphone)
@@ -73,7 +75,7 @@ def test_a_voice_goes_through_celery_to_the_dashboards_and_is_erased_again(insta
         assert {"originals", "telephone", "template-sets"} <= kinds
         page.get_by_role("link", name="Withdraw").click()
         page.get_by_role("button", name="Erase everything").click()
-        expect(page.get_by_role("heading")).to_have_text("You have withdrawn")
+        expect(page.get_by_role("heading")).to_have_text(["You have withdrawn"])
         wait_until(lambda: not any(path.is_file() for path in files.rglob("*")), 30, "every file to go")
         instance.stop()
 

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from scipy.signal import correlate
+from selenium.common import NoSuchFrameException
+from selenium.webdriver.support.wait import WebDriverWait
 
 from recognizer.audio.decode import decode
 from tests.browser.studio_steps import PATIENCE, invite, join, speech, start, stored
@@ -64,9 +66,10 @@ def test_a_hands_free_visit_works_in_the_other_engines(site, tmp_path, browser):
     with webdrivers.sound_server() as sound, browser(sound.environment) as driver:
 
         def find(selector):
-            return driver.find_element("css selector", selector)
+            """WebKit gives up a search when the page is left, so an implicit wait would not do."""
+            waiting = WebDriverWait(driver, PATIENCE / 1000, 0.1, [NoSuchFrameException])
+            return waiting.until(lambda _: driver.find_element("css selector", selector))
 
-        driver.implicitly_wait(PATIENCE / 1000)
         driver.get(link)
         find("[name=analysis]").click()
         find("#join button.primary").click()

@@ -91,7 +91,7 @@ def test_the_next_speaker_neither_gets_nor_sees_the_last_ones_takes(site, tmp_pa
         page.on("dialog", lambda dialog: dialog.accept())
         page.get_by_role("button", name="Next speaker").click()
         page.wait_for_url(link)
-        expect(forgotten.get_by_role("heading")).to_have_text("Open your private link")
+        expect(forgotten.get_by_role("heading")).to_have_text(["Open your private link"])
 
         join(page)
         expect(page.locator("#saved")).to_have_text("0 saved, 0 waiting")

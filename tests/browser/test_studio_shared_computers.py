@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.studio_steps import PHONE, invite, join
@@ -13,7 +15,7 @@ def test_back_a_closed_tab_and_idling_each_lead_to_the_question_but_links_and_re
         private, takes = page.locator("#private-link code").inner_text(), page.url + "takes/"
 
         def expect_question_then_paste_the_link(page):
-            expect(page.get_by_role("heading")).to_contain_text("Are you the person")
+            expect(page.get_by_role("heading")).to_have_text([re.compile("Are you the person")])
             assert "/t/resume/" not in page.content()
             page.get_by_role("button", name="Yes, go on recording").click()
             expect(page.locator("#count")).to_have_text("0 of 50")
