@@ -48,7 +48,8 @@ export async function load(buffer) {
 
   /** Call `onWord({word, score, start, end})` for each word. Returns a function that frees the microphone. */
   async function listen(onWord) {
-    const context = new AudioContext({ sampleRate: rate });
+    // "playback" asks for larger buffers, so that a busy computer loses less of the sound.
+    const context = new AudioContext({ sampleRate: rate, latencyHint: "playback" });
     let microphone;
     const stop = () => {
       microphone?.getTracks().forEach((track) => track.stop());

@@ -39,7 +39,7 @@ PLACES = {
         Tab("Runs", "dashboards:runs", ("sweeps/*", "compare/")),
         Tab("How much data?", "dashboards:growth"),
         Tab("Noise", "lab:index"),
-        Tab("Human listeners", "dashboards:listening_tests"),
+        Tab("Listeners", "dashboards:listening_tests"),
         Tab("Teaching", "lab:teaching", ("lab/*reduction/",)),
     ),
     "Use": (Tab("Recognisers", "recognisers:use", ("runs/*/recogniser*",)),),

@@ -112,7 +112,7 @@ def _sheet(request: HttpRequest, study: Study) -> dict[str, Any]:
     return {
         "heading": heading,
         "phones_can_record": address.startswith("https:") and not _THIS_COMPUTER.match(address),
-        "command": "speechlab" if settings.INSTALLED else ".venv/bin/python manage.py",
+        "command": "speechlab serve --https" if settings.INSTALLED else "make run ARGS=--https",
     }
 
 

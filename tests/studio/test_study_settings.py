@@ -21,7 +21,7 @@ def test_a_new_study_takes_a_pasted_right_to_left_list_and_comes_with_an_invitat
     study = Study.objects.get(slug="study-2")
     assert (study.labels, study.language) == (["نعم", "لا"], "ar")
     assert f"/t/join/{study.invitations.get().token}" in pages[1].text
-    assert "serve --https" in pages[1].text
+    assert "make run ARGS=--https" in pages[1].text
 
 
 @pytest.mark.parametrize(
