@@ -23,7 +23,7 @@ class TokenForm(forms.ModelForm):
         fields = ["name", "recogniser"]
 
     def __init__(self, user: Any, data: Any = None, recogniser: str = "") -> None:
-        super().__init__(data, initial={"recogniser": recogniser})
+        super().__init__(data, initial={"name": recogniser, "recogniser": recogniser}, label_suffix="")
         limited = [(kept, f"Only recognise with {kept}") for kept in kept_for(user)]
         choices = [("", "All that I may do"), *limited]
         self.fields["recogniser"] = forms.ChoiceField(label="What it may do", choices=choices, required=False)

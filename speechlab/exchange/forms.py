@@ -101,7 +101,7 @@ class ExportForm(forms.Form):
     )
 
     def __init__(self, study: Study, data: Any = None) -> None:
-        super().__init__(data)
+        super().__init__(data, label_suffix="")
         self.fields["release"].queryset = study.releases.order_by("-pk")  # type: ignore[attr-defined]
 
     def options(self, study_url: str) -> ExportOptions:
@@ -127,6 +127,6 @@ class ReleaseForm(forms.Form):
     )
 
     def __init__(self, study: Study, data: Any = None) -> None:
-        super().__init__(data)
+        super().__init__(data, label_suffix="")
         names = study.speakers.filter(merged_into=None).order_by("name").values_list("name", "name")
         self.fields["test"].choices = self.fields["dev"].choices = list(names)  # type: ignore[attr-defined]

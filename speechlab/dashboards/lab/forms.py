@@ -26,6 +26,6 @@ class ReductionForm(forms.Form):
         several = study.recordings.analysable().values("speaker").distinct()[:2].count() > 1
         generated = [name for name in systems.NOISE if several or name != "babble"]
         initial = {"noise": uploaded or generated, "protocol": systems.PROTOCOL if several else "split:1"}
-        super().__init__(data, initial=initial)
+        super().__init__(data, initial=initial, label_suffix="")
         noises = [name for name in noise_names(study) if name not in DISTORTIONS]
         self.fields["noise"].choices = [(name, name) for name in noises]  # type: ignore[attr-defined]
