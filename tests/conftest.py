@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -12,6 +13,10 @@ from tests.support.needs import need
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+gc.set_threshold(50_000)
+
+LONG = {"access", "browser", "corpus", "faults", "manual", "operations", "outside", "recognizer", "systems"}
+"""The folders with the longest files. They start first, so that all processes end at about the same time."""
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -19,16 +24,14 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db"):
             item.add_marker("database")
-    _spread_browser_files(items)
+        if item.path.parent.name == "browser":
+            item.add_marker("real_time")
+    items.sort(key=lambda item: item.path.parent.name not in LONG)
 
 
-def _spread_browser_files(items):
-    """Browser tests wait for speech in real time, so they start early, among tests that compute."""
-    paths = list(dict.fromkeys(item.path for item in items))
-    browser = [path for path in paths if path.parent.name == "browser"]
-    place = {path: index / len(paths) for index, path in enumerate(paths)}
-    place |= {path: 0.6 * index / len(browser) for index, path in enumerate(browser)}
-    items.sort(key=lambda item: place[item.path])
+def pytest_collection_finish():
+    """As in `manage.py`: each collection of garbage would otherwise walk all the loaded modules."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

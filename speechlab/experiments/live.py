@@ -80,7 +80,4 @@ def warm_up() -> None:
 
     load_kernel()
     folder = settings.PACKAGE / "sample"
-    sample = load_corpus(folder)
-    first = sample.recordings[0]
-    own = sample.select(lambda recording: recording.speaker == first.speaker)
-    fit(own, DEFAULT_FEATURE).recognise(folder / first.path)
+    fit(load_corpus(folder, "{word}_synth-a_0"), DEFAULT_FEATURE).recognise(folder / "0_synth-a_0.flac")

@@ -77,6 +77,7 @@ def test_the_python_client_names_what_it_cannot_read(folder):
     assert b"speech.wav cannot be opened as a spotter" in client(folder, "speech.wav", "-").stderr
 
 
+@pytest.mark.real_time
 def test_the_page_hears_on_its_microphone_what_listen_hears(folder, expected):
     with spotter_page(folder, folder / "speech.wav") as page:
         status = page.get_by_role("status")

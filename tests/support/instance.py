@@ -1,5 +1,6 @@
 """A real instance in processes of its own, for tests and benchmarks that go through the front door."""
 
+import atexit
 import itertools
 import os
 import re
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -17,15 +19,25 @@ import psycopg
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 ADMIN, PASSWORD = "admin", "a long test password"
-FIRST_PORT, PORTS_PER_PROCESS = 15_000, 150
+FIRST_PORT, LAST_PORT, PORTS_PER_PROCESS = 15_000, 32_000, 150
 _ports_tried = itertools.count()
+
+
+@cache
+def _own_block():
+    """A socket on the first port of a block, which keeps other test processes out of that block."""
+    for port in range(FIRST_PORT, LAST_PORT, PORTS_PER_PROCESS + 1):
+        with suppress(OSError):
+            atexit.register((claim := socket.create_server(("127.0.0.1", port))).close)
+            return claim
+    raise AssertionError("every block of ports is in use")
 
 
 def free_port():
     """Each test process has its own ports, below those that the kernel gives to outgoing connections."""
-    block = 1 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw-1").removeprefix("gw"))
+    first = _own_block().getsockname()[1] + 1
     for _ in range(PORTS_PER_PROCESS):
-        port = FIRST_PORT + block * PORTS_PER_PROCESS + next(_ports_tried) % PORTS_PER_PROCESS
+        port = first + next(_ports_tried) % PORTS_PER_PROCESS
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
     raise AssertionError("every port of this test process is in use")

@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from selenium import webdriver
@@ -16,6 +16,12 @@ from tests.support.needs import need
 def _program(name):
     need(path := shutil.which(name), name)
     return path
+
+
+def _go_first():
+    """These engines lose sound when they have to wait for the processor. Only root may ask for this."""
+    with suppress(PermissionError):
+        os.nice(-10)
 
 
 @contextmanager
@@ -64,7 +70,9 @@ def firefox(environment):
     options.binary_location = shutil.which("firefox") or _program("firefox-esr")
     options.add_argument("-headless")
     options.set_preference("media.navigator.permission.disabled", True)
-    service = webdriver.FirefoxService(_program("geckodriver"), env=environment)
+    service = webdriver.FirefoxService(
+        _program("geckodriver"), env=environment, popen_kw={"preexec_fn": _go_first}
+    )
     with webdriver.Firefox(options, service) as driver:
         yield driver
 
@@ -80,5 +88,7 @@ def webkit(environment):
         options = webdriver.WebKitGTKOptions()
         options.binary_location = str(browser)
         options.add_argument("--automation")
-        service = webdriver.WebKitGTKService(_program("WebKitWebDriver"), env=environment)
+        service = webdriver.WebKitGTKService(
+            _program("WebKitWebDriver"), env=environment, popen_kw={"preexec_fn": _go_first}
+        )
         yield stack.enter_context(webdriver.WebKitGTK(options, service))

@@ -105,6 +105,7 @@ def alsa(folder, configuration):
     return {"ALSA_CONFIG_PATH": str(path)}
 
 
+@pytest.mark.real_time
 def test_it_hears_the_microphone_until_it_is_interrupted(model, tmp_path):
     (path := tmp_path / "speech.wav").write_bytes(to_wav(speech(48_000), 48_000))
     with sound_server() as server:
