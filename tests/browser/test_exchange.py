@@ -26,7 +26,7 @@ def test_a_folder_is_previewed_imported_and_exported(instance, tmp_path):
         page.get_by_role("button", name="Import 18 files").click()
         page.get_by_role("heading", name="18 recordings imported").wait_for()
         page.get_by_role("link", name="Import more").click()
-        page.get_by_label("Audio:", exact=True).select_option("processed")
+        page.get_by_label("Audio", exact=True).select_option("processed")
         with page.expect_download() as download:
             page.get_by_role("button", name="Download a zip").click()
         download.value.save_as(tmp_path / "out.zip")

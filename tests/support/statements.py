@@ -1,9 +1,9 @@
 """A pytest plug-in that chooses which database tests CI repeats on PostgreSQL.
 
 On SQLite it notes each test's processor time, and each statement with the line of `speechlab` that sent it.
-On PostgreSQL it goes through the tests from the quickest to the slowest. It leaves one out only if it is slow,
-never commits, and sends nothing that a chosen test does not send too. So every statement meets PostgreSQL,
-as does every migration, and the signal processing and drawing around them are not done twice.
+On PostgreSQL it goes through the tests from the quickest to the slowest. It leaves one out only if it is
+slow, never commits, and sends nothing that a chosen test does not send too. So every statement meets
+PostgreSQL, as does every migration, and the signal processing and drawing around them are not done twice.
 """
 
 import json
