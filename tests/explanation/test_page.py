@@ -59,6 +59,14 @@ def test_the_drawn_path_ends_at_the_stored_cost(client, mislabelled):
     assert not Job.objects.filter(group__startswith="explain")
 
 
+@pytest.mark.parametrize(("features", "fused"), [("bark17", False), ("bark17&mfcc", True)])
+def test_the_page_names_the_drawn_front_end_and_says_if_others_count(client, mislabelled, features, fused):
+    address, _ = evaluate(mislabelled, features=features, matchers="dtw")
+    working = client.get(f"{address}working").text
+    assert "the front end (Bark bands)" in working
+    assert ("the others can outvote it" in working) == ("total of all the matchers" in working) == fused
+
+
 def test_later_edits_and_merges_change_nothing_that_is_drawn(client, study, mislabelled):
     address, _ = evaluate(mislabelled)
     before = client.get(f"{address}working").text

@@ -16,6 +16,7 @@ from recognizer.evaluation.planning import Unit
 from recognizer.matchers.aligned import Aligned
 from recognizer.matchers.templates import TemplateMatcher
 from recognizer.quantities import Words
+from recognizer.systems.chain import AddDeltas, Chain
 from recognizer.systems.conditions import Condition
 from recognizer.systems.workspace import Workspace
 from speechlab.common.figures.tables import shade
@@ -77,6 +78,7 @@ def render_working(
         "wrong": heard != test.recording.words,
         "fitted_on": explanation.fitted_on,
         "adapts": matcher.adapts,
+        "front_end": _front_end_title(explanation.chain),
         "features": features,
         "names": test.frames.names,
         "sounds": panels,
@@ -95,6 +97,11 @@ def render_working(
             "said_is_missing": test.recording.words[0] not in explanation.costs,
         }
     return render_to_string("dashboards/explanation/working.html", context)
+
+
+def _front_end_title(chain: Chain) -> str:
+    stages = (step for step in chain.steps if not isinstance(step, AddDeltas))
+    return " + ".join(part.full_title for part in (chain.front_end, *stages))
 
 
 def _paths(
