@@ -51,6 +51,7 @@ def test_a_bars_value_stands_at_its_end_whatever_its_interval():
     [
         ([9, 3, 1.2, 1], "4 takes of each word are enough"),
         ([0.4, 0.6, 0.1, 0], "1 take of each word is enough"),
+        ([9, 6, 4, 0], "9 takes of each word are enough"),
         ([9, 6, 4, 3], "More takes may still help"),
     ],
 )

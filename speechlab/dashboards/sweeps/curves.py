@@ -152,17 +152,18 @@ def enough_takes(chart: Lines) -> str:
     def figure(point: Point) -> str:
         return f"{point.y:.2f}% with {counted(int(point.x), 'take')}"
 
-    if enough is last:
+    if enough is last and last.y >= NEGLIGIBLE_GAIN:
         return (
             f"More takes may still help. {system} has a word error rate (WER) of {figure(first)} of each "
             f"word and {figure(last)}, the most that were measured, and it is still falling there."
         )
     fewer = "" if enough is first else f", against {figure(first)}"
+    measured = "" if enough is last else f", up to the {last.x} measured,"
     verb = "is" if enough.x == 1 else "are"
     return (
         f"{counted(int(enough.x), 'take')} of each word {verb} enough. {system} then has a word error rate "
         f"(WER) of {enough.y:.2f}%{fewer}. "
-        f"More takes, up to the {last.x} measured, lower it by less than {NEGLIGIBLE_GAIN} points."
+        f"More takes{measured} lower it by less than {NEGLIGIBLE_GAIN} points."
     )
 
 
