@@ -149,6 +149,12 @@ def test_noise_conditions_get_a_table_and_a_leaderboard_each(curator, study):
     assert links(page, "/lab/runs/")
 
 
+def test_a_single_noise_level_has_no_mean(curator, study):
+    run = stage_run(study, planted, ["mfcc", "lpcc"], noise=["pink"], snr=[None, 10])
+    columns = table(curator, url("run", run), "noise")[LPCC]
+    assert list(columns) == ["System", "Noise", "Clean", "At 10 dB", "Measured on"]
+
+
 def test_progress_is_polled_until_the_run_ends(curator, study):
     run = runs.start(study, Settings())
     assert "Waiting for a worker" in text_of(curator.get(url("progress", run)))

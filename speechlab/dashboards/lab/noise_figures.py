@@ -71,7 +71,7 @@ def noise_table(results: Sequence[Result]) -> Table | None:
             cells.append(
                 Cell(percent(wer), address("result", own[0]) if len(own) == 1 else "", shade(wer, 1))
             )
-        if averaged:
+        if len(averaged) > 1:
             mean = mean_over_noises([result for level in averaged for result in system.at(level, chosen)])
             cells.append(Cell(percent(_value(mean)), style="total"))
         return [Cell(system.label, style="system"), name, *cells]
@@ -82,7 +82,7 @@ def noise_table(results: Sequence[Result]) -> Table | None:
         if len(noises) > 1:
             rows.append(line(system, "mean of the noises", noises))
     header = ["System", "Noise", *("Clean" if level is None else f"At {level:g} dB" for level in columns)]
-    if averaged:
+    if len(averaged) > 1:
         whole = set(averaged) == set(MEAN_LEVELS)
         header.append("Mean, 0–20 dB" if whole else f"Mean of {', '.join(f'{snr:g}' for snr in averaged)} dB")
     caption = describe_systems(systems, "").caption
