@@ -71,4 +71,12 @@ def test_from_the_leaderboard_to_an_error_to_a_new_label_to_a_new_run(instance):
         follow(link("Compare"), "What do the conditions change?")
         page.get_by_text("1 recording has another label").wait_for()
         follow(link("How much data?"), "How much data")
+        tabs = page.locator(".study-nav .tabs")
+        assert tabs.evaluate("tabs => tabs.scrollWidth <= tabs.clientWidth && tabs.offsetHeight < 45")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+        page.goto(f"{instance.url}/s/digits/collect/languages/de/")
+        boxes = page.locator(".entry textarea")
+        assert boxes.evaluate_all(
+            "all => all.length && all.every((box) => box.scrollHeight <= box.offsetHeight)"
+        )
