@@ -8,6 +8,7 @@ from django.core.management import CommandError, call_command
 import recognizer
 from recognizer.errors import SpecError
 from recognizer.evaluation import planning, validation
+from recognizer.evaluation.protocols import PROTOCOLS
 from recognizer.evaluation.settings import Settings
 from recognizer.systems import recipes
 from speechlab.corpus import events
@@ -39,6 +40,13 @@ def command(*arguments):
         "evaluate", "--study", "digits", *arguments, stdout=(out := io.StringIO()), stderr=io.StringIO()
     )
     return out.getvalue()
+
+
+def test_the_help_names_every_protocol(capsys):
+    with pytest.raises(SystemExit):
+        command("--help")
+    printed = "".join(capsys.readouterr().out.split())
+    assert all(name in printed for name in PROTOCOLS.parts)
 
 
 @pytest.mark.parametrize("protocol", ["loo", "takes:1", "pooled", "loso", "loso:folds=2", "split:1"])

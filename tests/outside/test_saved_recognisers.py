@@ -145,6 +145,7 @@ def test_a_curator_tests_what_another_study_keeps_while_its_speakers_agree(study
     assert "door" not in client.post(page, {"kept": kept.pk}).text and not study.runs.exists()
     place.role = Role.CURATOR
     place.save()
+    assert "None: use the file" in client.get(page).text
     client.post(page, {"kept": kept.pk})
     work(automatic=False)
     [result] = runs.library_report(study.runs.get()).results

@@ -26,7 +26,9 @@ class RecogniserForm(forms.Form):
         help_text="An .npz or .onnx file that SpeechLab saved. It is deleted when the test ends.",
         widget=forms.FileInput({"accept": ".npz,.onnx"}),
     )
-    kept: Any = forms.ModelChoiceField(None, required=False, label="Or one that another study keeps")
+    kept: Any = forms.ModelChoiceField(
+        None, required=False, empty_label="None: use the file", label="Or one that another study keeps"
+    )
     name = forms.CharField(
         label="Name of the result",
         max_length=outside.LONGEST_NAME,

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
+from recognizer.evaluation.protocols import PROTOCOLS
 from recognizer.evaluation.settings import Settings
 from recognizer.systems.conditions import BUILT_IN, CHANNELS
 from recognizer.systems.recipes import PRESETS
@@ -24,11 +25,8 @@ class Command(RunCommand):
         self.add_shared_arguments(parser)
         add("--features", **SEVERAL, metavar="F", help="such as mfcc or etsi-afe+hlda:dims=9")
         add("--matchers", **SEVERAL, metavar="M", help="such as dtw or hmm")
-        add(
-            "--protocol",
-            metavar="P",
-            help="loo (the default), takes:K, cross-sitting, pooled, loso, split:K or test-split",
-        )
+        protocols = ", ".join(PROTOCOLS.parts)
+        add("--protocol", metavar="P", help=f"{protocols}; loo by default, with options as in takes:4")
         add("--preset", choices=PRESETS, help="a named recipe, or a published system with its own protocol")
         add("--noise", **SEVERAL, help=f"files, noises of the study, or {', '.join(BUILT_IN)}")
         add("--snr", **SEVERAL, help="levels in dB, or clean")
