@@ -18,6 +18,8 @@ class FrontEnd(Part):
     """The samples a second of its clips: 8,000, or 16,000 for audio made from the original."""
     pretrained: ClassVar[bool] = False
     """Whether it loads a model, which is too dear to do merely to check a setting."""
+    rounding: ClassVar[float] = 0.01
+    """How far its frames may differ between computers, as a share of their largest value."""
 
     @property
     def loads_named_model(self) -> bool:

@@ -33,6 +33,8 @@ class Whisper(FrontEnd):
 
     rate: ClassVar[int] = WIDEBAND_RATE
     pretrained: ClassVar[bool] = True
+    rounding: ClassVar[float] = 0.1
+    """Its 8-bit products magnify the least difference between processors, to as much as 0.05."""
 
     model: str = option(DEFAULT_MODEL, "A Whisper model: a folder, or a Hugging Face NAME or NAME@REVISION")
 

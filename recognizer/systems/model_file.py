@@ -25,6 +25,7 @@ from recognizer.stages import Transform
 from recognizer.stages.cmvn import Normalisation
 from recognizer.systems import training_digests
 from recognizer.systems.arrays import Packer, Unpacker, conforms, split_examples
+from recognizer.systems.chain import Chain
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.system import System
 from recognizer.systems.verification import CepstraInContext, CostRatioVerifier, Verifier
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 2048 * 2**20
 MAX_BYTES_SAVED_BY_COMPRESSION = 4 * 2**20
-PROBE_TOLERANCE = 0.01
 ONNX_START = b"\x08"
 """A spotter's file is an ONNX model instead, which starts with the tag of its version."""
 
@@ -167,7 +167,7 @@ def _pack_chain(fitted: FittedChain, packer: Packer) -> dict[str, Any]:
 def _read(cls: type[Loaded], about: Mapping[str, Any], file: Unpacker) -> Loaded:
     system, seed, chains = _system(about), int(about["seed"]), []
     for chain, packed in zip(system.chains, about["chains"], strict=True):
-        _require_unchanged(system, chain.front_end.probe().values, file.array(packed["probe"]["array"]))
+        _require_unchanged(chain, chain.front_end.probe().values, file.array(packed["probe"]["array"]))
         transforms = [
             Transform(file.unpack(own["apply"], step), dict(own["facts"]))
             if own or step.learns
@@ -192,7 +192,7 @@ def _verifier_2(packed: Any, file: Unpacker, system: System) -> Verifier:
     if encoder and examples[0].frames.names != encoder.probe().names:
         raise ValueError("its verifier has other frames than its front end")
     takes: list[Take] = []
-    for index in sorted(takes_to_learn(examples), key=lambda index: examples[index].words):
+    for index in sorted(takes_to_learn(encoder, examples), key=lambda index: examples[index].words):
         frames = examples[index].frames
         statics = frames if encoder else CepstraInContext().from_spectra(frames)
         takes.append(Take(statics, examples[index].words, "", len(takes)))
@@ -229,7 +229,7 @@ def _read_1(cls: type[Loaded], about: Mapping[str, Any], file: Unpacker) -> Load
         for step in chain.steps
     ]
     frames = _through(transforms, chain.front_end.probe())
-    _require_unchanged(system, frames.values, file.array("probe"))
+    _require_unchanged(chain, frames.values, file.array("probe"))
     arrays = map(file.array, ("lengths", "values", "times", "energy"))
     templates = split_examples([(word,) for word in about["words"]], frames.names, *arrays)
     fitted = FittedChain(chain, transforms, chain.matcher.fit(templates))
@@ -250,6 +250,7 @@ def _through(transforms: Sequence[Transform], frames: Frames) -> Frames:
 _READERS = {1: _read_1, 2: _read, 3: _read}
 
 
-def _require_unchanged(system: System, now: Matrix, then: Matrix) -> None:
-    if now.shape != then.shape or abs(now - then).max() > PROBE_TOLERANCE * abs(then).max():
-        raise RecognizerError(f"{system.features} has changed since the recogniser was made; fit it again")
+def _require_unchanged(chain: Chain, now: Matrix, then: Matrix) -> None:
+    if now.shape != then.shape or abs(now - then).max() > chain.front_end.rounding * abs(then).max():
+        name = chain.front_end.spec
+        raise RecognizerError(f"{name} has changed since the recogniser was made; fit it again")

@@ -19,6 +19,7 @@ import pytest
 
 import recognizer
 from recognizer import Recogniser, RecognizerError
+from recognizer.features import probe_sound
 from recognizer.registry import SAVEABLE
 from recognizer.systems.arrays import FORMAT_2_TAGS
 from tests.audio.sounds import SAMPLE
@@ -62,8 +63,18 @@ def test_a_stored_file_says_what_it_said_then_and_after_saving_it_again(name):
     for each in (model, Recogniser.from_bytes(data := model.to_bytes())):
         heard = each.recognise(WORD)
         assert [list(heard.words), heard.sure] == [HEARD[name]["words"], HEARD[name]["sure"]]
-        assert dict(heard.candidates) == pytest.approx(HEARD[name]["costs"], rel=0.02, abs=0.01)
+        rounding = max(0.02, *(fitted.chain.front_end.rounding for fitted in each.chains))
+        assert dict(heard.candidates) == pytest.approx(HEARD[name]["costs"], rel=rounding, abs=0.01)
     assert "recognizer." not in np.load(io.BytesIO(data))["about"].item()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_pretrained_recogniser_opens_on_a_processor_that_rounds_differently(monkeypatch, seed):
+    sound = probe_sound(16_000)
+    rounded = sound * np.random.default_rng(seed).normal(1, 1e-5, len(sound)).astype(np.float32)
+    monkeypatch.setattr("recognizer.features.probe_sound", lambda rate: rounded)
+    heard = recognizer.load(STORED / "whisper-2.npz").recognise(WORD)
+    assert list(heard.words) == HEARD["whisper-2.npz"]["words"]
 
 
 def test_a_new_process_finds_the_classes_that_load_late():
