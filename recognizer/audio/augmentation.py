@@ -8,24 +8,34 @@ from scipy.signal import lfilter
 
 from recognizer.audio.calls import band_passed
 from recognizer.audio.channels import clipped
-from recognizer.audio.noise import mixed
-from recognizer.audio.rooms import impulse_response, reverberated
-from recognizer.quantities import WIDEBAND_RATE, Samples
+from recognizer.audio.level import active_level
+from recognizer.audio.noise import noise_at
+from recognizer.audio.rooms import random_room, reverberated
+from recognizer.audio.voices import octave_higher
+from recognizer.quantities import WIDEBAND_RATE, Decibels, Samples
 
 # Each pair is a range that values are drawn from.
-SPEED = (0.88, 1.12)
-RT60, DIRECT_TO_TAIL = (0.2, 0.9), (-8, 8)
+SPEED, HIGH_VOICE_SPEED = (0.88, 1.12), (1.0, 1.2)
 SPEECH_SNR, NOISE_SNR, FAINT_SNR = (6, 24), (4, 28), (30, 60)
 NOISE_POLE, TILT = (0.0, 0.99), (-0.6, 0.6)
-LOW_EDGE, HIGH_EDGE = (100, 400), (3000, 4000)
 CLIPPED_SHARE = (0, 0.05)
+LOW_EDGES, HIGH_EDGES = [100, 200, 300, 400], [3000, 3300, 3600, 3900]
 # The chance that a scene has each.
-ROOM, TALKER, NOISE, BAND, CLIPPING = 0.4, 0.4, 0.4, 0.2, 0.1
+ROOM, TALKER, NOISE, BAND, CLIPPING = 0.55, 0.4, 0.4, 0.2, 0.1
+HIGH_VOICE = 0.25
+"""The share of the copies for strangers that get a high voice."""
 
 
 def at_speed(samples: Samples, speed: float) -> Samples:
     """Return the samples played `speed` times as fast, which moves their pitch and formants too."""
     return soxr.resample(np.ascontiguousarray(samples), speed, 1, "LQ")
+
+
+def respoken(samples: Samples, random: np.random.Generator, rate: int, *, strangers: bool) -> Samples:
+    """Return speech a little faster or slower. For `strangers`, some of it gets a higher voice as well."""
+    if strangers and random.random() < HIGH_VOICE:
+        return at_speed(octave_higher(samples, rate), random.uniform(*HIGH_VOICE_SPEED))
+    return at_speed(samples, random.uniform(*SPEED))
 
 
 def degraded(
@@ -46,19 +56,22 @@ def degraded(
     """
     scene = lfilter([1, random.uniform(*TILT)], 1, scene).astype(np.float32)
     if random.random() < ROOM:
-        room = {"rt60": random.uniform(*RT60), "direct_to_tail": random.uniform(*DIRECT_TO_TAIL)}
-        scene = reverberated(scene, impulse_response(random, rate, **room))
+        scene = reverberated(scene, random_room(random, rate))
+    level = active_level(scene, rate)
+
+    def background(sound: Samples, snr: tuple[Decibels, Decibels]) -> Samples:
+        return noise_at(level - random.uniform(*snr), sound, len(scene), random)
+
     if random.random() < TALKER:
-        scene = mixed(scene, talkers, random.uniform(*SPEECH_SNR), rate, random)
+        scene += background(talkers, SPEECH_SNR)
     if random.random() < NOISE:
         kinds = [_coloured(len(scene), random), _babble(talkers, len(scene), random)]
         kinds += [noises[int(random.integers(len(noises)))]] * 2 if noises else []
-        scene = mixed(scene, kinds[random.integers(len(kinds))], random.uniform(*NOISE_SNR), rate, random)
-    scene = mixed(scene, _coloured(len(scene), random), random.uniform(*FAINT_SNR), rate, random)
+        scene += background(kinds[random.integers(len(kinds))], NOISE_SNR)
+    scene += background(_coloured(len(scene), random), FAINT_SNR)
     if random.random() < BAND:
-        scene = band_passed(
-            scene, rate, random.uniform(*LOW_EDGE), min(random.uniform(*HIGH_EDGE), 0.49 * rate)
-        )
+        low, high = random.choice(LOW_EDGES), min(random.choice(HIGH_EDGES), 0.49 * rate)
+        scene = band_passed(scene, rate, low, high)
     if random.random() < CLIPPING:
         scene = clipped(scene, random.uniform(*CLIPPED_SHARE))
     return scene

@@ -1,12 +1,14 @@
 """What a telephone call does to audio. Every function keeps the length, the timing and the level."""
 
+from functools import lru_cache
+
 import av
 import numpy as np
 import soxr
 from scipy.signal import butter, sosfilt
 
 from recognizer.audio.telephone import from_pcm, to_pcm
-from recognizer.quantities import RATE, Hertz, Samples
+from recognizer.quantities import RATE, Hertz, Matrix, Samples
 
 _BAND_ORDER = 4
 _LINE_PEAK = 0.5
@@ -29,8 +31,12 @@ def call(samples: Samples, rate: int) -> Samples:
 
 def band_passed(samples: Samples, rate: int, low: Hertz = 300, high: Hertz = 3400) -> Samples:
     """Return audio through a Butterworth band-pass, by default the telephone band."""
-    sections = butter(_BAND_ORDER, [low, high], "bandpass", fs=rate, output="sos")
-    return sosfilt(sections, samples).astype(np.float32)
+    return sosfilt(_band_pass(rate, low, high), samples).astype(np.float32)
+
+
+@lru_cache(maxsize=64)
+def _band_pass(rate: int, low: Hertz, high: Hertz) -> Matrix:
+    return butter(_BAND_ORDER, [low, high], "bandpass", fs=rate, output="sos")
 
 
 def mu_law(samples: Samples) -> Samples:

@@ -67,9 +67,13 @@ def reversed_word(telephone: Samples, at_rate: Samples) -> tuple[Samples, Sample
 
 def mixed(speech: Samples, noise: Samples, snr: Decibels, rate: int, random: np.random.Generator) -> Samples:
     """Return speech at any rate with a random stretch of noise `snr` under its active level, unweighted."""
-    stretch = _looped(noise, int(random.integers(len(noise))), len(speech))
-    level = max(rms_level(stretch), rms_level(noise) - _GAP)
-    return speech + stretch * 10 ** ((active_level(speech, rate) - snr - level) / 20)
+    return speech + noise_at(active_level(speech, rate) - snr, noise, len(speech), random)
+
+
+def noise_at(level: Decibels, noise: Samples, length: int, random: np.random.Generator) -> Samples:
+    """Return a random stretch of noise at an RMS level."""
+    stretch = _looped(noise, int(random.integers(len(noise))), length)
+    return stretch * 10 ** ((level - max(rms_level(stretch), rms_level(noise) - _GAP)) / 20)
 
 
 class Mixer:

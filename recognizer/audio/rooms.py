@@ -1,9 +1,15 @@
 """Reverberation, by Polack's model of a room: the direct sound, then noise that decays exponentially."""
 
+from functools import lru_cache
+
 import numpy as np
-from scipy.signal import oaconvolve
 
 from recognizer.quantities import Decibels, Samples, Seconds
+
+ROOMS, RT60, DIRECT_TO_TAIL = 200, (0.2, 0.9), (-8, 8)
+"""How many rooms there are for training, and the ranges that they are drawn from."""
+BLOCK = 1024
+"""Transforms have a multiple of this length, which keeps them quick."""
 
 
 def impulse_response(
@@ -20,6 +26,21 @@ def impulse_response(
     return (response / np.linalg.norm(response)).astype(np.float32)
 
 
+def random_room(random: np.random.Generator, rate: int) -> Samples:
+    """Return the response of some room, from an office to a hall, with the talker near or far."""
+    return _room(int(random.integers(ROOMS)), rate)
+
+
+@lru_cache(maxsize=2 * ROOMS)
+def _room(number: int, rate: int) -> Samples:
+    random = np.random.default_rng([number, ROOMS])
+    rt60, direct_to_tail = random.uniform(*RT60), random.uniform(*DIRECT_TO_TAIL)
+    return impulse_response(random, rate, rt60=rt60, direct_to_tail=direct_to_tail)
+
+
 def reverberated(samples: Samples, response: Samples) -> Samples:
     """Return the samples as heard in a room. They keep their length, so pad them to hear the tail die out."""
-    return oaconvolve(samples, response)[: len(samples)].astype(np.float32)
+    response = response[: len(samples)]
+    size = BLOCK * ((len(samples) + len(response)) // BLOCK + 1)
+    heard = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size), size)
+    return heard[: len(samples)].astype(np.float32)

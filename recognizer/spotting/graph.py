@@ -17,6 +17,8 @@ WINDOW = 52
 """In frames."""
 EDGE = 1.5
 """How many frames of a word lie beyond its first state, and beyond its last."""
+LEAD_IN = 4
+"""The frames before a word that have states too. They tell its start from the middle of a longer word."""
 SPREAD = 0.05
 """The difference between alignment scores that multiplies the odds of a word by e."""
 DEFAULT_THRESHOLD = 0.5
@@ -30,6 +32,7 @@ def build(words: Sequence[str], classifier: Classifier, boundaries: Matrix) -> M
     filler = shipped_filler()
     frames = op("MatMul", op("Sub", frames, filler.mean), filler.projection)
     aligned, lengths = add_alignment(graph, state, frames, classifier)
+    lengths = op("Max", op("Sub", lengths, float(LEAD_IN)), 1.0)
     scores = op("Sigmoid", op("Div", op("Sub", aligned, boundaries[:, None]), SPREAD), result=WORD_SCORES)
     pick = add_pick(graph, state, scores, lengths, graph.constant(np.array([DEFAULT_THRESHOLD]), THRESHOLD))
     op("Cast", pick.word, to=TensorProto.INT64, result="word")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.cluster import KMeans
 
-from recognizer.audio.augmentation import SPEED, at_speed, degraded
+from recognizer.audio.augmentation import at_speed, degraded, respoken
 from recognizer.data.frames import Clip
 from recognizer.digests import seeded
 from recognizer.errors import CorpusError
@@ -22,15 +22,15 @@ from recognizer.quantities import Matrix, Samples, Seconds
 from recognizer.spotting.decoder import FRAMES_PER_STATE, HOP, Classifier, State, add_alignment
 from recognizer.spotting.encoder import FRAME, encode
 from recognizer.spotting.filler import cluster, residuals, scatter, shipped_filler
-from recognizer.spotting.graph import EDGE, build
+from recognizer.spotting.graph import EDGE, LEAD_IN, build
 from recognizer.spotting.model import SpotterModel
 from recognizer.spotting.streams import cut, laid_out
 
 MAX_WORDS = 100
 LONGEST_WORD: Seconds = 3.0
 FEWEST_STATES = 4
-FEWEST_COPIES, MOST_COPIES = 50, 200
-"""Of each word. Between these, each take has two."""
+FEWEST_COPIES, MOST_COPIES = 50, 400
+"""Of each word. Between these, each take has four."""
 TAKES_PER_VARIANT, MOST_VARIANTS, MOST_STATES = 10, 3, 7500
 """With many takes, a state has a variant for each way of saying its word, as far as the file has room."""
 PRIOR_COPIES = 10
@@ -45,11 +45,11 @@ END_TOLERANCE = 8
 """How many frames from a copy's end its score is sought."""
 
 # A word's boundary is the alignment score that it must reach. The manual says how these were chosen.
-BOUNDARY_OF_TEN, BOUNDARY_PER_DECADE = -0.195, 0.08
+BOUNDARY_OF_TEN, BOUNDARY_PER_DECADE = -0.185, 0.08
 """For a vocabulary of ten. With fewer words, fewer can be mistaken for something else."""
-ENOUGH_STATES, BOUNDARY_PER_STATE = 9, 0.016
+ENOUGH_STATES, BOUNDARY_PER_STATE = 11, 0.016
 """Running speech resembles a short word more often, so each state that it lacks raises its boundary."""
-FOLLOWING, EASING = 0.6, 0.2
+FOLLOWING, EASING = 0.6, 0.47
 """How far a word's boundary follows its copies' lead over the other words', and a low score of all copies."""
 
 
@@ -61,18 +61,21 @@ class Copy(NamedTuple):
     end: float
 
 
-def fit_spotter(takes: Mapping[str, Sequence[Clip]], noises: Sequence[Samples], seed: int) -> SpotterModel:
+def fit_spotter(
+    takes: Mapping[str, Sequence[Clip]], noises: Sequence[Samples], seed: int, *, strangers: bool
+) -> SpotterModel:
     """Return a spotter of some words.
 
     Args:
         takes: The 16 kHz takes of each word.
         noises: Sounds in which no word is said. They join the filler, and the takes are heard over them.
         seed: Decides the augmentation.
+        strangers: Whether it may hear other voices than those of the takes.
     """
     _check_size(takes)
     words, random = sorted(takes), seeded(seed, "spotter")
     encoded, copies = [], []
-    scenes = _scenes([takes[word] for word in words], noises, random)
+    scenes = _scenes([takes[word] for word in words], noises, random, strangers)
     while batch := list(islice(scenes, SCENES_AT_ONCE)):
         encoded.append(_projected([samples for samples, _ in batch]))
         copies += [copy for _, spoken in batch for copy in spoken]
@@ -94,19 +97,19 @@ def _check_size(takes: Mapping[str, Sequence[Clip]]) -> None:
 
 
 def _scenes(
-    takes: Sequence[Sequence[Clip]], noises: Sequence[Samples], random: np.random.Generator
+    takes: Sequence[Sequence[Clip]], noises: Sequence[Samples], random: np.random.Generator, strangers: bool
 ) -> Iterator[tuple[Samples, list[Copy]]]:
     """Yield scenes of a few takes each, and where those lie once the scenes are joined. A tenth are clean."""
     chosen: list[tuple[int, Samples]] = []
     for word, clips in enumerate(takes):
-        count = min(max(2 * len(clips), FEWEST_COPIES), MOST_COPIES)
+        count = min(max(4 * len(clips), FEWEST_COPIES), MOST_COPIES)
         drawn = np.resize(random.permutation(len(clips)), count).tolist()
         chosen += [(word, cut(clips[index])) for index in drawn]
     reversed_takes = (chosen[index][1][::-1] for index in random.integers(len(chosen), size=TALKER_TAKES))
     talkers = np.concatenate([at_speed(take, random.uniform(*TALKER_SPEED)) for take in reversed_takes])
     order, elapsed = random.permutation(len(chosen)), 0
     for number, group in enumerate(np.array_split(order, -(-len(order) // TAKES_IN_A_SCENE))):
-        sounds = [at_speed(chosen[index][1], random.uniform(*SPEED)) for index in group]
+        sounds = [respoken(chosen[index][1], random, RATE, strangers=strangers) for index in group]
         scene, spans = laid_out(sounds, random.uniform(0, LONGEST_PAUSE, len(group) + 1))
         scene = np.pad(scene, (0, -len(scene) % FRAME))
         places = elapsed + spans * RATE / FRAME
@@ -159,7 +162,7 @@ def _state_frames(frames: Matrix, copies: Sequence[Copy]) -> Matrix:
     """Return the frames around each state of one word, of shape (2 * copies, states, width)."""
     starts, ends = np.array([(copy.start, copy.end) for copy in copies]).T
     count = max(FEWEST_STATES, round((np.median(ends - starts) - 1) / FRAMES_PER_STATE))
-    centres = np.linspace(starts + EDGE, ends - EDGE, count, axis=1)
+    centres = np.linspace(starts + EDGE - LEAD_IN, ends - EDGE, count + LEAD_IN // FRAMES_PER_STATE, axis=1)
     return frames.take(np.concatenate([centres - 0.5, centres + 0.5]).astype(int), axis=0, mode="clip")
 
 

@@ -70,7 +70,8 @@ def train_spotter(system: System, pool: Pool, learn: Indices) -> SpottingRecogni
         noise.sound("training", "", pool.workspace.source, pool.seed, wideband=True) for noise in noises
     ]
     ids = [pool.recordings[index].id for index in learn.tolist()]
-    return _recogniser(system, fit_spotter(takes, sounds, pool.seed), ids)
+    strangers = len({pool.recordings[index].speaker for index in learn.tolist()}) > 1
+    return _recogniser(system, fit_spotter(takes, sounds, pool.seed, strangers=strangers), ids)
 
 
 def read_spotter(data: bytes) -> SpottingRecogniser:

@@ -10,6 +10,7 @@ from recognizer.audio.channels import clipped
 from recognizer.audio.level import active_level, rms_level
 from recognizer.audio.noise import mixed
 from recognizer.audio.rooms import impulse_response, reverberated
+from recognizer.audio.voices import octave_higher
 
 
 @pytest.fixture
@@ -95,3 +96,13 @@ def test_noise_is_mixed_at_the_same_ratio_at_any_rate(word, rate):
     speech = soxr.resample(padded, 8000, rate)
     added = mixed(speech, white(rate), 10, rate, np.random.default_rng(0)) - speech
     assert active_level(padded) - rms_level(added) == pytest.approx(10, abs=0.1)
+
+
+@pytest.mark.parametrize(("pitch", "expected"), [(110, 220), (150, 300), (250, 250)])
+def test_a_low_voice_goes_up_an_octave_at_its_level_and_a_high_one_stays(pitch, expected):
+    times = np.arange(8000) / 16_000
+    vowel = sum(np.sin(2 * np.pi * pitch * n * times) / 12 for n in range(1, 13)).astype(np.float32)
+    higher = octave_higher(vowel, 16_000)
+    spectrum = np.abs(np.fft.rfft(higher * np.hanning(len(higher))))
+    assert 2 * np.flatnonzero(spectrum > spectrum.max() / 2)[0] == pytest.approx(expected, abs=3)
+    assert (len(higher), higher.std()) == (len(vowel), pytest.approx(vowel.std(), rel=0.15))

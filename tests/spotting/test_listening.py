@@ -152,9 +152,9 @@ def test_a_combination_that_cannot_apply_is_refused(enrolled, features, matcher,
 def test_too_many_words_or_too_long_a_phrase_are_refused_at_once():
     clip = Clip(np.ones(4 * RATE, np.float32), 0, 4 * RATE, RATE)
     with pytest.raises(CorpusError, match=r"'speech' lasts 4\.0 s"):
-        fit_spotter({"speech": [clip]}, [], 0)
+        fit_spotter({"speech": [clip]}, [], 0, strangers=False)
     with pytest.raises(CorpusError, match="at most 100 words, not 101"):
-        fit_spotter({str(word): [clip] for word in range(101)}, [], 0)
+        fit_spotter({str(word): [clip] for word in range(101)}, [], 0, strangers=False)
 
 
 def test_a_report_counts_once_and_only_for_the_word_that_was_being_said():
