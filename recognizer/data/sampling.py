@@ -11,6 +11,8 @@ from recognizer.quantities import Words
 
 MOST_TAKES = 1000
 """How many takes of each word a system trains on, if all its matchers summarise them."""
+TAKES_PER_VOICE, FEWEST_TAKES = 15, 100
+"""With several speakers, more takes of a word by one of them add too little to pay for augmented copies."""
 
 
 def balanced_sample(examples: Sequence[Example] | Sequence[Recording], sayings: int) -> list[int]:

@@ -7,8 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from recognizer.corpora.corpus import Corpus, load_corpus
 from recognizer.data.scoring import Prediction
 from recognizer.data.speakers import Speaker, by_speaker
@@ -25,6 +23,7 @@ from recognizer.systems.conditions import Condition
 from recognizer.systems.given import GivenFeature, named_features, named_matchers
 from recognizer.systems.recogniser import Recogniser
 from recognizer.systems.workspace import Workspace
+from recognizer.threads import one_thread
 
 
 def evaluate(
@@ -100,7 +99,7 @@ def _test_saved(
     saved = elsewhere.SavedRecogniser(model, elsewhere.vocabulary_of(corpus))
     speakers, conditions = by_speaker(corpus), elsewhere.conditions_for(settings, corpus.recordings, corpus)
     found: dict[Condition, list[Prediction]] = {condition: [] for condition in conditions}
-    with threadpool_limits(1):
+    with one_thread(learning=False):
         for count, speaker in enumerate(speakers, 1):
             for condition, predictions in found.items():
                 predictions += saved.predictions(speaker.recordings, corpus, condition)
@@ -125,7 +124,7 @@ def _run(
     done: dict[Unit, list[list[Outcome]]] = defaultdict(list)
     pool = ThreadPoolExecutor(threads or os.cpu_count())
     try:
-        with threadpool_limits(1):
+        with one_thread(learning=any(unit.system.learns for unit in planned.units)):
             outcomes = pool.map(lambda share: run_unit(share[0], workspace, share[1]), shares)
             for count, ((unit, _), outcome) in enumerate(zip(shares, outcomes, strict=True), 1):
                 done[unit].append(outcome)

@@ -16,3 +16,4 @@ class Design:
     silence: bool = True
     loop: bool = False
     penalty: float = 0.0
+    batch: int = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 
@@ -25,6 +26,8 @@ FLOOR, PRIOR = 0.1, 50.0
 FIRST_PASSES, PASSES = 5, 3
 MAX_SAYINGS = 400
 """Of each word. The largest models that `auto` makes have no use for more."""
+BATCHES = 4
+"""With `batch`, it learns from this many batches of each word instead."""
 BACKGROUND_WEIGHT, BACKGROUND_VARIANCE = 0.1, 0.3
 """Of a broad Gaussian that silence gets for strings: the edges of cropped words show little of pauses."""
 QUIET_SHARE = 0.05
@@ -41,7 +44,8 @@ class MixtureStep:
 def train(design: Design, examples: Sequence[Example]) -> WordModels:
     aurora = design.topology == "aurora"
     if not aurora and design.gaussians <= MAX_GAUSSIANS:
-        examples = [examples[index] for index in balanced_sample(examples, MAX_SAYINGS)]
+        sayings = BATCHES * design.batch or MAX_SAYINGS
+        examples = [examples[index] for index in balanced_sample(examples, sayings)]
     fixed = design.states or (AURORA_STATES if aurora else 0)
     durations = _durations(examples)
     sizes = {word: fixed or _states(frames) for word, frames in durations.items()}
@@ -64,7 +68,9 @@ def train(design: Design, examples: Sequence[Example]) -> WordModels:
     most = design.gaussians or (AURORA_GAUSSIANS if aurora else affordable)
     floor, prior = (AURORA_FLOOR, 0.0) if aurora else (FLOOR, PRIOR)
     groups: list[Group] = []
-    for number, step in enumerate(_aurora_rounds(most) if aurora else rounds(most)):
+    steps = _aurora_rounds(most) if aurora else rounds(most)
+    remaining = sum(step.passes for step in steps)
+    for number, step in enumerate(steps):
         if number < 2:  # Pauses and jumps wait for the second round, when silence has a shape.
             groups = [
                 (topology.transcripts([words], pauses=number > 0), own) for words, own in recordings.items()
@@ -75,12 +81,20 @@ def train(design: Design, examples: Sequence[Example]) -> WordModels:
         wanted[SILENCE] = step.silence_gaussians
         models = replace(models, gaussians=models.gaussians.split_to(wanted))
         for _ in range(step.passes):
-            models = maximise(models, expect(models, groups), floor=floor, prior=prior)
+            remaining -= 1
+            some = _batch(groups, design.batch, remaining) if design.batch and remaining else groups
+            models = maximise(models, expect(models, some), floor=floor, prior=prior)
     if aurora or not design.loop:
         return models
     return replace(
         models, gaussians=models.gaussians.joined_by(SILENCE, BACKGROUND_WEIGHT, quiet, BACKGROUND_VARIANCE)
     )
+
+
+def _batch(groups: Sequence[Group], size: int, turn: int) -> list[Group]:
+    """Return up to `size` of each transcript's recordings, evenly spread. The next turn gives others."""
+    strides = (ceil(len(own) / size) for _, own in groups)
+    return [(graph, own[turn % n :: n]) for (graph, own), n in zip(groups, strides, strict=True)]
 
 
 def _aurora_rounds(most: int) -> list[MixtureStep]:

@@ -17,6 +17,18 @@ class Model(Protocol):
         """Return one hypothesis for each test. The tests are one speaker's, in one noise condition."""
 
 
+class Sums(Protocol):
+    """What a model follows from, and examples can be taken out of."""
+
+    @property
+    def nbytes(self) -> int: ...
+
+    def without(self, examples: Sequence[Example]) -> "Sums": ...
+
+    def model(self) -> Model:
+        """Return what `fit` gives for the examples that are in the sums, but for rounding."""
+
+
 @dataclass(frozen=True)
 class Matcher(Part):
     @property
@@ -48,6 +60,15 @@ class Matcher(Part):
     def summarises(self) -> bool:
         """Whether its model has a bounded size, so that a sample of a very large corpus serves as well."""
         return False
+
+    @property
+    def uses_copies(self) -> bool:
+        """Whether it learns from augmented copies too. If not, they serve only the stages."""
+        return True
+
+    def sums(self, examples: Sequence[Example]) -> Sums | None:
+        """Return the sums of the examples, if its model follows from some. Folds then share them."""
+        return None
 
     def adjust(self, front_end: FrontEnd) -> FrontEnd:
         """Return the front end as this matcher wants its frames placed."""

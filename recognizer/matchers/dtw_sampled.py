@@ -24,6 +24,10 @@ class SampledDtw(Dtw):
     def summarises(self) -> bool:
         return self.templates <= MOST_TAKES
 
+    @property
+    def uses_copies(self) -> bool:
+        return False
+
     def fit(self, examples: Sequence[Example]) -> Model:
         places = balanced_sample([example for example in examples if not example.copy], self.templates)
         return TemplateModel(self, [examples[place] for place in places], np.array(places))

@@ -36,6 +36,13 @@ class Hmm(Matcher):
     loop: bool = option(False, "Recognise any number of words; corpora with strings turn this on")
     penalty: float = option(0.0, "Log likelihood that each word of a string costs", low=-1000, high=1000)
     adapt: bool = option(False, "Adapt to each test speaker, from their unlabelled recordings")
+    batch: int = option(
+        0,
+        "Examples of a word in each pass of training but the last; 0 for all",
+        low=0,
+        high=10_000,
+        zero="all",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,11 +1,13 @@
 """A discriminative classifier that is trained in one step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
-from recognizer.data.examples import Example, Hypothesis
+from recognizer.data.examples import Example, Hypothesis, Indices
 from recognizer.data.frames import Frames
 from recognizer.errors import SpecError
 from recognizer.imports import IMPORT_LOCK
@@ -31,67 +33,128 @@ class Ridge(Matcher):
         return True
 
     def fit(self, examples: Sequence[Example]) -> Model:
-        if (size := self.parts * len(examples[0].frames.names)) > MAX_INPUTS:
-            raise SpecError(f"ridge takes at most {MAX_INPUTS:,} inputs, not {size:,}; ask for fewer parts")
-        inputs = [part_means(example.frames.values, self.parts) for example in examples]
-        transcripts = [example.words[0] for example in examples]
-        words = sorted(set(transcripts))
-        labels = np.searchsorted(words, transcripts)
-        # Each word counts the same, however many examples it has.
-        balance = (len(labels) / len(words) / np.bincount(labels))[labels]
-        mean, deviation = _mean_and_deviation(inputs, balance)
-        shares = np.full(len(words), 1 / len(words), np.float32)
+        if len(examples) >= self.parts * len(examples[0].frames.names):
+            return self.sums(examples).model()
+        # With fewer examples than inputs, the dual problem is the smaller.
+        words, counts, means = _word_means(self, examples)
+        rows = np.concatenate(list(_residuals(self, examples, words, means)))
+        ridge = _ridge(self, counts, means, np.einsum("ij,ij->j", rows, rows))
+        scaled = rows / np.sqrt(ridge)
 
-        def standardised(rows: slice) -> tuple[Matrix, Matrix]:
-            """Return some inputs and their targets, centred and weighted."""
-            block, weights = np.array(inputs[rows]), np.sqrt(balance[rows, None], dtype=np.float32)
-            block -= mean
-            block /= deviation
-            block *= weights
-            return block, weights * ((labels[rows, None] == np.arange(len(words))) - shares)
+        def solve(right: Matrix) -> Matrix:
+            right = right / np.sqrt(ridge)[:, None]
+            return (right - scaled.T @ _solve(scaled @ scaled.T, 1, scaled @ right)) / np.sqrt(ridge)[:, None]
 
-        if len(inputs) < size:  # The dual problem is the smaller.
-            block, targets = standardised(slice(None))
-            solution: Matrix = block.T @ _solve(block @ block.T, self.penalty * size, targets)
-        else:
-            gram, moments = np.zeros((size, size), np.float32), np.zeros((size, len(words)), np.float32)
-            for block, targets in map(standardised, _blocks(len(inputs))):
-                gram += block.T @ block
-                moments += block.T @ targets
-            solution = _solve(gram, self.penalty * size, moments)
-        coefficients = np.ascontiguousarray(solution.T / deviation, np.float32)
-        return LinearModel(words, self.parts, mean, coefficients, shares)
+        return _model(self, words, counts, means, solve)
+
+    def sums(self, examples: Sequence[Example]) -> "Scatter":
+        words, counts, means = _word_means(self, examples)
+        within = np.zeros((means.shape[1],) * 2, np.float32)
+        for rows in _residuals(self, examples, words, means):
+            within += rows.T @ rows
+        return Scatter(self, words, counts, means, within)
 
 
-def _blocks(count: int) -> list[slice]:
-    return [slice(first, first + ROWS_AT_ONCE) for first in range(0, count, ROWS_AT_ONCE)]
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """All that the regression needs of its examples."""
+
+    matcher: Ridge
+    words: list[str]
+    counts: Indices
+    means: Matrix
+    """Shape (words, inputs)."""
+    within: Matrix
+    """The sums of products of the inputs, each less its word's mean."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.within.nbytes
+
+    def without(self, examples: Sequence[Example]) -> "Scatter":
+        rows = np.concatenate(list(_residuals(self.matcher, examples, self.words, self.means)))
+        members = _labels(examples, self.words) == np.arange(len(self.words))[:, None]
+        counts = self.counts - members.sum(axis=1)
+        left = counts > 0
+        shifts = (members[left] @ rows) / counts[left, None]
+        rows = np.concatenate([rows, np.sqrt(counts[left, None]) * shifts], dtype=np.float32)
+        within = -rows.T @ rows
+        within += self.within
+        words = list(compress(self.words, left))
+        return Scatter(self.matcher, words, counts[left], self.means[left] - shifts, within)
+
+    def model(self) -> Model:
+        ridge = _ridge(self.matcher, self.counts, self.means, self.within.diagonal().clip(0))
+        solve = partial(_solve, self.within, ridge)
+        return _model(self.matcher, self.words, self.counts, self.means, solve)
 
 
-def _mean_and_deviation(inputs: list[Matrix], weights: Matrix) -> tuple[Matrix, Matrix]:
-    """Return each input's weighted mean, and its standard deviation without the weights."""
-    weighted, plain, squares = np.zeros((3, len(inputs[0])))
-    for rows in _blocks(len(inputs)):
-        block = np.array(inputs[rows])
-        block -= inputs[0]  # Squares keep their precision near zero.
-        weighted += weights[rows].astype(np.float32) @ block / len(inputs)
-        plain += block.sum(axis=0) / len(inputs)
-        squares += np.einsum("ij,ij->j", block, block) / len(inputs)
-    deviation = np.sqrt(np.maximum(squares - plain**2, 0))
+def _labels(examples: Sequence[Example], words: list[str]) -> Indices:
+    return np.searchsorted(words, [example.words[0] for example in examples])
+
+
+def _word_means(matcher: Ridge, examples: Sequence[Example]) -> tuple[list[str], Indices, Matrix]:
+    """Return the words, how many examples each has, and their mean inputs."""
+    if (size := matcher.parts * len(examples[0].frames.names)) > MAX_INPUTS:
+        raise SpecError(f"ridge takes at most {MAX_INPUTS:,} inputs, not {size:,}; ask for fewer parts")
+    words = sorted({example.words[0] for example in examples})
+    labels, sums = _labels(examples, words), np.zeros((len(words), size))
+    for label, example in zip(labels, examples, strict=True):
+        sums[label] += part_means(example.frames.values, matcher.parts)
+    counts = np.bincount(labels)
+    return words, counts, sums / counts[:, None]
+
+
+def _residuals(
+    matcher: Ridge, examples: Sequence[Example], words: list[str], means: Matrix
+) -> Iterator[Matrix]:
+    """Yield the examples' inputs less their word's mean, some rows at a time."""
+    for first in range(0, len(examples), ROWS_AT_ONCE):
+        some = examples[first : first + ROWS_AT_ONCE]
+        rows = np.array([part_means(example.frames.values, matcher.parts) for example in some], np.float32)
+        rows -= means.astype(np.float32)[_labels(some, words)]
+        yield rows
+
+
+def _ridge(matcher: Ridge, counts: Indices, means: Matrix, squares: Matrix) -> Matrix:
+    """Return each input's ridge, which is as if the inputs were standardised."""
+    between = counts @ np.square(means - np.average(means, 0, counts))
+    deviation = np.sqrt((squares + between) / counts.sum())
     # An input that is constant but for rounding must not be magnified.
     deviation = np.maximum(deviation, 1e-3 * (deviation.mean() or 1))
-    return (inputs[0] + weighted).astype(np.float32), deviation.astype(np.float32)
+    return (matcher.penalty * len(deviation) * deviation**2).astype(np.float32)
 
 
-def _solve(gram: Matrix, ridge: float, right: Matrix) -> Matrix:
-    """Return the solution of (gram + ridge · I) x = right."""
+def _model(
+    matcher: Ridge, words: list[str], counts: Indices, means: Matrix, solve: Callable[[Matrix], Matrix]
+) -> Model:
+    """Each word counts the same, however many examples it has.
+
+    `solve` divides by the ridge and the scatter within words. Woodbury's identity adds that between words.
+    """
+    centre, shares = means.mean(axis=0), np.full(len(words), 1 / len(words), np.float32)
+    directions = solve((means - centre).T.astype(np.float32)).astype(np.float64)
+    between = (means - centre) @ directions + np.eye(len(words)) / counts.mean()
+    weights = directions @ np.linalg.solve(between, np.eye(len(words)) - shares)
+    return LinearModel(
+        words, matcher.parts, centre.astype(np.float32), np.ascontiguousarray(weights.T, np.float32), shares
+    )
+
+
+def _solve(gram: Matrix, ridge: Matrix | float, right: Matrix) -> Matrix:
+    """Return the solution of (gram + diag(ridge)) x = right."""
     with IMPORT_LOCK:
         from scipy.linalg import LinAlgError, cho_factor, cho_solve, lstsq
 
-    gram[np.diag_indices_from(gram)] += ridge
+    def ridged() -> Matrix:
+        (matrix := gram.copy())[np.diag_indices_from(gram)] += ridge
+        return matrix.T  # It is symmetric, and LAPACK reads this order in place.
+
     try:
-        return cho_solve(cho_factor(gram.T, lower=True, check_finite=False), right, check_finite=False)
+        factor = cho_factor(ridged(), lower=True, overwrite_a=True, check_finite=False)
     except LinAlgError:  # A very small ridge is lost in the rounding.
-        return lstsq(gram, right)[0]
+        return lstsq(ridged(), right)[0]
+    return cho_solve(factor, right, check_finite=False)
 
 
 @saveable("linear-model")

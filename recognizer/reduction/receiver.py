@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from recognizer.data.examples import Hypothesis
 from recognizer.data.frames import Frames
@@ -22,6 +21,7 @@ from recognizer.systems.recogniser import Recogniser
 from recognizer.systems.system import System
 from recognizer.systems.training import train
 from recognizer.systems.workspace import Workspace
+from recognizer.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Receiver:
         system = System.parse(features, matcher, endpoints)
         system = system.for_strings() if strings else system
         chain, sent = system.chains[0], client_steps(system)
-        with threadpool_limits(1):  # The number of threads changes the rounding, and so the codec's id.
+        with one_thread(learning=True):  # The number of threads changes the rounding, and so the codec's id.
             recogniser = train(system, pool, trainable(system, pool))
         *reducing, coding = recogniser.chains[0].transforms[:sent]
 

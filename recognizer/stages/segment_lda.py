@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -41,7 +41,7 @@ class SegmentDiscriminants(Stage):
         examples = [training.examples[i] for i in balanced_sample(training.examples, MOST_SAYINGS)]
         vocabulary = {word: n for n, word in enumerate(sorted({w for e in examples for w in e.words}))}
         labels = np.concatenate(
-            [_segments([vocabulary[w] for w in e.words], len(e.frames)) for e in examples]
+            [_segments(tuple(vocabulary[w] for w in e.words), len(e.frames)) for e in examples]
         )
         values = np.concatenate([example.frames.values for example in examples])
         values -= (mean := values.mean(axis=0, dtype=np.float64).astype(np.float32))
@@ -59,7 +59,8 @@ class SegmentDiscriminants(Stage):
         return Transform(Discriminants(mean, directions.astype(np.float32)))
 
 
-def _segments(words: list[int], frames: int) -> Indices:
+@lru_cache(maxsize=4096)
+def _segments(words: tuple[int, ...], frames: int) -> Indices:
     """Return the class of each frame, taking the words of a string to be equally long."""
     word, segment = np.divmod(np.arange(frames) * len(words) * SEGMENTS // frames, SEGMENTS)
     return np.array(words)[word] * SEGMENTS + segment

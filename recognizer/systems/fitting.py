@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from recognizer.corpora.corpus import Corpus, load_corpus
 from recognizer.data.examples import Indices
@@ -25,6 +24,7 @@ from recognizer.systems.system import System, resolve
 from recognizer.systems.training import train
 from recognizer.systems.training_digests import digests_of
 from recognizer.systems.workspace import Workspace
+from recognizer.threads import one_thread
 
 THREADS = 2
 """How many speakers `fit` analyses at once. More would mostly wait for the interpreter."""
@@ -141,7 +141,7 @@ def fit_pool(system: System, pool: Pool) -> Recogniser:
     """Fit a recogniser to the recordings of the pool that it trains on, and calibrate it."""
     pool = _sampled(system, pool)
     usable = trainable(system, pool)
-    with threadpool_limits(1):  # The number of threads changes the rounding, and an evaluation uses one.
+    with one_thread(learning=system.learns):
         taught = joined(pool) if _needs_joining(system, pool) else pool
         recogniser = train(system, taught, trainable(system, taught))
         if len(pool.speakers) == 1 and system.adapts:

@@ -33,11 +33,16 @@ class Pool:
         seed: int = 0,
         threads: int = 1,
     ) -> None:
-        """`threads` is how many speakers are analysed at once, which changes no result."""
+        """`threads` is how many speakers or takes are analysed at once, which changes no result."""
         self.threads = threads
         self.speakers, self.workspace, self.conditions, self.seed = speakers, workspace, conditions, seed
         self.recordings = [recording for speaker in speakers for recording in speaker.recordings]
         self._training: dict[Chain, list[list[Frames]]] = {}
+
+    def map(self, work: Callable[..., T], *arguments: Iterable[object]) -> list[T]:
+        """Like the built-in `map`, on the pool's threads."""
+        with ThreadPoolExecutor(self.threads) as executor:
+            return list((executor.map if self.threads > 1 else map)(work, *arguments))
 
     def by_speaker(self, indices: Iterable[int]) -> Iterator[list[int]]:
         """Split ascending indices into runs of one speaker's recordings."""
@@ -57,10 +62,9 @@ class Pool:
                 return [self.workspace.prepared(speaker, *how, copy) for copy in range(1 + chain.copies)]
 
             copies = [[] for _ in range(1 + chain.copies)]
-            with ThreadPoolExecutor(self.threads) as executor:
-                for own in (executor.map if self.threads > 1 else map)(analysed, self.speakers):
-                    for frames, more in zip(copies, own, strict=True):
-                        frames += more
+            for own in self.map(analysed, self.speakers):
+                for frames, more in zip(copies, own, strict=True):
+                    frames += more
             if not self.workspace.one_fit:
                 self._training[chain] = copies
         return copies

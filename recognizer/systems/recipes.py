@@ -46,6 +46,7 @@ def _published(title: str, features: Sequence[str], matcher: str, endpoints: str
 # One's own voice is best told by fine spectral detail, and a stranger's by the coarse shape alone.
 _FINE = "count=16,exponent=0.1,centre=0.25,derivatives=2"
 _COARSE = "exponent=0.1,derivatives=2"
+_AUGMENT = "augment:rooms=0.4"
 _FIVE_NEAREST = "dtw-sampled:k=5"
 # The models need the silence around strings, to learn what the pauses inside them sound like.
 _STRINGS = _one(f"mfcc:{_COARSE}+augment", "hmm", "none")
@@ -60,9 +61,9 @@ PRESETS = {
             "": _fused((f"mfcc:{_FINE}", "dtw"), (f"mfcc16k:{_FINE}", "0.5*dtw")),
             "loso": _fused(
                 (f"mfcc:{_COARSE}", _FIVE_NEAREST),
-                (f"mfcc16k:{_COARSE}+augment+segment-lda:dims=20", _FIVE_NEAREST),
-                (f"mfcc:{_COARSE}+augment", "hmm:gaussians=3"),
-                ("fbank+augment:copies=4+rocket:kernels=512", "ridge:parts=1"),
+                (f"mfcc16k:{_COARSE}+{_AUGMENT}+segment-lda:dims=20", _FIVE_NEAREST),
+                (f"mfcc:{_COARSE}+{_AUGMENT}", "hmm:gaussians=3,batch=40"),
+                ("fbank+augment:copies=4,rooms=0.5+rocket:kernels=512", "ridge:parts=1"),
             ),
         },
         {"": _STRINGS},

@@ -9,7 +9,7 @@ from recognizer.data.checks import blaming, naming
 from recognizer.data.examples import Example, ExclusionMask, Hypothesis, Indices, codes
 from recognizer.data.frames import Clip, Frames
 from recognizer.imports import IMPORT_LOCK
-from recognizer.matchers import may_hold_tests
+from recognizer.matchers import Model, may_hold_tests
 from recognizer.quantities import Decibels
 from recognizer.stages import Stage, Training, Transform
 from recognizer.systems import fusion
@@ -21,6 +21,8 @@ from recognizer.systems.system import System
 
 MARGIN_TRIALS = 31
 """How many training recordings are recognised to find the scale of each fused system's costs."""
+MANY_EXAMPLES = 1000
+"""With fewer, a fit from nothing is as quick as one from shared sums."""
 
 ByIndex = dict[int, Frames]
 """Recordings by their index in the pool, in ascending order."""
@@ -62,12 +64,31 @@ def _train_chain(
         with blaming(step):
             transform = step.fit(Training(seen, chain.front_end, chain.matcher, pool.seed, noisy, *audio))
         transforms.append(transform)
-        batches = [_transformed(pool, step, transform, batch) for batch in batches]
+        needed = len(batches) if chain.matcher.uses_copies or len(transforms) < len(chain.steps) else 1
+        batches = [_transformed(pool, step, transform, batch) for batch in batches[:needed]]
     with blaming(chain.matcher):
-        return FittedChain(chain, transforms, chain.matcher.fit(_examples(pool, examples, batches)))
+        model = _from_shared_sums(chain, pool, examples) or chain.matcher.fit(
+            _examples(pool, examples, batches if chain.matcher.uses_copies else batches[:1])
+        )
+    return FittedChain(chain, transforms, model)
 
 
-def _examples(pool: Pool, indices: Indices, batches: Sequence[ByIndex]) -> list[Example]:
+def _from_shared_sums(chain: Chain, pool: Pool, examples: Indices) -> Model | None:
+    """Where a fold leaves out a little of much, take that out of the sums of the whole pool."""
+    whole = np.arange(len(pool.recordings))
+    left_out = np.setdiff1d(whole, examples)
+    worthwhile = (
+        len(examples) * (1 + chain.copies) >= MANY_EXAMPLES and 0 < len(left_out) <= len(examples) / 4
+    )
+    if chain.fitted or chain.matcher.is_outside or not worthwhile:
+        return None
+    batches = pool.with_copies(chain)
+    key = tuple(speaker.digest for speaker in pool.speakers), chain, pool.conditions.training, pool.seed
+    [sums] = pool.workspace.sums(key, lambda: [chain.matcher.sums(_examples(pool, whole, batches))])
+    return sums and sums.without(_examples(pool, left_out, batches)).model()
+
+
+def _examples(pool: Pool, indices: Indices, batches: Sequence[ByIndex | list[Frames]]) -> list[Example]:
     """Return the recordings as they are, followed by each set of their augmented copies."""
     rows = [(index, pool.recordings[index]) for index in indices.tolist()]
     return [

@@ -67,6 +67,8 @@ class Workspace:
         self._prepared = _memo(prepared, lambda frames: frames.values.nbytes)
         self.utterances = _memo(UTTERANCE_BYTES, lambda numbers: numbers.nbytes)
         """Which recordings are copies of each other. Every system on the same speakers asks the same."""
+        self.sums = _memo(CLIP_BYTES, lambda sums: sums.nbytes if sums else 1)
+        """A matcher's sums over all speakers. Each fold takes its own tests out of them."""
         self.verifier_takes = _memo(CLIP_BYTES, lambda take: take.statics.values.nbytes)
         """A take and its augmented copies. Folds that enrol the same take share them."""
 

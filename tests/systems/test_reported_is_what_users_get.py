@@ -112,6 +112,17 @@ def test_a_large_corpus_is_sampled_alike_by_fit_and_by_a_fold(few, monkeypatch):
     assert len(recognizer.fit(others, "mfcc", "dtw").ids) == 24
 
 
+def test_folds_that_share_sums_predict_as_a_fit_without_that_speaker(shared):
+    corpus, system = recognizer.load_corpus(shared / "corpora/arabic"), ("fbank", "ridge")
+    [result] = recognizer.evaluate(corpus, *system, "loso").results
+    speaker = corpus.recordings[0].speaker
+    model = recognizer.fit(corpus.select(lambda r: r.speaker != speaker), *system)
+    own = {p.recording: p for p in result.predictions if p.speaker == speaker}
+    tests = [recording for recording in corpus if recording.speaker == speaker]
+    for test, heard in zip(tests, model.recognise_batch(corpus.audio(tests), rate=8000), strict=True):
+        assert heard.candidates[0] == (*own[test.id].words, pytest.approx(own[test.id].cost, abs=1e-3))
+
+
 def test_the_number_of_threads_does_not_change_a_fit(few, monkeypatch):
     def costs(threads):
         monkeypatch.setattr("recognizer.systems.fitting.THREADS", threads)
