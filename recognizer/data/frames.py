@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.audio.spectra import decibels
-from recognizer.quantities import RATE, Matrix, Samples
+from recognizer.quantities import RATE, Matrix, Samples, Seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +52,12 @@ class Frames:
     def with_values(self, values: Matrix, names: tuple[str, ...] | None = None) -> Self:
         values = values.astype(np.float32, copy=False)
         return type(self)(values, names or self.names, self.times, self.energy, self.keep)
+
+    def within(self, start: Seconds, end: Seconds) -> Self:
+        """Return the frames from the nearest to `start` to the nearest to `end`."""
+        first, last = (int(np.abs(self.times - time).argmin()) for time in (start, end))
+        rows = slice(first, last + 1)
+        return type(self)(self.values[rows], self.names, self.times[rows], self.energy[rows], self.keep[rows])
 
     def kept(self) -> Self:
         """Return these frames after frame dropping."""

@@ -35,11 +35,14 @@ def verified(
     A rejected guess becomes the runner-up.
     """
     if isinstance(verifier := recogniser.verifier, Verifier):
-        chain = replace(recogniser.system.chains[0], endpointer=Adaptive(), front_end=verifier.front_end)
+        system, workspace = recogniser.system, pool.workspace
+        chain = replace(system.chains[0], endpointer=system.verifier_endpointer, front_end=verifier.front_end)
         speaker = next(s for s in pool.speakers if pool.recordings[tests[0]] in s.recordings)
-        own = dict(zip(speaker.recordings, pool.workspace.statics(speaker, chain, condition), strict=True))
+        spans = ((clip.start, clip.end) for clip in workspace.clips(speaker, Adaptive(), condition))
+        heard = zip(workspace.statics(speaker, chain, condition), spans, strict=True)
+        own = dict(zip(speaker.recordings, heard, strict=True))
         scores = [
-            verifier.score(hypothesis, own[pool.recordings[index]], scaled=recogniser.system.scales_costs)
+            recogniser.verify(hypothesis, *own[pool.recordings[index]])
             for hypothesis, index in zip(hypotheses, tests, strict=True)
         ]
     else:  # A spotter's cost is the negative logarithm of its score.

@@ -8,13 +8,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from recognizer.audio.endpoints import Adaptive
+from recognizer.audio.endpoints import Adaptive, Whole
 from recognizer.audio.utterances import utterances
 from recognizer.data.examples import ExclusionMask, Hypothesis
 from recognizer.data.frames import Frames
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.imports import IMPORT_LOCK
-from recognizer.quantities import Seconds, Words
+from recognizer.quantities import RATE, Seconds, Span, Words
 from recognizer.systems import fusion, model_file
 from recognizer.systems.fitted_chain import FittedChain
 from recognizer.systems.sounds import Audio, Chunk, Sound, stream_samples
@@ -217,9 +217,16 @@ class Recogniser:
 
     def _score(self, hypothesis: Hypothesis, sound: Sound) -> float | None:
         if isinstance(verifier := self.verifier, Verifier):
-            statics = sound.statics(Adaptive(), verifier.front_end)
-            return verifier.score(hypothesis, statics, scaled=self.system.scales_costs)
+            statics = sound.statics(self.system.verifier_endpointer, verifier.front_end)
+            return self.verify(hypothesis, statics, sound.speech(Adaptive()))
         return verifier.score(hypothesis) if verifier else None
+
+    def verify(self, hypothesis: Hypothesis, statics: Frames, speech: Span) -> float | None:
+        """Return the score of a hypothesis, from the verifier's frames and the adaptive endpoints."""
+        assert isinstance(self.verifier, Verifier)
+        if isinstance(self.system.verifier_endpointer, Whole):
+            statics = statics.within(speech[0] / RATE, speech[1] / RATE)
+        return self.verifier.score(hypothesis, statics)
 
     def transform(self, prepared: ByChain) -> ByChain:
         """Take recordings that have been through each chain's fixed steps through the rest."""

@@ -45,11 +45,14 @@ class Sound:
 
     def statics(self, endpointer: Endpointer, front_end: FrontEnd) -> Frames:
         """Return a front end's frames of the speech. They are computed once, however many chains ask."""
+        if (key := (speech := self.speech(endpointer), front_end)) not in self._statics:
+            [self._statics[key]] = front_end.run([self.clip(front_end.rate, speech)])
+        return self._statics[key]
+
+    def speech(self, endpointer: Endpointer) -> Span:
         if endpointer not in self._speech:
             self._speech[endpointer] = endpointer.find(self.telephone)
-        if (key := (self._speech[endpointer], front_end)) not in self._statics:
-            [self._statics[key]] = front_end.run([self.clip(front_end.rate, self._speech[endpointer])])
-        return self._statics[key]
+        return self._speech[endpointer]
 
     def clip(self, rate: int, speech: Span) -> Clip:
         return clip_at(rate, self.telephone if rate == RATE else self._wideband, speech)

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
-from recognizer.audio.endpoints import ENDPOINTERS, Endpointer
+from recognizer.audio.endpoints import ENDPOINTERS, Adaptive, Endpointer, Whole
 from recognizer.data.examples import Indices
 from recognizer.data.recording import Recording
-from recognizer.data.sampling import MOST_TAKES, balanced_sample
+from recognizer.data.sampling import FEWEST_TAKES, MOST_TAKES, TAKES_PER_VOICE, balanced_sample
 from recognizer.errors import SpecError
 from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.matchers import MATCHERS, Matcher, may_hold_tests
@@ -196,6 +196,12 @@ class System:
         return next((chain.front_end for chain in self.chains if chain.front_end.pretrained), None)
 
     @property
+    def verifier_endpointer(self) -> Endpointer:
+        """What a verifier's frames cover. An encoder that has heard a whole clip is not run on it again."""
+        whole = self.pretrained_front_end and isinstance(self.endpointer, Whole)
+        return self.endpointer if whole else Adaptive()
+
+    @property
     def decodes_strings(self) -> bool:
         return not self.fuses and self.chains[0].matcher.decodes_strings
 
@@ -212,7 +218,11 @@ class System:
         """Return those of the `usable` recordings that it trains on: all, unless a sample serves as well."""
         if self.adapts or not all(chain.matcher.summarises for chain in self.chains):
             return usable
-        return usable[balanced_sample([recordings[i] for i in usable.tolist()], MOST_TAKES)]
+        offered = [recordings[index] for index in usable.tolist()]
+        voices = len({recording.speaker for recording in offered})
+        limited = voices > 1 and any(chain.copies for chain in self.chains)
+        most = min(max(TAKES_PER_VOICE * voices, FEWEST_TAKES), MOST_TAKES) if limited else MOST_TAKES
+        return usable[balanced_sample(offered, most)]
 
     def for_strings(self) -> Self:
         """Return it as it runs when some recordings hold several words. Fusion takes single words only."""

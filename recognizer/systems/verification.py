@@ -2,7 +2,7 @@
 
 A matcher's costs rank the words, but say little about whether the sound was any of them. So every recogniser
 has a verifier for this question, whatever its matcher. The evidence is how well the sound fits that word's
-states, and how much worse it fits the nearest other words'.
+states, and how much worse it fits the nearest other words'. It is counted in logarithms of costs.
 """
 
 from collections.abc import Sequence
@@ -22,12 +22,14 @@ from recognizer.quantities import WIDEBAND_RATE, Decibels, Matrix, Words
 from recognizer.registry import saveable
 from recognizer.systems.word_states import FRAMES_PER_STATE, WordStates
 
-RIVALS, COMPETITION = 3, 0.5
-"""How much the mean cost of the nearest few other words counts, against the word's own."""
-LEAD_WEIGHT = 12
-"""The log odds that a fused system adds for each typical margin by which its best guess leads."""
-EVEN_LEAD, LONE_RIVAL_LEAD = 0.28, 0.2
-"""The lead that adds none. The second is divided by the number of rivals, since few are easy to lead."""
+RIVALS = 3
+"""How many of the nearest other words a word is set against."""
+COMPETITION_OF_ENCODER, COMPETITION_OF_CEPSTRA = 0.25, 1.0
+"""How much their mean cost counts. Noise takes cepstra away from all words alike."""
+LEAST_COST = 0.01
+RATIO_WEIGHT, EVEN_RATIO, LONE_RIVAL_RATIO = 9, 0.23, 0.16
+MARGIN_WEIGHT, EVEN_MARGIN, LEAST_SPREAD = 1.5, 0.65, 0.3
+"""The log odds that each unit of a lead adds, and the lead that adds none. See `_odds_of_lead`."""
 PAUSE_LEVEL: Decibels = 20
 """Background between the words of a string is a pause if it lies this far under the loudest frame."""
 TOO_LONG = 1.4
@@ -77,6 +79,8 @@ class Verifier:
     """For each word, the evidence that scores one half."""
     slope: float = 1.0
     """The log odds that each unit of evidence adds."""
+    lead: str = ""
+    """How the recogniser's own costs count as well, if they do: by their `ratio` or their `margin`."""
 
     def __post_init__(self) -> None:
         if self.boundaries and self.boundaries.keys() != self.states.sizes.keys():
@@ -86,11 +90,8 @@ class Verifier:
     def front_end(self) -> FrontEnd:
         return verifying_front_end(self.encoder)
 
-    def score(self, hypothesis: Hypothesis, statics: Frames, *, scaled: bool = False) -> float | None:
-        """Return the probability of a hypothesis, or None if the verifier has not learnt all its words.
-
-        If its costs are `scaled` to typical margins, its lead over the nearest other words counts as well.
-        """
+    def score(self, hypothesis: Hypothesis, statics: Frames) -> float | None:
+        """Return the probability of a hypothesis, or None if the verifier has not learnt all its words."""
         if not hypothesis.words:
             return 0.0
         if not set(hypothesis.words) <= self.boundaries.keys():
@@ -98,11 +99,18 @@ class Verifier:
         if len(hypothesis.words) == 1 and self._holds_more(statics, hypothesis.words[0]):
             return 0.0
         places, pieces = list(self.states.sizes), self.cut(statics, hypothesis.words)
-        each = [evidence(self.word_costs(piece), places.index(word)) for word, piece in pieces]
+        each = [self.evidence(self.word_costs(piece), places.index(word)) for word, piece in pieces]
         # The mean of several words strays less from chance than one word does, by the root of their number.
         pooled = self.chance + (np.mean(each) - self.chance) * len(each) ** 0.5
         log_odds = self.slope * float(pooled - np.mean([self.boundaries[word] for word in hypothesis.words]))
-        return _logistic(log_odds + (_odds_of_lead(hypothesis) if scaled else 0))
+        return _logistic(log_odds + _odds_of_lead(hypothesis, self.lead))
+
+    def evidence(self, word_costs: Matrix, claimed: int) -> float:
+        """Return how strongly a sound's costs speak for one word. A lone word's rival fits nothing."""
+        rivals = np.sort(np.delete(word_costs, claimed))[:RIVALS]
+        competition = COMPETITION_OF_ENCODER if self.encoder else COMPETITION_OF_CEPSTRA
+        against = np.log(rivals.mean() + LEAST_COST) if rivals.size else 0
+        return float(competition * against - np.log(word_costs[claimed] + LEAST_COST))
 
     def word_costs(self, statics: Frames) -> Matrix:
         """Return what a sound costs as each word."""
@@ -131,25 +139,29 @@ class Verifier:
         ends = list(map(self.states.word_costs, (costs[:, :size], costs[:, -size:])))
         if np.mean([end.min() for end in ends]) > self.states.word_costs(costs)[words.index(word)]:
             return False  # It is one word, said slowly.
-        return all(evidence(end, best := int(end.argmin())) >= self.boundaries[words[best]] for end in ends)
+        best = (int(end.argmin()) for end in ends)
+        return all(
+            self.evidence(end, k) >= self.boundaries[words[k]] for end, k in zip(ends, best, strict=True)
+        )
 
     def _frame_costs(self, statics: Frames) -> Matrix:
         return self.states.costs(self.front_end.derive(statics).values)
 
 
-def evidence(word_costs: Matrix, claimed: int) -> float:
-    """Return how strongly a sound's costs speak for one word. A lone word's rival fits nothing."""
-    rivals = np.sort(np.delete(word_costs, claimed))[:RIVALS]
-    return float(COMPETITION * (rivals.mean() if rivals.size else 1) - word_costs[claimed])
+def _odds_of_lead(hypothesis: Hypothesis, lead: str) -> float:
+    """A recogniser's best guess at a word that it has not learnt leads the next guesses by little.
 
-
-def _odds_of_lead(hypothesis: Hypothesis) -> float:
-    """Fused systems disagree about a word that they have not learnt, so their best guess leads by little."""
+    Distances to one voice's templates are compared by their `ratio`, and the fewer the rivals, the greater it
+    must be. Fused costs have no zero, so their `margin` is set against the spread of the rivals.
+    """
     costs = np.array([] if hypothesis.all_costs is None else hypothesis.all_costs)
-    if len(ranked := np.sort(costs[np.isfinite(costs)])) < 2:
+    if not lead or len(ranked := np.sort(costs[np.isfinite(costs)])) < 2:
         return 0.0
-    best, rivals = ranked[0], ranked[1:]
-    return LEAD_WEIGHT * float(rivals[:RIVALS].mean() - best - EVEN_LEAD - LONE_RIVAL_LEAD / len(rivals))
+    best, rivals, nearest = ranked[0], ranked[1:], ranked[1 : 1 + RIVALS].mean()
+    if lead == "margin":
+        return MARGIN_WEIGHT * float((nearest - best) / (rivals.std() + LEAST_SPREAD) - EVEN_MARGIN)
+    ratio = np.log(max(nearest, LEAST_COST) / max(best, LEAST_COST))
+    return RATIO_WEIGHT * float(ratio - EVEN_RATIO - LONE_RIVAL_RATIO / len(rivals))
 
 
 @saveable("cost-ratio-verifier")

@@ -2,7 +2,7 @@
 
 The verifier is tried on takes that it has not learnt from: as the words that they are, and as impostors. An
 impostor is a take whose word has been taken out of the vocabulary, or whose sounds are in the wrong order.
-Those trials turn evidence into a score, so nothing here depends on the front end or the language.
+Those trials place each word's boundary between the two.
 """
 
 from collections import defaultdict
@@ -19,43 +19,60 @@ from recognizer.data.recording import Recording
 from recognizer.data.sampling import balanced_sample
 from recognizer.features import FrontEnd
 from recognizer.quantities import Matrix, Seconds, Words
-from recognizer.systems.verification import Verifier, evidence, verifying_front_end
+from recognizer.systems.verification import Verifier, verifying_front_end
 from recognizer.systems.word_states import WordStates, state_counts, transcript_states
 
-MOST_SAYINGS, FEWEST_PER_WORD = 300, 2
+SAYINGS, FEWEST_PER_WORD = 300, 2
 """How many sayings of words a verifier learns from, whatever the size of the corpus."""
-KEPT_OF_ENCODER, KEPT_OF_CEPSTRA = 0.6, 0.3
-"""The share of the dimensions that is kept. Neighbouring frames of cepstra largely repeat each other."""
+MANY_VOICES, SAYINGS_OF_MANY = 8, 1000
+"""Cepstra differ from voice to voice, so they need more sayings to learn from many."""
+KEPT_OF_ENCODER, KEPT_OF_VOICES, KEPT_OF_ONE_VOICE = 0.6, 0.5, 0.3
+"""The share of the dimensions that is kept. The last two are of cepstra in context."""
 FOLDS, TRIALS_PER_FOLD = 3, 120
 RULED_OUT = 4
 """The greatest cost that a frame can have."""
-LEAST_DEVIATION = 0.04
-"""Of the evidence in a trial. The copies of a few takes vary less than new takes do."""
 
 
 class _Rule(NamedTuple):
-    share: float
-    """The boundary lies this share of the way from the usual impostor to the usual word."""
-    caution: float
-    """How much further it lies for a lone word, whose impostors say little of how near other words come."""
-    accepted: float
-    """It lies higher if more than this share of the impostors would pass."""
-    alike: float
-    """An impostor this near to the word that it was made of is not counted, since no boundary parts them."""
+    """The terms of a boundary. The manual says how they were chosen."""
+
+    base: float
+    impostors: float
+    """The share of the usual impostor's evidence."""
+    few_words: float
+    """It is divided by the number of words, since the rivals in a small vocabulary are far away."""
+    few_voices: float = 0
+    """It is divided by the number of speakers, since a trial without one of a few underrates impostors."""
+    words: float = 0
+    """The share of the usual word's evidence."""
+    following: float = 0.22
+    """The share of the lead of one word's usual evidence over that of all words."""
 
 
 class _Rules(NamedTuple):
+    slope: float
     own_voice: _Rule
     strangers: _Rule
     one_take: _Rule
-    """With one take of each word nothing can be held out, so words and impostors both do too well."""
+    """With one take of each word nothing can be held out, so impostors do too well."""
+    without_copies: _Rule
+    """For the takes in a file of format 2. Words fit better, and by more in some voices than in others."""
 
 
-WITH_DISORDERED = _Rules(
-    _Rule(0.5, 0.5, 0.02, 0.04), _Rule(0.48, 0.35, 0.18, -np.inf), _Rule(0.25, 0.35, 0.35, 0.04)
+FOR_CEPSTRA = _Rules(
+    slope=6.5,
+    own_voice=_Rule(0.62, impostors=0.69, few_words=0.23, following=0.6),
+    strangers=_Rule(-0.045, impostors=1, few_words=0.25, few_voices=1.2),
+    one_take=_Rule(0.45, impostors=0.45, few_words=0.5),
+    without_copies=_Rule(-0.5, impostors=0.6, few_words=0.4, words=0.45),
 )
-WITH_OTHER_WORDS_ALONE = _Rules(
-    _Rule(0.54, 0.35, 0.05, 0.04), _Rule(0.54, 0.35, 0.05, -np.inf), _Rule(0.45, 0.35, 0.05, 0.04)
+_ENCODED = _Rule(1.28, impostors=0.33, few_words=-0.4)
+FOR_ENCODER = _Rules(
+    slope=10,
+    own_voice=_ENCODED,
+    strangers=_ENCODED._replace(base=1.0),
+    one_take=_ENCODED,
+    without_copies=_ENCODED,
 )
 
 
@@ -72,17 +89,23 @@ class Take:
     """Only a copy has it: where the speech truly lies. Noise and echoes move the endpoints that are found."""
 
 
-def takes_to_learn(recordings: Sequence[Recording] | Sequence[Example]) -> list[int]:
+def takes_to_learn(
+    encoder: FrontEnd | None, recordings: Sequence[Recording] | Sequence[Example]
+) -> list[int]:
     """Return the indices of some takes of each word, drawn from each speaker in turn."""
     words = {word for recording in recordings for word in recording.words}
-    return balanced_sample(recordings, max(MOST_SAYINGS // len(words), FEWEST_PER_WORD))
+    many = len({recording.speaker for recording in recordings}) >= MANY_VOICES
+    sayings = SAYINGS_OF_MANY if many and not encoder else SAYINGS
+    return balanced_sample(recordings, max(sayings // len(words), FEWEST_PER_WORD))
 
 
 def fit_verifier(encoder: FrontEnd | None, takes: Sequence[Take]) -> Verifier:
     """Return a verifier of these takes' words."""
     front_end, sizes = verifying_front_end(encoder), _sizes(takes)
     values = [front_end.derive(take.statics).values for take in takes]
-    dims = round(values[0].shape[1] * (KEPT_OF_ENCODER if encoder else KEPT_OF_CEPSTRA))
+    speakers = codes([take.speaker for take in takes])
+    kept = KEPT_OF_ENCODER if encoder else KEPT_OF_VOICES if speakers.any() else KEPT_OF_ONE_VOICE
+    dims = round(values[0].shape[1] * kept)
     labels = [_evenly_labelled(take, sizes) for take in takes]
 
     def estimated(members: Sequence[int]) -> Verifier:
@@ -97,7 +120,7 @@ def fit_verifier(encoder: FrontEnd | None, takes: Sequence[Take]) -> Verifier:
         labels = [_realigned(states, *each) for each in zip(takes, values, labels, strict=True)]
     verifier = estimated(range(len(takes)))
 
-    speakers, trials = codes([take.speaker for take in takes]), list[tuple[int, float, float]]()
+    trials: list[tuple[int, float, float]] = []
     folds = (speakers if speakers.any() else np.array([take.source for take in takes])) % FOLDS
     for fold in range(FOLDS):
         rest = np.flatnonzero(folds != fold).tolist()
@@ -105,27 +128,25 @@ def fit_verifier(encoder: FrontEnd | None, takes: Sequence[Take]) -> Verifier:
         own = compress(takes, folds == fold)
         if held := [take for take in own if known.issuperset(take.words)]:
             trials += _trials(estimated(rest), held)
-    rules = WITH_DISORDERED if _tries_disordered(verifier) else WITH_OTHER_WORDS_ALONE
-    rule = rules.one_take if not trials else rules.strangers if speakers.any() else rules.own_voice
-    return _with_boundaries(verifier, np.array(trials or list(_trials(verifier, takes))), rule)
+    rules = FOR_ENCODER if encoder else FOR_CEPSTRA
+    rule = _rule(rules, takes, held_out=bool(trials))
+    said, right, impostors = np.transpose(trials or list(_trials(verifier, takes)))
+    chance, usual = float(np.median(impostors)), np.median(right)
+    general = rule.base + rule.impostors * chance + rule.few_words / len(sizes)
+    general += rule.words * usual + rule.few_voices / (speakers.max() + 1)
+    leads = (np.median(right[said == place]) - usual if place in said else 0 for place in range(len(sizes)))
+    boundaries = {
+        word: float(general + rule.following * lead) for word, lead in zip(sizes, leads, strict=True)
+    }
+    return replace(verifier, boundaries=boundaries, chance=chance, slope=rules.slope)
 
 
-def _with_boundaries(verifier: Verifier, trials: Matrix, rule: _Rule) -> Verifier:
-    said, right, impostors = trials.T
-    if (distinct := impostors < right - rule.alike).any():
-        impostors = impostors[distinct]
-    chance = float(np.median(impostors))
-    gap = max(float(np.median(right)) - chance, LEAST_DEVIATION)
-    share = rule.share * (1 + rule.caution / len(verifier.states.sizes))
-    boundary = max(chance + share * gap, float(np.quantile(impostors, 1 - rule.accepted)))
-    # A word that sounds like another has weak evidence at best. The more alike, the more of it must pass.
-    boundaries = dict.fromkeys(verifier.states.sizes, boundary)
-    for place, word in enumerate(boundaries):
-        if (own := said == place).any():
-            boundaries[word] = min(boundary, float(np.quantile(right[own], distinct[own].mean() / 2)))
-    # Two Gaussians of one variance make the log odds a straight line of this slope.
-    slope = gap / max(float(right.var() + impostors.var()) / 2, LEAST_DEVIATION**2)
-    return replace(verifier, boundaries=boundaries, chance=chance, slope=slope)
+def _rule(rules: _Rules, takes: Sequence[Take], *, held_out: bool) -> _Rule:
+    if not held_out:
+        return rules.one_take
+    if not any(take.speech for take in takes):
+        return rules.without_copies
+    return rules.strangers if len({take.speaker for take in takes}) > 1 else rules.own_voice
 
 
 def _sizes(takes: Sequence[Take]) -> dict[str, int]:
@@ -172,4 +193,5 @@ def _trials(verifier: Verifier, takes: Sequence[Take]) -> Iterator[tuple[int, fl
                 impostors += [verifier.word_costs(statics.with_values(values)) for values in disordered]
             if len(places) > 1:
                 impostors.append(np.where(np.arange(len(costs)) == own, costs.max(), costs))
-            yield own, evidence(costs, own), max(evidence(each, int(each.argmin())) for each in impostors)
+            strongest = max(verifier.evidence(each, int(each.argmin())) for each in impostors)
+            yield own, verifier.evidence(costs, own), strongest

@@ -20,7 +20,7 @@ from recognizer.quantities import Matrix, Words
 from recognizer.registry import saveable
 
 FRAMES_PER_STATE, STATES = 2, (3, 64)
-PROTOTYPES, CLUSTERING_PASSES = 8, 5
+FRAMES_PER_PROTOTYPE, PROTOTYPES, CLUSTERING_PASSES = 40, (8, 16), 5
 SHRINKAGE, LEAST_SHRINKAGE = 1.0, 0.15
 """The variance that is added in every direction, as a share of the mean, with one frame for each dimension.
 More frames need less."""
@@ -152,11 +152,12 @@ class _Rows:
 def _prototypes(vectors: Matrix, labels: Indices, count: int) -> Matrix:
     """Cluster each state's unit vectors by k-means. The state's mean counts as a member of every cluster."""
     means = _unit(_sums(vectors, labels, count))[:, None]
-    cluster = np.random.default_rng(0).integers(PROTOTYPES, size=len(labels))
+    each = int(np.clip(len(labels) // count // FRAMES_PER_PROTOTYPE, *PROTOTYPES))
+    cluster = np.random.default_rng(0).integers(each, size=len(labels))
     members = np.split(labels.argsort(), np.bincount(labels, minlength=count).cumsum()[:-1])
     for _ in range(CLUSTERING_PASSES):
-        sums = _sums(vectors, labels * PROTOTYPES + cluster, count * PROTOTYPES)
-        prototypes = _unit(sums.reshape(count, PROTOTYPES, -1) + means)
+        sums = _sums(vectors, labels * each + cluster, count * each)
+        prototypes = _unit(sums.reshape(count, each, -1) + means)
         for own, candidates in zip(members, prototypes, strict=True):
             cluster[own] = (vectors[own] @ candidates.T).argmax(axis=1)
     return prototypes

@@ -29,17 +29,27 @@ def arabic(shared):
     return corpus.select(lambda r: r.speaker in speakers)
 
 
-@pytest.mark.parametrize(("words", "in_noise"), [(1, 0.4), (8, 0.6)])
-def test_five_takes_keep_right_words_and_refuse_other_words_and_real_noise(arabic, shared, words, in_noise):
+@pytest.mark.parametrize("words", [1, 8])
+def test_five_takes_keep_right_words_and_refuse_other_words_and_real_noise(arabic, shared, words):
     noises = [shared / "noise" / "tap.flac"]
     report = recognizer.evaluate(arabic, protocol=f"open-set:words={words}", noise=noises, snr=[None, 20])
     quiet, noisy = (result["open_set"] for result in report.to_dict()["results"])
     assert min(quiet["tried"].values()) >= 75
     assert quiet["kept"] >= 0.85
-    assert noisy["kept"] >= in_noise
+    assert noisy["kept"] >= 0.6
     for found in (quiet, noisy):
-        assert found["other_words_accepted"] <= 0.04
+        assert found["other_words_accepted"] <= 0.03
         assert found["noise_accepted"] <= 0.01
+
+
+def test_the_same_threshold_serves_trimmed_telephone_audio(shared):
+    """FSDD's takes are thinned, so that tests are still drawn from all of its sittings."""
+    corpus = recognizer.load_corpus(shared / "corpora" / "fsdd")
+    thinned = corpus.select(lambda r: r.take < 5 or r.take % 4 == 0)
+    found = recognizer.evaluate(thinned, protocol="open-set:words=8").to_dict()["results"][0]["open_set"]
+    assert min(found["tried"].values()) >= 150
+    assert found["kept"] >= 0.8
+    assert found["other_words_accepted"] <= 0.03
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +109,7 @@ def test_any_matcher_gets_a_score_and_a_threshold_that_is_saved(few, matcher):
     model = recognizer.fit(few, "mfcc", matcher)
     sounds = SAMPLE / "7_synth-a_4.flac", SAMPLE / "2_synth-a_4.flac", noise(0.5, -20)
     seven, two, hiss = model.recognise_batch(sounds, rate=8000)
-    assert seven.score > 0.7 > model.threshold > hiss.score
+    assert seven.score > 0.9 > model.threshold > hiss.score
     assert (seven.word, hiss.word, two.score < 0.5) == ("7", None, True)
     lenient = recognizer.Recogniser.from_bytes(model.with_threshold(0).to_bytes())
     assert [(one.sure, one.score) for one in lenient.recognise_batch(sounds, rate=8000)] == [
