@@ -258,11 +258,11 @@ class OpenSet(Protocol):
     )
     rejects = True
     overlaps = False
-    needs = "a speaker who has said two words, one of them more often than the takes that are enrolled"
+    needs = "a speaker who has said two words, one of them twice"
 
     @property
     def full_title(self) -> str:
-        enrolled = f"{counted(self.takes, 'take')} of up to {counted(self.words, 'word')} enrolled"
+        enrolled = f"up to {counted(self.takes, 'take')} of up to {counted(self.words, 'word')} enrolled"
         return f"open set: {enrolled}, the rest to reject"
 
     @property
@@ -275,16 +275,17 @@ class OpenSet(Protocol):
         word, rank = codes([unit.recordings[index].words for index in single]), unit.ranks[single]
         if (count := word.max(initial=0) + 1) < 2:
             return
-        size = min(self.words, count - 1)
+        # A speaker who has no more takes than are asked for enrols all but their last.
+        size, takes = min(self.words, count - 1), min(self.takes, max(rank.max(), 1))
         starts = np.arange(0, count, min(size, count - size))
         enrolled = (np.arange(count) - starts[:, None]) % count < size
         fold = np.full(len(single), -1)
-        for place in np.flatnonzero(rank >= self.takes).tolist():
+        for place in np.flatnonzero(rank >= takes).tolist():
             turn = rank[place] + word[place]
             fitting = np.flatnonzero(enrolled[:, word[place]] == (turn % 2 == 0))
             fold[place] = fitting[turn // 2 % len(fitting)]
         for number in np.unique(fold[fold >= 0]).tolist():
-            yield Fold(single[fold == number], single[(rank < self.takes) & enrolled[number, word]])
+            yield Fold(single[fold == number], single[(rank < takes) & enrolled[number, word]])
 
 
 @PROTOCOLS.register("listening", "listening to streams")

@@ -61,7 +61,7 @@ class _Rules(NamedTuple):
 
 FOR_CEPSTRA = _Rules(
     slope=6.5,
-    own_voice=_Rule(0.62, impostors=0.69, few_words=0.23, following=0.6),
+    own_voice=_Rule(0.62, impostors=0.69, few_words=0.27, following=0.6),
     strangers=_Rule(-0.045, impostors=1, few_words=0.25, few_voices=1.2),
     one_take=_Rule(0.45, impostors=0.45, few_words=0.5),
     without_copies=_Rule(-0.5, impostors=0.6, few_words=0.4, words=0.45),

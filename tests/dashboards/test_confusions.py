@@ -106,5 +106,5 @@ def test_only_an_open_set_result_leads_to_its_thresholds(curator, study):
     closed, open_set = stage_run(study), stage_run(study, protocol="open-set:words=2,takes=2")
     for page in (url("run", open_set), url("result", open_set, 0)):
         assert links(curator.get(page), "/threshold/") == [f"{url('result', open_set, 0)}threshold/"]
-        assert "Open set: 2 takes of up to 2 words enrolled" in text_of(curator.get(page))
+        assert "Open set: up to 2 takes of up to 2 words enrolled" in text_of(curator.get(page))
     assert not links(curator.get(url("result", closed, 0)), "/threshold/")

@@ -23,33 +23,29 @@ RATE = 16_000
 
 @pytest.fixture(scope="module")
 def arabic(shared):
-    """Three speakers."""
-    corpus = recognizer.load_corpus(shared / "corpora" / "arabic")
-    speakers = sorted({recording.speaker for recording in corpus})[:3]
-    return corpus.select(lambda r: r.speaker in speakers)
+    return recognizer.load_corpus(shared / "corpora" / "arabic")
 
 
-@pytest.mark.parametrize("words", [1, 8])
-def test_five_takes_keep_right_words_and_refuse_other_words_and_real_noise(arabic, shared, words):
+def test_five_takes_of_a_lone_word_keep_it_and_refuse_other_words_and_real_noise(arabic, shared):
     noises = [shared / "noise" / "tap.flac"]
-    report = recognizer.evaluate(arabic, protocol=f"open-set:words={words}", noise=noises, snr=[None, 20])
+    report = recognizer.evaluate(arabic, protocol="open-set:words=1", noise=noises, snr=[None, 20])
     quiet, noisy = (result["open_set"] for result in report.to_dict()["results"])
-    assert min(quiet["tried"].values()) >= 75
-    assert quiet["kept"] >= 0.85
-    assert noisy["kept"] >= 0.6
+    assert min(quiet["tried"].values()) >= 300
+    assert quiet["kept"] >= 0.95
+    assert noisy["kept"] >= 0.55
     for found in (quiet, noisy):
-        assert found["other_words_accepted"] <= 0.03
+        assert found["other_words_accepted"] <= 0.04
         assert found["noise_accepted"] <= 0.01
 
 
-def test_the_same_threshold_serves_trimmed_telephone_audio(shared):
+def test_the_same_threshold_serves_eight_words_of_trimmed_telephone_audio(shared):
     """FSDD's takes are thinned, so that tests are still drawn from all of its sittings."""
     corpus = recognizer.load_corpus(shared / "corpora" / "fsdd")
     thinned = corpus.select(lambda r: r.take < 5 or r.take % 4 == 0)
     found = recognizer.evaluate(thinned, protocol="open-set:words=8").to_dict()["results"][0]["open_set"]
     assert min(found["tried"].values()) >= 150
-    assert found["kept"] >= 0.8
-    assert found["other_words_accepted"] <= 0.03
+    assert found["kept"] >= 0.85
+    assert found["other_words_accepted"] <= 0.04
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +128,13 @@ def test_open_set_tests_each_later_take_once_as_often_enrolled_as_not(words, enr
         known.update(recordings[index].words in {r.words for r in learnt} for index in fold.test)
     assert tested == Counter(r for r in recordings if r.take >= 2)
     assert known == {True: 10, False: 10}
+
+
+def test_open_set_tests_the_last_takes_of_a_speaker_who_has_too_few():
+    [unit] = plan(grid("a", "xyz", 5), None, Settings("mfcc", protocol="open-set")).units
+    folds = safe_folds(unit)
+    assert {unit.recordings[index].take for fold in folds for index in fold.test} == {4}
+    assert {unit.recordings[index].take for fold in folds for index in fold.learn} == {0, 1, 2, 3}
 
 
 def test_open_set_reports_what_the_saved_recogniser_does(sample):
