@@ -11,7 +11,7 @@ import psutil
 from tests.support.instance import CHECKOUT, Instance, wait_until
 from tests.support.production import production
 
-RELEASED_COMMIT = "12dd996"
+RELEASED_COMMIT = "68bc7a9"
 SETUPS = ("default", "production", "s3")
 """One `serve`; PostgreSQL, Redis and Celery with a shared folder; and the same with a bucket."""
 

@@ -1,7 +1,6 @@
-"""From a window of audio to frames: the first layers of Whisper's encoder, on the telephone band.
+"""From a window of audio to frames: the first layers of Whisper's encoder, up to some frequency.
 
-Those layers tell a word from other speech better than the last ones do, at half the cost. Hearing nothing
-above 3.7 kHz lets takes at 8 kHz serve streams at 16 kHz, and the reverse.
+Those layers tell a word from other speech better than the last ones do, at half the cost.
 """
 
 from functools import cache
@@ -18,7 +17,9 @@ from recognizer.quantities import WIDEBAND_RATE, Matrix, Samples
 
 LAYERS = 2
 LOWEST = 80
-HIGHEST = 3700
+TELEPHONE_BAND, WIDE_BAND = 3700, 7600
+"""The highest frequency that it hears. With the first, takes and streams may have any rate.
+The second keeps the fricatives, without which a stranger's words are often taken for others."""
 LEAST_POWER = 1e-10
 # Durations in frames of 20 ms.
 AHEAD = 6
@@ -27,11 +28,13 @@ TRAINING_WINDOW, TRAINING_KEPT = 72, 48
 """Training keeps more of each window than listening does, which halves its time."""
 
 
-def add_encoder(graph: Graph, samples: str, window: int, kept: int) -> str:
+def add_encoder(graph: Graph, samples: str, window: int, kept: int, highest: int) -> str:
     """Add the encoder of `window` frames of samples. It gives the last `kept` frames before `AHEAD`."""
     weights, encoder = _weights(), whisper.load_encoder(DEFAULT_MODEL)
     layers, bias = Layers(graph, weights), encoder.attention_bias(window)
-    hidden = layers.embedding(_spectrogram(graph, samples), weights["embed_positions.weight"][:window])
+    hidden = layers.embedding(
+        _spectrogram(graph, samples, highest), weights["embed_positions.weight"][:window]
+    )
     rows = range(window - AHEAD - kept - 1, window - AHEAD)
     for layer in range(LAYERS):
         last = layer == LAYERS - 1
@@ -43,18 +46,19 @@ def add_encoder(graph: Graph, samples: str, window: int, kept: int) -> str:
     )
 
 
-def encode(samples: Samples) -> Matrix:
+def encode(samples: Samples, highest: int) -> Matrix:
     """Return a frame for every `FRAME` samples of some training audio, of any length."""
     count, before = len(samples) // FRAME, TRAINING_WINDOW - AHEAD - TRAINING_KEPT
     padded = np.pad(samples.astype(np.float32), (before * FRAME, TRAINING_WINDOW * FRAME))
     windows = (padded[first * FRAME :][: TRAINING_WINDOW * FRAME] for first in range(0, count, TRAINING_KEPT))
-    return np.concatenate([_training_session().run(None, {"samples": each})[0] for each in windows])[:count]
+    encoder = _training_session(highest)
+    return np.concatenate([encoder.run(None, {"samples": each})[0] for each in windows])[:count]
 
 
-def _spectrogram(graph: Graph, samples: str) -> str:
+def _spectrogram(graph: Graph, samples: str, highest: int) -> str:
     """Add Whisper's input. Each window is scaled by its own loudest band, so the level does not matter."""
     op, length = graph.op, whisper.LENGTH
-    bins = np.arange(LOWEST * length // WIDEBAND_RATE, HIGHEST * length // WIDEBAND_RATE + 1, dtype=int)
+    bins = np.arange(LOWEST * length // WIDEBAND_RATE, highest * length // WIDEBAND_RATE + 1, dtype=int)
     angles = 2 * np.pi * np.outer(bins, np.arange(length)) / length
     basis = np.concatenate([np.cos(angles), np.sin(angles)]) * whisper.WINDOW
     pads = [length // 2, length // 2 - whisper.HOP]
@@ -74,7 +78,7 @@ def _weights() -> Weights:
 
 
 @cache
-def _training_session() -> Any:
+def _training_session(highest: int) -> Any:
     graph = Graph()
-    frames = add_encoder(graph, "samples", TRAINING_WINDOW, TRAINING_KEPT)
+    frames = add_encoder(graph, "samples", TRAINING_WINDOW, TRAINING_KEPT, highest)
     return session(graph.model({"samples": [TRAINING_WINDOW * FRAME]}, {frames: None}))

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 
-from recognizer.quantities import Matrix
-
-PATH = Path(__file__).with_name("filler.npz")
+from recognizer.quantities import Matrix, Samples
+from recognizer.spotting.encoder import encode
 
 
 class Filler(NamedTuple):
+    highest: int
+    """The highest frequency that the encoder heard."""
     mean: Matrix
     """Of the encoder's frames."""
     projection: Matrix
@@ -25,14 +26,19 @@ class Filler(NamedTuple):
     covariance: Matrix
     """Of the projected frames about their nearest centres."""
 
-    def projected(self, frames: Matrix) -> Matrix:
-        return (frames - self.mean) @ self.projection
+    def frames(self, samples: Samples) -> Matrix:
+        """Return the projected frames of some training audio."""
+        return (encode(samples, self.highest) - self.mean) @ self.projection
+
+
+def filler_path(highest: int) -> Path:
+    return Path(__file__).with_name(f"filler-{highest}.npz")
 
 
 @cache
-def shipped_filler() -> Filler:
-    with np.load(PATH) as arrays:
-        return Filler(**arrays)
+def shipped_filler(highest: int) -> Filler:
+    with np.load(filler_path(highest)) as arrays:
+        return Filler(highest, **arrays)
 
 
 def cluster(frames: Matrix, count: int, seed: int) -> Matrix:

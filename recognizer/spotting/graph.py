@@ -11,7 +11,7 @@ from recognizer.quantities import WIDEBAND_RATE, Matrix
 from recognizer.spotting.decoder import HOP, Classifier, State, add_alignment, add_pick
 from recognizer.spotting.encoder import AHEAD, FRAME, add_encoder
 from recognizer.spotting.file import FORMAT, RESULTS, THRESHOLD, WORD_SCORES
-from recognizer.spotting.filler import shipped_filler
+from recognizer.spotting.filler import Filler
 
 WINDOW = 52
 """In frames."""
@@ -24,12 +24,13 @@ SPREAD = 0.05
 DEFAULT_THRESHOLD = 0.5
 
 
-def build(words: Sequence[str], classifier: Classifier, boundaries: Matrix) -> ModelProto:
+def build(words: Sequence[str], filler: Filler, classifier: Classifier, boundaries: Matrix) -> ModelProto:
     """Return a spotter that gives each word the score 0.5 where its alignment scores its boundary."""
     graph = Graph()
     op, state = graph.op, State(graph)
-    frames = add_encoder(graph, state.extended("samples", (WINDOW - HOP) * FRAME), WINDOW, HOP)
-    filler = shipped_filler()
+    frames = add_encoder(
+        graph, state.extended("samples", (WINDOW - HOP) * FRAME), WINDOW, HOP, filler.highest
+    )
     frames = op("MatMul", op("Sub", frames, filler.mean), filler.projection)
     aligned, lengths = add_alignment(graph, state, frames, classifier)
     lengths = op("Max", op("Sub", lengths, float(LEAD_IN)), 1.0)

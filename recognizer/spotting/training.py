@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from recognizer.audio.augmentation import at_speed, degraded, respoken
+from recognizer.audio.wideband import is_narrowband
 from recognizer.data.frames import Clip
 from recognizer.digests import seeded
 from recognizer.errors import CorpusError
@@ -20,8 +21,8 @@ from recognizer.features.steps.onnx_graph import Graph, session
 from recognizer.quantities import WIDEBAND_RATE as RATE
 from recognizer.quantities import Matrix, Samples, Seconds
 from recognizer.spotting.decoder import FRAMES_PER_STATE, HOP, Classifier, State, add_alignment
-from recognizer.spotting.encoder import FRAME, encode
-from recognizer.spotting.filler import cluster, residuals, scatter, shipped_filler
+from recognizer.spotting.encoder import FRAME, TELEPHONE_BAND, WIDE_BAND
+from recognizer.spotting.filler import Filler, cluster, residuals, scatter, shipped_filler
 from recognizer.spotting.graph import EDGE, LEAD_IN, build
 from recognizer.spotting.model import SpotterModel
 from recognizer.spotting.streams import cut, laid_out
@@ -49,7 +50,7 @@ BOUNDARY_OF_TEN, BOUNDARY_PER_DECADE = -0.185, 0.08
 """For a vocabulary of ten. With fewer words, fewer can be mistaken for something else."""
 ENOUGH_STATES, BOUNDARY_PER_STATE = 11, 0.016
 """Running speech resembles a short word more often, so each state that it lacks raises its boundary."""
-FOLLOWING, EASING = 0.6, 0.47
+FOLLOWING, EASING = 0.6, 0.52
 """How far a word's boundary follows its copies' lead over the other words', and a low score of all copies."""
 
 
@@ -74,16 +75,18 @@ def fit_spotter(
     """
     _check_size(takes)
     words, random = sorted(takes), seeded(seed, "spotter")
+    narrow = [is_narrowband(clip.samples) for clips in takes.values() for clip in clips]
+    filler = shipped_filler(WIDE_BAND if strangers and np.mean(narrow) < 0.5 else TELEPHONE_BAND)
     encoded, copies = [], []
     scenes = _scenes([takes[word] for word in words], noises, random, strangers)
     while batch := list(islice(scenes, SCENES_AT_ONCE)):
-        encoded.append(_projected([samples for samples, _ in batch]))
+        encoded.append(filler.frames(np.concatenate([samples for samples, _ in batch])))
         copies += [copy for _, spoken in batch for copy in spoken]
     frames = np.concatenate(encoded)
     variants = min(1 + min(map(len, takes.values())) // TAKES_PER_VARIANT, MOST_VARIANTS)
-    classifier = _classifier(frames, copies, _noise_clusters(noises, seed), variants, seed)
+    classifier = _classifier(filler, frames, copies, _noise_clusters(filler, noises, seed), variants, seed)
     boundaries = _boundaries(classifier, _typical_scores(classifier, frames, copies))
-    return SpotterModel(build(words, classifier, boundaries))
+    return SpotterModel(build(words, filler, classifier, boundaries))
 
 
 def _check_size(takes: Mapping[str, Sequence[Clip]]) -> None:
@@ -118,21 +121,16 @@ def _scenes(
         elapsed += len(scene) // FRAME
 
 
-def _projected(sounds: Sequence[Samples]) -> Matrix:
-    return shipped_filler().projected(encode(np.concatenate(sounds)))
-
-
-def _noise_clusters(noises: Sequence[Samples], seed: int) -> list[Matrix]:
+def _noise_clusters(filler: Filler, noises: Sequence[Samples], seed: int) -> list[Matrix]:
     if not noises:
         return []
-    frames = _projected([noise[: LONGEST_NOISE // len(noises)] for noise in noises])
+    frames = filler.frames(np.concatenate([noise[: LONGEST_NOISE // len(noises)] for noise in noises]))
     return [cluster(frames, min(NOISE_CLUSTERS, len(frames) // HOP), seed)]
 
 
 def _classifier(
-    frames: Matrix, copies: Sequence[Copy], noise: list[Matrix], variants: int, seed: int
+    filler: Filler, frames: Matrix, copies: Sequence[Copy], noise: list[Matrix], variants: int, seed: int
 ) -> Classifier:
-    filler = shipped_filler()
     words = sorted({copy.word for copy in copies})
     by_word = [_state_frames(frames, [copy for copy in copies if copy.word == word]) for word in words]
     spoken = np.concatenate([np.concatenate(each) for each in by_word])

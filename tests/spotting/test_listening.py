@@ -166,3 +166,15 @@ def test_a_report_counts_once_and_only_for_the_word_that_was_being_said():
         Event("a", 6, 7),
     )
     assert tally(said, [right, again, wrong, late]) == ([(said[0], right)], said[1:], [again, wrong, late])
+
+
+def test_a_spotter_of_wideband_voices_finds_a_strangers_words_in_either_band(shared):
+    corpus, words = recognizer.load_corpus(shared / "corpora" / "arabic"), {"one", "five", "seven"}
+    *known, stranger = by_speaker(corpus.select(lambda r: r.words[0] in words).recordings)[:5]
+    enrolled = {r for own in known for r, rank in zip(own.recordings, own.ranks, strict=True) if rank < 3}
+    model = recognizer.fit(corpus.select(enrolled.__contains__), preset="spotter")
+    clips = Workspace(corpus).clips(stranger, Adaptive(), rate=RATE)
+    spoken = stream_of([(r.words[0], c) for r, c in zip(stranger.recordings, clips, strict=True)], random())
+    for rate in RATE, 8000:
+        found = tally(spoken.said, reports(model, soxr.resample(spoken.samples, RATE, rate), rate))
+        assert (len(found.misses) <= 3, found.false_accepts) == (True, []), rate
