@@ -85,7 +85,7 @@ def _from_shared_sums(chain: Chain, pool: Pool, examples: Indices) -> Model | No
     batches = pool.with_copies(chain)
     key = tuple(speaker.digest for speaker in pool.speakers), chain, pool.conditions.training, pool.seed
     [sums] = pool.workspace.sums(key, lambda: [chain.matcher.sums(_examples(pool, whole, batches))])
-    return sums and sums.without(_examples(pool, left_out, batches)).model()
+    return sums.without(_examples(pool, left_out, batches)).model() if sums else None
 
 
 def _examples(pool: Pool, indices: Indices, batches: Sequence[ByIndex | list[Frames]]) -> list[Example]:
