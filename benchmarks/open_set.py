@@ -16,7 +16,8 @@ from benchmarks.harness import print_table, public_audio
 from recognizer.audio.calls import band_passed
 from recognizer.audio.channels import clipped
 from recognizer.audio.distortions import distorted
-from recognizer.audio.noise import mixed
+from recognizer.audio.level import active_level
+from recognizer.audio.noise import noise_at
 from recognizer.quantities import WIDEBAND_RATE as RATE
 
 PRESETS = ("recommended", "pretrained")
@@ -39,7 +40,7 @@ def strangers(presets: Sequence[str]) -> Iterator[list[str]]:
         quiet,
         [band_passed(samples, RATE) for samples in quiet],
         [distorted("room", samples, RATE, random) for samples in quiet],
-        [mixed(samples, cafe, CAFE_SNR, RATE, random) for samples in quiet],
+        [each + noise_at(active_level(each, RATE) - CAFE_SNR, cafe, len(each), random) for each in quiet],
         [clipped(samples, CLIPPED_SHARE) for samples in quiet],
     ]
     for preset in presets:

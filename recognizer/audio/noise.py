@@ -65,11 +65,6 @@ def reversed_word(telephone: Samples, at_rate: Samples) -> tuple[Samples, Sample
     return gain * telephone[start:end][::-1], gain * in_step[::-1]
 
 
-def mixed(speech: Samples, noise: Samples, snr: Decibels, rate: int, random: np.random.Generator) -> Samples:
-    """Return speech at any rate with a random stretch of noise `snr` under its active level, unweighted."""
-    return speech + noise_at(active_level(speech, rate) - snr, noise, len(speech), random)
-
-
 def noise_at(level: Decibels, noise: Samples, length: int, random: np.random.Generator) -> Samples:
     """Return a random stretch of noise at an RMS level."""
     stretch = _looped(noise, int(random.integers(len(noise))), length)

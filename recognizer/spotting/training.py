@@ -75,8 +75,7 @@ def fit_spotter(
     """
     _check_size(takes)
     words, random = sorted(takes), seeded(seed, "spotter")
-    narrow = [is_narrowband(clip.samples) for clips in takes.values() for clip in clips]
-    filler = shipped_filler(WIDE_BAND if strangers and np.mean(narrow) < 0.5 else TELEPHONE_BAND)
+    filler = shipped_filler(WIDE_BAND if strangers and _mostly_wideband(takes) else TELEPHONE_BAND)
     encoded, copies = [], []
     scenes = _scenes([takes[word] for word in words], noises, random, strangers)
     while batch := list(islice(scenes, SCENES_AT_ONCE)):
@@ -97,6 +96,10 @@ def _check_size(takes: Mapping[str, Sequence[Clip]]) -> None:
             raise CorpusError(
                 f"a spotter's words last at most {LONGEST_WORD:g} s, and {word!r} lasts {seconds:.1f} s"
             )
+
+
+def _mostly_wideband(takes: Mapping[str, Sequence[Clip]]) -> bool:
+    return bool(np.mean([is_narrowband(clip.samples) for clips in takes.values() for clip in clips]) < 0.5)
 
 
 def _scenes(

@@ -67,20 +67,18 @@ def _train_chain(
         needed = len(batches) if chain.matcher.uses_copies or len(transforms) < len(chain.steps) else 1
         batches = [_transformed(pool, step, transform, batch) for batch in batches[:needed]]
     with blaming(chain.matcher):
-        model = _from_shared_sums(chain, pool, examples) or chain.matcher.fit(
-            _examples(pool, examples, batches if chain.matcher.uses_copies else batches[:1])
-        )
+        model = _from_shared_sums(chain, pool, examples)
+        model = model or chain.matcher.fit(_examples(pool, examples, batches))
     return FittedChain(chain, transforms, model)
 
 
 def _from_shared_sums(chain: Chain, pool: Pool, examples: Indices) -> Model | None:
     """Where a fold leaves out a little of much, take that out of the sums of the whole pool."""
+    if pool.workspace.one_fit or chain.fitted or chain.matcher.is_outside:
+        return None
     whole = np.arange(len(pool.recordings))
     left_out = np.setdiff1d(whole, examples)
-    worthwhile = (
-        len(examples) * (1 + chain.copies) >= MANY_EXAMPLES and 0 < len(left_out) <= len(examples) / 4
-    )
-    if chain.fitted or chain.matcher.is_outside or not worthwhile:
+    if len(examples) * (1 + chain.copies) < MANY_EXAMPLES or not 0 < len(left_out) <= len(examples) / 4:
         return None
     batches = pool.with_copies(chain)
     key = tuple(speaker.digest for speaker in pool.speakers), chain, pool.conditions.training, pool.seed

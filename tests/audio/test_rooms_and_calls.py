@@ -8,7 +8,7 @@ from scipy.signal import correlate, welch
 from recognizer.audio.calls import call, mu_law
 from recognizer.audio.channels import clipped
 from recognizer.audio.level import active_level, rms_level
-from recognizer.audio.noise import mixed
+from recognizer.audio.noise import noise_at
 from recognizer.audio.rooms import impulse_response, reverberated
 from recognizer.audio.voices import octave_higher
 
@@ -94,7 +94,7 @@ def test_clipping_cuts_the_share_of_samples_that_was_asked_for_however_much_padd
 def test_noise_is_mixed_at_the_same_ratio_at_any_rate(word, rate):
     padded = np.pad(word, 8000)
     speech = soxr.resample(padded, 8000, rate)
-    added = mixed(speech, white(rate), 10, rate, np.random.default_rng(0)) - speech
+    added = noise_at(active_level(speech, rate) - 10, white(rate), len(speech), np.random.default_rng(0))
     assert active_level(padded) - rms_level(added) == pytest.approx(10, abs=0.1)
 
 

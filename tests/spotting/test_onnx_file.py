@@ -15,7 +15,7 @@ from recognizer.spotting import file, training
 from recognizer.spotting.decoder import Classifier
 from recognizer.spotting.encoder import WIDE_BAND
 from recognizer.spotting.filler import shipped_filler
-from recognizer.spotting.graph import build
+from recognizer.spotting.graph import LEAD_IN, build
 from recognizer.systems.model_file import with_threshold
 from tests.audio.sounds import SAMPLE
 
@@ -41,7 +41,7 @@ def test_the_threshold_is_kept_in_the_file(spotter, saved):
 def test_the_largest_spotter_fits_the_limits_of_the_file():
     filler = shipped_filler(WIDE_BAND)
     width, words = len(filler.covariance), sorted(map(str, range(training.MAX_WORDS)))
-    states = [np.ones((round(training.LONGEST_WORD * 25), 1, width))] * len(words)
+    states = [np.ones((round(training.LONGEST_WORD * 25) + LEAD_IN // 2, 1, width))] * len(words)
     graph = build(
         words, filler, Classifier(np.eye(width), states, np.ones((600, width))), np.zeros(len(words))
     )
