@@ -7,7 +7,17 @@ sums, which is enough to keep the processor busy and just fits the registers of 
 from typing import Any
 
 from recognizer.kernels.compilation import inlined, kernel
-from recognizer.kernels.lanes import LANES, absolute, add_square, fill, load, root, spread, store
+from recognizer.kernels.lanes import (
+    LANES,
+    add_magnitude,
+    add_square,
+    as_real,
+    fill,
+    load,
+    root,
+    spread,
+    store,
+)
 
 ROWS = 6
 SQUARED, EUCLIDEAN, CITYBLOCK = range(3)
@@ -46,18 +56,19 @@ def column_distances(rows: Any, templates: Any, j: int, metric: int) -> Any:
     if metric == CITYBLOCK:
         for k in range(len(x0)):
             y = load(templates, j * len(x0) + k)
-            d0, d1 = d0 + absolute(y - spread(x0, k)), d1 + absolute(y - spread(x1, k))
-            d2, d3 = d2 + absolute(y - spread(x2, k)), d3 + absolute(y - spread(x3, k))
-            d4, d5 = d4 + absolute(y - spread(x4, k)), d5 + absolute(y - spread(x5, k))
+            d0, d1 = add_magnitude(d0, y - spread(x0, k)), add_magnitude(d1, y - spread(x1, k))
+            d2, d3 = add_magnitude(d2, y - spread(x2, k)), add_magnitude(d3, y - spread(x3, k))
+            d4, d5 = add_magnitude(d4, y - spread(x4, k)), add_magnitude(d5, y - spread(x5, k))
     else:
         for k in range(len(x0)):
             y = load(templates, j * len(x0) + k)
             d0, d1 = add_square(d0, y - spread(x0, k)), add_square(d1, y - spread(x1, k))
             d2, d3 = add_square(d2, y - spread(x2, k)), add_square(d3, y - spread(x3, k))
             d4, d5 = add_square(d4, y - spread(x4, k)), add_square(d5, y - spread(x5, k))
+    r0, r1, r2, r3, r4, r5 = as_real(d0), as_real(d1), as_real(d2), as_real(d3), as_real(d4), as_real(d5)
     if metric == EUCLIDEAN:
-        return root(d0), root(d1), root(d2), root(d3), root(d4), root(d5)
-    return d0, d1, d2, d3, d4, d5
+        return root(r0), root(r1), root(r2), root(r3), root(r4), root(r5)
+    return r0, r1, r2, r3, r4, r5
 
 
 @inlined

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from recognizer.dtw import distances, one_pass, plain, tiled
 from recognizer.dtw.rules import Rules
 from recognizer.errors import RecognizerError
-from recognizer.kernels.lanes import LANES, aligned_zeros
+from recognizer.kernels.lanes import LANES, aligned_zeros, as_pairs
 from recognizer.quantities import Matrix
 
 _METRICS = {
@@ -70,17 +70,17 @@ def for_metric(sequences: Joined, metric: str) -> Joined:
 class Packed:
     """Templates sorted by length and interleaved in blocks, as `[frame][dimension][lane]`."""
 
-    def __init__(self, templates: Joined, rules: Rules) -> None:
-        templates = for_metric(templates, rules.metric)
-        self.rules = rules
+    def __init__(self, templates: Joined, rules: Rules, *, rounded: bool = False) -> None:
+        """If no frame is longer than √½, all may be `rounded` to 16 bits, which is up to twice as quick."""
+        self.rules, self._rounded, self._width = rules, rounded, templates.frames.shape[1]
         self.lengths = templates.lengths
         # Longest first, so that the block with empty lanes is the cheapest.
         self.order = (-self.lengths).argsort(kind="stable")
         self.place = self.order.argsort()
         self.block_starts = _starts(self.lengths[self.order[::LANES]].tolist())
-        frames = templates.frames
+        frames = self._comparable(templates)
         self.frames = aligned_zeros((int(self.block_starts[-1]), frames.shape[1], LANES), frames.dtype)
-        self.lane_lengths = np.empty((len(self.block_starts) - 1, LANES), frames.dtype)
+        self.lane_lengths = np.empty((len(self.block_starts) - 1, LANES), templates.frames.dtype)
         distances.interleave(
             frames, templates.starts, self.order, self.block_starts, self.frames, self.lane_lengths
         )
@@ -89,7 +89,7 @@ class Packed:
         self, queries: Joined, needed: NDArray[np.bool_] | None = None, trace: Matrix | None = None
     ) -> Matrix:
         """Shape (queries, templates). Pairs that are not `needed` may be left infinite."""
-        rules, dtype, blocks = self.rules, self.frames.dtype, len(self.lane_lengths)
+        rules, dtype, blocks = self.rules, self.lane_lengths.dtype, len(self.lane_lengths)
         if needed is None:
             wanted = np.ones((len(queries), blocks), np.bool_)
         else:
@@ -148,8 +148,9 @@ class Packed:
             string.append(int(self.order[lane]))
         return string[::-1]
 
-    def _comparable(self, queries: Joined) -> Matrix:
-        width, expected = queries.frames.shape[1], self.frames.shape[1]
+    def _comparable(self, sequences: Joined) -> NDArray[Any]:
+        width, expected = sequences.frames.shape[1], self._width
         if width != expected:
             raise RecognizerError(f"frames of {width} values cannot be compared with templates of {expected}")
-        return for_metric(queries, self.rules.metric).frames
+        frames = for_metric(sequences, self.rules.metric).frames
+        return as_pairs(frames) if self._rounded else frames

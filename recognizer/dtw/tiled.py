@@ -122,7 +122,7 @@ def warp(
     `window` is (band or -1, slanted, Itakura, relax). Unless `trace` is empty, it gets every cell of lane 0.
     """
     band, _, itakura, relax = window
-    never = fill(packed, np.inf)
+    never = fill(strip, np.inf)
     for block in range(len(lengths)):
         templates = packed[block_starts[block] : block_starts[block + 1]]
         columns = len(templates)

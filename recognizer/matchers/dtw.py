@@ -42,7 +42,6 @@ class Dtw(TemplateMatcher):
 
     @property
     def bounded(self) -> bool:
-        """Whether its costs are mean cosine distances, which have one scale whatever the feature."""
         return self.metric == "cosine" and self.normalise
 
     @property

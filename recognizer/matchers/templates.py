@@ -18,6 +18,8 @@ MAX_BLOCK_CELLS = 10_000_000
 """How many distances are held at once. Within one block, a symmetric distance is computed once."""
 SHARD_TEMPLATES = 4096
 """How many templates are packed at once, since packing makes two passing copies of them."""
+CLOSE_CALL = 5e-4
+"""Rounding frames to 16 bits moves a mean cosine distance by about 1e-5, so it cannot overturn this lead."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class TemplateMatcher(Matcher):
     def neighbours(self) -> int:
         """A word costs the mean distance of this many of its nearest templates, or of all that it has."""
         return 1
+
+    @property
+    def bounded(self) -> bool:
+        """Whether its costs are mean cosine distances, which have one scale whatever the feature."""
+        return False
 
     def vectors(self, frames: Frames) -> Matrix:
         """Return the sequence that stands for a recording."""
@@ -60,16 +67,19 @@ class TemplateMatcher(Matcher):
 class Templates:
     """Recordings packed once for the kernel."""
 
-    def __init__(self, matcher: TemplateMatcher, templates: Sequence[Frames]) -> None:
+    def __init__(
+        self, matcher: TemplateMatcher, templates: Sequence[Frames], *, rounded: bool = False
+    ) -> None:
         with IMPORT_LOCK:
             from recognizer.dtw.packing import Joined, Packed
 
         self._matcher = matcher
         self._index = {frames: index for index, frames in enumerate(templates)}
         self._count = len(templates)
+        shards = (templates[k : k + SHARD_TEMPLATES] for k in range(0, len(templates), SHARD_TEMPLATES))
         self._shards = [
-            Packed(Joined.of(list(map(matcher.vectors, templates[k : k + SHARD_TEMPLATES]))), matcher.rules)
-            for k in range(0, len(templates), SHARD_TEMPLATES)
+            Packed(Joined.of(list(map(matcher.vectors, shard))), matcher.rules, rounded=rounded)
+            for shard in shards
         ]
 
     def distances(
@@ -107,15 +117,26 @@ class TemplateModel:
     def __post_init__(self) -> None:
         if self.places is not None and self.places.shape != (len(self.examples),):
             raise ValueError("the templates and their places do not fit together")
-        self.templates = Templates(self.matcher, [example.frames for example in self.examples])
+        recordings = [example.frames for example in self.examples]
+        self.templates = Templates(self.matcher, recordings, rounded=self.matcher.bounded)
         columns: dict[str, list[int]] = {}
         for index, example in enumerate(self.examples):
             columns.setdefault(example.words[0], []).append(index)
         self.words = sorted(columns)
         self._columns = [np.array(columns[word]) for word in self.words]
+        sizes = np.array(list(map(len, self._columns)))
+        alike = (np.flatnonzero(sizes == size) for size in set(sizes.tolist()))
+        self._tables = [(words, np.stack([self._columns[word] for word in words])) for words in alike]
+        """Words with equally many templates, and a row of those for each."""
 
     def recognise(self, tests: Sequence[Frames], mask: ExclusionMask | None = None) -> list[Hypothesis]:
-        return [one for _, block in self.templates.distances(tests, mask) for one in self.decide(block)]
+        hypotheses = []
+        for rows, distances in self.templates.distances(tests, mask):
+            costs = self.word_costs(distances)
+            if self.matcher.bounded:
+                self._rescore_close_calls(tests[rows], distances, costs)
+            hypotheses += self._decide(distances, costs)
+        return hypotheses
 
     def place(self, template: int) -> int:
         """Return a template's index among the examples that the matcher was given."""
@@ -125,19 +146,31 @@ class TemplateModel:
         """Reduce shape (tests, templates) to (tests, `words`)."""
         count = self.matcher.neighbours
         costs = np.empty((len(distances), len(self.words)))
-        for word, columns in enumerate(self._columns):
+        for words, columns in self._tables:
             own = distances.take(columns, axis=1)
             if count == 1:
-                costs[:, word] = own.min(axis=1)
+                costs[:, words] = own.min(axis=2)
                 continue
-            nearest = np.sort(own, axis=1)[:, :count]
-            found = np.isfinite(nearest)
-            found[:, 0] = True
-            costs[:, word] = nearest.mean(axis=1, where=found, dtype=np.float64)
+            own.sort()
+            found = np.isfinite(nearest := own[..., :count])
+            found[..., 0] = True
+            costs[:, words] = nearest.sum(axis=2, where=found, dtype=np.float64) / found.sum(axis=2)
         return costs
 
-    def decide(self, distances: Matrix) -> list[Hypothesis]:
-        costs = self.word_costs(distances)
+    def _rescore_close_calls(self, tests: Sequence[Frames], distances: Matrix, costs: Matrix) -> None:
+        """Where words nearly tie for best, compute the deciding distances again without rounding."""
+        close = costs < costs.min(axis=1, keepdims=True) + CLOSE_CALL
+        for row in np.flatnonzero(close.sum(axis=1) > 1).tolist():
+            deciding: list[int] = []
+            for word in np.flatnonzero(close[row]).tolist():
+                own = distances[row, columns := self._columns[word]]
+                furthest = np.sort(own)[: self.matcher.neighbours][-1]
+                deciding += columns[own < furthest + CLOSE_CALL].tolist()
+            templates = [self.examples[column].frames for column in deciding]
+            distances[row, deciding] = self.matcher.distances([tests[row]], templates)[0]
+            costs[row] = self.word_costs(distances[row, None])[0]
+
+    def _decide(self, distances: Matrix, costs: Matrix) -> list[Hypothesis]:
         ranking = costs.argsort(kind="stable")
         ranked = np.take_along_axis(costs, ranking, axis=1)
         for row in np.flatnonzero((ranked[:, :1] == ranked[:, 1:2]).any(axis=1)).tolist():

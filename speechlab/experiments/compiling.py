@@ -1,17 +1,22 @@
 """Has one process compile the DTW kernel while the others wait and then read it from numba's cache."""
 
 from functools import cache
-from importlib import import_module
 
+import numpy as np
 from django.conf import settings
 
-from recognizer.dtw.warping import dtw_matrix
+from recognizer.dtw.rules import Rules
+from recognizer.imports import IMPORT_LOCK
 
 
 @cache
 def load_kernel() -> None:
     from filelock import FileLock
 
-    import_module("recognizer.dtw.packing")  # numba is slow to import, and that needs no lock
+    with IMPORT_LOCK:
+        from recognizer.dtw.packing import Joined, Packed
+
+    frames = Joined.of([np.zeros((1, 1))])
     with FileLock(settings.DATA / "compile.lock"):
-        dtw_matrix([[0.0, 1.0], [1.0, 0.0]])
+        for rounded in (True, False):
+            Packed(frames, Rules(), rounded=rounded).costs(frames)
