@@ -16,7 +16,7 @@ import soxr
 
 from benchmarks.harness import print_table, public_audio
 from recognizer.audio.preprocess import preprocess
-from recognizer.audio.telephone import to_pcm, to_wav
+from recognizer.audio.telephone import to_wav
 from recognizer.corpora.corpus import Corpus, load_corpus
 from recognizer.data.recording import Recording
 from recognizer.quantities import RATE, Samples
@@ -83,7 +83,7 @@ class Trial:
             if spoil:
                 found = preprocess(spoil(*corpus.audio([old])))
                 new: Recording = replace(old, id=f"spoilt {old.id}", take=10**6, content=found.fingerprint)
-                corpus.pcm[new.content], flags[new.id] = to_pcm(found.samples), found.quality.flags
+                corpus.pcm[new.content], flags[new.id] = found.pcm, found.quality.flags
             else:
                 new = replace(old, speaker=str(random.choice([s for s in speakers if s != old.speaker])))
             if as_copy:

@@ -21,7 +21,7 @@ def versions() -> dict[str, str]:
     """Return a digest of this package's source, and the version of each library that it computes with."""
     from importlib.metadata import version
 
-    source = digest(*(path.read_bytes() for path in source_files()))
+    source = digest(*(hashlib.sha256(path.read_bytes()).hexdigest() for path in source_files()))
     return {"recognizer": source[:16]} | {name: version(name) for name in LIBRARIES}
 
 

@@ -96,7 +96,7 @@ INSTALLED_APPS = [
     "speechlab.dashboards",
     "speechlab.api",
     "speechlab.standalone",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # `urls` loads the admin pages, which no command needs
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

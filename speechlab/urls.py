@@ -14,6 +14,7 @@ APPS = (
     "dashboards",
 )
 
+admin.autodiscover()
 urlpatterns = [
     *(path("", include(f"speechlab.{app}.urls")) for app in APPS),
     path("admin/", admin.site.urls),

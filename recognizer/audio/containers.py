@@ -18,8 +18,11 @@ _MAX_OGG_PAGE = 65_307
 _TAG = re.compile(rb"\0?(LIST|[Ii][Dd]3|TAG|APETAGEX)")
 
 
-def demuxer_options(file: IO[bytes]) -> dict[str, str]:
-    """Return the options with which FFmpeg reads all of `file`. Raise `AudioError` if it is cut short."""
+def demuxer(file: IO[bytes]) -> tuple[str | None, dict[str, str]]:
+    """Return the demuxer, if the header settles it, and the options with which FFmpeg reads all of `file`.
+
+    Raise `AudioError` if the file is cut short.
+    """
     size = file.seek(0, io.SEEK_END)
     if not size:
         raise AudioError("the file is empty")
@@ -32,13 +35,12 @@ def demuxer_options(file: IO[bytes]) -> dict[str, str]:
         raise AudioError(f"the file is damaged: it is cut short, with {size} of its {stated} bytes")
     if head.startswith(b"OggS") and _ends_inside_ogg_page(file, size):
         raise AudioError("the file is damaged: it is cut short, in the middle of an Ogg page")
-    options = {}
-    if head[8:12] == b"WAVE":
-        if start:
-            options["skip_initial_bytes"] = str(start)
-        if head.startswith(b"RIFF") and _has_samples_past_data_chunk(file, start, size):
-            options["ignore_length"] = "1"
-    return options
+    if head[8:12] != b"WAVE":
+        return None, {}
+    options = {"skip_initial_bytes": str(start)} if start else {}
+    if head.startswith(b"RIFF") and _has_samples_past_data_chunk(file, start, size):
+        options["ignore_length"] = "1"
+    return "wav", options
 
 
 def counts_mp3_frames(file: IO[bytes]) -> bool:

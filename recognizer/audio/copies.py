@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from recognizer.audio.spectra import power_spectra
 from recognizer.quantities import Matrix, Samples
 
 POINTS = 1024
@@ -29,7 +30,7 @@ def signatures(clips: Sequence[Samples]) -> Matrix:
         rest = len(samples) % POINTS
         samples[: len(samples) - rest].reshape(-1, POINTS).sum(axis=0, out=row)
         row[:rest] += samples[len(samples) - rest :]
-    magnitudes = np.abs(np.fft.rfft(folded)[:, BINS])
+    magnitudes = np.sqrt(power_spectra(folded, np.ones(POINTS, np.float32), POINTS)[:, BINS])
     detail = np.diff(np.log(magnitudes + FLOOR * magnitudes.max(axis=1, keepdims=True) + 1e-12))
     return detail / np.linalg.norm(detail, axis=1, keepdims=True).clip(1e-9)
 

@@ -1,6 +1,7 @@
 """From a file's bytes to its samples. The content decides the format; there is no file name."""
 
 import io
+import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import IO
@@ -9,7 +10,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.audio.containers import COMPLETE_SHARE, counts_mp3_frames, demuxer_options
+from recognizer.audio.containers import COMPLETE_SHARE, counts_mp3_frames, demuxer
 from recognizer.audio.limits import (
     MAX_BYTES,
     MAX_CHANNELS,
@@ -73,10 +74,10 @@ def decode(data: bytes) -> Decoded:
 
 def check_sound(samples: NDArray[np.float32]) -> None:
     """Raise `AudioError` unless `samples`, of shape (channels, samples), are finite and vary."""
-    low, high = samples.min(axis=1), samples.max(axis=1)
-    if not np.isfinite([low, high]).all():
+    low, high = samples.min(axis=1).tolist(), samples.max(axis=1).tolist()
+    if not all(map(math.isfinite, low + high)):
         raise AudioError("the audio is damaged: some samples are not finite numbers")
-    if (low == high).all():
+    if low == high:
         raise AudioError("the audio is wholly silent")
 
 
@@ -87,12 +88,12 @@ def decode_blocks(file: IO[bytes], seek: Seconds = 0) -> Iterator[tuple[int, Dec
     container's time stamps. `AudioError` may come after some blocks, where the damage lies further on.
     A file that cannot seek is a live stream: it may be endless, and its audio is passed on as it arrives.
     """
-    options, counts_frames, live = _OPTIONS, False, not file.seekable()
+    live = not file.seekable()
+    name, options = (None, {}) if live else demuxer(file)
     if not live:
-        options, counts_frames = options | demuxer_options(file), counts_mp3_frames(file)
         file.seek(0)
     try:
-        container = av.open(file, "r", container_options=options, metadata_errors="ignore")
+        container = av.open(file, "r", name, container_options=_OPTIONS | options, metadata_errors="ignore")
     except (av.FFmpegError, ValueError, OSError):
         raise AudioError(f"the file is {_NOT_AUDIO}") from None
     with container:
@@ -105,7 +106,7 @@ def decode_blocks(file: IO[bytes], seek: Seconds = 0) -> Iterator[tuple[int, Dec
             end = yield from _blocks(container, stream, seek, live)
         except av.FFmpegError as error:
             raise AudioError(f"the audio is damaged: {error.strerror}") from None
-        stated = _stated_duration(container, stream, counts_frames)
+        stated = _stated_duration(container, stream, file)
         if end < COMPLETE_SHARE * stated:
             raise AudioError(f"the file is damaged: it is cut short, with {end:.2f} of its {stated:.2f} s")
 
@@ -153,15 +154,12 @@ def _emptied(waiting: av.AudioFifo, end: int, container: str, codec: str) -> Ite
 
 
 def _stated_duration(
-    container: av.container.InputContainer, stream: av.AudioStream, counts_frames: bool
+    container: av.container.InputContainer, stream: av.AudioStream, file: IO[bytes]
 ) -> Seconds:
     """Return the duration that the header states, or 0 if it states none or FFmpeg has estimated it."""
     name = container.format.name.split(",")[0]
-    if (
-        stream.duration
-        and stream.time_base
-        and (name in _STATE_DURATION or (name == "mp3" and counts_frames))
-    ):
+    is_stated = name in _STATE_DURATION or (name == "mp3" and file.seekable() and counts_mp3_frames(file))
+    if is_stated and stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base) - _CODEC_DELAY
     return 0
 
@@ -196,9 +194,8 @@ def _check_shape(channels: int, rate: int) -> None:
 
 
 def _full_scale(block: NDArray) -> NDArray[np.float32]:
-    with np.errstate(over="ignore", invalid="ignore"):  # The caller refuses what is not finite.
-        values = block.astype(np.float32)
     if block.dtype.kind == "f":
-        return values
-    values *= 2.0 ** (1 - 8 * block.itemsize)
+        with np.errstate(over="ignore", invalid="ignore"):  # The caller refuses what is not finite.
+            return block.astype(np.float32)
+    values = np.multiply(block, 2.0 ** (1 - 8 * block.itemsize), dtype=np.float32)
     return values - 1 if block.dtype.kind == "u" else values

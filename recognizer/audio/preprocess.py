@@ -1,24 +1,22 @@
 """Everything that is worked out once about an uploaded or imported file."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from recognizer.audio.activity import find_activity
 from recognizer.audio.limits import MAX_TAKE_SECONDS
 from recognizer.audio.quality import Quality, measure
-from recognizer.audio.telephone import fingerprint, to_telephone
+from recognizer.audio.telephone import SAMPLE_BYTES, fingerprint, to_pcm, to_telephone
 from recognizer.errors import AudioError
 from recognizer.imports import IMPORT_LOCK
-from recognizer.quantities import Samples, Seconds
+from recognizer.quantities import Seconds
 
 if TYPE_CHECKING:
     from recognizer.audio.decode import Decoded
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Preprocessed:
-    samples: Samples
-    """Uncropped telephone-band audio. The adaptive endpointer puts the speech at `samples[start:end]`."""
+class Preprocessed(NamedTuple):
+    pcm: bytes
+    """Uncropped telephone-band audio. The adaptive endpointer puts the speech from `start` to `end`."""
     fingerprint: str
     start: int
     end: int
@@ -28,6 +26,10 @@ class Preprocessed:
     channels: int
     container: str
     duration: Seconds
+
+    @property
+    def length(self) -> int:
+        return len(self.pcm) // SAMPLE_BYTES
 
 
 def decode_take(data: bytes) -> "Decoded":
@@ -54,8 +56,8 @@ def preprocess_decoded(decoded: "Decoded") -> Preprocessed:
     activity = find_activity(samples)
     channels, length = decoded.samples.shape
     return Preprocessed(
-        samples,
-        fingerprint(samples),
+        pcm := to_pcm(samples),
+        fingerprint(pcm),
         *activity.span,
         measure(decoded, samples, activity),
         decoded.rate,

@@ -1,7 +1,7 @@
 """How well a clip was recorded. Flags inform a curator; they never refuse a clip."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,9 +36,10 @@ NARROW: Hertz = 3000
 NARROW_IF_WIDEBAND: Hertz = 4500
 WIDEBAND_RATE = 16_000
 
+_blackman = lru_cache(np.blackman)
 
-@dataclass(frozen=True, slots=True)
-class Quality:
+
+class Quality(NamedTuple):
     level: Decibels
     """Of the speech, relative to full scale."""
     clipping: float
@@ -71,16 +72,17 @@ def measure(decoded: "Decoded", samples: Samples, activity: Activity) -> Quality
 
 def _clipping(channels: NDArray[np.float32]) -> float:
     """Samples at full scale, or on a flat top: the sound may have been turned down after it clipped."""
-    high, low = channels.max(), channels.min()
+    high, low = float(channels.max()), float(channels.min())
     extreme = (channels == high) | (channels == low)
     flat = extreme[:, 2:] & extreme[:, 1:-1] & extreme[:, :-2] & (channels[:, 2:] != 0)
     full = np.abs(channels) >= FULL_SCALE * max(1, high / 2, -low / 2)
-    return float(max(flat.sum(axis=1).max(), full.sum(axis=1).max()) / channels.shape[1])
+    return float(max(map(np.count_nonzero, (*flat, *full))) / channels.shape[1])
 
 
 def _snr(activity: Activity) -> Decibels:
     speech = np.concatenate([activity.power[start // HOP : 1 + end // HOP] for start, end in activity.words])
-    signal, noise = decibels(np.array([speech.mean() - activity.background, activity.background])).tolist()
+    speech_power = float(speech.sum()) / len(speech)
+    signal, noise = decibels(np.array([speech_power - activity.background, activity.background])).tolist()
     return min(max(signal - noise, MIN_SNR), MAX_SNR)
 
 
@@ -88,7 +90,8 @@ def _bandwidth(channels: NDArray[np.float32], rate: int) -> Hertz:
     length = round(rate / BIN)
     hop = max(length, channels.shape[1] // MAX_SPECTRA)
     frames = np.concatenate([frame(channel, length, hop) for channel in channels])
-    spectrum = decibels((np.abs(np.fft.rfft(frames * np.blackman(length))) ** 2).mean(axis=0))
+    spectra = np.fft.rfft(frames * _blackman(length))
+    spectrum = decibels(np.vecdot(spectra, spectra, axis=0).real / len(frames))
     loudest_above = np.maximum.accumulate(spectrum[::-1])[::-1]
     first = round(LOWEST_CLIFF / BIN)
     drops = loudest_above[first:-CLIFF_BINS] - loudest_above[first + CLIFF_BINS :]

@@ -32,8 +32,8 @@ def power_spectra(frames: Matrix, window: Matrix, size: int = FFT_SIZE) -> Matri
     padded = np.zeros((len(frames), size), np.result_type(frames, window))
     np.multiply(frames, window, out=padded[:, : len(window)])
     # NumPy transforms float32 natively only when it scales the result too.
-    spectra = np.fft.rfft(padded, norm="forward")
-    return (spectra.real**2 + spectra.imag**2) * size**2
+    squares = np.square(np.fft.rfft(padded, norm="forward").view(padded.dtype))
+    return (squares[:, ::2] + squares[:, 1::2]) * size**2
 
 
 def mean_square(frames: Matrix) -> Matrix:

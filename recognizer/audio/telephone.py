@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from recognizer.audio.decode import Decoded
 
 FULL_SCALE = 32768
+SAMPLE_BYTES = 2
 HEADROOM = 0.999
 CUTOFF = 3600
 BUTTERWORTH_ORDER = 5
@@ -82,16 +83,16 @@ def from_pcm(data: bytes) -> Samples:
     return np.frombuffer(data, "<i2") * np.float32(1 / FULL_SCALE)
 
 
-def fingerprint(samples: Samples) -> str:
+def fingerprint(pcm: bytes) -> str:
     """The same for the same sound, whichever lossless format held it."""
-    return hashlib.sha256(to_pcm(samples)).hexdigest()
+    return hashlib.sha256(pcm).hexdigest()
 
 
 def to_wav(samples: Samples, rate: int = RATE) -> bytes:
     file = io.BytesIO()
     with wave.open(file, "wb") as writer:
         writer.setnchannels(1)
-        writer.setsampwidth(2)
+        writer.setsampwidth(SAMPLE_BYTES)
         writer.setframerate(rate)
         writer.writeframes(to_pcm(samples))
     return file.getvalue()

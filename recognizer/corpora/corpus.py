@@ -149,7 +149,7 @@ def _refuse_without_consent(listing: Listing) -> None:
 def _prepare(decoded: Decoded) -> tuple[str, bytes, Span]:
     """Endpoints are found here, in processes: an evaluation's threads would take turns at it."""
     samples = to_telephone(decoded)
-    return fingerprint(samples), to_pcm(samples), find_activity(samples).span
+    return fingerprint(pcm := to_pcm(samples)), pcm, find_activity(samples).span
 
 
 def _noise(name: str, convert: Callable[[Decoded], Samples]) -> Samples:

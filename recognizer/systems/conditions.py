@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from recognizer.audio.telephone import fingerprint
+from recognizer.audio.telephone import fingerprint, to_pcm
 from recognizer.audio.wideband import aligned, upsampled
 from recognizer.data.recording import AudioSource, Recording
 from recognizer.digests import seeded
@@ -355,7 +355,7 @@ def _find_noise(name: str, part: str, recordings: Sequence[Recording], source: A
                 raise
         else:  # A file may be called `room` or `speech`, and is then what the name means.
             check_noise(name, samples)
-            return Noise(name, fingerprint(samples))
+            return Noise(name, fingerprint(to_pcm(samples)))
     return Noise(kind, kind, _voices(recordings, kind)[part == "test" :: 2] if kind in OF_VOICES else ())
 
 

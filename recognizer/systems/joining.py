@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from recognizer.audio.endpoints import Adaptive
-from recognizer.audio.telephone import fingerprint
+from recognizer.audio.telephone import fingerprint, to_pcm
 from recognizer.audio.wideband import is_narrowband, upsampled
 from recognizer.data.frames import Clip
 from recognizer.data.recording import AudioSource, Recording
@@ -66,7 +66,7 @@ def joined(pool: Pool) -> Pool:
         for members in np.array_split(order, -(-len(order) // WORDS_IN_A_STRING)):
             samples = _string([clips[index] for index in members], random)
             telephone = Sound(samples, WIDEBAND_RATE).telephone
-            audio.strings[content := fingerprint(telephone)] = telephone, samples
+            audio.strings[content := fingerprint(to_pcm(telephone))] = telephone, samples
             words = tuple(pool.recordings[index].words[0] for index in members)
             strings.append(Recording(content, pool.recordings[own[0]].speaker, words, len(strings), content))
     return Pool(by_speaker(strings), Workspace(audio), pool.conditions, pool.seed)

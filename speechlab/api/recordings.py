@@ -57,7 +57,8 @@ def upload(request: Call, slug: str, about: Form[schemas.Upload], file: File[Upl
         last = owner.recordings.filter(transcript=" ".join(words)).aggregate(n=Max("take", default=-1))
         take = last["n"] + 1 if about.take is None else about.take
         incoming = ingest.Incoming(data, found, sitting, words, take, PurePath(file.name or "").name)
-        return Status(201, ingest.add_batch(study, [incoming])[0])
+        ingest.add_batch(study, [incoming])
+        return Status(201, study.recordings.get(sha256=checksum))
 
 
 def _check_repeat(known: Recording, speaker: Speaker | None, words: Words) -> None:

@@ -50,15 +50,17 @@ def migrate() -> None:
             executor = MigrationExecutor(connection)
             if not (plan := executor.migration_plan(executor.loader.graph.leaf_nodes())):
                 return
-            if not connection.introspection.table_names():
+            if connection.introspection.table_names():
+                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            else:
                 _create_tables([migration for migration, _ in plan])
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except OperationalError as error:
         raise CommandError(f"The database cannot be used: {error}") from error
 
 
 def _create_tables(migrations: list[Any]) -> None:
     """Make an empty database as the migrations would leave it. Replaying them takes seconds longer."""
+    from django.core.management.sql import emit_post_migrate_signal
     from django.db.migrations.recorder import MigrationRecorder
 
     applied: Any = MigrationRecorder.Migration
@@ -67,3 +69,4 @@ def _create_tables(migrations: list[Any]) -> None:
             if not model._meta.proxy:
                 editor.create_model(model)
         applied.objects.bulk_create(applied(app=each.app_label, name=each.name) for each in migrations)
+    emit_post_migrate_signal(0, False, connection.alias)

@@ -3,7 +3,7 @@
 The ORM takes about ten times as long to build and compile a small query as the database takes to run it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
 from operator import itemgetter
@@ -52,23 +52,42 @@ def insert(instance: M) -> M:
     if not connection.features.can_return_columns_from_insert:  # SQLite before 3.35
         instance.save(force_insert=True)
         return instance
-    sql, fields = _insertion(type(instance))
+    key = connection.ops.quote_name(instance._meta.pk.column)
     with connection.cursor() as cursor:
-        cursor.execute(
-            sql, [field.get_db_prep_save(field.pre_save(instance, True), connection) for field in fields]
-        )
+        cursor.execute(f"{_insertion(type(instance))} RETURNING {key}", list(_values(instance).values()))
         (instance.pk,) = cursor.fetchone()
     instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
     return instance
 
 
+def insert_many(common: Model, rows: Sequence[Mapping[str, object]]) -> None:
+    """Store a copy of an unsaved instance for each row, which changes some of its fields.
+
+    A row's keys are attribute names, such as `speaker_id`. Its values are text, numbers or None.
+    """
+    values = _values(common)
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.executemany(_insertion(type(common)), [list({**values, **row}.values()) for row in rows])
+
+
+def _values(instance: Model) -> dict[str, Any]:
+    connection = connections[DEFAULT_DB_ALIAS]
+    return {
+        field.attname: field.get_db_prep_save(field.pre_save(instance, True), connection)
+        for field in _inserted_fields(type(instance))
+    }
+
+
 @cache
-def _insertion(model: Any) -> tuple[str, list[Field]]:
-    quote, options = connections[DEFAULT_DB_ALIAS].ops.quote_name, model._meta
-    fields = [field for field in options.concrete_fields if not field.primary_key]
+def _inserted_fields(model: Any) -> list[Field]:
+    return [field for field in model._meta.concrete_fields if not field.primary_key]
+
+
+@cache
+def _insertion(model: Any) -> str:
+    quote, fields = connections[DEFAULT_DB_ALIAS].ops.quote_name, _inserted_fields(model)
     columns, marks = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
-    table, key = quote(options.db_table), quote(options.pk.column)
-    return f"INSERT INTO {table} ({columns}) VALUES ({marks}) RETURNING {key}", fields
+    return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})"
 
 
 @dataclass(frozen=True)

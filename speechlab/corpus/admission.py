@@ -148,6 +148,8 @@ def rename(speaker: Speaker, name: str, *, keep_former: bool) -> None:
 
 def erased_audio(study: Study, takes: Iterable[TakeAudio]) -> set[TakeAudio]:
     """Return those of the takes that hold the audio of an erased one."""
+    if not record.decisions(study, *ERASING).exists():
+        return set()
     barring = {take: take.barred_by(study.folder) for take in takes}
     marked = record.marked(set().union(*barring.values()), *ERASING)
     return {take for take, digests in barring.items() if digests & marked}

@@ -88,8 +88,8 @@ def read_original(study: Study, digest: str) -> bytes:
     return read(original_path(study, digest))
 
 
-def save_telephone(study: Study, fingerprint: str, samples: Samples) -> None:
-    write(telephone_path(study, fingerprint), to_pcm(samples))
+def save_telephone(study: Study, fingerprint: str, pcm: bytes) -> None:
+    write(telephone_path(study, fingerprint), pcm)
 
 
 def read_telephone(study: Study, fingerprint: str) -> Samples:
@@ -104,13 +104,13 @@ def read_telephone(study: Study, fingerprint: str) -> Samples:
     if not (digest := next(chain.from_iterable(owners), None)):
         raise FileNotFoundError("The recording has been erased.")
     samples = decode_original(study, digest)
-    if sha256(to_pcm(samples)) != fingerprint:
+    if sha256(pcm := to_pcm(samples)) != fingerprint:
         events.decoder_changed.send(Study, study=study, fingerprint=fingerprint)
         raise AudioError(
             "some audio had to be made again from its original, and this version's decoder gives other "
             "samples; it is being preprocessed again, so repeat this in a moment"
         )
-    save_telephone(study, fingerprint, samples)
+    save_telephone(study, fingerprint, pcm)
     return samples
 
 

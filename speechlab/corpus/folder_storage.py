@@ -1,10 +1,11 @@
 """File storage in a private folder, where a name holds either a whole file or none."""
 
 import os
+import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import IO, Any
 
-from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
 from speechlab.corpus import partial_files
@@ -13,15 +14,14 @@ FLUSHED_SINGLY = 8
 
 
 class FolderStorage(FileSystemStorage):
-    def get_available_name(self, name: str, max_length: int | None = None) -> str:
-        return name  # a name stands for its content, so saving it again replaces it
-
-    def _save(self, name: str, content: File) -> str:
-        path = Path(self.path(name))
+    def save(self, name: Any, content: IO[Any], max_length: int | None = None) -> str:
+        """A name stands for its content, so saving it again replaces it. `path` refuses any way out."""
+        path = self.path(name)
         with partial_files.writing(path, stored=True) as file:
-            if not path.parent.is_dir():
-                path.parent.mkdir(parents=True, exist_ok=True)
-            file.writelines(content.chunks())
+            if not os.path.isdir(folder := os.path.dirname(path)):
+                os.makedirs(folder, exist_ok=True)
+            content.seek(0)
+            shutil.copyfileobj(content, file)
         return name
 
     def flush(self, names: Collection[str]) -> None:

@@ -13,12 +13,15 @@ from recognizer.audio.limits import MAX_BYTES
 from recognizer.audio.preprocess import Preprocessed
 from recognizer.errors import AudioError, RecognizerError
 from recognizer.quantities import Seconds, Words
-from speechlab.common.prepared import insert, prepared
+from speechlab.common.prepared import insert, insert_many, prepared
 from speechlab.corpus import admission, events, files
 from speechlab.corpus.erasure import discard_unused
 from speechlab.corpus.identity import TakeAudio
 from speechlab.corpus.models import Import, Recording, Sitting, Speaker, Study
 from speechlab.corpus.preprocessing import measurements, preprocess_soon
+
+_Row = dict[str, Any]
+"""The fields of a recording that is not stored yet. Model instances are too slow for an import."""
 
 
 def receive(
@@ -130,61 +133,60 @@ class Incoming:
     split: str = ""
 
 
-def add_batch(
-    study: Study, batch: Sequence[Incoming], imported_with: Import | None = None
-) -> list[Recording | None]:
-    """Store imported files in one transaction.
+def add_batch(study: Study, batch: Sequence[Incoming], imported_with: Import | None = None) -> list[bool]:
+    """Store imported files in one transaction, and return whether each was stored.
 
-    None stands for a file that the study has already or has erased, or whose speaker has gone meanwhile.
+    A file is not if the study has it already or has erased it, or if its speaker has gone meanwhile.
     """
-    rows = [
-        Recording(
-            study_id=study.pk,
-            sitting_id=item.sitting.pk,
-            transcript=" ".join(item.words),
-            original_transcript=" ".join(item.words),
-            take=item.take,
-            source_path=item.path,
-            source_sha256=item.source_sha256,
-            source_start=item.source_start,
-            split=item.split,
-            imported_with=imported_with,
-            sha256=files.sha256(item.data),
-            size=len(item.data),
-            **measurements(item.found, item.words),
-        )
-        for item in batch
-    ]
-    originals = {row.sha256: item.data for row, item in zip(rows, batch, strict=True)}
+    rows = list(map(_row, batch))
+    originals = {row["sha256"]: item.data for row, item in zip(rows, batch, strict=True)}
     study.refresh_from_db(fields=["erasures"])
-    new: dict[str, Recording] = {}
+    new: dict[str, _Row] = {}
     try:
         files.save_originals(study, originals)
         for item in batch:
-            files.save_telephone(study, item.found.fingerprint, item.found.samples)
-        new = _insert(study, rows, originals)
+            files.save_telephone(study, item.found.fingerprint, item.found.pcm)
+        new = _insert(study, imported_with, rows, originals)
     finally:
-        if (left := [row for row in rows if row.sha256 not in new]) and not connection.needs_rollback:
-            discard_unused(study, [row.sha256 for row in left], [row.fingerprint for row in left])
-    return [row if new.get(row.sha256) is row else None for row in rows]
+        if (left := [row for row in rows if row["sha256"] not in new]) and not connection.needs_rollback:
+            discard_unused(study, [row["sha256"] for row in left], [row["fingerprint"] for row in left])
+    return [new.get(row["sha256"]) is row for row in rows]
 
 
-def _insert(study: Study, rows: list[Recording], originals: dict[str, bytes]) -> dict[str, Recording]:
+def _row(item: Incoming) -> _Row:
+    return {
+        "sitting_id": item.sitting.pk,
+        "transcript": " ".join(item.words),
+        "original_transcript": " ".join(item.words),
+        "take": item.take,
+        "source_path": item.path,
+        "source_sha256": item.source_sha256,
+        "source_start": item.source_start,
+        "split": item.split,
+        "sha256": files.sha256(item.data),
+        "size": len(item.data),
+        **measurements(item.found, item.words),
+    }
+
+
+def _insert(
+    study: Study, imported_with: Import | None, rows: list[_Row], originals: dict[str, bytes]
+) -> dict[str, _Row]:
     """Add the rows that may be stored, and return them by their checksums."""
     with events.locked(study):
-        sittings = Sitting.objects.filter(pk__in={row.sitting_id for row in rows})
+        sittings = Sitting.objects.filter(pk__in={row["sitting_id"] for row in rows})
         filed_under = dict(sittings.values_list("pk", Coalesce("speaker__merged_into", "speaker")))
-        audio = [TakeAudio(*(getattr(row, field) for field in TakeAudio._fields)) for row in rows]
+        audio = (TakeAudio(*(row[field] for field in TakeAudio._fields)) for row in rows)
         barred = {take.sha256 for take in admission.erased_audio(study, audio)}
         barred.update(study.recordings.filter(sha256__in=originals).values_list("sha256", flat=True))
-        new: dict[str, Recording] = {}
+        new: dict[str, _Row] = {}
         for row in rows:
-            if row.sitting_id in filed_under and row.sha256 not in barred:
-                row.speaker_id = filed_under[row.sitting_id]
-                new.setdefault(row.sha256, row)
+            if row["sitting_id"] in filed_under and row["sha256"] not in barred:
+                row["speaker_id"] = filed_under[row["sitting_id"]]
+                new.setdefault(row["sha256"], row)
         if new:
             erasures = events.erasure_count(study)
             files.save_again_if_swept(study, {digest: originals[digest] for digest in new}, erasures)
-            Recording.objects.bulk_create(new.values())
-            events.changed(study, {row.speaker_id for row in new.values()})
+            insert_many(Recording(study=study, imported_with=imported_with), list(new.values()))
+            events.changed(study, {row["speaker_id"] for row in new.values()})
         return new

@@ -5,6 +5,7 @@ with its process, so what is unlocked has been abandoned.
 """
 
 import fcntl
+import io
 import os
 import tempfile
 from collections.abc import Iterator
@@ -17,32 +18,31 @@ from django.conf import settings
 PREFIX = ".partial-"
 
 
-def _folder() -> Path:
-    if not (folder := settings.DATA / "files/.partial").is_dir():
-        folder.parent.mkdir(mode=0o700, exist_ok=True)
-        folder.mkdir(exist_ok=True)
+def _folder() -> str:
+    if not os.path.isdir(folder := f"{settings.DATA}/files/.partial"):
+        Path(folder).parent.mkdir(mode=0o700, exist_ok=True)
+        Path(folder).mkdir(exist_ok=True)
     return folder
 
 
 @contextmanager
-def writing(path: Path, *, stored: bool = False) -> Iterator[IO[bytes]]:
+def writing(path: Path | str, *, stored: bool = False) -> Iterator[IO[bytes]]:
     """Open a file that only its owner can read, and that replaces `path` if the block ends well.
 
     A `stored` file belongs to the instance's own file storage, and so to the same file system.
     """
-    descriptor, name = tempfile.mkstemp(dir=_folder() if stored else path.parent, prefix=PREFIX)
-    partial = Path(name)
-    link = None if stored else _folder() / partial.name
-    with os.fdopen(descriptor, "wb") as file:
+    descriptor, partial = tempfile.mkstemp(dir=_folder() if stored else Path(path).parent, prefix=PREFIX)
+    link = None if stored else Path(_folder(), Path(partial).name)
+    with open(descriptor, "wb", io.DEFAULT_BUFFER_SIZE) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX)
             if link:
-                link.symlink_to(partial.absolute())
+                link.symlink_to(partial)
             yield file
             file.flush()
-            partial.replace(path)
+            os.replace(partial, path)
         except BaseException:
-            partial.unlink(missing_ok=True)
+            Path(partial).unlink(missing_ok=True)
             raise
         finally:
             if link:
@@ -50,7 +50,7 @@ def writing(path: Path, *, stored: bool = False) -> Iterator[IO[bytes]]:
 
 
 def remove_abandoned() -> None:
-    for entry in _folder().iterdir():
+    for entry in Path(_folder()).iterdir():
         with suppress(FileNotFoundError, BlockingIOError), entry.open("r+b") as file:
             if os.fstat(file.fileno()).st_size:  # an empty one may be about to be locked
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

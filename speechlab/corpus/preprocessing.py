@@ -41,7 +41,7 @@ def preprocess_again(study: Study, fingerprint: str, **_: Any) -> None:
         events.changed(study, {recording.speaker_id for recording in stale})
         for noise in study.noises.filter(fingerprint=fingerprint):
             samples = files.decode_original(study, noise.sha256)
-            files.save_telephone(study, renewed := files.sha256(to_pcm(samples)), samples)
+            files.save_telephone(study, renewed := files.sha256(pcm := to_pcm(samples)), pcm)
             study.noises.filter(pk=noise.pk).update(fingerprint=renewed, length=len(samples))
     default_storage.delete(files.telephone_path(study, fingerprint))
 
@@ -91,7 +91,7 @@ def _preprocess(recordings: list[Recording]) -> None:
             if _unready(recording.pk).exists():  # or else it was erased meanwhile
                 raise
         else:
-            files.save_telephone(study, found.fingerprint, found.samples)
+            files.save_telephone(study, found.fingerprint, found.pcm)
             done.append((recording, measurements(found, recording.words, recording.flag_list)))
     with events.locked(study):
         speakers, unwanted = set(), []
@@ -133,7 +133,7 @@ def measurements(found: Preprocessed, words: Words, flags: Sequence[str] = ()) -
         "rate": found.rate,
         "channels": found.channels,
         "fingerprint": found.fingerprint,
-        "length": len(found.samples),
+        "length": found.length,
         "start": found.start,
         "end": found.end,
         "level": quality.level,

@@ -7,7 +7,7 @@ from django.db.models import QuerySet, Value
 from django.db.models.fields import IntegerField
 
 import recognizer.data.recording
-from recognizer.audio.telephone import fingerprint, to_telephone
+from recognizer.audio.telephone import fingerprint, to_pcm, to_telephone
 from recognizer.audio.wideband import to_wideband
 from recognizer.errors import AudioError, SpecError
 from recognizer.quantities import Samples
@@ -72,8 +72,10 @@ def as_released(items: QuerySet[ReleaseItem]) -> list[Plain]:
 
 
 def _plain(rows: QuerySet, via: str, *decided: str | Value) -> list[Plain]:
-    fixed = (f"{via}{field}" for field in ("pk", "fingerprint", "source_path", "sitting__name"))
-    columns = rows.values_list(*fixed, "speaker__name", "take", *decided)
+    fixed = ("pk", "fingerprint", "source_path", "sitting__name", "start", "end")
+    columns = rows.values_list(*(via + field for field in fixed), "speaker__name", "take", *decided).iterator(
+        5000
+    )
     return [
         Plain(
             str(pk),
@@ -83,9 +85,10 @@ def _plain(rows: QuerySet, via: str, *decided: str | Value) -> list[Plain]:
             content,
             path,
             sitting,
-            (start, end) if end else None,
+            crop=(crop_start, crop_end) if crop_end else None,
+            speech=(start, end),
         )
-        for pk, content, path, sitting, speaker, take, words, start, end in columns.iterator(5000)
+        for pk, content, path, sitting, start, end, speaker, take, words, crop_start, crop_end in columns
     ]
 
 
@@ -103,9 +106,10 @@ def add_noise(study: Study, file_name: str, data: bytes) -> Noise:
             raise AudioError(f"{study} already has a different noise called {name!r}; rename the file")
         return known
     check_noise(name, samples := to_telephone(decode(data)))
+    pcm = to_pcm(samples)
     erasures = events.erasure_count(study)
     files.save_originals(study, {digest: data})
-    files.save_telephone(study, content := fingerprint(samples), samples)
+    files.save_telephone(study, content := fingerprint(pcm), pcm)
     with events.locked(study):
         files.save_again_if_swept(study, {digest: data}, erasures)
         return study.noises.create(name=name, sha256=digest, fingerprint=content, length=len(samples))

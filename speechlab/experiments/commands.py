@@ -1,5 +1,6 @@
 """What the commands that start runs share."""
 
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -7,19 +8,20 @@ from typing import Any
 from django.core.management import CommandError
 
 from recognizer.systems.conditions import BUILT_IN
+from speechlab.common.commands import InstanceCommand
 from speechlab.corpus.commands import find_release
 from speechlab.corpus.models import Study
 from speechlab.corpus.source import add_noise
 from speechlab.experiments import summaries
+from speechlab.experiments.compiling import load_kernel
 from speechlab.experiments.models import Run
-from speechlab.jobs.commands import JobCommand
 from speechlab.jobs.models import Queue
-from speechlab.jobs.workers import work_once
+from speechlab.jobs.workers import finish_group, work_once
 
 SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
 
-class RunCommand(JobCommand):
+class RunCommand(InstanceCommand):
     def add_dataset_arguments(self, parser: ArgumentParser) -> None:
         """Add the options that choose recordings."""
         add = parser.add_argument
@@ -46,13 +48,20 @@ class RunCommand(JobCommand):
 
     def finish(self, run: Run) -> None:
         """Work on the run, showing progress, until it is done."""
+        from tqdm import tqdm
 
-        def progress() -> tuple[int, int]:
+        def show() -> None:
             state = summaries.progress(run)
-            return state.done, state.total
+            bar.total = state.total
+            bar.update(state.done - bar.n)
 
+        tqdm.monitor_interval = 0  # its thread would not survive the workers' fork
+        interval = 0.2 if sys.stderr.isatty() else 5
         while run.active:  # an erasure makes it start again
-            self.wait_for(run.group, f"Run {run.pk}", progress)
+            with tqdm(desc=f"Run {run.pk}", file=self.stderr._out, mininterval=interval) as bar:
+                failed = finish_group(run.group, show, load_kernel)
+            if failed:
+                raise CommandError(failed[0].error)
             run.refresh_from_db()
         if run.status != Run.Status.DONE:
             raise CommandError(run.error or f"{run} was {run.status}.")

@@ -44,11 +44,10 @@ class StoredFeatures:
         }
         np.savez(packed := io.BytesIO(), allow_pickle=False, **arrays)
         files.write(path := self._path(key), packed.getvalue())
-        ids = [int(recording.id) for recording in speaker.recordings]
+        ids = {int(recording.id) for recording in speaker.recordings}
         with events.locked(self.study):
             owner = self.study.speakers.filter(name=speaker.name).first()
-            present = sum(rows.count() for rows in Recording.objects.in_chunks(ids))
-            if not owner or present < len(ids):  # erased while the features were being computed
+            if not owner or not _all_exist(ids, owner.pk):  # erased while the features were being computed
                 erasure.delete_files([path])
                 return
             which = {"speaker": owner, "features": kind[0], "endpoints": kind[1]}
@@ -56,6 +55,12 @@ class StoredFeatures:
                 key=key, defaults={**which, "recordings": len(ids), "path": path}
             )
             discard(list(FeatureSet.objects.filter(**which).order_by("-pk")[VERSIONS_KEPT:]))
+
+
+def _all_exist(ids: set[int], speaker_id: int) -> bool:
+    """Return whether none of these recordings is gone. Most are still filed under this speaker."""
+    moved = ids.difference(Recording.objects.filter(speaker=speaker_id).values_list("pk", flat=True))
+    return sum(rows.count() for rows in Recording.objects.in_chunks(moved)) == len(moved)
 
 
 def discard(feature_sets: list[FeatureSet]) -> None:

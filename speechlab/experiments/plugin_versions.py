@@ -12,7 +12,8 @@ PREFIX = "plug-in"
 
 
 def _entries(parts: Iterable[type[Part]]) -> dict[str, str]:
-    outside = {part for part in parts if part.source}
+    if not (outside := {part for part in parts if part.source}):
+        return {}  # A registry imports all its parts when it is first read.
     return {
         f"{PREFIX} {registry.kind} {part.name}": part.source
         for registry in REGISTRIES

@@ -12,7 +12,6 @@ from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from typing import Self
 
-import psutil
 from django.db import Error, connections
 
 from speechlab.jobs.execution import release_jobs_of
@@ -80,6 +79,8 @@ def export_proxies() -> None:
 
 def _descendants(processes: Sequence[BaseProcess]) -> list[int]:
     """Return the ids of the processes that these have forked, such as Celery's pool."""
+    import psutil
+
     found = []
     for process in processes:
         with suppress(psutil.NoSuchProcess):

@@ -8,8 +8,10 @@ from functools import partial
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from speechlab.common.prepared import prepared
 from speechlab.jobs.execution import execute, release
 from speechlab.jobs.models import Job, Queue
 from speechlab.jobs.processes import Children
@@ -45,20 +47,34 @@ def finish_job(job_id: int) -> None:
         release_expired()
 
 
-def finish_group(group: str, progress: Callable[[], object] = lambda: None) -> list[Job]:
-    """Work on a group's jobs, beside any other workers, until none is left. Return those that failed."""
-    jobs, next_look = Job.objects.filter(group=group), 0.0
-    with Children([partial(work_for_ever, Queue.values, group)] * settings.WORKERS) as children:
-        while jobs.filter(state__in=Job.UNFINISHED).exists():
+def finish_group(group: str, progress: Callable[[], object], warm_up: Callable[[], object]) -> list[Job]:
+    """Work on a group's jobs, beside any other workers, until none is left. Return those that failed.
+
+    A group begins with one job. While the first worker does that, the others call `warm_up`.
+    """
+
+    def work(number: int) -> None:
+        if number:
+            warm_up()
+        work_for_ever(Queue.values, group)
+
+    next_look = 0.0
+    with Children([partial(work, number) for number in range(settings.WORKERS)]) as children:
+        while _unfinished(group):
             if time.monotonic() >= next_look:
                 children.revive()
                 release_expired()
                 progress()
                 next_look = time.monotonic() + PROGRESS_SECONDS
             if settings.WORKERS or not work_once(group=group):
-                time.sleep(POLL_SECONDS)
+                time.sleep(POLL_SECONDS / 5)
     progress()
-    return list(jobs.filter(state=Job.State.FAILED))
+    return list(Job.objects.filter(group=group, state=Job.State.FAILED))
+
+
+@prepared
+def _unfinished(group: str) -> QuerySet[Job, int]:
+    return Job.objects.filter(group=group, state__in=Job.UNFINISHED).values_list("pk", flat=True)[:1]
 
 
 def release_expired() -> None:

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import signal
 
 from recognizer.audio.decode import Decoded, decode
-from recognizer.audio.telephone import fingerprint, from_pcm, to_pcm, to_telephone, to_wav
+from recognizer.audio.telephone import from_pcm, to_pcm, to_telephone, to_wav
 from tests.audio.sounds import noise, tone, vowel
 
 
@@ -57,4 +57,4 @@ def test_storing_exporting_and_importing_again_change_nothing(values):
     assume(np.ptp(values) > 0.001)
     samples = converted(values)
     assert np.array_equal(from_pcm(to_pcm(samples)), samples)
-    assert fingerprint(to_telephone(decode(to_wav(samples)))) == fingerprint(samples)
+    assert to_pcm(to_telephone(decode(to_wav(samples)))) == to_pcm(samples)

@@ -28,7 +28,7 @@ def altered(corpus, pk=TAKE, **fields):
 def with_copy(corpus, spoil, **fields):
     original = next(recording for recording in corpus if recording.id == TAKE)
     samples = spoil(*corpus.audio([original])).astype(np.float32)
-    copy = replace(original, id="copy", take=9, content=fingerprint(samples), **fields)
+    copy = replace(original, id="copy", take=9, content=fingerprint(to_pcm(samples)), **fields)
     return Corpus([*corpus, copy], pcm=corpus.pcm | {copy.content: to_pcm(samples)})
 
 

@@ -91,7 +91,7 @@ def test_a_quieter_padded_copy_is_not_its_originals_template(few, protocol, matc
     corpus = replace(few, recordings=list(few), pcm=dict(few.pcm))
     for recording, samples in zip(few, few.audio(few.recordings), strict=True):
         copy = np.pad(-0.9 * samples, (333, 1000))
-        corpus.pcm[content := fingerprint(copy)] = to_pcm(copy)
+        corpus.pcm[content := fingerprint(to_pcm(copy))] = to_pcm(copy)
         speaker = recording.speaker if protocol == "loo" else f"{recording.speaker} again"
         changed = {"id": f"{recording.id} again", "speaker": speaker, "take": recording.take + 5}
         corpus.recordings.append(replace(recording, content=content, speech=None, **changed))

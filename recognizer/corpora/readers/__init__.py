@@ -1,5 +1,1 @@
 """Who says what in each file of a corpus, from the files' names or from tables and labels beside them."""
-
-from recognizer.corpora.readers.layouts import read_layout
-
-__all__ = ["read_layout"]

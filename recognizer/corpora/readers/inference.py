@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from math import inf
 from typing import NamedTuple
 
 from recognizer.corpora.readers.clues import MOSTLY, PART, Clues, Kind, is_filler
@@ -45,7 +46,7 @@ def infer_pattern(paths: Sequence[str], clues: Clues, title: str = "") -> Readin
                 return _noted(_believed(again[0].reading.pattern.text, inside, clues), clues)
         example = next(filter(looks_like_audio, paths), paths[0])
         cause = f"The layout is not clear from paths such as {example!r}. {cause}."
-        raise UnclearLayoutError(cause, _offers(ranked, names, clues))
+        raise UnclearLayoutError(cause, _offers(names, clues))
     return _noted(_believed(ranked[0].reading.pattern.text, names, clues), clues)
 
 
@@ -57,13 +58,14 @@ def apply_pattern(
     reading = read_paths(text, names, clues)
     if not reading.fields and title:  # The corpus's own folder may be the word or the speaker.
         reading = read_paths(text, {path: f"{title}/{name}" for path, name in names.items()}, clues)
-    ranked = [] if said else _rank(names, clues)
     if not reading.fields:
         example = next(filter(looks_like_audio, paths), paths[0])
         cause = f"No file fits the pattern {text!r}. One of the paths is {example!r}."
-        raise UnclearLayoutError(cause, _offers(ranked, names, clues))
+        raise UnclearLayoutError(cause, [] if said else _offers(names, clues))
     if problem := implausibility(reading, clues, said):
-        raise UnclearLayoutError(f"With the pattern {text!r}, {problem}.", _offers(ranked, names, clues))
+        cause = f"With the pattern {text!r}, {problem}."
+        raise UnclearLayoutError(cause, [] if said else _offers(names, clues))
+    ranked = [] if said else _rank(names, clues)
     if not _cause_to_ask(ranked) and _differ(reading, ranked[0].reading):
         reading.notes.append(f"Check the pattern, since the paths suggest {ranked[0].reading.offer()}.")
     return reading
@@ -132,11 +134,13 @@ def sample_of(paths: Sequence[str]) -> list[str]:
     return sorted(random.Random(0).sample(paths, MAX_SAMPLE)) if len(paths) > MAX_SAMPLE else paths
 
 
-def _rank(names: dict[str, str], clues: Clues) -> list[_Ranked]:
-    """Return the readings of a sample of the paths, best first."""
+def _rank(names: dict[str, str], clues: Clues, within: float = LEAD) -> list[_Ranked]:
+    """Return readings of a sample of the paths, best first: all those `within` some points of the best."""
     sample = {names[path]: names[path] for path in sample_of(list(names))}
-    ranked = []
+    ranked: list[_Ranked] = []
     for text, points, objection in propose(list(sample), clues)[:MAX_READINGS]:
+        if any(each.score - points >= within for each in ranked):
+            break  # A reading can only lose points, and later proposals have fewer.
         with suppress(CorpusError):  # It may be too long, or have braces from the names.
             reading = _believed(text, sample, clues)
             if not reading.fields:
@@ -179,10 +183,10 @@ def _differ(one: Reading, other: Reading) -> bool:
     return any(one.fields[path][role] != other.fields[path][role] for path in both for role in roles)
 
 
-def _offers(ranked: list[_Ranked], names: dict[str, str], clues: Clues) -> list[Offer]:
+def _offers(names: dict[str, str], clues: Clues) -> list[Offer]:
     """Return the best patterns that read the files differently, if they pass the check."""
     offers: dict[tuple, Offer] = {}
-    for each in ranked:
+    for each in _rank(names, clues, within=inf):
         key = tuple(zip(*map(each.reading.values, ("word", "speaker")), strict=True))
         if key not in offers and len(offers) < MAX_OFFERS:
             reading = read_paths(each.reading.pattern.text, names, clues)

@@ -81,8 +81,8 @@ class Importer:
             if not self.study.imports.filter(pk=self.record.pk).exists():
                 raise CorpusError("The import stopped because someone has undone it.")
             incoming = [self._incoming(item) for item in batch]
-        for item, row in zip(incoming, ingest.add_batch(self.study, incoming, self.record), strict=True):
-            if row:
+        for item, stored in zip(incoming, ingest.add_batch(self.study, incoming, self.record), strict=True):
+            if stored:
                 self.outcome.imported += 1
             else:
                 self.outcome.refused.append(Refusal(item.path, OVERTAKEN))

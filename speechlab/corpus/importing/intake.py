@@ -143,7 +143,7 @@ class Intake:
 
     def _audio(self, entry: ListedTake, data: bytes, found: Preprocessed) -> TakeAudio:
         source = (self._source_sha256(entry.path), entry.segment.start) if entry.segment else ()
-        return TakeAudio(files.sha256(data), found.fingerprint, len(found.samples), *source)
+        return TakeAudio(files.sha256(data), found.fingerprint, found.length, *source)
 
     def _read_sha256(self, path: str) -> str:
         with self.listing.files.open(path) as file:

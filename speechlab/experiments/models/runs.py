@@ -51,9 +51,11 @@ class Snapshot(models.Model):
     @staticmethod
     def row(recording: recognizer.data.recording.Recording) -> list[Any]:
         r = recording
-        return [r.id, " ".join(r.words), r.take, r.content, r.path, r.sitting, r.crop, r.split]
+        return [r.id, " ".join(r.words), r.take, r.content, r.path, r.sitting, r.crop, r.split, r.speech]
 
     def read(self) -> list[recognizer.data.recording.Recording]:
+        """Older rows end before the split, or before the endpoints, which are then found again."""
+        rows = (row + ["", None][len(row) - 7 :] for row in self.rows)
         return [
             recognizer.data.recording.Recording(
                 pk,
@@ -64,9 +66,10 @@ class Snapshot(models.Model):
                 path,
                 sitting,
                 crop and tuple(crop),
-                split="".join(split),  # Rows from 0.2.0 have none.
+                speech and tuple(speech),
+                split,
             )
-            for pk, words, take, content, path, sitting, crop, *split in self.rows
+            for pk, words, take, content, path, sitting, crop, split, speech in rows
         ]
 
 
