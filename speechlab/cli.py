@@ -29,7 +29,10 @@ class Utility(ManagementUtility):
             from speechlab.common.commands import migrate
 
             migrate()
-        return super().fetch_command(subcommand)
+        command = super().fetch_command(subcommand)
+        gc.freeze()  # What is loaded by now stays, so no collection, here or in a fork, need visit it.
+        gc.enable()
+        return command
 
     def main_help_text(self, commands_only: bool = False) -> str:
         """Our own commands with their descriptions, in place of Django's list of all."""
@@ -69,6 +72,7 @@ def main() -> None:
         print(__version__)
         return
     # Loading Django and numba makes many objects and little garbage; at exit, none needs collecting.
+    gc.disable()
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     try:
