@@ -21,6 +21,7 @@ from django.core.management import (
 from speechlab import __version__
 
 STANDALONE = find_commands(str(Path(__file__).parent / "standalone" / "management"))
+REUSED_BYTES = 16 << 20
 
 
 class Utility(ManagementUtility):
@@ -75,6 +76,8 @@ def main() -> None:
     gc.disable()
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # glibc keeps freed blocks as large as the largest so far, where it would fault each one in again.
+    bytes(REUSED_BYTES)
     try:
         _load_settings(sys.argv[1:])
         Utility().execute()

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rapidfuzz.distance import Levenshtein
-
 from recognizer.quantities import Words
 
 NONE = "<none>"
@@ -41,6 +39,8 @@ def align(reference: Sequence[str], hypothesis: Sequence[str]) -> list[tuple[str
     """(said, heard) pairs with the fewest substitutions, deletions and insertions."""
     if len(reference) == len(hypothesis) == 1:
         return [(reference[0], hypothesis[0])]
+    from rapidfuzz.distance import Levenshtein
+
     pairs: list[tuple[str, str]] = []
     for step in Levenshtein.opcodes(reference, hypothesis):
         said, heard = reference[step.src_start : step.src_end], hypothesis[step.dest_start : step.dest_end]

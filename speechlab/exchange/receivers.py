@@ -9,7 +9,6 @@ from django.dispatch import receiver
 from speechlab.corpus import admission, events, inventory
 from speechlab.corpus.identity import name_key
 from speechlab.corpus.models import Study
-from speechlab.exchange import staging
 from speechlab.exchange.models import Upload
 
 ERASED = "A speaker's recordings were erased from the study, so every uploaded copy was deleted as well."
@@ -41,6 +40,8 @@ def erase_uploads(
             upload.problem and "The cause was deleted in an erasure, since it may name a speaker."
         )
         upload.save(update_fields=["outcome", "problem"])
+    from speechlab.exchange import staging  # It loads every reader, and each command loads this module.
+
     for upload in study.uploads.filter(state__in=Upload.STAGED).defer("preview"):
         staging.close(upload, Upload.State.STOPPED, title="Upload", problem=ERASED)
 

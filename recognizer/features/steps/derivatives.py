@@ -1,8 +1,9 @@
 """Velocities and accelerations of coefficients."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recognizer.data.frames import Frames
 from recognizer.quantities import Matrix
@@ -17,8 +18,12 @@ def regression(reach: int) -> Matrix:
 
 def weighted_neighbours(values: Matrix, weights: Matrix) -> Matrix:
     """Each frame's neighbours, summed with `weights` centred on it. The edge frames are repeated."""
-    offsets = np.arange(len(weights)) - len(weights) // 2
-    return weights @ values.take(np.arange(len(values))[:, None] + offsets, axis=0, mode="clip")
+    return weights @ values.take(_neighbours(len(values), len(weights)), axis=0, mode="clip")
+
+
+@lru_cache(maxsize=512)
+def _neighbours(count: int, width: int) -> NDArray[np.intp]:
+    return np.arange(count)[:, None] + np.arange(width) - width // 2
 
 
 def with_derivatives(statics: Frames, *derivatives: Matrix) -> Frames:

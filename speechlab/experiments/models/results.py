@@ -12,7 +12,6 @@ from typing import Any, Self
 
 from django.db import models
 from django.db.models.functions import Cast
-from pydantic_core import from_json
 
 from recognizer.data.scoring import Prediction, Tally
 from recognizer.evaluation import result as interface
@@ -273,7 +272,7 @@ class Result(interface.Result, models.Model):  # noqa: DJ008
             "speaker", "words", "tested", _text("mistakes")
         ):
             snapshot, size = frozen.get(speaker, (None, None))
-            found[speaker] = SpeakerTests(words, tested, from_json(text), snapshot, tested == size)
+            found[speaker] = SpeakerTests(words, tested, _parsed(text), snapshot, tested == size)
         return found
 
     def transcripts(self, speakers: set[int]) -> Iterator[tuple[int, TestedRows]]:
@@ -285,7 +284,7 @@ class Result(interface.Result, models.Model):  # noqa: DJ008
         scores = Score.objects.values_list("speaker", _text("rows"))
         for first in range(0, len(ids), SPEAKERS_AT_ONCE):
             for speaker, text in sorted(scores.filter(pk__in=ids[first : first + SPEAKERS_AT_ONCE])):
-                yield speaker, {row[0]: row for row in from_json(text) if not row[3]}
+                yield speaker, {row[0]: row for row in _parsed(text) if not row[3]}
 
     def line_ids(self) -> dict[str, str]:
         return self.run.line_ids
@@ -347,10 +346,16 @@ def _text(field: str) -> Cast:
     return Cast(field, models.TextField())
 
 
+def _parsed(text: str) -> Any:
+    from pydantic_core import from_json
+
+    return from_json(text)
+
+
 def _mistakes(results: Sequence[Result]) -> Counter[str]:
     erring = results[0]._scores(results).filter(errors__gt=0).values_list(_text("mistakes"), flat=True)
     errors: Counter[str] = Counter()
-    for own in from_json(f"[{','.join(erring)}]"):
+    for own in _parsed(f"[{','.join(erring)}]"):
         errors.update(own)
     return errors
 
