@@ -56,9 +56,10 @@ def delete_folder(folder: str) -> None:
 def save_originals(study: Study, originals: Mapping[str, bytes]) -> None:
     """Store files, given by their SHA-256, durably."""
     paths = {original_path(study, digest): data for digest, data in originals.items()}
+    buffered = _buffered()
     for path, data in paths.items():
         # A flushed file must not give way to a copy that is not flushed yet.
-        if not (_buffered() and default_storage.exists(path) and default_storage.size(path) == len(data)):
+        if not (buffered and default_storage.exists(path) and default_storage.size(path) == len(data)):
             write(path, data)
     with suppress(FileNotFoundError):  # taken for an orphan, which `save_again_if_swept` makes good
         flush(paths)
