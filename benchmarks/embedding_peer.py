@@ -4,6 +4,7 @@ It needs `pip install --no-deps local-wake==0.1.2`, which holds the model.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from importlib.metadata import distribution
 
 import numpy as np
@@ -15,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 import recognizer
-from benchmarks.harness import best_time, print_table, public_audio
+from benchmarks.harness import best_in_turn, best_time, print_table, public_audio
 from recognizer.audio.wideband import OVERSAMPLING
 from recognizer.matchers.ridge import part_means
 from recognizer.quantities import WIDEBAND_RATE, Matrix, Samples, Span
@@ -63,8 +64,13 @@ def timings(corpus: recognizer.Corpus, embedding: Embedding) -> Iterator[list[st
     own = corpus.select(lambda r: r.speaker == speaker)
     tests = own.recordings[:: len(own) // TIMED_WORDS]
     audio = own.wideband(tests)
-    peer = best_time(lambda: [embedding.frames(s, r.speech) for s, r in zip(audio, tests, strict=True)])
-    yield ["the peer", "", f"{1000 * peer / len(tests):.1f}", "1.0"]
+
+    def peer() -> float:
+        return best_time(lambda: [embedding.frames(s, r.speech) for s, r in zip(audio, tests, strict=True)])
+
+    def ours(model: recognizer.Recogniser) -> float:
+        return best_time(lambda: [model.recognise(s, rate=WIDEBAND_RATE) for s in audio])
+
     enrolments = {
         "five takes of one speaker": own.select(lambda r: r.take < 5),
         "500 takes of one speaker": own,
@@ -72,9 +78,9 @@ def timings(corpus: recognizer.Corpus, embedding: Embedding) -> Iterator[list[st
     }
     for preset in ("recommended", "pretrained"):
         for name, enrolled in enrolments.items():
-            model = recognizer.fit(enrolled, preset=preset)
-            ours = best_time(lambda model=model: [model.recognise(s, rate=WIDEBAND_RATE) for s in audio])
-            yield [f"`{preset}`", name, f"{1000 * ours / len(tests):.1f}", f"{ours / peer:.1f}"]
+            times = best_in_turn(partial(ours, recognizer.fit(enrolled, preset=preset)), peer, rounds=3)
+            each = (f"{1000 * time / len(tests):.1f}" for time in times)
+            yield [f"`{preset}`", name, *each, f"{times[0] / times[1]:.1f}"]
 
 
 if __name__ == "__main__":
@@ -82,7 +88,7 @@ if __name__ == "__main__":
     corpora = {name: recognizer.load_corpus(public_audio("corpora", name)) for name in names}
     with threadpool_limits(1):
         embedding = Embedding()
-        header = ["System", "Fitted to", "CPU ms for a word", "Against the peer"]
+        header = ["System", "Fitted to", "CPU ms for a word", "The peer's", "Against the peer"]
         print_table(header, timings(corpora["fsdd"], embedding))
         print()
         rows = ([name, f"{100 * peer_wer(corpus, embedding):.2f}"] for name, corpus in corpora.items())

@@ -42,5 +42,6 @@ def reverberated(samples: Samples, response: Samples) -> Samples:
     """Return the samples as heard in a room. They keep their length, so pad them to hear the tail die out."""
     response = response[: len(samples)]
     size = BLOCK * ((len(samples) + len(response)) // BLOCK + 1)
-    heard = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size), size)
-    return heard[: len(samples)].astype(np.float32)
+    # NumPy transforms float32 natively only when it scales the result too.
+    spectrum = np.fft.rfft(samples, size, norm="ortho") * np.fft.rfft(response, size, norm="ortho")
+    return (np.fft.irfft(spectrum, size)[: len(samples)] * size).astype(np.float32, copy=False)

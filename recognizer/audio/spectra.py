@@ -13,10 +13,15 @@ SILENCE = 1e-12
 """The least power that a logarithm sees: 120 dB under full scale, below what 16 bits can hold."""
 
 
+def padded(samples: Samples, before: int, after: int) -> Samples:
+    """Return samples between zeros, several times as quickly as `np.pad`."""
+    return np.concatenate([np.zeros(before, samples.dtype), samples, np.zeros(after, samples.dtype)])
+
+
 def frame(samples: Samples, length: int, hop: int) -> Samples:
     """A view of the complete frames, shape (frames, length). Audio shorter than one is padded to one."""
     if len(samples) < length:
-        samples = np.pad(samples, (0, length - len(samples)))
+        samples = padded(samples, 0, length - len(samples))
     samples = np.ascontiguousarray(samples)
     shape = (1 + (len(samples) - length) // hop, length)
     return np.ndarray(shape, samples.dtype, samples, strides=(hop * samples.itemsize, samples.itemsize))
@@ -29,10 +34,10 @@ def hamming(length: int) -> Samples:
 
 def power_spectra(frames: Matrix, window: Matrix, size: int = FFT_SIZE) -> Matrix:
     """Return the squared magnitude of each windowed frame's unnormalised FFT: (frames, size // 2 + 1)."""
-    padded = np.zeros((len(frames), size), np.result_type(frames, window))
-    np.multiply(frames, window, out=padded[:, : len(window)])
+    rows = np.zeros((len(frames), size), np.result_type(frames, window))
+    np.multiply(frames, window, out=rows[:, : len(window)])
     # NumPy transforms float32 natively only when it scales the result too.
-    squares = np.square(np.fft.rfft(padded, norm="forward").view(padded.dtype))
+    squares = np.square(np.fft.rfft(rows, norm="forward").view(rows.dtype))
     return (squares[:, ::2] + squares[:, 1::2]) * size**2
 
 
@@ -46,7 +51,7 @@ def decibels(power: Matrix) -> Matrix:
 
 def runs(mask: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The first index, and one past the last, of each stretch of true values."""
-    padded = np.zeros(len(mask) + 2, bool)
-    padded[1:-1] = mask
-    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    closed = np.zeros(len(mask) + 2, bool)
+    closed[1:-1] = mask
+    edges = (closed[1:] != closed[:-1]).nonzero()[0].tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import soxr
 
+from recognizer.audio.spectra import padded, power_spectra
 from recognizer.audio.telephone import mono
 from recognizer.quantities import RATE, WIDEBAND_RATE, Hertz, Samples
 
@@ -28,7 +29,7 @@ def to_wideband(decoded: "Decoded") -> Samples:
 def aligned(wideband: Samples, telephone: Samples) -> Samples:
     """Cut or pad wideband audio to the duration of its telephone-band audio, which rounding may change."""
     length = OVERSAMPLING * len(telephone)
-    return np.pad(wideband[:length], (0, max(length - len(wideband), 0)))
+    return padded(wideband[:length], 0, max(length - len(wideband), 0))
 
 
 def upsampled(telephone: Samples) -> Samples:
@@ -38,6 +39,6 @@ def upsampled(telephone: Samples) -> Samples:
 
 def is_narrowband(wideband: Samples) -> bool:
     """Return whether audio at 16 kHz has nothing above the telephone band, as if it had been at 8 kHz."""
-    power = np.abs(np.fft.rfft(wideband * np.hanning(len(wideband)))) ** 2
-    above = np.fft.rfftfreq(len(wideband), 1 / WIDEBAND_RATE) > ABOVE_TELEPHONE
-    return bool(power[above].sum() <= EMPTY_BAND * power.sum())
+    hann = np.sin(np.linspace(0, np.pi, len(wideband), dtype=np.float32)) ** 2
+    [power] = power_spectra(wideband[None], hann, size := 1 << len(wideband).bit_length())
+    return bool(power[size * ABOVE_TELEPHONE // WIDEBAND_RATE :].sum() <= EMPTY_BAND * power.sum())

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from recognizer.audio.spectra import decibels, frame, mean_square
+from recognizer.audio.spectra import decibels, frame, mean_square, padded
 from recognizer.data.frames import Clip, Frames
 from recognizer.features import FRONT_ENDS, FrontEnd
 from recognizer.features.steps.whisper_weights import DEFAULT_DIGEST, DEFAULT_MODEL, find_folder
@@ -57,20 +58,24 @@ class Whisper(FrontEnd):
     def _frames(self, clip: Clip) -> Frames:
         energy = decibels(mean_square(frame(clip.samples[clip.start : clip.end], HOP, HOP)))
         count = len(energy)
-        heard = np.pad(clip.samples, (CONTEXT * HOP, (CONTEXT + 1) * HOP))[clip.start :]
+        heard = padded(clip.samples, CONTEXT * HOP, (CONTEXT + 1) * HOP)[clip.start :]
         pieces = [(first, min(first + PIECE, count)) for first in range(0, count, PIECE)]
         values = np.concatenate([self._encode(heard[a * HOP : (b + 2 * CONTEXT) * HOP]) for a, b in pieces])
-        names = tuple(f"u{unit}" for unit in range(values.shape[1]))
         times = (clip.start + HOP * (np.arange(count) + 0.5)) / self.rate
-        return Frames(values, names, times, energy, np.ones(count, bool))
+        return Frames(values, _names(values.shape[1]), times, energy, np.ones(count, bool))
 
     def _encode(self, samples: Samples) -> Matrix:
         """Return the frames of a piece of speech, without those of its context."""
-        encoded = self._encoder().encode(np.pad(samples, (0, TRAILING_SILENCE * HOP)))
-        return encoded[CONTEXT : -CONTEXT - TRAILING_SILENCE]
+        speech = slice(CONTEXT, -CONTEXT - TRAILING_SILENCE)
+        return self._encoder().encode(padded(samples, 0, TRAILING_SILENCE * HOP), speech)
 
     def _encoder(self) -> "Encoder":
         with IMPORT_LOCK:
             from recognizer.features.steps.whisper_encoder import load_encoder
 
         return load_encoder(self.model)
+
+
+@cache
+def _names(width: int) -> tuple[str, ...]:
+    return tuple(f"u{unit}" for unit in range(width))

@@ -171,8 +171,7 @@ class TemplateModel:
             costs[row] = self.word_costs(distances[row, None])[0]
 
     def _decide(self, distances: Matrix, costs: Matrix) -> list[Hypothesis]:
-        ranking = costs.argsort(kind="stable")
-        ranked = np.take_along_axis(costs, ranking, axis=1)
+        ranking, ranked = costs.argsort(kind="stable"), np.sort(costs)
         for row in np.flatnonzero((ranked[:, :1] == ranked[:, 1:2]).any(axis=1)).tolist():
             ties = [self._tie_break(distances[row], word) for word in range(len(self.words))]
             ranking[row] = np.lexsort((ties, costs[row]))

@@ -35,7 +35,7 @@ def add_encoder(graph: Graph, samples: str, window: int, kept: int, highest: int
     hidden = layers.embedding(
         _spectrogram(graph, samples, highest), weights["embed_positions.weight"][:window]
     )
-    rows = range(window - AHEAD - kept - 1, window - AHEAD)
+    rows = [window - AHEAD - kept - 1], [window - AHEAD]
     for layer in range(LAYERS):
         last = layer == LAYERS - 1
         hidden = layers.transformer(hidden, layer, encoder.padding[layer], bias, rows if last else None)

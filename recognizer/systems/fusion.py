@@ -29,7 +29,8 @@ def fuse(
     A word costs the weighted mean of its costs, each divided by that system's typical margin in training.
     """
     costs = [Hypothesis.cost_matrix(own, words) / margin for own, margin in zip(heard, margins, strict=True)]
-    mean = np.average([np.minimum(own, _least(own) + WORST_MARGIN) for own in costs], 0, weights)
+    capped = (np.minimum(own, _least(own) + WORST_MARGIN) for own in costs)
+    mean = np.sum([weight * own for weight, own in zip(weights, capped, strict=True)], axis=0) / sum(weights)
     mean[~np.isfinite(costs).any(axis=0)] = np.inf
     fused = []
     for row, *opinions in zip(mean, *heard, strict=True):

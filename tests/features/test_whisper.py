@@ -78,7 +78,9 @@ def test_frames_are_near_those_of_the_published_network_on_30_seconds(weights):
 
 
 def test_frames_line_up_with_the_speech_across_pieces(monkeypatch):
-    monkeypatch.setattr(load_encoder(DEFAULT_MODEL), "encode", lambda samples: samples.reshape(-1, 320))
+    monkeypatch.setattr(
+        load_encoder(DEFAULT_MODEL), "encode", lambda audio, kept: audio.reshape(-1, 320)[kept]
+    )
     samples = np.random.default_rng(0).random(400_000, np.float32)
     [frames] = whisper.Whisper().extract([Clip(samples, 100, 384_100, 16_000)])
     assert len(frames) > 2 * whisper.PIECE

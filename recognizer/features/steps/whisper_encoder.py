@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from recognizer.audio.spectra import SILENCE, frame
+from recognizer.audio.spectra import SILENCE, frame, padded, power_spectra
 from recognizer.errors import SpecError
 from recognizer.features.steps.whisper_network import Network
 from recognizer.features.steps.whisper_weights import Weights, digest, load_weights
@@ -43,16 +43,15 @@ class Encoder:
 
     def spectrogram(self, samples: Samples) -> Matrix:
         """Return the network's input, of shape (len(samples) // 160, bands), whatever the audio's level."""
-        windows = frame(np.pad(samples, LENGTH // 2), LENGTH, HOP)[: len(samples) // HOP]
-        spectra = np.fft.rfft(windows * WINDOW)
-        powers = (spectra.real**2 + spectra.imag**2) @ self._filters
+        windows = frame(padded(samples, LENGTH // 2, LENGTH // 2), LENGTH, HOP)[: len(samples) // HOP]
+        powers = power_spectra(windows, WINDOW, LENGTH) @ self._filters
         powers *= 10**LOUDEST / max(powers.max(), SILENCE)
         return scaled(np.log10(np.maximum(powers, 10**FLOOR)))
 
-    def encode(self, samples: Samples) -> Matrix:
-        """Return the frames, of shape (len(samples) // 320, width), of whole frames of at most 30 s."""
+    def encode(self, samples: Samples, kept: slice = slice(None)) -> Matrix:
+        """Return the `kept` frames, of shape (frames, width), of whole frames of at most 30 s."""
         mel = self.spectrogram(samples)
-        return self._network.frames(mel, self.padding, self.attention_bias(len(mel) // 2))
+        return self._network.frames(mel, self.padding, self.attention_bias(len(mel) // 2), kept)
 
     def attention_bias(self, count: int) -> Matrix:
         """Return what is added to the logits of the padding, and then of `count` frames of audio."""

@@ -32,27 +32,39 @@ class Network:
         layers = Layers(graph, weights)
         hidden = layers.embedding("mel", "positions")
         for layer in range(self._layers):
-            hidden = layers.transformer(hidden, layer, f"memory{layer}", "bias")
+            kept = ("first", "end") if layer == self._layers - 1 else None
+            hidden = layers.transformer(hidden, layer, f"memory{layer}", "bias", kept)
         layers.normalised(hidden, "layer_norm", result="frames")
-        inputs = ["mel", "positions", "bias", *(f"memory{layer}" for layer in range(self._layers))]
+        inputs = [
+            "mel",
+            "positions",
+            "bias",
+            "first",
+            "end",
+            *(f"memory{layer}" for layer in range(self._layers)),
+        ]
         outputs = ["frames", *(f"attended{layer}" for layer in range(self._layers))]
-        self._session = session(graph.model(dict.fromkeys(inputs), dict.fromkeys(outputs)))
+        self._session = session(graph.model(dict.fromkeys(inputs), dict.fromkeys(outputs), ["first", "end"]))
 
-    def frames(self, mel: Matrix, memory: list[Matrix], attention_bias: Matrix) -> Matrix:
-        """Return the last layer, of shape (frames, width), for a spectrogram of shape (2 * frames, bands).
+    def frames(self, mel: Matrix, memory: list[Matrix], attention_bias: Matrix, kept: slice) -> Matrix:
+        """Return the `kept` rows of the last layer for a spectrogram of shape (2 * frames, bands).
 
         `attention_bias` is added to the logits of the memory's entries, and then of the frames.
         """
-        return self._run(["frames"], mel, memory, attention_bias)[0]
+        return self._run(["frames"], mel, memory, attention_bias, kept)[0]
 
     def memory(self, mel: Matrix) -> list[Matrix]:
         """Return each layer's keys and values for a spectrogram, of shape (2, heads, frames, 64)."""
         empty = [np.empty((2, self.width // HEAD_WIDTH, 0, HEAD_WIDTH), np.float32)] * self._layers
         wanted = [f"attended{layer}" for layer in range(self._layers)]
-        return self._run(wanted, mel, empty, np.zeros(len(mel) // 2, np.float32))
+        return self._run(wanted, mel, empty, np.zeros(len(mel) // 2, np.float32), slice(1))
 
-    def _run(self, wanted: list[str], mel: Matrix, memory: list[Matrix], bias: Matrix) -> list[Matrix]:
+    def _run(
+        self, wanted: list[str], mel: Matrix, memory: list[Matrix], bias: Matrix, kept: slice
+    ) -> list[Matrix]:
+        first, end, _ = kept.indices(len(mel) // 2)
         inputs = {"mel": mel, "positions": self._positions[: len(mel) // 2], "bias": bias}
+        inputs |= {"first": np.array([first]), "end": np.array([end])}
         inputs |= {f"memory{layer}": entries for layer, entries in enumerate(memory)}
         return self._session.run(wanted, inputs)
 
@@ -73,9 +85,14 @@ class Layers:
         return self._op("Add", self._op("Transpose", self._op("Squeeze", hidden, [0])), positions)
 
     def transformer(
-        self, hidden: str, layer: int, memory: ArrayLike, bias: ArrayLike, kept: range | None = None
+        self,
+        hidden: str,
+        layer: int,
+        memory: ArrayLike,
+        bias: ArrayLike,
+        kept: tuple[ArrayLike, ArrayLike] | None = None,
     ) -> str:
-        """Add one layer. With `kept` it computes only those frames, which still attend to all."""
+        """Add one layer. If `kept` gives a first frame and an end, it computes only that stretch."""
         name = f"layers.{layer}.self_attn"
         query = [HEAD_WIDTH**-0.5 * part for part in self._parameters(f"{name}.q_proj")]
         key = self._weights[f"{name}.k_proj.weight"], np.zeros(self._width, np.float32)
@@ -86,8 +103,8 @@ class Layers:
         by_head = self._op("Transpose", by_head, perm=[1, 2, 0, 3])  # (3, heads, frames, HEAD_WIDTH)
         queries, own = self._op("Gather", by_head, 0), self._graph.slice(by_head, 1, 3)
         if kept:
-            queries = self._graph.slice(queries, kept.start, kept.stop, axis=1)
-            hidden = self._graph.slice(hidden, kept.start, kept.stop)
+            queries = self._op("Slice", queries, *kept, [1])
+            hidden = self._op("Slice", hidden, *kept, [0])
         attended = self._op("Concat", memory, own, axis=2, result=f"attended{layer}")
         keys = self._op("Transpose", self._op("Gather", attended, 0), perm=[0, 2, 1])
         logits = self._op("Add", self._op("MatMul", queries, keys), bias)
