@@ -7,8 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from recognizer.audio.rooms import random_room, reverberated
+from recognizer.audio.spectra import padded
 from recognizer.data.frames import Clip
-from recognizer.quantities import RATE, Matrix
+from recognizer.quantities import RATE, Matrix, Samples
 from recognizer.registry import option
 from recognizer.stages import STAGES, Augmentation
 
@@ -57,7 +58,7 @@ class Augment(Augmentation):
         spectra[1] = hiss * colour
         speech, noise = np.fft.irfft(spectra, after, norm="forward")
         speech = speech[:length]
-        gain = speech[start:end].std() / noise.std() * 10 ** (-random.uniform(*SNRS) / 20)
+        gain = _deviation(speech[start:end]) / _deviation(noise) * 10 ** (-random.uniform(*SNRS) / 20)
 
         jitter = min(MOST_JITTER * clip.rate, MOST_JITTER_SHARE * (end - start))
         early, late = map(int, random.uniform(-jitter, jitter, 2))
@@ -69,8 +70,14 @@ def _across_a_room(clip: Clip, random: np.random.Generator) -> Clip:
     """The speech ends later, as its endpoints would be found somewhere in the echo."""
     response = random_room(random, clip.rate)
     end = clip.end + int(len(response) * random.uniform(0, LONGEST_ECHO))
-    samples = np.pad(clip.samples, (0, max(end - len(clip.samples), 0)))
+    samples = padded(clip.samples, 0, max(end - len(clip.samples), 0))
     return Clip(reverberated(samples, response), clip.start, end, clip.rate)
+
+
+def _deviation(samples: Samples) -> float:
+    """Return the standard deviation, several times as quickly as `np.std`."""
+    centred = samples - samples.sum() / len(samples)
+    return np.sqrt(centred @ centred / len(samples))
 
 
 @lru_cache(maxsize=256)
