@@ -91,7 +91,7 @@ def _bandwidth(channels: NDArray[np.float32], rate: int) -> Hertz:
     hop = max(length, channels.shape[1] // MAX_SPECTRA)
     frames = np.concatenate([frame(channel, length, hop) for channel in channels])
     spectra = np.fft.rfft(frames * _blackman(length))
-    spectrum = decibels(np.vecdot(spectra, spectra, axis=0).real / len(frames))
+    spectrum = decibels(np.vecdot(spectra.T, spectra.T).real / len(frames))
     loudest_above = np.maximum.accumulate(spectrum[::-1])[::-1]
     first = round(LOWEST_CLIFF / BIN)
     drops = loudest_above[first:-CLIFF_BINS] - loudest_above[first + CLIFF_BINS :]

@@ -52,7 +52,7 @@ def insert(instance: M) -> M:
     if not connection.features.can_return_columns_from_insert:  # SQLite before 3.35
         instance.save(force_insert=True)
         return instance
-    key = connection.ops.quote_name(instance._meta.pk.column)
+    key = connection.ops.quote_name(str(instance._meta.pk.column))
     with connection.cursor() as cursor:
         cursor.execute(f"{_insertion(type(instance))} RETURNING {key}", list(_values(instance).values()))
         (instance.pk,) = cursor.fetchone()
@@ -79,7 +79,7 @@ def _values(instance: Model) -> dict[str, Any]:
 
 
 @cache
-def _inserted_fields(model: Any) -> list[Field]:
+def _inserted_fields(model: Any) -> list[Any]:
     return [field for field in model._meta.concrete_fields if not field.primary_key]
 
 

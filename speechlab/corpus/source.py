@@ -73,9 +73,8 @@ def as_released(items: QuerySet[ReleaseItem]) -> list[Plain]:
 
 def _plain(rows: QuerySet, via: str, *decided: str | Value) -> list[Plain]:
     fixed = ("pk", "fingerprint", "source_path", "sitting__name", "start", "end")
-    columns = rows.values_list(*(via + field for field in fixed), "speaker__name", "take", *decided).iterator(
-        5000
-    )
+    listed = rows.values_list(*(via + field for field in fixed), "speaker__name", "take", *decided)
+    columns = listed.iterator(5000)
     return [
         Plain(
             str(pk),

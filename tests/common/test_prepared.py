@@ -3,7 +3,7 @@
 import pytest
 from django.db.models import Count, Q
 
-from speechlab.common.prepared import insert, prepared
+from speechlab.common.prepared import insert, insert_many, prepared
 from speechlab.corpus.models import Sitting, Speaker, Study
 
 QUERIES = [
@@ -36,6 +36,17 @@ def test_an_inserted_row_is_the_one_that_the_orm_would_make(db):
     assert ours.pk != theirs.pk and rows[ours.pk] == rows[theirs.pk]
     ours.save()
     assert Sitting.objects.count() == 2
+
+
+def test_rows_inserted_together_are_those_that_the_orm_would_make(db):
+    study = Study.objects.create(slug="a", title="A")
+    theo, ann = (study.speakers.create(name=name) for name in ("theo", "ann"))
+    common = {"capture": {"é": [1]}, "started": study.created}
+    rows = [{"name": "it's %s", "speaker_id": theo.pk}, {"speaker_id": ann.pk}]
+    insert_many(Sitting(**common), rows)
+    Sitting.objects.bulk_create(Sitting(**common, **row) for row in rows)
+    stored = [row | {"id": None} for row in Sitting.objects.order_by("pk").values()]
+    assert stored[:2] == stored[2:] and stored[0] != stored[1]
 
 
 def test_related_rows_come_with_their_types_and_no_further_query(db, django_assert_num_queries):

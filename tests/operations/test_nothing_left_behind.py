@@ -60,9 +60,9 @@ while trial := listening.deal(test, owner):
     listening.answer(test, owner, trial.token, "0")
 killed("speechlab.experiments.elsewhere._enqueue", test_saved_recogniser)
 killed("os.fsync", lambda: manage("backup", f"{root}/tmp/backup.zip"))
-killed("pathlib.Path.replace", lambda: record(0))
+killed("os.replace", lambda: record(0))
 killed("speechlab.corpus.admission.check_upload", lambda: record(1))
-killed("pathlib.Path.replace", send_archive)
+killed("os.replace", send_archive)
 killed("speechlab.corpus.ingest._insert", lambda: manage("import_corpus", f"{root}/second", "--study=digits"))
 print(json.dumps([contributor.speaker.pseudonym, contributor.ticket]))
 """

@@ -16,14 +16,19 @@ STORED = Path(__file__).parent / "stored"
 READ_BACK = """
 import json
 from django.test import Client
+from recognizer.audio.endpoints import Adaptive
+from speechlab.corpus.source import StudyAudio, as_curated
 from speechlab.experiments.runs import library_report
 client = Client(headers={"host": "localhost"})
 client.force_login(User.objects.get(username="curator"))
+takes = as_curated(Recording.objects.accepted())
+audio = StudyAudio(Study.objects.get()).audio(takes)
 run = Run.objects.get(uncurated_of=None)
 pages = ["", "recordings/", "changes/", "exchange/", "collect/", f"runs/{run.pk}/results/0/"]
 print(json.dumps({
     "report": library_report(run).to_dict(),
     "pages": [client.get(f"/s/digits/{page}").status_code for page in pages],
+    "endpoints": [[take.speech for take in takes], list(map(Adaptive().find, audio))],
     "contributor": client.get("/t/resume/a-private-link", follow=True).status_code,
     "counts": [model.objects.count() for model in (Recording, Change, ReleaseItem)]
     + [Decision.objects.filter(kind="consent").exclude(wording="").count()],
@@ -42,6 +47,8 @@ def test_a_stored_instance_opens_whole(backup, instance):
     assert {key: now[key] for key in then} == then
     assert (set(found["pages"]), found["contributor"], found["counts"]) == ({200}, 200, [16, 2, 15, 1])
     assert json.loads(instance.manage("audit", "--json").stdout)["checked"] == 32
+    # Runs trust the stored endpoints, so a change to the endpointer needs a migration that finds them again.
+    assert found["endpoints"][0] == found["endpoints"][1] != []
 
 
 PEOPLE = """
