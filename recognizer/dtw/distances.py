@@ -6,18 +6,11 @@ sums, which is enough to keep the processor busy and just fits the registers of 
 
 from typing import Any
 
-from recognizer.kernels.compilation import inlined, kernel
-from recognizer.kernels.lanes import (
-    LANES,
-    add_magnitude,
-    add_square,
-    as_real,
-    fill,
-    load,
-    root,
-    spread,
-    store,
-)
+from numba import types
+
+from recognizer.dtw.fixed_point import squared_distances
+from recognizer.kernels.compilation import chosen_by_types, inlined, kernel
+from recognizer.kernels.lanes import LANES, absolute, add_square, fill, load, root, spread, store
 
 ROWS = 6
 SQUARED, EUCLIDEAN, CITYBLOCK = range(3)
@@ -48,27 +41,35 @@ def strip_rows(query: Any, top: int) -> Any:
     return query[top], query[r1], query[r2], query[r3], query[r4], query[r4 + (more > 4)]
 
 
-@inlined
 def column_distances(rows: Any, templates: Any, j: int, metric: int) -> Any:
+    """Return the distances from a strip's six rows to frame `j` of sixteen templates."""
+    raise TypeError("lanes exist only in compiled code")
+
+
+@chosen_by_types(column_distances)
+def _by_precision(rows: Any, templates: Any, j: int, metric: int) -> Any:
+    return squared_distances if templates.dtype == types.int32 else _real_distances
+
+
+def _real_distances(rows: Any, templates: Any, j: int, metric: int) -> Any:
     """There is a loop for each kind of sum, because LLVM would leave the test inside a shared one."""
     x0, x1, x2, x3, x4, x5 = rows
     d0 = d1 = d2 = d3 = d4 = d5 = fill(templates, 0)
     if metric == CITYBLOCK:
         for k in range(len(x0)):
             y = load(templates, j * len(x0) + k)
-            d0, d1 = add_magnitude(d0, y - spread(x0, k)), add_magnitude(d1, y - spread(x1, k))
-            d2, d3 = add_magnitude(d2, y - spread(x2, k)), add_magnitude(d3, y - spread(x3, k))
-            d4, d5 = add_magnitude(d4, y - spread(x4, k)), add_magnitude(d5, y - spread(x5, k))
+            d0, d1 = d0 + absolute(y - spread(x0, k)), d1 + absolute(y - spread(x1, k))
+            d2, d3 = d2 + absolute(y - spread(x2, k)), d3 + absolute(y - spread(x3, k))
+            d4, d5 = d4 + absolute(y - spread(x4, k)), d5 + absolute(y - spread(x5, k))
     else:
         for k in range(len(x0)):
             y = load(templates, j * len(x0) + k)
             d0, d1 = add_square(d0, y - spread(x0, k)), add_square(d1, y - spread(x1, k))
             d2, d3 = add_square(d2, y - spread(x2, k)), add_square(d3, y - spread(x3, k))
             d4, d5 = add_square(d4, y - spread(x4, k)), add_square(d5, y - spread(x5, k))
-    r0, r1, r2, r3, r4, r5 = as_real(d0), as_real(d1), as_real(d2), as_real(d3), as_real(d4), as_real(d5)
     if metric == EUCLIDEAN:
-        return root(r0), root(r1), root(r2), root(r3), root(r4), root(r5)
-    return r0, r1, r2, r3, r4, r5
+        return root(d0), root(d1), root(d2), root(d3), root(d4), root(d5)
+    return d0, d1, d2, d3, d4, d5
 
 
 @inlined

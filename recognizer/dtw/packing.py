@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.dtw import distances, one_pass, plain, tiled
+from recognizer.dtw import distances, fixed_point, one_pass, plain, tiled
 from recognizer.dtw.rules import Rules
 from recognizer.errors import RecognizerError
-from recognizer.kernels.lanes import LANES, aligned_zeros, as_pairs
+from recognizer.kernels.lanes import LANES, aligned_zeros
 from recognizer.quantities import Matrix
 
 _METRICS = {
@@ -71,14 +71,14 @@ class Packed:
     """Templates sorted by length and interleaved in blocks, as `[frame][dimension][lane]`."""
 
     def __init__(self, templates: Joined, rules: Rules, *, rounded: bool = False) -> None:
-        """If no frame is longer than √½, all may be `rounded` to 16 bits, which is up to twice as quick."""
+        """Frames may be `rounded` to 16 bits if the metric is the squared distance and none is longer than √½."""
         self.rules, self._rounded, self._width = rules, rounded, templates.frames.shape[1]
         self.lengths = templates.lengths
         # Longest first, so that the block with empty lanes is the cheapest.
         self.order = (-self.lengths).argsort(kind="stable")
         self.place = self.order.argsort()
         self.block_starts = _starts(self.lengths[self.order[::LANES]].tolist())
-        frames = self._comparable(templates)
+        frames = self._comparable(templates, fixed_point.TEMPLATE)
         self.frames = aligned_zeros((int(self.block_starts[-1]), frames.shape[1], LANES), frames.dtype)
         self.lane_lengths = np.empty((len(self.block_starts) - 1, LANES), templates.frames.dtype)
         distances.interleave(
@@ -110,6 +110,8 @@ class Packed:
             trace = np.empty((0, 0), dtype) if trace is None else trace
             tiled.warp(*work, step, tuple(map(int, window)), strip, limits, totals, trace)
         costs = totals.reshape(len(queries), -1).take(self.place, axis=1)
+        if self._rounded:
+            costs /= fixed_point.ONE**2
         if rules.normalize:
             costs /= rules.path_weight(queries.lengths.astype(dtype)[:, None], self.lengths.astype(dtype))
         return costs
@@ -148,9 +150,9 @@ class Packed:
             string.append(int(self.order[lane]))
         return string[::-1]
 
-    def _comparable(self, sequences: Joined) -> NDArray[Any]:
+    def _comparable(self, sequences: Joined, side: int = fixed_point.QUERY) -> NDArray[Any]:
         width, expected = sequences.frames.shape[1], self._width
         if width != expected:
             raise RecognizerError(f"frames of {width} values cannot be compared with templates of {expected}")
         frames = for_metric(sequences, self.rules.metric).frames
-        return as_pairs(frames) if self._rounded else frames
+        return fixed_point.rounded(frames, side) if self._rounded else frames

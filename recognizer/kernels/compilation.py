@@ -6,12 +6,13 @@ This extends numba's private cache, so `pyproject.toml` caps numba at the last v
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.extending import overload
 
 from recognizer.digests import PACKAGE, digest
 
@@ -21,6 +22,8 @@ _OWN_IMPORT = re.compile(r"^from recognizer\.([\w.]+) import (\([^)]*|.*)", re.M
 _WITHOUT_RUNTIME: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
 inlined = njit(forceinline=True, **_WITHOUT_RUNTIME, **_NO_WRAPPER)
+chosen_by_types = partial(overload, jit_options={"forceinline": True, **_WITHOUT_RUNTIME})
+"""Decorates a function that gets the types of another's arguments, and returns the code to inline for them."""
 
 
 class _SourceCache(FunctionCache):

@@ -2,9 +2,6 @@
 
 Every operation is plain IEEE arithmetic within a lane: infinities are safe, and no lane affects another.
 LLVM maps a value onto one AVX-512 register, two of AVX2 or four of NEON.
-
-A lane of a 32-bit integer array holds a pair of 16-bit fixed-point numbers, so that one instruction works on
-two dimensions. Pairs can only be subtracted and added to totals, which must stay below 8.
 """
 
 import ctypes
@@ -25,8 +22,6 @@ LANES = 16
 CACHE_LINE = 64
 _INDEX = ir.IntType(32)
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
-FIXED_ONE = 2**14
-_HALVES = ir.VectorType(ir.IntType(16), 2 * LANES)
 
 # Its declared types do not know that callers leave out the first argument.
 intrinsic: Any = numba.extending.intrinsic
@@ -38,15 +33,8 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDAr
     return np.ndarray(shape, dtype, raw, -ctypes.addressof(ctypes.c_char.from_buffer(raw.data)) % CACHE_LINE)
 
 
-def as_pairs(frames: NDArray[Any]) -> NDArray[np.int32]:
-    """Round frames of values between -1 and 1 to fixed point, with two dimensions to an element."""
-    halves = np.zeros((len(frames), frames.shape[1] + frames.shape[1] % 2), np.int16)
-    np.rint(frames * FIXED_ONE, out=halves[:, : frames.shape[1]], casting="unsafe")
-    return halves.view(np.int32)
-
-
 class Lanes(types.Type):
-    def __init__(self, dtype: types.Number) -> None:
+    def __init__(self, dtype: types.Float) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
 
@@ -128,20 +116,6 @@ def gather(_: Any, array: Any, indices: Any, row: Any) -> Any:
     return Lanes(array.dtype)(array, indices, types.intp), build
 
 
-@intrinsic
-def as_real(_: Any, total: Any) -> Any:
-    """A total of `add_square` or `add_magnitude` in floating point."""
-    kind = Lanes(types.float32) if isinstance(total.dtype, types.Integer) else total
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if kind == total:
-            return args[0]
-        vector = context.get_value_type(kind)
-        return builder.fmul(builder.sitofp(args[0], vector), vector([FIXED_ONE**-2] * LANES))
-
-    return kind(total), build
-
-
 def _lanewise(function: Any, arity: int, emit: Callable[..., Any]) -> Any:
     """Make `function` of `arity` lanes compile to what `emit(builder, *values)` builds."""
 
@@ -176,39 +150,6 @@ def _llvm(name: str) -> Callable[..., Any]:
     return emit
 
 
-def _holds_pairs(value: Any) -> bool:
-    return value.type.element == _INDEX
-
-
-def _subtract(builder: Any, a: Any, b: Any) -> Any:
-    if not _holds_pairs(a):
-        return builder.fsub(a, b)
-    return builder.bitcast(builder.sub(builder.bitcast(a, _HALVES), builder.bitcast(b, _HALVES)), a.type)
-
-
-def _add_products(builder: Any, total: Any, *factors: Any) -> Any:
-    """Add both products of each pair. LLVM knows this form as one instruction of x86."""
-    products = builder.mul(*(builder.sext(each, ir.VectorType(_INDEX, 2 * LANES)) for each in factors))
-    picks = (total.type(list(range(first, 2 * LANES, 2))) for first in (0, 1))
-    return builder.add(total, builder.add(*(builder.shuffle_vector(products, products, p) for p in picks)))
-
-
-def _add_square(builder: Any, total: Any, value: Any) -> Any:
-    if not _holds_pairs(value):
-        return _llvm("fmuladd")(builder, value, value, total)
-    return _add_products(builder, total, halves := builder.bitcast(value, _HALVES), halves)
-
-
-def _add_magnitude(builder: Any, total: Any, value: Any) -> Any:
-    if not _holds_pairs(value):
-        return builder.fadd(total, _llvm("fabs")(builder, value))
-    halves = builder.bitcast(value, _HALVES)
-    ones = (_HALVES([sign * FIXED_ONE] * 2 * LANES) for sign in (-1, 1))
-    return _add_products(
-        builder, total, halves, builder.select(builder.icmp_signed("<", halves, _HALVES(None)), *ones)
-    )
-
-
 def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
 
@@ -226,16 +167,15 @@ def _binary_exponent(builder: Any, value: Any) -> Any:
 
 
 _lanewise(operator.add, 2, ir.IRBuilder.fadd)
-_lanewise(operator.sub, 2, _subtract)
+_lanewise(operator.sub, 2, ir.IRBuilder.fsub)
 _lanewise(operator.mul, 2, ir.IRBuilder.fmul)
 _lanewise(operator.truediv, 2, ir.IRBuilder.fdiv)
+absolute = _operation(1, _llvm("fabs"))
 root = _operation(1, _llvm("sqrt"))
 multiply_add = _operation(3, _llvm("fmuladd"))
 """`a * b + c`."""
-add_square = _operation(2, _add_square)
+add_square = _operation(2, lambda builder, a, b: _llvm("fmuladd")(builder, b, b, a))
 """`a + b * b`."""
-add_magnitude = _operation(2, _add_magnitude)
-"""`a + abs(b)`."""
 if_less = _operation(4, _if_less)
 """`c if a < b else d`."""
 least = _operation(2, lambda builder, a, b: _if_less(builder, a, b, a, b))

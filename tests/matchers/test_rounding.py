@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from recognizer.data.examples import Example
 from recognizer.dtw.packing import Joined, Packed
-from recognizer.dtw.rules import Rules
+from recognizer.dtw.rules import STEPS, Rules
 from recognizer.matchers import MATCHERS
 from recognizer.matchers.templates import CLOSE_CALL
 from tests.matchers.toy_speech import as_frames
@@ -20,14 +20,14 @@ def sequences(rng, count, width):
 
 
 @settings(max_examples=30)
-@given(seeds, st.sampled_from([1, 2, 13, 25, 385]), st.sampled_from(["cosine", "cityblock", "euclidean"]))
-def test_rounding_barely_moves_a_distance(seed, width, metric):
+@given(seeds, st.sampled_from([1, 2, 13, 25, 385]), st.sampled_from(list(STEPS)))
+def test_rounding_barely_moves_a_distance(seed, width, step):
     rng = np.random.default_rng(seed)
-    short = [values / np.linalg.norm(values, 1, axis=1)[:, None] / 2 for values in sequences(rng, 23, width)]
-    tests, templates = Joined.of(short[:3]), Joined.of(short[3:])
-    rules = Rules(metric=metric, step="symmetric2", normalize=True)
+    tests, templates = (Joined.of(sequences(rng, count, width)) for count in (3, 20))
+    rules = Rules("cosine", step, normalize=True)
     exact, rounded = (Packed(templates, rules, rounded=choice).costs(tests) for choice in (False, True))
-    assert np.abs(rounded - exact).max() < (CLOSE_CALL / 4 if metric == "cosine" else width * 2**-14)
+    assert rounded == pytest.approx(exact, abs=CLOSE_CALL / 2)
+    assert not Packed(tests, rules, rounded=True).costs(tests).diagonal().any()
 
 
 @pytest.mark.parametrize("neighbours", [1, 2])
