@@ -1,5 +1,6 @@
 """How well a clip was recorded. Flags inform a curator; they never refuse a clip."""
 
+import math
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recognizer.audio.activity import HOP, Activity
-from recognizer.audio.spectra import decibels, frame
+from recognizer.audio.spectra import SILENCE, decibels, frame
 from recognizer.quantities import RATE, Decibels, Hertz, Samples
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ NOISY: Decibels = 15
 NOISY_IF_TRIMMED: Decibels = 10
 MIN_SNR: Decibels = -20
 MAX_SNR: Decibels = 90
-LOUD_EDGE: Decibels = -12
+LOUD_EDGES = (-12, -12)
 """A clip that begins or ends this close to its vowel's level has lost part of the word."""
 LOUD_EDGES_IF_TRIMMED = (1, -5)
 """The same for the start and the end of a trimmed clip. Many words do begin abruptly."""
@@ -56,18 +57,23 @@ def measure(decoded: "Decoded", samples: Samples, activity: Activity) -> Quality
     start, end = activity.span
     original = decoded.samples[:, start * decoded.rate // RATE : 1 + end * decoded.rate // RATE]
     speech = np.concatenate([samples[first:last] for first, last in activity.words])
-    level = float(decibels(speech @ speech / len(speech)))
+    level = _decibels(float(speech @ speech) / len(speech))
     clipping, snr, bandwidth = _clipping(original), _snr(activity), _bandwidth(original, decoded.rate)
-    edges = decibels(activity.power[[0, -1]] * [start == 0, end == len(samples)] / activity.peak)
+    edges = float(activity.power[0]) * (start == 0), float(activity.power[-1]) * (end == len(samples))
+    loud = LOUD_EDGES_IF_TRIMMED if activity.trimmed else LOUD_EDGES
     raised = {
         "quiet": level < QUIET,
         "clipped": clipping > CLIPPED_SHARE,
         "noisy": snr < (NOISY_IF_TRIMMED if activity.trimmed else NOISY),
-        "cut-off": any(edges > (LOUD_EDGES_IF_TRIMMED if activity.trimmed else LOUD_EDGE)),
+        "cut-off": any(_decibels(edge / activity.peak) > top for edge, top in zip(edges, loud, strict=True)),
         "several-words": len(activity.words) > 1,
         "narrow-band": bandwidth < (NARROW_IF_WIDEBAND if decoded.rate >= WIDEBAND_RATE else NARROW),
     }
     return Quality(level, clipping, snr, bandwidth, tuple(flag for flag in FLAGS if raised[flag]))
+
+
+def _decibels(power: float) -> Decibels:
+    return 10 * math.log10(max(power, SILENCE))
 
 
 def _clipping(channels: NDArray[np.float32]) -> float:
@@ -82,8 +88,8 @@ def _clipping(channels: NDArray[np.float32]) -> float:
 def _snr(activity: Activity) -> Decibels:
     speech = np.concatenate([activity.power[start // HOP : 1 + end // HOP] for start, end in activity.words])
     speech_power = float(speech.sum()) / len(speech)
-    signal, noise = decibels(np.array([speech_power - activity.background, activity.background])).tolist()
-    return min(max(signal - noise, MIN_SNR), MAX_SNR)
+    snr = _decibels(speech_power - activity.background) - _decibels(activity.background)
+    return min(max(snr, MIN_SNR), MAX_SNR)
 
 
 def _bandwidth(channels: NDArray[np.float32], rate: int) -> Hertz:

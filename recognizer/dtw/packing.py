@@ -71,7 +71,7 @@ class Packed:
     """Templates sorted by length and interleaved in blocks, as `[frame][dimension][lane]`."""
 
     def __init__(self, templates: Joined, rules: Rules, *, rounded: bool = False) -> None:
-        """Frames may be `rounded` to 16 bits if the metric is the squared distance and none is longer than √½."""
+        """Under a squared distance, frames that are no longer than √½ may be `rounded` to 16 bits."""
         self.rules, self._rounded, self._width = rules, rounded, templates.frames.shape[1]
         self.lengths = templates.lengths
         # Longest first, so that the block with empty lanes is the cheapest.

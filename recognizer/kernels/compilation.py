@@ -23,7 +23,7 @@ _WITHOUT_RUNTIME: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_c
 _NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
 inlined = njit(forceinline=True, **_WITHOUT_RUNTIME, **_NO_WRAPPER)
 chosen_by_types = partial(overload, jit_options={"forceinline": True, **_WITHOUT_RUNTIME})
-"""Decorates a function that gets the types of another's arguments, and returns the code to inline for them."""
+"""Decorates a function that gets the types of another's arguments, and returns the code to inline."""
 
 
 class _SourceCache(FunctionCache):

@@ -43,6 +43,11 @@ def write(path: str, data: bytes) -> None:
     default_storage.save(path, ContentFile(data))
 
 
+def _add(path: str, data: bytes) -> None:
+    """Store a file that is named by its checksum."""
+    getattr(default_storage, "add", write)(path, data)
+
+
 def walk(folder: str) -> Iterator[str]:
     """Yield the path of every file under a folder."""
     return default_storage.walk(folder)  # type: ignore[attr-defined]
@@ -56,11 +61,8 @@ def delete_folder(folder: str) -> None:
 def save_originals(study: Study, originals: Mapping[str, bytes]) -> None:
     """Store files, given by their SHA-256, durably."""
     paths = {original_path(study, digest): data for digest, data in originals.items()}
-    buffered = _buffered()
     for path, data in paths.items():
-        # A flushed file must not give way to a copy that is not flushed yet.
-        if not (buffered and default_storage.exists(path) and default_storage.size(path) == len(data)):
-            write(path, data)
+        _add(path, data)
     with suppress(FileNotFoundError):  # taken for an orphan, which `save_again_if_swept` makes good
         flush(paths)
 
@@ -76,13 +78,9 @@ def save_again_if_swept(study: Study, originals: Mapping[str, bytes], erasures: 
 
 
 def flush(paths: Collection[str]) -> None:
-    if _buffered():
-        default_storage.flush(paths)  # type: ignore[attr-defined]
-
-
-def _buffered() -> bool:
-    """A folder is; an object store answers only once a file is durable."""
-    return hasattr(default_storage, "flush")
+    """A folder buffers its writes. An object store answers only once a file is durable."""
+    if hasattr(default_storage, "flush"):
+        default_storage.flush(paths)
 
 
 def read_original(study: Study, digest: str) -> bytes:
@@ -90,7 +88,7 @@ def read_original(study: Study, digest: str) -> bytes:
 
 
 def save_telephone(study: Study, fingerprint: str, pcm: bytes) -> None:
-    write(telephone_path(study, fingerprint), pcm)
+    _add(telephone_path(study, fingerprint), pcm)
 
 
 def read_telephone(study: Study, fingerprint: str) -> Samples:

@@ -1,8 +1,11 @@
-"""File storage in a private folder, where a name holds either a whole file or none."""
+"""File storage in a private folder, where no file that is in use is ever half written."""
 
+import io
 import os
 import shutil
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,11 +21,26 @@ class FolderStorage(FileSystemStorage):
         """A name stands for its content, so saving it again replaces it. `path` refuses any way out."""
         path = self.path(name)
         with partial_files.writing(path, stored=True) as file:
-            if not os.path.isdir(folder := os.path.dirname(path)):
-                os.makedirs(folder, exist_ok=True)
+            partial_files.make_folder(os.path.dirname(path))
             content.seek(0)
             shutil.copyfileobj(content, file)
         return name
+
+    def add(self, name: str, data: bytes) -> None:
+        """Store a file that is named by its checksum, in half the time of `save`.
+
+        A new one is written in place: no row refers to it yet, or its reader checks the sum. A whole one
+        stays, since it may have been flushed. Whatever else has the name is replaced.
+        """
+        partial_files.make_folder(os.path.dirname(path := self.path(name)))
+        try:
+            with open(path, "xb", opener=partial(os.open, mode=0o600)) as file:
+                file.write(data)
+        except FileExistsError:
+            with suppress(FileNotFoundError):
+                if Path(path).read_bytes() == data:
+                    return
+            self.save(name, io.BytesIO(data))
 
     def flush(self, names: Collection[str]) -> None:
         """Return once these files would survive a power cut."""

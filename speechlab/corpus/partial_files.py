@@ -18,11 +18,16 @@ from django.conf import settings
 PREFIX = ".partial-"
 
 
-def _folder() -> str:
-    if not os.path.isdir(folder := f"{settings.DATA}/files/.partial"):
-        Path(folder).parent.mkdir(mode=0o700, exist_ok=True)
-        Path(folder).mkdir(exist_ok=True)
+def make_folder(folder: str) -> str:
+    """Make sure of a folder inside the file storage, which only its owner may enter."""
+    if not os.path.isdir(folder):
+        (settings.DATA / "files").mkdir(mode=0o700, exist_ok=True)
+        os.makedirs(folder, exist_ok=True)
     return folder
+
+
+def _folder() -> str:
+    return make_folder(f"{settings.DATA}/files/.partial")
 
 
 @contextmanager

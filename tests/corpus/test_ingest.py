@@ -115,6 +115,14 @@ def test_an_upload_keeps_its_file_when_a_withdrawal_sweeps_just_before_its_row(s
     assert upload(sitting, 0).state == "ready"
 
 
+@pytest.mark.parametrize("left", [b"", clip(take=0)[:100], bytes(len(clip(take=0)))], ids=len)
+def test_what_a_crash_left_of_a_file_gives_way_to_the_whole(sitting, left):
+    study, digest = sitting.speaker.study, files.sha256(clip(take=0))
+    files.write(files.original_path(study, digest), left)
+    assert upload(sitting, 0).state == "ready"
+    assert files.read_original(study, digest) == clip(take=0)
+
+
 def test_a_deletion_that_was_held_up_spares_a_file_that_has_come_again(sitting):
     study = upload(sitting, 0).study
     erasure.discard(study, study.recordings.all())

@@ -60,7 +60,7 @@ while trial := listening.deal(test, owner):
     listening.answer(test, owner, trial.token, "0")
 killed("speechlab.experiments.elsewhere._enqueue", test_saved_recogniser)
 killed("os.fsync", lambda: manage("backup", f"{root}/tmp/backup.zip"))
-killed("os.replace", lambda: record(0))
+killed("speechlab.corpus.files.flush", lambda: record(0))
 killed("speechlab.corpus.admission.check_upload", lambda: record(1))
 killed("os.replace", send_archive)
 killed("speechlab.corpus.ingest._insert", lambda: manage("import_corpus", f"{root}/second", "--study=digits"))
