@@ -77,7 +77,7 @@ def held_out_test(
 
     Args:
         system: What to fit.
-        pool: All that the recogniser itself learns from.
+        pool: All that the recogniser itself learns from. Its mapper shares out the fits.
         strangers: Whether its users are other people, so that whole speakers are held out.
         listening: Whether the words come in a stream, and not each in a recording of its own.
         progress: Is told the share of the fits that are done.
@@ -87,19 +87,27 @@ def held_out_test(
     joins = system.strings and all(len(r.words) == 1 for r in pool.recordings)
     source, scores = pool.workspace.source, HeldOutScores()
     conditions = plan_conditions(pool.recordings, source, noise=NOISES, snr=[None, SNR], seed=pool.seed).tests
-    for number, trial in enumerate(trials):
-        progress(number / len(trials))
+    done: list[int] = []
+
+    def tried(number: int, trial: _Trial) -> dict[Condition, list[ScorePair]]:
+        progress(len(done) / len(trials))
         learnt = by_speaker(pool.recordings[index] for index in trial.train)
         model = fit_pool(system, Pool(learnt, pool.workspace, pool.conditions, pool.seed))
         tests = seeded(pool.seed, "held out", number).permutation(trial.tests)[:MOST_TESTS].tolist()
         streams = Streams(trial.unit, tests, pool.workspace)
+        found = {}
         for condition in [CLEAN] if trial.of_other_words else conditions:
             if listening:
                 heard = (streams.of_words(takes, condition) for takes in streams.groups)
-                pairs = [pair for stream in heard for pair in _listened(model, stream)]
+                found[condition] = [pair for stream in heard for pair in _listened(model, stream)]
             else:
                 sounds = _joined(streams, condition) if joins else _alone(streams, condition, pool)
-                pairs = [_recognised(model.with_threshold(0), *sound) for sound in sounds]
+                found[condition] = [_recognised(model.with_threshold(0), *sound) for sound in sounds]
+        done.append(number)
+        return found
+
+    for trial, found in zip(trials, pool.map(tried, range(len(trials)), trials), strict=True):
+        for condition, pairs in found.items():
             if trial.of_other_words:
                 scores.other_words += map(max, pairs)
             else:

@@ -14,6 +14,7 @@ from recognizer.features.steps.whisper_network import Layers
 from recognizer.features.steps.whisper_weights import DEFAULT_MODEL, Weights, load_weights
 from recognizer.features.whisper import HOP as FRAME
 from recognizer.quantities import WIDEBAND_RATE, Matrix, Samples
+from recognizer.threads import Mapper
 
 LAYERS = 2
 LOWEST = 80
@@ -46,13 +47,13 @@ def add_encoder(graph: Graph, samples: str, window: int, kept: int, highest: int
     )
 
 
-def encode(samples: Samples, highest: int) -> Matrix:
+def encode(samples: Samples, highest: int, mapper: Mapper = map) -> Matrix:
     """Return a frame for every `FRAME` samples of some training audio, of any length."""
     count, before = len(samples) // FRAME, TRAINING_WINDOW - AHEAD - TRAINING_KEPT
     padded = np.pad(samples.astype(np.float32), (before * FRAME, TRAINING_WINDOW * FRAME))
     windows = (padded[first * FRAME :][: TRAINING_WINDOW * FRAME] for first in range(0, count, TRAINING_KEPT))
     encoder = _training_session(highest)
-    return np.concatenate([encoder.run(None, {"samples": each})[0] for each in windows])[:count]
+    return np.concatenate([*mapper(lambda each: encoder.run(None, {"samples": each})[0], windows)])[:count]
 
 
 def _spectrogram(graph: Graph, samples: str, highest: int) -> str:

@@ -12,6 +12,7 @@ from sklearn.cluster import MiniBatchKMeans
 
 from recognizer.quantities import Matrix, Samples
 from recognizer.spotting.encoder import encode
+from recognizer.threads import Mapper
 
 
 class Filler(NamedTuple):
@@ -26,9 +27,9 @@ class Filler(NamedTuple):
     covariance: Matrix
     """Of the projected frames about their nearest centres."""
 
-    def frames(self, samples: Samples) -> Matrix:
+    def frames(self, samples: Samples, mapper: Mapper = map) -> Matrix:
         """Return the projected frames of some training audio."""
-        return (encode(samples, self.highest) - self.mean) @ self.projection
+        return (encode(samples, self.highest, mapper) - self.mean) @ self.projection
 
 
 def filler_path(highest: int) -> Path:

@@ -26,6 +26,7 @@ from recognizer.spotting.filler import Filler, cluster, residuals, scatter, ship
 from recognizer.spotting.graph import EDGE, LEAD_IN, build
 from recognizer.spotting.model import SpotterModel
 from recognizer.spotting.streams import cut, laid_out
+from recognizer.threads import Mapper
 
 MAX_WORDS = 100
 LONGEST_WORD: Seconds = 3.0
@@ -63,7 +64,12 @@ class Copy(NamedTuple):
 
 
 def fit_spotter(
-    takes: Mapping[str, Sequence[Clip]], noises: Sequence[Samples], seed: int, *, strangers: bool
+    takes: Mapping[str, Sequence[Clip]],
+    noises: Sequence[Samples],
+    seed: int,
+    *,
+    strangers: bool,
+    mapper: Mapper,
 ) -> SpotterModel:
     """Return a spotter of some words.
 
@@ -72,6 +78,7 @@ def fit_spotter(
         noises: Sounds in which no word is said. They join the filler, and the takes are heard over them.
         seed: Decides the augmentation.
         strangers: Whether it may hear other voices than those of the takes.
+        mapper: Runs the encoder and the decoder on the parts of the training audio.
     """
     _check_size(takes)
     words, random = sorted(takes), seeded(seed, "spotter")
@@ -79,12 +86,12 @@ def fit_spotter(
     encoded, copies = [], []
     scenes = _scenes([takes[word] for word in words], noises, random, strangers)
     while batch := list(islice(scenes, SCENES_AT_ONCE)):
-        encoded.append(filler.frames(np.concatenate([samples for samples, _ in batch])))
+        encoded.append(filler.frames(np.concatenate([samples for samples, _ in batch]), mapper))
         copies += [copy for _, spoken in batch for copy in spoken]
     frames = np.concatenate(encoded)
     variants = min(1 + min(map(len, takes.values())) // TAKES_PER_VARIANT, MOST_VARIANTS)
     classifier = _classifier(filler, frames, copies, _noise_clusters(filler, noises, seed), variants, seed)
-    boundaries = _boundaries(classifier, _typical_scores(classifier, frames, copies))
+    boundaries = _boundaries(classifier, _typical_scores(classifier, encoded, copies, mapper))
     return SpotterModel(build(words, filler, classifier, boundaries))
 
 
@@ -171,18 +178,24 @@ def _directions(rows: Matrix) -> Matrix:
     return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
-def _typical_scores(classifier: Classifier, frames: Matrix, copies: Sequence[Copy]) -> Matrix:
-    """Return the mean alignment score of each word's copies."""
+def _typical_scores(
+    classifier: Classifier, batches: Sequence[Matrix], copies: Sequence[Copy], mapper: Mapper
+) -> Matrix:
+    """Return the mean alignment score of each word's copies. No copy spans two `batches` of frames."""
     graph = Graph()
     aligned, _ = add_alignment(graph, state := State(graph), "frames", classifier)
     state.finish()
-    inputs = {"frames": [HOP, frames.shape[1]], "state": [state.size]}
+    inputs = {"frames": [HOP, width := batches[0].shape[1]], "state": [state.size]}
     decoder = session(graph.model(inputs, dict.fromkeys([aligned, "next_state"])))
-    feed, hops = {"state": np.zeros(state.size, np.float32)}, []
-    for feed["frames"] in np.resize(frames, (len(frames) // HOP + 1, HOP, frames.shape[1])):
-        scores, feed["state"] = decoder.run(None, feed)
-        hops.append(scores)
-    scores, words = np.concatenate(hops, axis=1), [copy.word for copy in copies]
+
+    def decoded(frames: Matrix) -> Matrix:
+        feed, hops = {"state": np.zeros(state.size, np.float32)}, []
+        for feed["frames"] in np.resize(frames, (len(frames) // HOP + 1, HOP, width)):
+            scores, feed["state"] = decoder.run(None, feed)
+            hops.append(scores)
+        return np.concatenate(hops, axis=1)[:, : len(frames)]
+
+    scores, words = np.concatenate([*mapper(decoded, batches)], axis=1), [copy.word for copy in copies]
     best = [
         scores[c.word, max(int(c.end) - END_TOLERANCE, 0) : int(c.end) + END_TOLERANCE].max() for c in copies
     ]

@@ -24,10 +24,7 @@ from recognizer.systems.system import System, resolve
 from recognizer.systems.training import train
 from recognizer.systems.training_digests import digests_of
 from recognizer.systems.workspace import Workspace
-from recognizer.threads import one_thread
-
-THREADS = 2
-"""How many speakers `fit` analyses at once. More would mostly wait for the interpreter."""
+from recognizer.threads import map_on_threads, one_thread
 
 
 def fit(
@@ -67,8 +64,8 @@ def fit(
     )
     noises = [training_noise] if isinstance(training_noise, str | PathLike) else training_noise
     conditions = plan_conditions(corpus.recordings, corpus, training_noise=noises, seed=seed)
-    pool = Pool(by_speaker(corpus.recordings), Workspace(corpus, one_fit=True), conditions, seed, THREADS)
-    return fit_pool(system, pool)
+    workspace = Workspace(corpus, one_fit=True)
+    return fit_pool(system, Pool(by_speaker(corpus.recordings), workspace, conditions, seed, map_on_threads))
 
 
 class TemplateSet(Recogniser):
@@ -157,7 +154,7 @@ def _sampled(system: System, pool: Pool) -> Pool:
         return pool
     speakers = by_speaker(pool.recordings[index] for index in sample)
     workspace = Workspace(pool.workspace.source, one_fit=True)
-    return Pool(speakers, workspace, pool.conditions, pool.seed, pool.threads)
+    return Pool(speakers, workspace, pool.conditions, pool.seed, pool.map)
 
 
 def _needs_joining(system: System, pool: Pool) -> bool:

@@ -69,7 +69,7 @@ def joined(pool: Pool) -> Pool:
             audio.strings[content := fingerprint(to_pcm(telephone))] = telephone, samples
             words = tuple(pool.recordings[index].words[0] for index in members)
             strings.append(Recording(content, pool.recordings[own[0]].speaker, words, len(strings), content))
-    return Pool(by_speaker(strings), Workspace(audio), pool.conditions, pool.seed)
+    return Pool(by_speaker(strings), Workspace(audio), pool.conditions, pool.seed, pool.map)
 
 
 def _string(words: Sequence[Clip], random: np.random.Generator) -> Samples:

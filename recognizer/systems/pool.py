@@ -1,7 +1,6 @@
 """The recordings that a fit or an evaluation draws on, numbered, with their frames."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import groupby
 from typing import TypeVar
@@ -16,6 +15,7 @@ from recognizer.quantities import Samples
 from recognizer.systems.chain import Chain
 from recognizer.systems.conditions import CLEAN, Condition, Conditions
 from recognizer.systems.workspace import Workspace
+from recognizer.threads import Mapper
 
 QUIET = Conditions(CLEAN, (CLEAN,))
 
@@ -31,18 +31,13 @@ class Pool:
         workspace: Workspace,
         conditions: Conditions = QUIET,
         seed: int = 0,
-        threads: int = 1,
+        mapper: Mapper = map,
     ) -> None:
-        """`threads` is how many speakers or takes are analysed at once, which changes no result."""
-        self.threads = threads
+        """The `mapper` may work on several speakers or takes at once, which changes no result."""
+        self.map = mapper
         self.speakers, self.workspace, self.conditions, self.seed = speakers, workspace, conditions, seed
         self.recordings = [recording for speaker in speakers for recording in speaker.recordings]
         self._training: dict[Chain, list[list[Frames]]] = {}
-
-    def map(self, work: Callable[..., T], *arguments: Iterable[object]) -> list[T]:
-        """Like the built-in `map`, on the pool's threads."""
-        with ThreadPoolExecutor(self.threads) as executor:
-            return list((executor.map if self.threads > 1 else map)(work, *arguments))
 
     def by_speaker(self, indices: Iterable[int]) -> Iterator[list[int]]:
         """Split ascending indices into runs of one speaker's recordings."""

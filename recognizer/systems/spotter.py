@@ -71,7 +71,8 @@ def train_spotter(system: System, pool: Pool, learn: Indices) -> SpottingRecogni
     ]
     ids = [pool.recordings[index].id for index in learn.tolist()]
     strangers = len({pool.recordings[index].speaker for index in learn.tolist()}) > 1
-    return _recogniser(system, fit_spotter(takes, sounds, pool.seed, strangers=strangers), ids)
+    model = fit_spotter(takes, sounds, pool.seed, strangers=strangers, mapper=pool.map)
+    return _recogniser(system, model, ids)
 
 
 def read_spotter(data: bytes) -> SpottingRecogniser:

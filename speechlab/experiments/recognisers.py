@@ -1,10 +1,12 @@
 """Fits and tests stored recognisers. They hold voices, so they learn only from what may be released."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from django.conf import settings
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -60,7 +62,18 @@ def fit(
 
     load_kernel()
     workspace = Workspace(StudyAudio(study), StoredFeatures(study), one_fit=True)
-    return fit_pool(system, Pool(by_speaker(recordings), workspace, conditions, seed))
+    return fit_pool(system, Pool(by_speaker(recordings), workspace, conditions, seed, _map))
+
+
+def _map(work: Callable[..., Any], *arguments: Iterable[object]) -> Iterable[Any]:
+    """Someone is waiting for a fit, so it takes a second core if the host has more than one worker."""
+    from recognizer.threads import map_on_threads
+
+    def in_thread(*given: object) -> Any:
+        with closing(connection):
+            return work(*given)
+
+    return map_on_threads(in_thread, *arguments) if settings.WORKERS > 1 else map(work, *arguments)
 
 
 def for_purpose(study: Study, manner: str, *, for_strangers: bool, download: bool) -> StoredRecogniser:
@@ -303,7 +316,7 @@ def measure_stored(pk: int, generation: int, plugins: dict[str, str]) -> None:
     recordings = candidates(stored)
     try:
         pool = Pool(
-            by_speaker(recordings), Workspace(StudyAudio(stored.study)), *_training(stored, recordings)
+            by_speaker(recordings), Workspace(StudyAudio(stored.study)), *_training(stored, recordings), _map
         )
         listening = stored.manner == Manner.COMMANDS
         scores = held_out_test(

@@ -2,7 +2,9 @@
 
 import html
 import io
+import json
 import re
+from itertools import product
 
 import pytest
 from django.contrib.auth.models import User
@@ -166,3 +168,26 @@ def test_a_recogniser_of_a_release_keeps_takes_that_were_rejected_afterwards(stu
     call_command("train", tmp_path / "model.npz", *options, stdout=printed, stderr=printed)
     assert templates(recognizer.load(tmp_path / "model.npz")) == 27
     assert "consent" not in printed.getvalue()
+
+
+FIT_AND_TEST = """
+import json
+from speechlab.experiments import recognisers
+from speechlab.jobs.workers import work_once
+stored = recognisers.for_purpose(Study.objects.get(), "word", for_strangers=False, download=False)
+Job.objects.all().delete()
+recognisers.start(stored, None)
+while work_once():
+    stored.refresh_from_db()
+print(json.dumps([stored.error, stored.scores.tests, stored.scores_json]))
+"""
+
+
+def test_a_second_thread_changes_no_score(instance, tmp_path):
+    (folder := tmp_path / "clips").mkdir()
+    for word, voice, take in product("01", ("synth-a", "synth-b"), range(2)):
+        (folder / f"{word}_{voice}_{take}.flac").write_bytes(clip(word, voice, take))
+    instance.manage("import_corpus", folder, "--study=digits")
+    alone = json.loads(instance.python(FIT_AND_TEST))
+    instance.environment["SPEECHLAB_WORKERS"] = "2"
+    assert json.loads(instance.python(FIT_AND_TEST)) == alone and alone[:2] == ["", 8]
