@@ -5,6 +5,7 @@ still uses every instruction that the processor has.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from dtaidistance import dtw_ndim
@@ -12,6 +13,8 @@ from dtaidistance import dtw_ndim
 import recognizer
 from benchmarks.harness import best_in_turn, best_time, print_table, public_audio
 from recognizer.data.frames import Clip
+from recognizer.dtw.packing import Joined, Packed
+from recognizer.dtw.rules import Rules
 from recognizer.features import FRONT_ENDS
 
 Sequences = list[np.ndarray]
@@ -63,6 +66,18 @@ def measure(name: str, sequences: Sequences, others: Sequences | None) -> list[s
     return [name, f"{1000 * theirs:.2f}", f"{1000 * ours:.2f}", f"{theirs / ours:.1f}x", f"{error:.0e}"]
 
 
+def rounding(speech: Sequences, dimensions: int) -> list[object]:
+    """Time the kernel on frames of 16 bits, as the matcher `dtw` runs it, against the same in 32."""
+    mixing = np.random.default_rng(0).normal(size=(speech[0].shape[1], dimensions))
+    frames, rules = Joined.of([one @ mixing for one in speech]), Rules("cosine", "symmetric2", normalize=True)
+    kernels = [partial(Packed(frames, rules, rounded=choice).costs, frames) for choice in (False, True)]
+    exact, rounded = best_in_turn(*(partial(best_time, kernel) for kernel in kernels))
+    return [dimensions, f"{exact / rounded:.2f}x", f"{np.abs(kernels[0]() - kernels[1]()).max():.0e}"]
+
+
 if __name__ == "__main__":
     header = ["Work", "dtaidistance, ms", "dtw_matrix, ms", "Ratio", "Largest relative difference"]
     print_table(header, (measure(*case) for case in cases()))
+    print()
+    header = ["Dimensions", "Speed in 16 bits", "Largest difference"]
+    print_table(header, map(partial(rounding, fsdd_cepstra(200)), (13, 25, 385)))
