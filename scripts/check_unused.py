@@ -16,6 +16,7 @@ REGISTERING = [
     "@*.register",
     "@register.*",
     "@receiver",
+    "@chosen_by_types",
     "@router.*",
     "@api.*",
     "@app.task",

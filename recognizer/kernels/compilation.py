@@ -21,8 +21,9 @@ _OWN_IMPORT = re.compile(r"^from recognizer\.([\w.]+) import (\([^)]*|.*)", re.M
 # Lane kernels allocate nothing, and leaving out reference counts shortens their compilation and their loops.
 _WITHOUT_RUNTIME: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
-inlined = njit(forceinline=True, **_WITHOUT_RUNTIME, **_NO_WRAPPER)
-chosen_by_types = partial(overload, jit_options={"forceinline": True, **_WITHOUT_RUNTIME})
+_INLINED: Any = {"forceinline": True, **_WITHOUT_RUNTIME}
+inlined = njit(**_INLINED, **_NO_WRAPPER)
+chosen_by_types = partial(overload, jit_options=_INLINED)
 """Decorates a function that gets the types of another's arguments, and returns the code to inline."""
 
 

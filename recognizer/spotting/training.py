@@ -69,7 +69,7 @@ def fit_spotter(
     seed: int,
     *,
     strangers: bool,
-    mapper: Mapper,
+    mapper: Mapper = map,
 ) -> SpotterModel:
     """Return a spotter of some words.
 

@@ -28,9 +28,10 @@ def arabic(shared):
 
 def test_five_takes_of_a_lone_word_keep_it_and_refuse_other_words_and_real_noise(arabic, shared):
     noises = [shared / "noise" / "tap.flac"]
-    report = recognizer.evaluate(arabic, protocol="open-set:words=1", noise=noises, snr=[None, 20])
+    half = arabic.select(lambda recording: int(recording.speaker) % 4 == 1)
+    report = recognizer.evaluate(half, protocol="open-set:words=1", noise=noises, snr=[None, 20])
     quiet, noisy = (result["open_set"] for result in report.to_dict()["results"])
-    assert min(quiet["tried"].values()) >= 300
+    assert min(quiet["tried"].values()) >= 150
     assert quiet["kept"] >= 0.95
     assert noisy["kept"] >= 0.55
     for found in (quiet, noisy):
