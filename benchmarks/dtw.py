@@ -1,6 +1,6 @@
 """`dtw_matrix` against dtaidistance's C code, one thread each.
 
-For AVX2 alone, set both `NUMBA_CPU_NAME=haswell` and `NUMBA_CPU_FEATURES=`. Without the second, numba
+For AVX2 alone on a processor with AVX-512, set both `NUMBA_CPU_NAME=haswell` and `NUMBA_CPU_FEATURES=`. Without the second, numba
 still uses every instruction that the processor has.
 """
 
