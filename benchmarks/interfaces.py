@@ -16,7 +16,7 @@ from recognizer.quantities import RATE
 
 OFFER = """
 from django.urls import reverse
-result = Result.objects.filter(protocol={!r}).first()
+result = Result.objects.filter(protocol_spec={!r}).first()
 address = reverse("recognisers:offer", args=["digits", result.run_id, 0])
 read(client.post(address))
 while not StoredRecogniser.objects.first().ready:
