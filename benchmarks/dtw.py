@@ -1,7 +1,7 @@
 """`dtw_matrix` against dtaidistance's C code, one thread each.
 
-For AVX2 alone on a processor with AVX-512, set both `NUMBA_CPU_NAME=haswell` and `NUMBA_CPU_FEATURES=`. Without the second, numba
-still uses every instruction that the processor has.
+For AVX2 alone on a processor with AVX-512, set both `NUMBA_CPU_NAME=haswell` and `NUMBA_CPU_FEATURES=`.
+Without the second, numba still uses every instruction that the processor has.
 """
 
 from collections.abc import Iterator
