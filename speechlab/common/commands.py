@@ -1,11 +1,13 @@
 """The bases of the management commands."""
 
+from pkgutil import iter_modules
 from typing import Any
 
 from django.apps import apps
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import OperationalError, connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
 from django.dispatch import Signal
 
 from recognizer.errors import RecognizerError
@@ -42,31 +44,38 @@ class InstanceCommand(PlainCommand):
 
 def migrate() -> None:
     """Create the tables, or apply any pending migrations, in one process at a time."""
-    from django.db.migrations.executor import MigrationExecutor
     from filelock import FileLock
 
     try:
         with FileLock(settings.DATA / "migrate.lock"):
-            executor = MigrationExecutor(connection)
-            if not (plan := executor.migration_plan(executor.loader.graph.leaf_nodes())):
-                return
-            if connection.introspection.table_names():
+            if not connection.introspection.table_names():
+                _create_tables()
+            elif _pending_migrations():
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-            else:
-                _create_tables([migration for migration, _ in plan])
     except OperationalError as error:
         raise CommandError(f"The database cannot be used: {error}") from error
 
 
-def _create_tables(migrations: list[Any]) -> None:
+def _pending_migrations() -> list[tuple[str, str]]:
+    """Return the app and name of each migration that has not been applied, without importing any."""
+    applied = MigrationRecorder(connection).applied_migrations()
+    return [
+        (app.label, module.name)
+        for app in apps.get_app_configs()
+        for module in iter_modules([f"{app.path}/migrations"])
+        if (app.label, module.name) not in applied
+    ]
+
+
+def _create_tables() -> None:
     """Make an empty database as the migrations would leave it. Replaying them takes seconds longer."""
     from django.core.management.sql import emit_post_migrate_signal
-    from django.db.migrations.recorder import MigrationRecorder
 
     applied: Any = MigrationRecorder.Migration
     with connection.schema_editor() as editor:
         for model in (*apps.get_models(), applied):
             if not model._meta.proxy:
                 editor.create_model(model)
-        applied.objects.bulk_create(applied(app=each.app_label, name=each.name) for each in migrations)
-    emit_post_migrate_signal(0, False, connection.alias)
+        applied.objects.bulk_create(applied(app=app, name=name) for app, name in _pending_migrations())
+    with transaction.atomic():
+        emit_post_migrate_signal(0, False, connection.alias)
