@@ -45,6 +45,10 @@ class Children:
                 self._running[index] = self._start(self._functions[index])
                 _bury(process, f"Its process died with status {process.exitcode}.", faults=1)
 
+    def join(self) -> None:
+        for process, _ in self._running:
+            process.join()
+
     def __exit__(self, *exception: object) -> None:
         descendants = _descendants([process for process, _ in self._running])
         for process, _ in self._running:

@@ -50,16 +50,14 @@ def finish_job(job_id: int) -> None:
 def finish_group(group: str, progress: Callable[[], object], warm_up: Callable[[], object]) -> list[Job]:
     """Work on a group's jobs, beside any other workers, until none is left. Return those that failed.
 
-    A group begins with one job. While the first worker does that, the others call `warm_up`.
+    A group begins with one job. While a child does that, this process calls `warm_up` for all the workers.
     """
-
-    def work(number: int) -> None:
-        if number:
+    if settings.WORKERS:
+        with Children([partial(work_once, group=group)]) as first:
             warm_up()
-        work_for_ever(Queue.values, group)
-
+            first.join()
     next_look = 0.0
-    with Children([partial(work, number) for number in range(settings.WORKERS)]) as children:
+    with Children([partial(work_for_ever, Queue.values, group)] * settings.WORKERS) as children:
         while _unfinished(group):
             if time.monotonic() >= next_look:
                 children.revive()
