@@ -32,6 +32,10 @@ class BucketStorage(S3Storage):
     def _client(self) -> Any:
         return self.connection.meta.client  # unlike the connection, safe to share between threads
 
+    def read(self, name: str) -> bytes:
+        with self._as_os_errors(name):
+            return self._client.get_object(Bucket=self.bucket_name, Key=name)["Body"].read()
+
     def _open(self, name: str, mode: str = "rb") -> File:
         copy = SpooledTemporaryFile(SMALL_BYTES)  # noqa: SIM115 (the caller closes it)
         with self._as_os_errors(name):

@@ -34,8 +34,7 @@ def telephone_path(study: Study, fingerprint: str) -> str:
 
 
 def read(path: str) -> bytes:
-    with default_storage.open(path) as file:
-        return file.read()
+    return default_storage.read(path)  # type: ignore[attr-defined]
 
 
 def write(path: str, data: bytes) -> None:

@@ -26,19 +26,26 @@ class FolderStorage(FileSystemStorage):
             shutil.copyfileobj(content, file)
         return name
 
+    def read(self, name: str) -> bytes:
+        with open(self.path(name), "rb", buffering=0) as file:
+            return file.read()
+
     def add(self, name: str, data: bytes) -> None:
         """Store a file that is named by its checksum, in half the time of `save`.
 
         A new one is written in place: no row refers to it yet, or its reader checks the sum. A whole one
         stays, since it may have been flushed. Whatever else has the name is replaced.
         """
-        partial_files.make_folder(os.path.dirname(path := self.path(name)))
+        path = self.path(name)
         try:
-            with open(path, "xb", opener=partial(os.open, mode=0o600)) as file:
+            with open(path, "xb", io.DEFAULT_BUFFER_SIZE, opener=partial(os.open, mode=0o600)) as file:
                 file.write(data)
+        except FileNotFoundError:
+            partial_files.make_folder(os.path.dirname(path))
+            self.add(name, data)
         except FileExistsError:
             with suppress(FileNotFoundError):
-                if Path(path).read_bytes() == data:
+                if self.read(name) == data:
                     return
             self.save(name, io.BytesIO(data))
 
