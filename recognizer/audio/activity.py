@@ -114,7 +114,7 @@ def _sustained(power: Matrix) -> Matrix:
     """The least power in the vowel-long stretch around each frame, which a click never fills."""
     padded = np.zeros(len(power) + VOWEL - 1, power.dtype)
     padded[VOWEL // 2 : VOWEL // 2 + len(power)] = power
-    return frame(padded, VOWEL, 1).min(axis=1)
+    return frame(padded, len(power), 1).min(axis=0)
 
 
 def _voiced(samples: Samples) -> bool:
@@ -126,8 +126,10 @@ def _voiced(samples: Samples) -> bool:
 
 def _noise_variation(sound: Matrix, cores: NDArray[np.bool_], live: NDArray[np.bool_]) -> float:
     """How far an unsteady background usually rises, judged well away from the words."""
-    near = np.convolve(cores, np.ones(2 * AWAY + 1))[AWAY:-AWAY] > 0
-    far = sound[live & ~near]
+    away = live.copy()
+    for first, last in runs(cores):
+        away[max(first - AWAY, 0) : last + AWAY] = False
+    far = sound[away]
     return float(np.sort(far)[int(NOISE_QUANTILE * len(far))]) if len(far) >= BACKGROUND else 0.0
 
 

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from recognizer.audio.activity import find_activity
+from recognizer.audio.activity import Activity, find_activity
 from recognizer.audio.limits import MAX_TAKE_SECONDS
 from recognizer.audio.quality import Quality, measure
 from recognizer.audio.telephone import SAMPLE_BYTES, fingerprint, to_pcm, to_telephone
 from recognizer.errors import AudioError
 from recognizer.imports import IMPORT_LOCK
-from recognizer.quantities import Seconds
+from recognizer.quantities import Samples, Seconds
 
 if TYPE_CHECKING:
     from recognizer.audio.decode import Decoded
@@ -32,6 +32,13 @@ class Preprocessed(NamedTuple):
         return len(self.pcm) // SAMPLE_BYTES
 
 
+class Endpointed(NamedTuple):
+    decoded: "Decoded"
+    samples: Samples
+    """In the telephone band."""
+    activity: Activity
+
+
 def decode_take(data: bytes) -> "Decoded":
     """Decode a file that is to be recognised, and refuse one that is too long for a take."""
     with IMPORT_LOCK:
@@ -48,12 +55,15 @@ def decode_take(data: bytes) -> "Decoded":
 
 def preprocess(data: bytes) -> Preprocessed:
     """Raises `AudioError` with the cause if the file holds no usable sound."""
-    return preprocess_decoded(decode_take(data))
+    return measure_take(endpoint_take(decode_take(data)))
 
 
-def preprocess_decoded(decoded: "Decoded") -> Preprocessed:
-    samples = to_telephone(decoded)
-    activity = find_activity(samples)
+def endpoint_take(decoded: "Decoded") -> Endpointed:
+    return Endpointed(decoded, samples := to_telephone(decoded), find_activity(samples))
+
+
+def measure_take(take: Endpointed) -> Preprocessed:
+    decoded, samples, activity = take
     channels, length = decoded.samples.shape
     return Preprocessed(
         pcm := to_pcm(samples),

@@ -80,6 +80,8 @@ def _clipping(channels: NDArray[np.float32]) -> float:
     """Samples at full scale, or on a flat top: the sound may have been turned down after it clipped."""
     high, low = float(channels.max()), float(channels.min())
     extreme = (channels == high) | (channels == low)
+    if max(high, -low) < FULL_SCALE and np.count_nonzero(extreme) < 3:
+        return 0.0
     flat = extreme[:, 2:] & extreme[:, 1:-1] & extreme[:, :-2] & (channels[:, 2:] != 0)
     full = np.abs(channels) >= FULL_SCALE * max(1, high / 2, -low / 2)
     return float(max(map(np.count_nonzero, (*flat, *full))) / channels.shape[1])

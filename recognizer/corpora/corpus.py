@@ -7,8 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from recognizer.audio.activity import find_activity
 from recognizer.audio.decode import Decoded, decode
+from recognizer.audio.preprocess import Endpointed
 from recognizer.audio.telephone import fingerprint, from_pcm, to_pcm, to_telephone, to_wav
 from recognizer.audio.wideband import to_wideband, upsampled
 from recognizer.corpora.readers.duplicates import remove_duplicates
@@ -146,10 +146,8 @@ def _refuse_without_consent(listing: Listing) -> None:
             listing.entries.append(entry)
 
 
-def _prepare(decoded: Decoded) -> tuple[str, bytes, Span]:
-    """Endpoints are found here, in processes: an evaluation's threads would take turns at it."""
-    samples = to_telephone(decoded)
-    return fingerprint(pcm := to_pcm(samples)), pcm, find_activity(samples).span
+def _prepare(take: Endpointed) -> tuple[str, bytes, Span]:
+    return fingerprint(pcm := to_pcm(take.samples)), pcm, take.activity.span
 
 
 def _noise(name: str, convert: Callable[[Decoded], Samples]) -> Samples:

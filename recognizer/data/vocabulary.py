@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import Any
 
@@ -59,6 +59,7 @@ class Preset:
     words: tuple[Word, ...]
 
 
+@lru_cache(maxsize=MAX_WORDS)
 def to_label(text: str) -> str:
     """Return `text` as a label: composed characters, `_` for spaces, and no leading zeros on a number."""
     label = "_".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())

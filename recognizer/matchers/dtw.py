@@ -14,6 +14,7 @@ from recognizer.registry import option
 
 SKIP_COST = 0.625
 """The cosine distance paid for each frame left out at an end: more than a match, less than a mismatch."""
+_TINY = np.finfo(np.float32).tiny
 
 
 @MATCHERS.register("dtw", "time warping")
@@ -62,9 +63,9 @@ class Dtw(TemplateMatcher):
         if not self._skips:
             return values
         # Between vectors of length √½, the squared distance is the cosine distance.
-        lengths = np.sqrt(2 * np.vecdot(values, values))[:, None]
+        lengths = np.sqrt(2 * np.vecdot(values, values) + _TINY)[:, None]
         vectors = np.zeros((len(values) + 2, values.shape[1] + 1), np.float32)
-        np.divide(values, lengths, out=vectors[1:-1, :-1], where=lengths > 0)
+        np.divide(values, lengths, out=vectors[1:-1, :-1])
         vectors[0, -1] = vectors[-1, -1] = (SKIP_COST - 0.5) ** 0.5
         return vectors
 

@@ -22,7 +22,7 @@ def facts(recordings):
 
 
 def test_the_study_gets_what_the_library_loads_and_nothing_twice(manage, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "BATCH_FILES", 4)
+    monkeypatch.setattr(reading, "BATCH_FILES", (4, 4))
     odd = {"0_ann_7.wav": b"", "1_ann_7.mp3": clip(), "0_ann_10.wav": sound("0_ann_0.wav"), "x.wav": None}
     folder = make_folder(tmp_path / "in", dict.fromkeys(fsdd_names()) | odd)
     result, corpus = manage("import_corpus", folder, "--study", "s", "--json"), load_corpus(folder)
@@ -134,7 +134,7 @@ def test_ctrl_c_leaves_only_the_files_of_stored_recordings_and_the_rest_can_foll
         if study.recordings.exists():
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(reading, "BATCH_FILES", 6)
+    monkeypatch.setattr(reading, "BATCH_FILES", (6, 6))
     folder = make_folder(tmp_path / "in", fsdd_names())
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(files, "save_telephone", interrupt_second_batch)

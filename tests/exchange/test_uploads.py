@@ -97,7 +97,7 @@ def test_a_withdrawal_during_an_import_is_not_undone_by_the_rest_of_it(client, s
         withdraw(study.speakers.get(name="ann"))
         return added
 
-    monkeypatch.setattr(reading, "BATCH_FILES", 2)
+    monkeypatch.setattr(reading, "BATCH_FILES", (2, 2))
     monkeypatch.setattr(ingest, "add_batch", add_then_withdraw)
     page = send(client, study, make_zip(fsdd_names(speakers=["ann"]))).url
     client.post(page, {"start": ""})

@@ -12,7 +12,7 @@ from recognizer.corpora import corpus
 from recognizer.corpora.readers import reading
 from recognizer.corpora.readers.layouts import read_layout
 
-reading.BATCH_FILES, os.cpu_count = 2, lambda: 2
+reading.BATCH_FILES, os.cpu_count = (2, 2), lambda: 2
 loaded = corpus.load_corpus(sys.argv[1])
 print(loaded.recordings, loaded.refused)
 

@@ -157,15 +157,11 @@ def _spell(listing: Listing, vocabulary: Vocabulary) -> None:
     for name, kept in speakers.items():
         if kept_name(name) != kept_name(kept):
             listing.notes.append(f"The speaker {name!r} is taken to be {kept!r}.")
-    listing.entries = [
-        replace(
-            entry,
-            speaker=kept_name(speakers[entry.speaker]),
-            sitting=kept_name(entry.sitting),
-            words=tuple(words[word] for word in labels(entry.words)),
-        )
-        for entry in entries
-    ]
+    for place, entry in enumerate(entries):
+        speaker, sitting = kept_name(speakers[entry.speaker]), kept_name(entry.sitting)
+        said = tuple(words[word] for word in labels(entry.words))
+        if (speaker, sitting, said) != (entry.speaker, entry.sitting, entry.words):
+            entries[place] = replace(entry, speaker=speaker, sitting=sitting, words=said)
 
 
 def _bare(word: str) -> str:

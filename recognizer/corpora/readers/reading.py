@@ -9,21 +9,19 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from recognizer.audio.preprocess import decode_take
+from recognizer.audio.preprocess import Endpointed, decode_take, endpoint_take
 from recognizer.corpora.readers.files import Files, Refusal
 from recognizer.corpora.readers.listing import ListedTake, Listing, Segment
 from recognizer.errors import AudioError, CorpusError, RecognizerError
 from recognizer.quantities import Seconds
 
-if TYPE_CHECKING:
-    from recognizer.audio.decode import Decoded
-
-BATCH_FILES = 250
+BATCH_FILES = 150, 600
+"""Each batch is a third of the files that are left, within these limits, so that workers end together."""
 BATCH_BYTES = 16 << 20
 DECODED_BYTES = 1 << 20
-"""This much is decoded before any is analysed: alternating clip by clip, the two take a quarter longer."""
+"""This much goes through each step before the next: clip by clip, the steps take a third longer."""
 WORKER_NICENESS = 5
 """The caller alone takes in what all the workers produce, so it should have a core to itself."""
 SEEK_MARGIN: Seconds = 1.0
@@ -35,7 +33,7 @@ _ReadFiles = list[tuple[ListedTake, bytes]]
 
 def process_files(
     listing: Listing,
-    work: Callable[["Decoded"], T],
+    work: Callable[[Endpointed], T],
     refuse: Callable[[Refusal], object],
     *,
     workers: int = 1,
@@ -48,7 +46,7 @@ def process_files(
     `AudioError`, goes to `refuse`.
     """
     batches = _batches(listing, refuse, wanted)
-    workers = min(workers, len(listing.entries) // BATCH_FILES)
+    workers = min(workers, len(listing.entries) // BATCH_FILES[0])
     # Decoding short clips holds the GIL, so threads gain nothing, and a spawned process would run the
     # user's script again. Forking is safe only on Linux, and only where no other thread may hold a lock.
     alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
@@ -116,42 +114,43 @@ def _batches(
     listing: Listing, refuse: Callable[[Refusal], object], wanted: Callable[[ListedTake, bytes], bool]
 ) -> Iterator[_ReadFiles]:
     batch: _ReadFiles = []
-    size = 0
-    for entry, data in _contents(listing):
+    size, (fewest, most) = 0, BATCH_FILES
+    for done, (entry, data) in enumerate(_contents(listing), 1):
         if isinstance(data, RecognizerError):
             refuse(Refusal(entry.name, str(data)))
         elif wanted(entry, data):
             batch.append((entry, data))
             size += len(data)
-        if len(batch) == BATCH_FILES or size > BATCH_BYTES:
+        left = len(listing.entries) - done
+        if len(batch) >= min(max(left / 2, fewest), most) or size > BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:
         yield batch
 
 
-def _each(work: Callable[["Decoded"], T], sounds: list[bytes]) -> list[T | AudioError]:
+def _each(work: Callable[[Endpointed], T], sounds: list[bytes]) -> list[T | AudioError]:
     results: list[T | AudioError] = []
-    decoded: list[Decoded | AudioError] = []
-    size = 0
+    decoded, size = [], 0
     for count, data in enumerate(sounds, 1):
         decoded.append(audio := _attempt(decode_take, data))
         size += 0 if isinstance(audio, AudioError) else audio.samples.nbytes
         if size > DECODED_BYTES or count == len(sounds):
-            results += (each if isinstance(each, AudioError) else _attempt(work, each) for each in decoded)
+            endpointed = [_attempt(endpoint_take, each) for each in decoded]
+            results += (_attempt(work, each) for each in endpointed)
             decoded, size = [], 0
     return results
 
 
 def _attempt(work: Callable[[Any], T], audio: object) -> T | AudioError:
     try:
-        return work(audio)
+        return audio if isinstance(audio, AudioError) else work(audio)
     except AudioError as error:
         return AudioError(str(error))  # Its traceback would keep the samples in memory.
 
 
 def _in_workers(
-    work: Callable[["Decoded"], T], batches: Iterator[_ReadFiles], workers: int
+    work: Callable[[Endpointed], T], batches: Iterator[_ReadFiles], workers: int
 ) -> Iterator[tuple[_ReadFiles, list[T | AudioError]]]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
     waiting: deque[tuple[_ReadFiles, Future]] = deque()

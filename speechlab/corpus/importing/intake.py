@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from recognizer.audio.preprocess import Preprocessed, preprocess_decoded
+from recognizer.audio.preprocess import Preprocessed, measure_take
 from recognizer.corpora.readers.duplicates import remove_duplicates
 from recognizer.corpora.readers.files import Refusal
 from recognizer.corpora.readers.listing import CROISSANT, ListedTake, Listing
@@ -65,9 +65,7 @@ class Intake:
     def batches(self, workers: int = 1) -> Iterator[list[Usable]]:
         """Yield the files that may enter, in the listing's order."""
         refuse = self.outcome.refused.append
-        for batch in process_files(
-            self.listing, preprocess_decoded, refuse, workers=workers, wanted=self._is_new
-        ):
+        for batch in process_files(self.listing, measure_take, refuse, workers=workers, wanted=self._is_new):
             decoded = [Usable(*item, self._audio(*item)) for item in batch]
             erased = admission.erased_audio(self.study, (item.audio for item in decoded))
             yield [item for item in decoded if self._passes(item, erased)]
