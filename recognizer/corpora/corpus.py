@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ from recognizer.audio.decode import Decoded, decode
 from recognizer.audio.preprocess import Endpointed
 from recognizer.audio.telephone import fingerprint, from_pcm, to_pcm, to_telephone, to_wav
 from recognizer.audio.wideband import to_wideband, upsampled
+from recognizer.corpora.readers.decoders import forked_decoders
 from recognizer.corpora.readers.duplicates import remove_duplicates
 from recognizer.corpora.readers.files import Files, Refusal
 from recognizer.corpora.readers.layouts import read_layout
 from recognizer.corpora.readers.listing import Consent, Listing
-from recognizer.corpora.readers.reading import process_files
+from recognizer.corpora.readers.reading import BATCH_FILES, process_files
 from recognizer.data.recording import Recording
 from recognizer.errors import AudioError, CorpusError
 from recognizer.quantities import WIDEBAND_RATE, Samples, Span
@@ -121,8 +123,9 @@ def load_corpus(
     remove_duplicates(listing)
     _refuse_without_consent(listing)
     corpus = Corpus(refused=listing.refused, twins=listing.twins, layout=listing.layout, notes=listing.notes)
-    for batch in process_files(listing, _prepare, corpus.refused.append, workers=os.cpu_count() or 1):
-        for entry, data, (content, pcm, speech) in batch:
+    with forked_decoders(min(os.cpu_count() or 1, len(listing.entries) // BATCH_FILES[0])) as decoders:
+        batches = process_files(listing, _prepare, corpus.refused.append, decoders=decoders)
+        for entry, data, (content, pcm, speech) in chain.from_iterable(batches):
             corpus.pcm[content] = pcm
             corpus.originals[content] = (
                 to_wav(to_wideband(decode(data)), WIDEBAND_RATE)

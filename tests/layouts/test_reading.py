@@ -12,14 +12,16 @@ from recognizer.corpora import corpus
 from recognizer.corpora.readers import reading
 from recognizer.corpora.readers.layouts import read_layout
 
-reading.BATCH_FILES, os.cpu_count = (2, 2), lambda: 2
+reading.BATCH_FILES = corpus.BATCH_FILES = 2, 2
+os.cpu_count = lambda: 2
 loaded = corpus.load_corpus(sys.argv[1])
 print(loaded.recordings, loaded.refused)
 
 def die(data):
     os._exit(1)
 
-list(reading.process_files(read_layout(sys.argv[1]), die, print, workers=2))
+with corpus.forked_decoders(2) as decoders:
+    list(reading.process_files(read_layout(sys.argv[1]), die, print, decoders=decoders))
 """
 
 

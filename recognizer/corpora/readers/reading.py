@@ -1,29 +1,23 @@
 """Reads and decodes a listing's files in order, on several cores, with a few batches in memory at most."""
 
-import multiprocessing
-import os
-import signal
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future
 from itertools import groupby
 from typing import Any, TypeVar
 
 from recognizer.audio.preprocess import Endpointed, decode_take, endpoint_take
+from recognizer.corpora.readers.decoders import Decoders
 from recognizer.corpora.readers.files import Files, Refusal
 from recognizer.corpora.readers.listing import ListedTake, Listing, Segment
 from recognizer.errors import AudioError, CorpusError, RecognizerError
 from recognizer.quantities import Seconds
 
 BATCH_FILES = 150, 600
-"""Each batch is a third of the files that are left, within these limits, so that workers end together."""
+"""Each batch is a third of the files that are left, within these limits, so that decoders end together."""
 BATCH_BYTES = 16 << 20
 DECODED_BYTES = 1 << 20
 """This much goes through each step before the next: clip by clip, the steps take a third longer."""
-WORKER_NICENESS = 5
-"""The caller alone takes in what all the workers produce, so it should have a core to itself."""
 SEEK_MARGIN: Seconds = 1.0
 """A decoder needs some audio to settle after a seek."""
 
@@ -36,22 +30,18 @@ def process_files(
     work: Callable[[Endpointed], T],
     refuse: Callable[[Refusal], object],
     *,
-    workers: int = 1,
+    decoders: Decoders | None = None,
     wanted: Callable[[ListedTake, bytes], bool] = lambda entry, data: True,
 ) -> Iterator[list[tuple[ListedTake, bytes, T]]]:
     """Yield batches of the `wanted` entries, each with its bytes and the result of `work` on its audio.
 
-    `work` is a module's function, and runs in up to `workers` processes. The bytes of a piece are a mono
-    WAV at its recording's rate. An entry that cannot be read or decoded, or for which `work` raises
+    `work` is a module's function, and runs in the `decoders` if there are any. The bytes of a piece are a
+    mono WAV at its recording's rate. An entry that cannot be read or decoded, or for which `work` raises
     `AudioError`, goes to `refuse`.
     """
     batches = _batches(listing, refuse, wanted)
-    workers = min(workers, len(listing.entries) // BATCH_FILES[0])
-    # Decoding short clips holds the GIL, so threads gain nothing, and a spawned process would run the
-    # user's script again. Forking is safe only on Linux, and only where no other thread may hold a lock.
-    alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
-    if workers > 1 and alone and sys.platform == "linux":
-        worked = _in_workers(work, batches, workers)
+    if decoders:
+        worked = _in_decoders(work, batches, decoders)
     else:
         worked = ((batch, _each(work, [data for _, data in batch])) for batch in batches)
     for batch, results in worked:
@@ -149,16 +139,15 @@ def _attempt(work: Callable[[Any], T], audio: object) -> T | AudioError:
         return AudioError(str(error))  # Its traceback would keep the samples in memory.
 
 
-def _in_workers(
-    work: Callable[[Endpointed], T], batches: Iterator[_ReadFiles], workers: int
+def _in_decoders(
+    work: Callable[[Endpointed], T], batches: Iterator[_ReadFiles], decoders: Decoders
 ) -> Iterator[tuple[_ReadFiles, list[T | AudioError]]]:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent)
     waiting: deque[tuple[_ReadFiles, Future]] = deque()
     try:
         while (batch := next(batches, None)) or waiting:
             if batch:
-                waiting.append((batch, pool.submit(_each, work, [data for _, data in batch])))
-            if not batch or len(waiting) > workers:
+                waiting.append((batch, decoders.pool.submit(_each, work, [data for _, data in batch])))
+            if not batch or len(waiting) > decoders.size:
                 yield waiting[0][0], waiting[0][1].result()
                 waiting.popleft()
     except BrokenExecutor:
@@ -166,17 +155,3 @@ def _in_workers(
         raise CorpusError(
             f"A process died while decoding {suspects[0][0].path} or a file after it."
         ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end if it is killed."""
-
-    def watch() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os._exit(1)
-
-    os.nice(WORKER_NICENESS)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()

@@ -6,6 +6,7 @@ from statistics import median_low
 
 from django.db.models import Max
 
+from recognizer.corpora.readers.decoders import Decoders
 from recognizer.corpora.readers.files import Refusal
 from recognizer.corpora.readers.listing import ListedTake
 from recognizer.errors import CorpusError
@@ -37,12 +38,12 @@ class Importer:
             {} if self.listing.takes_given else {(who, said): take + 1 for who, said, take in latest}
         )
 
-    def run(self, workers: int = 1) -> ImportOutcome:
+    def run(self, decoders: Decoders | None = None) -> ImportOutcome:
         try:
             for name in self.intake.new_refusals():  # They count even if none of their files is stored.
                 admission.record_refusal(self.study, name, **self.intake.stated_consent(name))
             self._describe_study()
-            for batch in self.intake.batches(workers):
+            for batch in self.intake.batches(decoders):
                 self._store(batch)
         finally:
             if not self.record.recordings.exists():

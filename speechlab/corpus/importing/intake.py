@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from recognizer.audio.preprocess import Preprocessed, measure_take
+from recognizer.corpora.readers.decoders import Decoders
 from recognizer.corpora.readers.duplicates import remove_duplicates
 from recognizer.corpora.readers.files import Refusal
 from recognizer.corpora.readers.listing import CROISSANT, ListedTake, Listing
@@ -62,20 +63,22 @@ class Intake:
         left_out = len(self.outcome.duplicates) + len(self.outcome.refused) + len(self._copies)
         return len(self._passed) + left_out
 
-    def batches(self, workers: int = 1) -> Iterator[list[Usable]]:
+    def batches(self, decoders: Decoders | None = None) -> Iterator[list[Usable]]:
         """Yield the files that may enter, in the listing's order."""
         refuse = self.outcome.refused.append
-        for batch in process_files(self.listing, measure_take, refuse, workers=workers, wanted=self._is_new):
+        for batch in process_files(
+            self.listing, measure_take, refuse, decoders=decoders, wanted=self._is_new
+        ):
             decoded = [Usable(*item, self._audio(*item)) for item in batch]
             erased = admission.erased_audio(self.study, (item.audio for item in decoded))
             yield [item for item in decoded if self._passes(item, erased)]
         self._describe_copies()
         self.outcome.sort()
 
-    def check(self, report: Callable[[int], object], workers: int = 1) -> list[ListedTake]:
+    def check(self, report: Callable[[int], object], decoders: Decoders | None = None) -> list[ListedTake]:
         """Return the entries that an import would store. `report` gets `handled` after each batch."""
         entries = []
-        for batch in self.batches(workers):
+        for batch in self.batches(decoders):
             entries += [item.entry for item in batch]
             report(self.handled)
         return entries

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import OperationalError
 
+from recognizer.corpora.readers.decoders import Decoders, forked_decoders
 from recognizer.corpora.readers.files import Folder
 from recognizer.corpora.readers.layouts import read_layout
 from recognizer.corpora.readers.listing import Listing
@@ -52,7 +53,7 @@ class Command(InstanceCommand):
         slug = check_slug(options["study"])
         existing = Study.objects.filter(slug=slug).first()
         known = existing.vocabulary.words if existing else ()
-        with _listed(options, known) as listing, listing.files:
+        with forked_decoders(settings.WORKERS) as decoders, _listed(options, known) as listing, listing.files:
             if known and not options["add_words"]:
                 refuse_new_words(listing, known, "import with --add-words to add it")
             for line in _as_read(listing):
@@ -60,7 +61,7 @@ class Command(InstanceCommand):
             files_listed = bool(listing.entries or listing.refused)
             study, created = Study.objects.get_or_create(slug=slug, defaults={"title": slug, "words": []})
             try:
-                outcome = self._import(study, listing, dry_run=options["dry_run"])
+                outcome = self._import(study, listing, decoders, dry_run=options["dry_run"])
             finally:
                 if created:
                     delete_if_unused(study)
@@ -69,11 +70,12 @@ class Command(InstanceCommand):
         if files_listed and not (outcome.imported or outcome.duplicates):
             raise CommandError("Nothing was imported: every file was refused.")
 
-    def _import(self, study: Study, listing: Listing, *, dry_run: bool) -> ImportOutcome:
+    def _import(
+        self, study: Study, listing: Listing, decoders: Decoders | None, *, dry_run: bool
+    ) -> ImportOutcome:
         """The files are on this host alone, so the work is not queued as jobs."""
         from tqdm import tqdm
 
-        tqdm.monitor_interval = 0  # its thread would not survive the workers' fork
         intake, interval = Intake(study, listing), 0.2 if sys.stderr.isatty() else 5
         for sentence, names in ((REFUSING, intake.new_refusals()), (OVERRULED, intake.overruled())):
             if names:
@@ -88,9 +90,9 @@ class Command(InstanceCommand):
 
             try:
                 if dry_run:
-                    intake.outcome.imported = len(intake.check(report, settings.WORKERS))
+                    intake.outcome.imported = len(intake.check(report, decoders))
                 else:
-                    Importer(intake, study.imports.create(), report).run(settings.WORKERS)
+                    Importer(intake, study.imports.create(), report).run(decoders)
             except (OSError, OperationalError) as error:
                 raise CommandError(
                     f"The import stopped: {error}. {intake.outcome.imported:,} recordings were stored. "
