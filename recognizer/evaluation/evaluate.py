@@ -11,12 +11,12 @@ from recognizer.corpora.corpus import Corpus, load_corpus
 from recognizer.data.scoring import Prediction
 from recognizer.data.speakers import Speaker, by_speaker
 from recognizer.evaluation import elsewhere
-from recognizer.evaluation.outcome import MemoryResult, Outcome
+from recognizer.evaluation.outcome import MemoryResult, Outcome, join_shares
 from recognizer.evaluation.planning import Plan, Unit, batches, plan
 from recognizer.evaluation.provenance import SAVED, Acoustics
 from recognizer.evaluation.report import Report
 from recognizer.evaluation.result import Result
-from recognizer.evaluation.runner import join_shares, run_unit
+from recognizer.evaluation.runner import run_unit
 from recognizer.evaluation.settings import Settings, Setup
 from recognizer.quantities import Decibels
 from recognizer.systems.conditions import Condition

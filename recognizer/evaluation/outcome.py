@@ -37,6 +37,11 @@ class Outcome:
         )
 
 
+def join_shares(shares: Iterable[Sequence[Outcome]]) -> list[Outcome]:
+    """Return the outcomes of a whole unit from those of its shares, in order."""
+    return [Outcome.total(each) for each in zip(*shares, strict=True)]
+
+
 class MemoryResult(Result):
     """A whole outcome as a result. `Report.of` introduces it to its counterparts."""
 

@@ -1,7 +1,7 @@
 """Runs one unit of an evaluation: every test recording, under every condition."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -12,7 +12,7 @@ from recognizer.data.frames import Frames
 from recognizer.data.scoring import Prediction
 from recognizer.data.speaker_names import UNKNOWN_SPEAKER
 from recognizer.evaluation.folds import REFITS, held_out, safe_folds, untested_in
-from recognizer.evaluation.outcome import Outcome
+from recognizer.evaluation.outcome import Outcome, join_shares
 from recognizer.evaluation.planning import WHOLE, Share, Unit
 from recognizer.evaluation.protocols import Fold, Listening, OpenSet
 from recognizer.evaluation.rejecting import NoiseClips, verified
@@ -162,11 +162,6 @@ class UnitRunner:
 def run_unit(unit: Unit, workspace: Workspace, share: Share = WHOLE) -> list[Outcome]:
     """Return one outcome for each of `unit.conditions.tests`, in order, on a share of the unit's tests."""
     return UnitRunner(unit, workspace).run(share)
-
-
-def join_shares(shares: Iterable[Sequence[Outcome]]) -> list[Outcome]:
-    """Return the outcomes of a whole unit from those of its shares, in order."""
-    return [Outcome.total(each) for each in zip(*shares, strict=True)]
 
 
 def _load_kernels(recogniser: Recogniser, frames: ByChain) -> None:

@@ -12,9 +12,8 @@ from django.utils import timezone
 from recognizer.data.scoring import Prediction, tally_speakers
 from recognizer.data.speakers import Speaker
 from recognizer.evaluation import planning
-from recognizer.evaluation.outcome import Outcome
+from recognizer.evaluation.outcome import Outcome, join_shares
 from recognizer.evaluation.result import Result
-from recognizer.evaluation.runner import join_shares
 from speechlab.corpus import events
 from speechlab.experiments import freezing, models, summaries
 from speechlab.experiments.models import Run, Score, Share, Step, Unit
