@@ -10,12 +10,17 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from benchmarks.harness import print_table, public_audio, whole_process
 
 HERE = Path(__file__).parents[1]
+SAMPLING_SECONDS = 0.2
 LOSO, FIT = "recognizer.evaluate({}, protocol='loso')", "recognizer.fit(corpus, preset='{}')"
 TWO_TAKES = "corpus.select(lambda r: r.take < 2)"
 SIX_SPEAKERS = "corpus.select(lambda r: r.take < 2 and r.speaker.endswith('4'))"
@@ -33,22 +38,33 @@ ROWS = {
     ],
 }
 PROGRAM = """
-import resource, sys, time
+import os, resource, sys, time
 import recognizer
 
 corpus = recognizer.load_corpus(sys.argv[1])
-cpu, wall = time.process_time(), time.perf_counter()
+cpu, wall = sum(os.times()[:4]), time.perf_counter()
 {}
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-print([time.process_time() - cpu, time.perf_counter() - wall, peak])
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 2**10)
+print([sum(os.times()[:4]) - cpu, time.perf_counter() - wall, peak])
 """
 
 
 def measured(checkout: Path, corpus: Path, work: str) -> list[float]:
-    """Return the CPU seconds and the seconds of the work, and the peak megabytes with the corpus loaded."""
+    """Return the CPU seconds and the seconds of the work, and the peak megabytes with the corpus loaded.
+
+    CPU time and memory include those of any forks.
+    """
     command = [sys.executable, "-c", PROGRAM.format(work), str(corpus)]
     environment = os.environ | {"PYTHONPATH": str(checkout)}
-    return json.loads(subprocess.check_output(command, cwd=checkout, env=environment))
+    process, together = psutil.Popen(command, cwd=checkout, env=environment, stdout=subprocess.PIPE), 0
+    while process.poll() is None:
+        time.sleep(SAMPLING_SECONDS)
+        with suppress(psutil.Error):
+            if forks := process.children():
+                own = sum(fork.memory_full_info().uss for fork in forks)
+                together = max(together, process.memory_info().rss + own)
+    cpu, wall, alone = json.loads(process.communicate()[0])
+    return [cpu, wall, max(alone, together) / 2**20]
 
 
 def rows(names: list[str], checkouts: list[Path], scratch: Path) -> Iterator[list[str]]:

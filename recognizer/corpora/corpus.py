@@ -12,12 +12,11 @@ from recognizer.audio.decode import Decoded, decode
 from recognizer.audio.preprocess import Endpointed
 from recognizer.audio.telephone import fingerprint, from_pcm, to_pcm, to_telephone, to_wav
 from recognizer.audio.wideband import to_wideband, upsampled
-from recognizer.corpora.readers.decoders import forked_decoders
 from recognizer.corpora.readers.duplicates import remove_duplicates
-from recognizer.corpora.readers.files import Files, Refusal
+from recognizer.corpora.readers.files import Files, Folder, Refusal
 from recognizer.corpora.readers.layouts import read_layout
 from recognizer.corpora.readers.listing import Consent, Listing
-from recognizer.corpora.readers.reading import BATCH_FILES, process_files
+from recognizer.corpora.readers.reading import BATCH_FILES, forked_decoders, process_files
 from recognizer.data.recording import Recording
 from recognizer.errors import AudioError, CorpusError
 from recognizer.quantities import WIDEBAND_RATE, Samples, Span
@@ -66,6 +65,12 @@ class Corpus:
     @property
     def duplicates(self) -> int:
         return len(self.twins)
+
+    @property
+    def holds_archive(self) -> bool:
+        """Whether some originals are read from an archive that stays open."""
+        sources = (each.files for each in self.originals.values() if isinstance(each, _OriginalFile))
+        return not all(isinstance(files, Folder) for files in sources)
 
     def __len__(self) -> int:
         return len(self.recordings)

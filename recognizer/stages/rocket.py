@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from recognizer.data.examples import Indices
 from recognizer.data.frames import Frames
 from recognizer.quantities import Matrix
 from recognizer.registry import option
@@ -55,10 +56,22 @@ class Rocket(Stage):
         peaks = np.full((places, self.kernels), -np.inf, np.float32)
         step = max(ROWS_AT_ONCE // places, 1)
         for some in (centres[first : first + step] for first in range(0, len(centres), step)):
-            context = values.take(some[:, None] + OFFSETS, axis=0, mode="clip")
-            patches = sliding_window_view(context, height, axis=2).swapaxes(1, 2).reshape(-1, len(kernels))
+            context = values.take(some[:, None] + OFFSETS, axis=0, mode="clip").reshape(len(some), -1)
+            patches = context.take(_patches(values.shape[1], height), axis=1).reshape(-1, len(kernels))
             peaks = np.maximum(peaks, (patches @ kernels).reshape(len(some), places, -1).max(axis=0))
-        return np.concatenate([region.max(axis=0) for region in np.array_split(peaks, min(REGIONS, places))])
+        return np.concatenate([peaks[first:last].max(axis=0) for first, last in _regions(places)])
+
+
+@cache
+def _patches(width: int, height: int) -> Indices:
+    """Return which values of a frame's context a kernel sees at each place: (places, offsets, height)."""
+    context = np.arange(len(OFFSETS) * width).reshape(-1, width)
+    return sliding_window_view(context, height, axis=1).swapaxes(0, 1).copy()
+
+
+@cache
+def _regions(places: int) -> list[tuple[int, int]]:
+    return [(each[0], each[-1] + 1) for each in np.array_split(np.arange(places), min(REGIONS, places))]
 
 
 @cache

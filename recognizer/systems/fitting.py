@@ -13,6 +13,7 @@ from recognizer.data.examples import Indices
 from recognizer.data.recording import Recording
 from recognizer.data.speakers import by_speaker
 from recognizer.errors import CorpusError, SpecError
+from recognizer.forks import map_in_forks, may_fork
 from recognizer.systems.calibration import calibrated
 from recognizer.systems.conditions import plan_conditions
 from recognizer.systems.given import GivenFeature, named_features, named_matchers
@@ -65,7 +66,14 @@ def fit(
     noises = [training_noise] if isinstance(training_noise, str | PathLike) else training_noise
     conditions = plan_conditions(corpus.recordings, corpus, training_noise=noises, seed=seed)
     workspace = Workspace(corpus, one_fit=True)
-    return fit_pool(system, Pool(by_speaker(corpus.recordings), workspace, conditions, seed, map_on_threads))
+    mapper = map_in_forks if _suits_forks(system, corpus) else map_on_threads
+    return fit_pool(system, Pool(by_speaker(corpus.recordings), workspace, conditions, seed, mapper))
+
+
+def _suits_forks(system: System, corpus: Corpus) -> bool:
+    """A model or a plug-in may have threads of its own, and forks would share their place in an archive."""
+    outside = any(part.is_outside for chain in system.chains for part in chain.parts)
+    return may_fork() and not (outside or system.pretrained_front_end or corpus.holds_archive)
 
 
 class TemplateSet(Recogniser):

@@ -7,7 +7,7 @@ background.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 from typing import Self
 
@@ -88,7 +88,7 @@ class WordStates:
     def align(self, costs: Matrix, words: Words) -> tuple[Indices, Indices]:
         """Return each frame's state on the best path through these words, and the last word begun by then."""
         row = transcript_states(self.sizes, words)
-        path, _ = _Rows([row], len(self.prototypes) - 1).search(costs)
+        path, _ = _one_row(tuple(row.tolist())).search(costs)
         begun = np.cumsum(row == row[0]) - (row == row[0]) - 1
         return row[path], begun[path].clip(0)
 
@@ -147,6 +147,11 @@ class _Rows:
         frames, scores = costs.shape[1], np.ascontiguousarray(-costs, np.float32)
         path, totals = best_path(frames, scores, self._states * frames, self._sources, self._weights)
         return path, -totals
+
+
+@lru_cache(maxsize=256)
+def _one_row(states: tuple[int, ...]) -> _Rows:
+    return _Rows([np.array(states)], background=states[0])
 
 
 def _prototypes(vectors: Matrix, labels: Indices, count: int) -> Matrix:

@@ -125,6 +125,7 @@ def test_folds_that_share_sums_predict_as_a_fit_without_that_speaker(shared):
 
 def test_the_number_of_threads_does_not_change_a_fit(few, monkeypatch):
     def costs(threads):
+        monkeypatch.setattr("recognizer.systems.fitting.may_fork", lambda: False)
         monkeypatch.setattr("recognizer.threads.THREADS", threads)
         model = recognizer.fit(few, "mfcc & fbank+augment+rocket:kernels=16", "hmm & ridge")
         return model.recognise(SAMPLE / "7_synth-d_0.flac").candidates

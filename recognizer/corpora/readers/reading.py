@@ -3,14 +3,17 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import AbstractContextManager
+from functools import partial
+from importlib import import_module
 from itertools import groupby
 from typing import Any, TypeVar
 
 from recognizer.audio.preprocess import Endpointed, decode_take, endpoint_take
-from recognizer.corpora.readers.decoders import Decoders
 from recognizer.corpora.readers.files import Files, Refusal
 from recognizer.corpora.readers.listing import ListedTake, Listing, Segment
 from recognizer.errors import AudioError, CorpusError, RecognizerError
+from recognizer.forks import Forks, forked
 from recognizer.quantities import Seconds
 
 BATCH_FILES = 150, 600
@@ -25,12 +28,20 @@ T = TypeVar("T")
 _ReadFiles = list[tuple[ListedTake, bytes]]
 
 
+def forked_decoders(count: int) -> AbstractContextManager[Forks | None]:
+    """Start processes for `process_files`, unless there would be only one.
+
+    They load FFmpeg at once, while the caller may still be listing the files.
+    """
+    return forked(count if count > 1 else 0, partial(import_module, "recognizer.audio.decode"))
+
+
 def process_files(
     listing: Listing,
     work: Callable[[Endpointed], T],
     refuse: Callable[[Refusal], object],
     *,
-    decoders: Decoders | None = None,
+    decoders: Forks | None = None,
     wanted: Callable[[ListedTake, bytes], bool] = lambda entry, data: True,
 ) -> Iterator[list[tuple[ListedTake, bytes, T]]]:
     """Yield batches of the `wanted` entries, each with its bytes and the result of `work` on its audio.
@@ -140,7 +151,7 @@ def _attempt(work: Callable[[Any], T], audio: object) -> T | AudioError:
 
 
 def _in_decoders(
-    work: Callable[[Endpointed], T], batches: Iterator[_ReadFiles], decoders: Decoders
+    work: Callable[[Endpointed], T], batches: Iterator[_ReadFiles], decoders: Forks
 ) -> Iterator[tuple[_ReadFiles, list[T | AudioError]]]:
     waiting: deque[tuple[_ReadFiles, Future]] = deque()
     try:

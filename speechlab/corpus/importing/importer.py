@@ -6,10 +6,10 @@ from statistics import median_low
 
 from django.db.models import Max
 
-from recognizer.corpora.readers.decoders import Decoders
 from recognizer.corpora.readers.files import Refusal
 from recognizer.corpora.readers.listing import ListedTake
 from recognizer.errors import CorpusError
+from recognizer.forks import Forks
 from speechlab.corpus import admission, events, ingest
 from speechlab.corpus.importing.intake import Intake, Usable
 from speechlab.corpus.importing.outcome import ImportOutcome
@@ -38,7 +38,7 @@ class Importer:
             {} if self.listing.takes_given else {(who, said): take + 1 for who, said, take in latest}
         )
 
-    def run(self, decoders: Decoders | None = None) -> ImportOutcome:
+    def run(self, decoders: Forks | None = None) -> ImportOutcome:
         try:
             for name in self.intake.new_refusals():  # They count even if none of their files is stored.
                 admission.record_refusal(self.study, name, **self.intake.stated_consent(name))

@@ -7,11 +7,11 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from recognizer.audio.preprocess import Preprocessed, measure_take
-from recognizer.corpora.readers.decoders import Decoders
 from recognizer.corpora.readers.duplicates import remove_duplicates
 from recognizer.corpora.readers.files import Refusal
 from recognizer.corpora.readers.listing import CROISSANT, ListedTake, Listing
 from recognizer.corpora.readers.reading import process_files
+from recognizer.forks import Forks
 from speechlab.corpus import admission, consent, files
 from speechlab.corpus.identifiers import RecordingFinder
 from speechlab.corpus.identity import TakeAudio, name_key
@@ -63,7 +63,7 @@ class Intake:
         left_out = len(self.outcome.duplicates) + len(self.outcome.refused) + len(self._copies)
         return len(self._passed) + left_out
 
-    def batches(self, decoders: Decoders | None = None) -> Iterator[list[Usable]]:
+    def batches(self, decoders: Forks | None = None) -> Iterator[list[Usable]]:
         """Yield the files that may enter, in the listing's order."""
         refuse = self.outcome.refused.append
         for batch in process_files(
@@ -75,7 +75,7 @@ class Intake:
         self._describe_copies()
         self.outcome.sort()
 
-    def check(self, report: Callable[[int], object], decoders: Decoders | None = None) -> list[ListedTake]:
+    def check(self, report: Callable[[int], object], decoders: Forks | None = None) -> list[ListedTake]:
         """Return the entries that an import would store. `report` gets `handled` after each batch."""
         entries = []
         for batch in self.batches(decoders):

@@ -10,11 +10,12 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import OperationalError
 
-from recognizer.corpora.readers.decoders import Decoders, forked_decoders
 from recognizer.corpora.readers.files import Folder
 from recognizer.corpora.readers.layouts import read_layout
 from recognizer.corpora.readers.listing import Listing
+from recognizer.corpora.readers.reading import forked_decoders
 from recognizer.data.vocabulary import Word
+from recognizer.forks import Forks
 from speechlab.common.commands import InstanceCommand
 from speechlab.corpus.commands import check_slug
 from speechlab.corpus.importing import fsdd
@@ -71,7 +72,7 @@ class Command(InstanceCommand):
             raise CommandError("Nothing was imported: every file was refused.")
 
     def _import(
-        self, study: Study, listing: Listing, decoders: Decoders | None, *, dry_run: bool
+        self, study: Study, listing: Listing, decoders: Forks | None, *, dry_run: bool
     ) -> ImportOutcome:
         """The files are on this host alone, so the work is not queued as jobs."""
         from tqdm import tqdm
