@@ -10,20 +10,16 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 from recognizer.errors import RecognizerError
 
-NICENESS = 5
-"""The caller alone takes in what all the processes produce, so it should have a core to itself."""
 MOST_FOR_A_MAP = 4
-
-_calls: list[Callable[[], object]] = []
-"""In a fork of `map_in_forks`, all of the work."""
 
 
 class Forks(NamedTuple):
@@ -40,7 +36,7 @@ def may_fork() -> bool:
 @contextmanager
 def forked(count: int, prepare: Callable[[], object]) -> Iterator[Forks | None]:
     """Start processes that each call `prepare` at once. Give None where the caller should work alone."""
-    if count < 1 or not may_fork():
+    if count < 2 or not may_fork():
         yield None
         return
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _start, (prepare,))
@@ -52,25 +48,48 @@ def forked(count: int, prepare: Callable[[], object]) -> Iterator[Forks | None]:
 
 
 def map_in_forks(work: Callable[..., Any], *arguments: Iterable[object]) -> list[Any]:
-    """Like `map`, with the calls dealt out in turn to this process and its forks.
+    """Like `map`, with the calls dealt out in turn to this process, which takes the first, and its forks.
 
-    The forks inherit `work` and its arguments, so only the results must be picklable.
+    The forks inherit `work` and its arguments, so only their results must be picklable.
     """
     calls = [partial(work, *given) for given in zip(*arguments, strict=True)]
-    count = min(os.cpu_count() or 1, MOST_FOR_A_MAP, len(calls))
-    with forked(count - 1, partial(_calls.extend, calls)) as forks:
-        if not forks:
-            return [call() for call in calls]
-        try:
-            theirs = forks.pool.map(_call, [slice(first, None, count) for first in range(1, count)])
-            shares = [[call() for call in calls[::count]], *theirs]
-        except BrokenExecutor:
-            raise RecognizerError("A process that shared the work died. Memory may have run out.") from None
+    count = min(os.cpu_count() or 1, MOST_FOR_A_MAP, len(calls) or 1) if may_fork() else 1
+    with ExitStack() as stack:
+        pipes = [stack.enter_context(_calling(calls[first::count])) for first in range(1, count)]
+        shares = [[call() for call in calls[::count]], *map(_receive, pipes)]
     return [shares[index % count][index // count] for index in range(len(calls))]
 
 
-def _call(share: slice) -> list[object]:
-    return [call() for call in _calls[share]]
+@contextmanager
+def _calling(calls: Sequence[Callable[[], object]]) -> Iterator[Connection]:
+    """Have a fork send the results, or an exception. A pool would keep a thread here, and wait on Ctrl-C."""
+
+    def send() -> None:
+        try:
+            sender.send([call() for call in calls])
+        except Exception as error:
+            sender.send(error)
+
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    process = multiprocessing.get_context("fork").Process(target=_start, args=(send,))
+    with receiver:
+        with sender:
+            process.start()
+        try:
+            yield receiver
+        finally:
+            process.kill()
+            process.join()
+
+
+def _receive(pipe: Connection) -> list[object]:
+    try:
+        answer = pipe.recv()
+    except (EOFError, OSError):
+        raise RecognizerError("A process that shared the work died. Memory may have run out.") from None
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
 
 
 def _start(prepare: Callable[[], object]) -> None:
@@ -81,7 +100,6 @@ def _start(prepare: Callable[[], object]) -> None:
         os._exit(1)
 
     gc.freeze()  # A collection would touch, and so copy, all that was inherited.
-    os.nice(NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
     prepare()

@@ -1,10 +1,10 @@
 """Reads and decodes a listing's files in order, on several cores, with a few batches in memory at most."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import AbstractContextManager
-from functools import partial
 from importlib import import_module
 from itertools import groupby
 from typing import Any, TypeVar
@@ -21,6 +21,8 @@ BATCH_FILES = 150, 600
 BATCH_BYTES = 16 << 20
 DECODED_BYTES = 1 << 20
 """This much goes through each step before the next: clip by clip, the steps take a third longer."""
+DECODER_NICENESS = 5
+"""The caller alone takes in what all the decoders produce, so it should have a core to itself."""
 SEEK_MARGIN: Seconds = 1.0
 """A decoder needs some audio to settle after a seek."""
 
@@ -29,11 +31,13 @@ _ReadFiles = list[tuple[ListedTake, bytes]]
 
 
 def forked_decoders(count: int) -> AbstractContextManager[Forks | None]:
-    """Start processes for `process_files`, unless there would be only one.
+    """Start processes for `process_files`. They load FFmpeg at once, while the caller may list the files."""
+    return forked(count, _become_decoder)
 
-    They load FFmpeg at once, while the caller may still be listing the files.
-    """
-    return forked(count if count > 1 else 0, partial(import_module, "recognizer.audio.decode"))
+
+def _become_decoder() -> None:
+    os.nice(DECODER_NICENESS)
+    import_module("recognizer.audio.decode")
 
 
 def process_files(
