@@ -48,13 +48,13 @@ class Augment(Augmentation):
         start = min(int(stretch * clip.start), length - 1)
         end = max(int(stretch * clip.end), start + 1)
 
-        log_pitch, ripples = _curves(bins := after // 2 + 1, clip.rate)
-        spectrum = np.fft.rfft(clip.samples, before, norm="forward")[:bins]
-        spectra = np.zeros((2, bins), np.complex64)
+        pitch, ripples = _curves(after // 2 + 1, clip.rate)
+        spectrum = np.fft.rfft(clip.samples, before, norm="forward")[: len(pitch)]
+        spectra = np.zeros((2, len(pitch)), np.complex64)
         spectra[0, : len(spectrum)] = spectrum * _response(ripples, random)[: len(spectrum)]
 
-        hiss = random.standard_normal(2 * bins, np.float32).view(np.complex64)
-        colour = _response(ripples, random) * np.exp(-random.uniform(*NOISE_SLOPES) * log_pitch)
+        hiss = random.standard_normal(2 * len(pitch), np.float32).view(np.complex64)
+        colour = _response(ripples, random) / (pitch + NOISE_CORNER) ** random.uniform(*NOISE_SLOPES)
         spectra[1] = hiss * colour
         speech, noise = np.fft.irfft(spectra, after, norm="forward")
         speech = speech[:length]
@@ -82,12 +82,9 @@ def _deviation(samples: Samples) -> float:
 
 @lru_cache(maxsize=256)
 def _curves(bins: int, rate: int) -> tuple[Matrix, Matrix]:
-    """Return the logarithm of each bin's pitch plus the noise's corner, and ripples along the pitch.
-
-    Pitch is roughly the mel scale, with π at the top of the telephone band.
-    """
+    """Return roughly the mel scale, with π at the top of the telephone band, and ripples along it."""
     pitch = np.pi * np.linspace(0, rate / RATE, bins, dtype=np.float32) ** 0.6
-    return np.log(pitch + NOISE_CORNER), np.cos(_ORDERS[:, None] * pitch)
+    return pitch, np.cos(_ORDERS[:, None] * pitch)
 
 
 def _response(ripples: Matrix, random: np.random.Generator) -> Matrix:
