@@ -50,16 +50,12 @@ class Children:
             process.join()
 
     def __exit__(self, *exception: object) -> None:
-        descendants = _descendants([process for process, _ in self._running])
         for process, _ in self._running:
             process.terminate()
         deadline = time.monotonic() + GRACE_SECONDS
         for process, _ in self._running:
             process.join(max(deadline - time.monotonic(), 0))
             _bury(process, STOPPED, faults=0)
-        with suppress(Error):  # then the leases free the jobs
-            for pid in descendants:
-                release_jobs_of(pid, STOPPED, faults=0)
 
     @staticmethod
     def _start(function: Callable[[], object]) -> tuple[BaseProcess, float]:
@@ -79,17 +75,6 @@ def export_proxies() -> None:
 
     for scheme, address in ({"no": "localhost,127.0.0.1"} | request.getproxies()).items():
         os.environ.setdefault(f"{scheme}_proxy", address)
-
-
-def _descendants(processes: Sequence[BaseProcess]) -> list[int]:
-    """Return the ids of the processes that these have forked, such as Celery's pool."""
-    import psutil
-
-    found = []
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            found += [child.pid for child in psutil.Process(process.pid).children(recursive=True)]
-    return found
 
 
 def _bury(process: BaseProcess, cause: str, *, faults: int) -> None:

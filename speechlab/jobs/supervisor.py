@@ -2,18 +2,19 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 
+import psutil
 from django.conf import settings
 from django.db import Error
 from django.utils import timezone
 
-from speechlab.jobs.execution import worker_name
+from speechlab.jobs.execution import release_jobs_of, worker_name
 from speechlab.jobs.models import Heartbeat, Job, Queue
-from speechlab.jobs.processes import Children
+from speechlab.jobs.processes import STOPPED, Children
 from speechlab.jobs.standby import Standby
 from speechlab.jobs.workers import IDLE_POLL_SECONDS, release_expired, surviving_outages, work_for_ever
 
@@ -47,7 +48,7 @@ def supervise(
     send_due = _sender()
     next_beat = 0.0
     try:
-        with Children([*others, *workers]) as children:
+        with _with_descendants([*others, *workers]) as children:
             while not until():
                 children.revive()
                 with surviving_outages():
@@ -60,6 +61,22 @@ def supervise(
     finally:
         with suppress(Error):
             Heartbeat.objects.filter(name=name).delete()
+
+
+@contextmanager
+def _with_descendants(functions: Sequence[Callable[[], object]]) -> Iterator[Children]:
+    """Run children, and at the end also free the jobs of what they have forked, such as Celery's pool."""
+    descendants = []
+    try:
+        with Children(functions) as children:
+            try:
+                yield children
+            finally:
+                descendants = psutil.Process().children(recursive=True)
+    finally:
+        with suppress(Error):  # then the leases free the jobs
+            for process in descendants:
+                release_jobs_of(process.pid, STOPPED, faults=0)
 
 
 def _serve(queue: str, processes: int, name: str) -> None:
