@@ -58,7 +58,7 @@ def large_study(speakers: int = 1000) -> Study:
         for number in range(speakers):
             _add_speaker(study, number, voices[number % VOICES])
     run = runs.start(study, CORE)
-    with patch("speechlab.experiments.tasks.run_unit", _Repeater(study)):
+    with patch("recognizer.evaluation.runner.run_unit", _Repeater(study)):
         while work_once(group=run.group):
             pass
     return study

@@ -5,7 +5,6 @@ import os
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -38,8 +37,7 @@ class FolderStorage(FileSystemStorage):
         """
         path = self.path(name)
         try:
-            with open(path, "xb", io.DEFAULT_BUFFER_SIZE, opener=partial(os.open, mode=0o600)) as file:
-                file.write(data)
+            descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         except FileNotFoundError:
             partial_files.make_folder(os.path.dirname(path))
             self.add(name, data)
@@ -48,6 +46,12 @@ class FolderStorage(FileSystemStorage):
                 if self.read(name) == data:
                     return
             self.save(name, io.BytesIO(data))
+        else:
+            try:
+                while data:
+                    data = data[os.write(descriptor, data) :]
+            finally:
+                os.close(descriptor)
 
     def flush(self, names: Collection[str]) -> None:
         """Return once these files would survive a power cut."""

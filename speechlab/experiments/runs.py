@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings as django_settings
 from django.db import transaction
@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from recognizer.data.speakers import by_speaker
 from recognizer.errors import SpecError
-from recognizer.evaluation.report import Report
 from recognizer.evaluation.settings import CORE, Settings
 from recognizer.systems.system import System
 from speechlab.corpus import events
@@ -22,6 +21,9 @@ from speechlab.experiments.models import Run, Snapshot
 from speechlab.experiments.models.results import results_of
 from speechlab.experiments.results import public_renaming
 from speechlab.jobs.queueing import task
+
+if TYPE_CHECKING:
+    from recognizer.evaluation.report import Report
 
 MOST_TAKES_UNASKED = 600
 GROWTH = 1.5
@@ -122,8 +124,10 @@ def _too_large_to_update(study: Study, latest: Run) -> bool:
     return any(s.digest not in evaluated for s in by_speaker(as_curated(rows.filter(speaker__in=large))))
 
 
-def library_report(run: Run, *, public: bool = False) -> Report:
+def library_report(run: Run, *, public: bool = False) -> "Report":
     """Return the results that were asked for. In a `public` one, whoever refused release has a pseudonym."""
+    from recognizer.evaluation.report import Report
+
     results, renaming = results_of(run, confusions=True, facts=True), public_renaming(run) if public else None
     for result in results:
         result.renaming = renaming

@@ -10,7 +10,6 @@ from django.utils import timezone
 from recognizer.digests import digest, versions
 from recognizer.errors import RecognizerError
 from recognizer.evaluation import planning
-from recognizer.evaluation.runner import run_unit
 from recognizer.evaluation.settings import setup_fields
 from recognizer.systems.workspace import Workspace
 from speechlab import __version__
@@ -154,6 +153,8 @@ def _record_units(run: Run, plan: planning.Plan, keys: dict[planning.Unit, str])
 
 @task(on_failure=_fail)
 def run_batch(run_id: int, generation: int, positions: list[int], share: list[int]) -> None:
+    from recognizer.evaluation.runner import run_unit
+
     wanted = _wanted(run_id, generation)
     if not (run := wanted.select_related("study").first()):
         return

@@ -54,7 +54,7 @@ def finish(hear=lambda system, recording: None, only_under=None):
             predictions.append(Prediction(r.id, r.speaker, r.words, () if why else heard, why, *details))
         return [Outcome(predictions, 0.5) for _ in unit.conditions.tests]
 
-    with patch("speechlab.experiments.tasks.run_unit", run_unit):
+    with patch("recognizer.evaluation.runner.run_unit", run_unit):
         work(automatic=False)
 
 

@@ -16,7 +16,7 @@ from recognizer.errors import AudioError, CorpusError, RecognizerError
 from recognizer.forks import Forks, forked
 from recognizer.quantities import Seconds
 
-BATCH_FILES = 200, 750
+BATCH_FILES = 100, 750
 """Each batch is a third of the files that are left, within these limits, so that decoders end together."""
 BATCH_BYTES = 16 << 20
 DECODED_BYTES = 1 << 20

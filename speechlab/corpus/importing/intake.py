@@ -138,6 +138,8 @@ class Intake:
         self.outcome.refused.append(Refusal(entry.name, reason))
 
     def _is_new(self, entry: ListedTake, data: bytes) -> bool:
+        if not self._stored:
+            return True
         if pk := self._stored.get(files.sha256(data)):
             self._copies.append((entry, pk))
         return not pk
