@@ -56,17 +56,19 @@ def map_in_forks(work: Callable[..., Any], *arguments: Iterable[object]) -> list
     count = min(os.cpu_count() or 1, MOST_FOR_A_MAP, len(calls) or 1) if may_fork() else 1
     with ExitStack() as stack:
         pipes = [stack.enter_context(_calling(calls[first::count])) for first in range(1, count)]
-        shares = [[call() for call in calls[::count]], *map(_receive, pipes)]
-    return [shares[index % count][index // count] for index in range(len(calls))]
+        own = iter([call() for call in calls[::count]])
+        sources = [partial(next, own), *(partial(_receive, pipe) for pipe in pipes)]
+        return [sources[index % count]() for index in range(len(calls))]
 
 
 @contextmanager
 def _calling(calls: Sequence[Callable[[], object]]) -> Iterator[Connection]:
-    """Have a fork send the results, or an exception. A pool would keep a thread here, and wait on Ctrl-C."""
+    """Have a fork send each result, or an exception. A pool would keep a thread here, and wait on Ctrl-C."""
 
     def send() -> None:
         try:
-            sender.send([call() for call in calls])
+            for result in [call() for call in calls]:  # A full pipe would wait until the caller is done.
+                sender.send(result)
         except Exception as error:
             sender.send(error)
 
@@ -82,7 +84,7 @@ def _calling(calls: Sequence[Callable[[], object]]) -> Iterator[Connection]:
             process.join()
 
 
-def _receive(pipe: Connection) -> list[object]:
+def _receive(pipe: Connection) -> object:
     try:
         answer = pipe.recv()
     except (EOFError, OSError):
