@@ -1,7 +1,8 @@
 """Bounds the number of examples of each word, so that training and matching do not grow with the corpus."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -23,16 +24,17 @@ def balanced_sample(examples: Sequence[Example] | Sequence[Recording], sayings: 
     demand = Counter(word for example in examples for word in example.words)
     if max(demand.values(), default=0) <= sayings:
         return list(range(len(examples)))
-    turns: Counter[tuple[str, Words]] = Counter()
-    queue = []
+    takes: dict[tuple[str, Words], int] = {}
+    rounds = defaultdict(list)
     for index in np.random.default_rng(0).permutation(len(examples)).tolist():
         key = examples[index].speaker, examples[index].words
-        turns[key] += 1
-        queue.append((turns[key], index))
-    said: Counter[str] = Counter()
-    chosen = []
-    for _, index in sorted(queue, key=lambda entry: entry[0]):
-        if any(said[word] < sayings for word in examples[index].words):
-            said.update(examples[index].words)
+        takes[key] = turn = takes.get(key, 0) + 1
+        rounds[turn].append(index)
+    wanted, chosen = dict.fromkeys(demand, sayings), []
+    for index in chain.from_iterable(rounds.values()):
+        if not wanted.keys().isdisjoint(words := examples[index].words):
             chosen.append(index)
+            for word in words:
+                if (left := wanted.pop(word, 0) - 1) > 0:
+                    wanted[word] = left
     return sorted(chosen)
