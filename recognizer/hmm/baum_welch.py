@@ -49,22 +49,15 @@ def expect(models: WordModels, groups: Sequence[Group]) -> Statistics:
         used, rows = emissions.select(graph.mixtures)
         weights = graph.weights(models.transitions)
         node_scores, transition_counts = aligned_zeros((2, len(rows) + LANES)), np.zeros(weights.shape)
-        for frames in recordings:
-            emissions.compute(frames, used)
-            log_likelihood += trellis.forward(
-                len(frames),
-                emissions.scores,
-                rows,
-                graph.sources,
-                weights,
-                node_scores,
-                arc_posteriors,
-                transition_counts,
-            )
-            trellis.backward(
-                frames, graph.mixtures, graph.sources, arc_posteriors, node_scores,
-                gaussians.first, emissions.shares, means, transition_counts, counts, moments,
-            )  # fmt: skip
+        log_likelihood += trellis.forward_backward(
+            np.concatenate(recordings),
+            np.cumsum([0, *map(len, recordings)]),
+            emissions.arguments(used),
+            (graph.mixtures, rows, graph.sources, weights),
+            (node_scores, arc_posteriors),
+            means,
+            (transition_counts, counts, moments),
+        )
         np.add.at(moves, graph.moves, transition_counts)
     sums, squares = moments[:, :, :width].astype(np.float64).swapaxes(0, 1)
     return Statistics(log_likelihood, moves[:-1].reshape(models.transitions.shape), counts, sums, squares)

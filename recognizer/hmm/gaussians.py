@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,15 +90,9 @@ class Emissions:
         count, frames = self.scores.shape
         return np.bincount(nodes, minlength=count) > 0, nodes.astype(np.int64) * frames
 
+    def arguments(self, used: NDArray[np.bool_]) -> tuple[NDArray[Any], ...]:
+        """Return what `mixtures.emit` takes after the frames."""
+        return *self._gaussians.exponents, self._gaussians.first, used, self._across, self.shares, self.scores
+
     def compute(self, frames: Matrix, used: NDArray[np.bool_]) -> None:
-        terms, log_normalisers = self._gaussians.exponents
-        mixtures.emit(
-            frames,
-            terms,
-            log_normalisers,
-            self._gaussians.first,
-            used,
-            self._across,
-            self.shares,
-            self.scores,
-        )
+        mixtures.emit(frames, *self.arguments(used))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recognizer.hmm.mixtures import LOWEST_POWER, NEVER, exp, log
+from recognizer.hmm.mixtures import LOWEST_POWER, NEVER, emit, exp, log
 from recognizer.kernels.compilation import inlined, kernel
 from recognizer.kernels.lanes import (
     LANES,
@@ -43,8 +43,8 @@ def _arrivals(before: Any, sources: Any, weights: Any, chunk: int, chunks: int) 
     )
 
 
-@kernel
-def forward(
+@inlined
+def _forward(
     count: int,
     scores: Any,
     rows: Any,
@@ -88,8 +88,8 @@ def forward(
     return peak + math.log(mass)
 
 
-@kernel
-def backward(
+@inlined
+def _backward(
     frames: Any,
     mixtures: Any,
     sources: Any,
@@ -133,6 +133,32 @@ def backward(
                     store(
                         moments, squares, multiply_add(weight * deviation, deviation, load(moments, squares))
                     )
+
+
+@kernel
+def forward_backward(
+    frames: Any, starts: Any, emitting: Any, graph: Any, scratch: Any, means: Any, statistics: Any
+) -> float:
+    """Add to the statistics, and return the log likelihood, of recordings that lie end to end in `frames`.
+
+    One call takes them all, since threads would take longer to pass the GIL than to work on a recording.
+    """
+    _, _, first, _, _, shares, scores = emitting
+    mixtures, rows, sources, weights = graph
+    node_scores, arc_posteriors = scratch
+    transition_counts, counts, moments = statistics
+    log_likelihood = 0.0
+    for k in range(len(starts) - 1):
+        own = frames[starts[k] : starts[k + 1]]
+        emit(own, *emitting)
+        log_likelihood += _forward(
+            len(own), scores, rows, sources, weights, node_scores, arc_posteriors, transition_counts
+        )
+        _backward(
+            own, mixtures, sources, arc_posteriors, node_scores,
+            first, shares, means, transition_counts, counts, moments,
+        )  # fmt: skip
+    return log_likelihood
 
 
 @kernel
