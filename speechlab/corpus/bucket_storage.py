@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from shutil import copyfileobj
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import IO, Any
 
 from botocore import exceptions
 from django.core.files import File
@@ -32,14 +32,17 @@ class BucketStorage(S3Storage):
     def _client(self) -> Any:
         return self.connection.meta.client  # unlike the connection, safe to share between threads
 
+    def _body(self, name: str) -> IO[bytes]:
+        return self._client.get_object(Bucket=self.bucket_name, Key=name)["Body"]
+
     def read(self, name: str) -> bytes:
         with self._as_os_errors(name):
-            return self._client.get_object(Bucket=self.bucket_name, Key=name)["Body"].read()
+            return self._body(name).read()
 
     def _open(self, name: str, mode: str = "rb") -> File:
         copy = SpooledTemporaryFile(SMALL_BYTES)  # noqa: SIM115 (the caller closes it)
         with self._as_os_errors(name):
-            copyfileobj(self._client.get_object(Bucket=self.bucket_name, Key=name)["Body"], copy)
+            copyfileobj(self._body(name), copy)
         copy.seek(0)
         return File(copy, name)
 
