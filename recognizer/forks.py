@@ -67,7 +67,9 @@ def _calling(calls: Sequence[Callable[[], object]]) -> Iterator[Connection]:
 
     def send() -> None:
         try:
-            for result in [call() for call in calls]:  # A full pipe would wait until the caller is done.
+            # All the calls come first, since the pipe blocks until the caller has done its own share.
+            results = [call() for call in calls]
+            for result in results:
                 sender.send(result)
         except Exception as error:
             sender.send(error)

@@ -15,6 +15,7 @@ from recognizer.registry import option
 SKIP_COST = 0.625
 """The cosine distance paid for each frame left out at an end: more than a match, less than a mismatch."""
 _TINY = np.finfo(np.float32).tiny
+"""Added to a squared length, so that a frame of zeros stays zero when it is divided by it."""
 
 
 @MATCHERS.register("dtw", "time warping")

@@ -20,7 +20,7 @@ BATCH_FILES = 100, 750
 """Each batch is a third of the files that are left, within these limits, so that decoders end together."""
 BATCH_BYTES = 16 << 20
 DECODED_BYTES = 1 << 20
-"""This much goes through each step before the next: clip by clip, the steps take a third longer."""
+"""This much goes through each step before the next: clip by clip, they take at least a quarter longer."""
 DECODER_NICENESS = 5
 """The caller alone takes in what all the decoders produce, so it should have a core to itself."""
 SEEK_MARGIN: Seconds = 1.0
